@@ -1,0 +1,372 @@
+"""The board: events and the time go in, effects come out. Every transition is in this file.
+
+Invariants:
+- A request has exactly one ending, reported by `_close` to the source that asked.
+- A choice comes only from `_act`, for a target that the pressed surface has armed at that moment.
+- Nothing that blocks an agent outlives its timeout or the last surface.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from msgspec.structs import replace
+
+from scenes import legend
+from scenes.events import (
+    Attached,
+    Detached,
+    Down,
+    Effect,
+    Event,
+    Forgotten,
+    Joined,
+    Leased,
+    Outcome,
+    Raise,
+    Refused,
+    Said,
+    Up,
+    Watched,
+)
+from scenes.frame import ANSWERS, Action, Frame, Target
+from scenes.hold import DEFAULT_PATTERNS, needs_hold
+from scenes.legend import RowView
+from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
+from scenes.model import MAX_AGENTS, MAX_OPTIONS, MAX_REQUESTS, WAITING, AgentId, Ending, Prompt, Request, State
+from scenes.paint import paint
+from scenes.presses import GUARD, Panel
+from scenes.rows import Offer, Pending, Row, Rows
+from scenes.text import block, one_line
+
+SUCCESS_SHOWN = 2.0
+MAX_NAMES = 64
+
+
+@dataclass(frozen=True)
+class Rules:
+    hold: Sequence[str] = DEFAULT_PATTERNS
+    expire_after: float = 3600.0
+    dim_after: float = 0.0  # never
+
+
+class Board:
+    def __init__(self, rules: Rules, now: float) -> None:
+        self.rows = Rows()
+        self.page = 0
+        self.selected: Row | None = None
+        self._rules = rules
+        self._now = self._changed_at = now
+        self._serials = count(1)
+        self._panels: dict[str, Panel] = {}
+        self._effects: list[Effect] = []
+        self._row_deadlines: dict[Row, float] = {}
+        self._touched: set[Row] = set()
+        self._lights: Frame = {}
+        self._dimmed = False
+
+    def apply(self, event: Event, now: float) -> list[Effect]:
+        self._now = now
+        if self._row_deadlines and min(self._row_deadlines.values()) <= now:
+            for row in [row for row, due in self._row_deadlines.items() if due <= now]:
+                self._age(row)
+            self._repaint()
+        acted = self._dispatch(event)
+        self._repaint(arm_rail_of=acted)
+        # After the event, so that a palm or a withdrawal that was read late still prevents the choice.
+        for surface, panel in self._panels.items():
+            if target := panel.settled(now):
+                self._act(surface, target)
+                self._repaint()
+        effects, self._effects = self._effects, []
+        return effects
+
+    def frame(self, surface: str) -> Frame:
+        frame = self._panels[surface].frame
+        return {at: light._replace(dim=True) for at, light in frame.items()} if self._dimmed else frame
+
+    def next_deadline(self) -> float | None:
+        times = [*self._row_deadlines.values(), self._changed_at + self._rules.dim_after]
+        for panel in self._panels.values():
+            times += panel.deadlines()
+        return min((time for time in times if time > self._now), default=None)
+
+    def view(self, row: Row, now: float) -> RowView:
+        return legend.view(row, row is self.selected, now)
+
+    def _dispatch(self, event: Event) -> str | None:
+        """Returns the surface on which a Scene button was pressed, if one was."""
+        match event:
+            case Said():
+                self._hear(event)
+            case Leased():
+                self._lease(event)
+            case Joined(agent, into):
+                if row := self.rows.find(into):
+                    self._join(agent, row)
+            case Watched(agent):
+                if row := self.rows.find(agent):
+                    row.watched = True
+                    self._touched.add(row)
+            case Attached(surface):
+                self._panels[surface] = Panel(self._now)
+                self._changed_at = self._now
+            case Detached(surface):
+                self._panels.pop(surface, None)
+                if not self._panels:
+                    for row in self.rows:
+                        self._hand_back(row, [each for each in row.queue if each.deadline is not None])
+            case Down(surface, control, shown) if surface in self._panels:
+                self._changed_at = self._now
+                if target := self._panels[surface].press(control, shown, self._now):
+                    self._act(surface, target)
+                    return surface if target.action is Action.SELECT else None
+            case Up(surface, control, cancelled) if surface in self._panels:
+                if target := self._panels[surface].release(control, cancelled, self._now):
+                    self._act(surface, target)
+        return None
+
+    # Agents
+
+    def _hear(self, said: Said) -> None:
+        row = self.rows.find(said.agent)
+        if row is None and isinstance(said.news, Describe | Report | Ask):
+            row = self._open(said.agent)
+        if row is None:
+            if isinstance(said.news, Ask):
+                self._turn_away(None, said.source, said.news.request)
+            return
+        row.heard = self._now
+        self._touched.add(row)
+        match said.news:
+            case Describe(label, cwd):
+                if not (row.lease and row.label):  # a launcher's label and directory are its user's choice
+                    row.label = one_line(label, 80) or row.label
+                    row.cwd = one_line(cwd, 1024) or row.cwd
+            case Report():
+                if said.agent in (row.agent, row.lease):
+                    self._report(row, said.news, said.source)
+            case Ask(request):
+                self._ask(row, said.agent, said.source, request)
+            case Withdraw(request_id, to_keyboard):
+                for pending in [each for each in row.queue if each.request.id == request_id]:
+                    if pending.source == said.source:
+                        self._close(row, pending, Ending.HANDED_BACK if to_keyboard else Ending.WITHDRAWN)
+            case End(linger):
+                self._end(row, said.agent, linger)
+        self._release_blocked(row)
+
+    def _open(self, agent: AgentId, preferred: int | None = None) -> Row | None:
+        index = self.rows.free_index(preferred)
+        if index is None:
+            self._effects.append(Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
+            return None
+        row = Row(index, next(self._serials), agent, since=self._now, heard=self._now)
+        self.rows.add(row)
+        return row
+
+    def _lease(self, event: Leased) -> None:
+        row = self.rows.find(event.agent)
+        if row is None and event.session:  # its hooks may have reached a new daemon first
+            early = self.rows.find(event.session)
+            row = early if early and not early.lease else None
+        row = row or self._open(event.agent, event.row)
+        if row is None:
+            return
+        self.rows.name(row, event.agent)
+        row.lease, row.terminal, row.leaves_at, row.label = event.agent, event.terminal, None, ""
+        self._touched.add(row)
+        if event.session:
+            self._join(event.session, row)
+
+    def _join(self, agent: AgentId, row: Row) -> None:
+        other = self.rows.find(agent)
+        if other and other is not row:
+            self._end(other, agent, linger=False)
+        self.rows.name(row, agent)
+        row.agent = agent
+        if len(row.names) > MAX_NAMES:
+            self._end(row, next(name for name in row.names if name not in (row.lease, agent)), linger=False)
+        self._touched.add(row)
+
+    def _report(self, row: Row, report: Report, source: Source | None) -> None:
+        if report.state is State.IDLE and row.reported is State.SUCCESS:
+            return
+        if report.state is not row.reported or report.state is State.SUCCESS:
+            row.since = self._now
+            row.message = "" if report.state is not State.IDLE else row.message
+        if report.state is not State.IDLE:
+            row.unread = report.state is State.SUCCESS
+        row.reported = report.state
+        row.message = one_line(report.message, 500) or row.message
+        row.stop = self._offer(row.stop, source, report.stop)
+        row.retry = self._offer(row.retry, source, report.retry)
+
+    def _offer(self, old: Offer | None, source: Source | None, turn: str | None) -> Offer | None:
+        if turn is None:
+            return None
+        same = old and (old.source, old.turn) == (source, turn)
+        return old if same else Offer(next(self._serials), source, turn)
+
+    def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
+        if any((each.source, each.request.id) == (source, asked.id) for each in row.queue):
+            return
+        if len(row.queue) >= MAX_REQUESTS:
+            self._effects.append(Refused(f"{row.label or agent.session} has {MAX_REQUESTS} requests pending"))
+            self._turn_away(row, source, asked)
+            return
+        hold = not asked.question and needs_hold(asked.command, self._rules.hold)
+        deadline = None if asked.timeout is None else self._now + asked.timeout
+        pending = Pending(next(self._serials), agent, source, _presentable(asked), self._now, hold, deadline)
+        row.queue.append(pending)
+        if deadline is not None and not (self._panels and pending.answerable):
+            self._close(row, pending, Ending.HANDED_BACK)
+
+    def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
+        answer = Answer(request.id, Ending.HANDED_BACK, next(self._serials))
+        self._effects.append(Outcome(source, answer, row and self.view(row, self._now), _presentable(request)))
+
+    def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
+        last = agent == row.lease or row.names == [agent]
+        for pending in [each for each in row.queue if last or each.agent == agent]:
+            self._close(row, pending, Ending.WITHDRAWN)
+        if last and linger:
+            row.lease, row.stop, row.retry, row.leaves_at = None, None, None, self._now + SUCCESS_SHOWN
+        elif last:
+            self._free(row)
+        else:
+            self.rows.unname(agent)
+            self._effects.append(Forgotten(agent))
+            if row.agent == agent:
+                row.agent = row.lease or row.names[-1]
+                self._report(row, Report(State.IDLE), None)
+
+    def _free(self, row: Row) -> None:
+        self._effects += [Forgotten(name) for name in row.names]
+        self.rows.remove(row)
+        self._row_deadlines.pop(row, None)
+        if row is self.selected:
+            self.selected = None
+        if not self.rows.on_page(self.page):
+            self.page = 0
+
+    # Requests
+
+    def _close(
+        self, row: Row, pending: Pending, ending: Ending, index: int | None = None, surface: str | None = None
+    ) -> None:
+        if not pending.handed_back:
+            choice = None if index is None else pending.request.choices[index]
+            answer = Answer(pending.request.id, ending, pending.serial, index, choice)
+            self._effects.append(
+                Outcome(pending.source, answer, self.view(row, self._now), pending.request, surface)
+            )
+        if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
+            if pending.hides_prompt:  # its prompt opens behind any that are up already
+                row.queue.remove(pending)
+                row.queue.append(pending)
+            pending.handed_back, pending.deadline = True, None
+        else:
+            row.queue.remove(pending)
+        row.guarded_until = self._now + GUARD
+        self._touched.add(row)
+
+    def _hand_back(self, row: Row, requests: list[Pending], surface: str | None = None) -> None:
+        for pending in requests:
+            self._close(row, pending, Ending.HANDED_BACK, surface=surface)
+
+    def _release_blocked(self, row: Row) -> None:
+        """Behind a prompt that only the keyboard can answer, holding a hook would just hide the next one."""
+        front = row.front
+        if front and not front.answerable:
+            self._hand_back(row, [each for each in row.queue if each.hides_prompt])
+
+    # Presses
+
+    def _act(self, surface: str, target: Target) -> None:
+        if target.action is Action.MORE:
+            pages = sorted({row.page for row in self.rows})
+            self.page = next((page for page in pages if page > self.page), pages[0])
+            self.selected = None
+            return
+        row = next(row for row in self.rows.on_page(self.page) if row.serial == target.row)
+        self._touched.add(row)
+        if target.action in ANSWERS:
+            pending = next(each for each in row.queue if each.serial == target.serial)
+            self._close(row, pending, Ending.CHOSEN, target.choice, surface)
+            self._release_blocked(row)
+        elif target.action is Action.STOP and row.stop:
+            self._take(row, row.stop, Stop, surface)
+        elif target.action is Action.RETRY and row.retry:
+            self._take(row, row.retry, Retry, surface)
+        else:
+            self.selected, row.unread = row, False
+            if target.action is Action.GO_THERE:
+                self._hand_back(row, [each for each in row.queue if each.hides_prompt], surface)
+                if row.terminal:
+                    self._effects.append(Raise(row.terminal))
+
+    def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
+        offer.taken = True
+        view = self.view(row, self._now)
+        self._effects.append(Outcome(offer.source, order(offer.turn, offer.serial), view, surface=surface))
+
+    # Time
+
+    def _age(self, row: Row) -> None:
+        now = self._now
+        self._touched.add(row)
+        for pending in [each for each in row.queue if each.deadline is not None and each.deadline <= now]:
+            self._close(row, pending, Ending.EXPIRED)
+        self._release_blocked(row)
+        if row.reported is State.SUCCESS and now >= row.since + SUCCESS_SHOWN:
+            row.reported = State.IDLE
+        leaves_at = self._leaves_at(row)
+        if leaves_at is not None and leaves_at <= now:
+            for pending in list(row.queue):
+                self._close(row, pending, Ending.WITHDRAWN)
+            self._free(row)
+
+    def _leaves_at(self, row: Row) -> float | None:
+        if row.leaves_at is not None:
+            return row.leaves_at
+        if row.lease or row.watched or any(each.answerable for each in row.queue):
+            return None
+        return row.heard + self._rules.expire_after
+
+    def _schedule(self, row: Row) -> None:
+        times = [each.deadline for each in row.queue]
+        times.append(self._leaves_at(row))
+        if row.guarded_until > self._now:
+            times.append(row.guarded_until)
+        if row.reported is State.SUCCESS:
+            times.append(row.since + SUCCESS_SHOWN)
+        due = min((time for time in times if time is not None), default=None)
+        if due is None or not row.names:
+            self._row_deadlines.pop(row, None)
+        else:
+            self._row_deadlines[row] = max(due, self._now + 1e-6)
+
+    def _repaint(self, arm_rail_of: str | None = None) -> None:
+        now = self._now
+        lights = paint(self.rows, self.page, self.selected)
+        if lights != self._lights or any(row.page != self.page and row.since == now for row in self._touched):
+            self._lights, self._changed_at = lights, now
+        while self._touched:
+            self._schedule(self._touched.pop())
+        guarded = {row.serial for row in self.rows.on_page(self.page) if row.guarded_until > now}
+        for surface, panel in self._panels.items():
+            panel.show(lights, guarded, now, arm_rail=surface == arm_rail_of)
+        quiet = self._rules.dim_after > 0 and now >= self._changed_at + self._rules.dim_after
+        self._dimmed = quiet and not any(row.state in WAITING for row in self.rows)
+
+
+def _presentable(request: Request) -> Request:
+    return replace(
+        request,
+        tool=one_line(request.tool, 80),
+        summary=one_line(request.summary, 500),
+        detail=block(request.detail or request.summary, 100_000),
+        command="",
+        options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
+    )

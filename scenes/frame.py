@@ -1,0 +1,88 @@
+"""What a surface shows: a light and a target for each control."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Control(NamedTuple):
+    """A place on the surface. Line 0 is the top rail, and column 8 holds the Scene buttons."""
+
+    x: int
+    y: int
+
+
+SCENE_COLUMN = 8
+APPROVE_COLUMN = 5
+REJECT_COLUMN = 7
+FIRST_OPTION_COLUMN = 4
+
+APPROVE, REJECT, MORE, RETRY, STOP = (Control(x, 0) for x in (0, 1, 4, 6, 7))
+RAIL = {"approve": APPROVE, "reject": REJECT, "more": MORE, "retry": RETRY, "stop": STOP}
+CONTROLS = tuple(Control(x, y) for y in range(9) for x in range(9) if (x, y) != (SCENE_COLUMN, 0))
+
+
+class Colour(StrEnum):
+    OFF = "off"
+    WHITE = "white"
+    GREY = "grey"
+    RED = "red"
+    AMBER = "amber"
+    GREEN = "green"
+    BLUE = "blue"
+    CYAN = "cyan"
+    MAGENTA = "magenta"
+    LIME = "lime"
+    YELLOW = "yellow"
+    PURPLE = "purple"
+    TEAL = "teal"
+    PINK = "pink"
+    LILAC = "lilac"
+
+
+ACCENTS = (
+    Colour.CYAN,
+    Colour.MAGENTA,
+    Colour.LIME,
+    Colour.YELLOW,
+    Colour.PURPLE,
+    Colour.TEAL,
+    Colour.PINK,
+    Colour.BLUE,
+)
+
+
+class Action(StrEnum):
+    APPROVE = "approve"
+    HOLD_TO_APPROVE = "hold"
+    REJECT = "reject"
+    OPTION = "option"
+    STOP = "stop"
+    RETRY = "retry"
+    SELECT = "select"
+    GO_THERE = "go"
+    MORE = "more"
+
+
+ANSWERS = frozenset({Action.APPROVE, Action.HOLD_TO_APPROVE, Action.REJECT, Action.OPTION})
+NAVIGATION = frozenset({Action.SELECT, Action.GO_THERE, Action.MORE})
+
+
+class Target(NamedTuple):
+    """What a press would do. Serials are never reused, so a stale target matches nothing."""
+
+    action: Action
+    row: int = 0  # the row's serial
+    serial: int = 0  # the request's or offer's
+    choice: int = 0
+
+
+class Light(NamedTuple):
+    colour: Colour = Colour.OFF
+    dim: bool = False
+    pulse: bool = False
+    target: Target | None = None
+
+
+DARK = Light()
+Frame = Mapping[Control, Light]  # a control that is left out is dark

@@ -1,0 +1,92 @@
+"""A row in words, as `status --json` prints it. All its text is already safe to show."""
+
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from scenes.model import WAITING, State
+from scenes.rows import Pending, Row
+from scenes.text import one_line
+
+
+class RequestView(Struct, frozen=True):
+    id: str
+    tool: str
+    summary: str
+    options: tuple[str, ...]
+    hold: bool
+    offered: bool
+
+
+class RowView(Struct, frozen=True):
+    kind: str
+    id: str
+    host: str
+    row: int
+    page: int
+    scene: int
+    accent: str
+    label: str
+    project: str
+    cwd: str
+    state: State
+    selected: bool
+    leased: bool
+    unread: bool
+    stopping: bool
+    message: str
+    asking: str  # also set when only the keyboard can answer
+    waiting_seconds: int | None
+    requests: tuple[RequestView, ...]
+
+    @property
+    def place(self) -> str:
+        return f"S{self.scene}" if self.page == 1 else f"P{self.page} S{self.scene}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}@{self.host}" if self.host else self.label
+
+    @property
+    def state_in_words(self) -> str:
+        if self.stopping and self.state is State.RUNNING:
+            return "stopping"
+        return "done, unread" if self.unread and self.state is State.IDLE else self.state.replace("_", " ")
+
+    @property
+    def offered(self) -> RequestView | None:
+        return next((request for request in self.requests if request.offered), None)
+
+
+def view(row: Row, selected: bool, now: float) -> RowView:
+    front, offered, state = row.front, row.offered, row.state
+    project = one_line(PurePosixPath(row.cwd).name, 80)
+    session = one_line(row.agent.session, 256)
+    return RowView(
+        kind=one_line(row.agent.kind, 256),
+        id=session,
+        host=one_line(row.agent.host, 256),
+        row=row.index + 1,
+        page=row.page + 1,
+        scene=row.scene,
+        accent=row.accent.upper(),
+        label=row.label or project or session,
+        project=project,
+        cwd=row.cwd,
+        state=state,
+        selected=selected,
+        leased=row.lease is not None,
+        unread=row.unread,
+        stopping=row.stopping,
+        message=row.message,
+        asking=front.request.summary if front else "",
+        waiting_seconds=int(now - (front or row).since) if state in WAITING else None,
+        requests=tuple(_request(pending, pending is offered) for pending in row.queue if pending.answerable),
+    )
+
+
+def _request(pending: Pending, offered: bool) -> RequestView:
+    request = pending.request
+    return RequestView(
+        one_line(request.id, 256), request.tool, request.summary, request.options, pending.hold, offered
+    )

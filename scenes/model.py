@@ -1,0 +1,79 @@
+"""The words that agents, the board and surfaces share."""
+
+from enum import StrEnum
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+MAX_AGENTS = 256
+MAX_REQUESTS = 64
+MAX_OPTIONS = 4
+ROWS_PER_PAGE = 8
+
+Name = Annotated[str, Meta(min_length=1, max_length=256)]
+
+
+class State(StrEnum):
+    IDLE = "idle"
+    RUNNING = "running"
+    WAITING_FOR_APPROVAL = "waiting_for_approval"
+    WAITING_FOR_REPLY = "waiting_for_reply"
+    SUCCESS = "success"
+    ERROR = "error"
+    CANCELLED = "cancelled"
+
+
+WAITING = frozenset({State.WAITING_FOR_APPROVAL, State.WAITING_FOR_REPLY})
+
+
+class AgentId(NamedTuple):
+    host: str  # empty on the daemon's own machine
+    kind: str
+    session: str
+
+
+class Prompt(StrEnum):
+    """Where the agent's own prompt is while a request is pending."""
+
+    SHOWN = "shown"
+    HIDDEN = "hidden"  # it appears once the request is handed back
+    NONE = "none"
+
+
+class Ending(StrEnum):
+    CHOSEN = "chosen"
+    WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
+    HANDED_BACK = "handed_back"
+
+
+class Request(Struct, frozen=True):
+    """An approval, or with `question` set, a single choice among `options`."""
+
+    id: Name
+    summary: str
+    tool: str = ""
+    detail: str = ""
+    command: str = ""  # checked against the hold patterns
+    question: bool = False
+    options: tuple[str, ...] = ()
+    keyboard_only: bool = False
+    prompt: Prompt = Prompt.NONE
+    # Set when something is blocked on the answer, and so must be let go if nobody can give one.
+    timeout: Annotated[float, Meta(gt=0, le=86400)] | None = None
+    rank: int = 0  # among prompts that are all shown, the lowest rank is in front
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        if self.keyboard_only or len(self.options) > MAX_OPTIONS:
+            return ()
+        return self.options if self.question else ("approve", "reject")
+
+
+class Terminal(Struct, frozen=True):
+    """Where a launcher runs, as far as it can tell."""
+
+    tmux_socket: str = ""
+    tmux_pane: str = ""
+    tty: str = ""
+    variables: dict[str, str] = {}

@@ -1,0 +1,87 @@
+"""Rows to lights. A guard is a matter for each surface, and is laid over this afterwards."""
+
+from scenes.frame import (
+    APPROVE,
+    APPROVE_COLUMN,
+    FIRST_OPTION_COLUMN,
+    MORE,
+    REJECT,
+    REJECT_COLUMN,
+    RETRY,
+    SCENE_COLUMN,
+    STOP,
+    Action,
+    Colour,
+    Control,
+    Light,
+    Target,
+)
+from scenes.model import WAITING, State
+from scenes.rows import Pending, Row, Rows
+
+LOOKS = {
+    State.IDLE: ("o...", Light(Colour.WHITE, dim=True)),
+    State.RUNNING: ("oo..", Light(Colour.BLUE)),
+    State.WAITING_FOR_APPROVAL: ("oooo", Light(Colour.AMBER, pulse=True)),
+    State.WAITING_FOR_REPLY: ("o.o.", Light(Colour.WHITE, pulse=True)),
+    State.SUCCESS: ("ooo.", Light(Colour.GREEN)),
+    State.ERROR: ("o..o", Light(Colour.RED)),
+    State.CANCELLED: (".oo.", Light(Colour.GREY)),
+}
+UNREAD = Light(Colour.GREEN)
+STOPPING = Light(Colour.GREY, pulse=True)
+
+
+def paint(rows: Rows, page: int, selected: Row | None) -> dict[Control, Light]:
+    lights: dict[Control, Light] = {}
+    for row in rows.on_page(page):
+        lights |= _row(row, row is selected)
+    if selected:
+        lights |= _rail(selected)
+    elsewhere = [row for row in rows if row.page != page]
+    if elsewhere:
+        waits = any(row.queue or row.reported in WAITING for row in elsewhere)
+        lights[MORE] = Light(Colour.AMBER if waits else Colour.WHITE, target=Target(Action.MORE, serial=page))
+    return lights
+
+
+def _row(row: Row, selected: bool) -> dict[Control, Light]:
+    y, state = row.scene, row.state
+    shape, look = LOOKS[state]
+    if state is State.IDLE and row.unread:
+        look = UNREAD
+    elif state is State.RUNNING and row.stopping:
+        look = STOPPING
+    go_there = Target(Action.GO_THERE, row.serial)
+    lit, unlit = Light(look.colour, look.dim, look.pulse, go_there), Light(target=go_there)
+    lights = {Control(x, y): lit if mark == "o" else unlit for x, mark in enumerate(shape)}
+    lights[Control(SCENE_COLUMN, y)] = Light(row.accent, not selected, target=Target(Action.SELECT, row.serial))
+
+    pending = row.offered
+    if pending and not pending.request.question:
+        lights[Control(APPROVE_COLUMN, y)], lights[Control(REJECT_COLUMN, y)] = _verdicts(row, pending)
+    elif pending and selected:
+        for index in range(len(pending.request.choices)):
+            option = Target(Action.OPTION, row.serial, pending.serial, index)
+            lights[Control(FIRST_OPTION_COLUMN + index, y)] = Light(Colour.LILAC, target=option)
+    return lights
+
+
+def _rail(row: Row) -> dict[Control, Light]:
+    lights = {}
+    pending = row.offered
+    if pending and not pending.request.question:
+        lights[APPROVE], lights[REJECT] = _verdicts(row, pending)
+    if row.stop and not row.stop.taken:
+        lights[STOP] = Light(Colour.RED, target=Target(Action.STOP, row.serial, row.stop.serial))
+    if row.retry and not row.retry.taken:
+        lights[RETRY] = Light(Colour.YELLOW, target=Target(Action.RETRY, row.serial, row.retry.serial))
+    return lights
+
+
+def _verdicts(row: Row, pending: Pending) -> tuple[Light, Light]:
+    approve = Action.HOLD_TO_APPROVE if pending.hold else Action.APPROVE
+    return (
+        Light(Colour.GREEN, pulse=pending.hold, target=Target(approve, row.serial, pending.serial, 0)),
+        Light(Colour.RED, target=Target(Action.REJECT, row.serial, pending.serial, 1)),
+    )

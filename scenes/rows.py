@@ -1,0 +1,142 @@
+"""One agent's row, and the table that keeps rows in their places."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from scenes.frame import ACCENTS, Colour
+from scenes.messages import Source
+from scenes.model import MAX_AGENTS, ROWS_PER_PAGE, WAITING, AgentId, Prompt, Request, State, Terminal
+
+
+@dataclass(eq=False)
+class Pending:
+    serial: int
+    agent: AgentId
+    source: Source | None
+    request: Request
+    since: float
+    hold: bool
+    deadline: float | None
+    # Once handed back it has had its one ending, and stays only because its prompt is still up.
+    handed_back: bool = False
+
+    @property
+    def on_screen(self) -> bool:
+        return self.handed_back or self.request.prompt is Prompt.SHOWN
+
+    @property
+    def answerable(self) -> bool:
+        return not self.handed_back and bool(self.request.choices)
+
+    @property
+    def hides_prompt(self) -> bool:
+        return not self.handed_back and self.request.prompt is Prompt.HIDDEN
+
+
+@dataclass
+class Offer:
+    """Stop or Retry, for one turn."""
+
+    serial: int
+    source: Source | None
+    turn: str
+    taken: bool = False
+
+
+@dataclass(eq=False)
+class Row:
+    index: int
+    serial: int
+    agent: AgentId  # the conversation it shows now
+    since: float
+    heard: float
+    names: list[AgentId] = field(default_factory=list)  # every identity that leads here
+    lease: AgentId | None = None
+    watched: bool = False
+    terminal: Terminal | None = None
+    label: str = ""
+    cwd: str = ""
+    message: str = ""
+    reported: State = State.IDLE
+    unread: bool = False
+    queue: list[Pending] = field(default_factory=list)
+    stop: Offer | None = None
+    retry: Offer | None = None
+    guarded_until: float = 0.0
+    leaves_at: float | None = None
+
+    @property
+    def page(self) -> int:
+        return self.index // ROWS_PER_PAGE
+
+    @property
+    def scene(self) -> int:
+        return self.index % ROWS_PER_PAGE + 1
+
+    @property
+    def accent(self) -> Colour:
+        return ACCENTS[self.scene - 1]
+
+    @property
+    def front(self) -> Pending | None:
+        """The request that a person at this agent's terminal takes to be the current one."""
+        shown = [pending for pending in self.queue if pending.on_screen]
+        if shown:
+            return min(shown, key=lambda pending: pending.request.rank)
+        if self.reported in WAITING:  # a prompt that we know nothing about is up
+            return next((pending for pending in self.queue if not pending.hides_prompt), None)
+        return self.queue[0] if self.queue else None
+
+    @property
+    def offered(self) -> Pending | None:
+        front = self.front
+        return front if front and front.answerable else None
+
+    @property
+    def state(self) -> State:
+        front = self.front if self.queue else None
+        if front is None:
+            return self.reported
+        return State.WAITING_FOR_REPLY if front.request.question else State.WAITING_FOR_APPROVAL
+
+    @property
+    def stopping(self) -> bool:
+        return self.stop is not None and self.stop.taken
+
+
+class Rows:
+    def __init__(self) -> None:
+        self._by_index: dict[int, Row] = {}
+        self._by_name: dict[AgentId, Row] = {}
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._by_index.values())
+
+    def find(self, agent: AgentId) -> Row | None:
+        return self._by_name.get(agent)
+
+    def on_page(self, page: int) -> list[Row]:
+        indexes = range(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE)
+        return [self._by_index[index] for index in indexes if index in self._by_index]
+
+    def free_index(self, preferred: int | None) -> int | None:
+        if preferred is not None and 0 <= preferred < MAX_AGENTS and preferred not in self._by_index:
+            return preferred
+        return next((index for index in range(MAX_AGENTS) if index not in self._by_index), None)
+
+    def add(self, row: Row) -> None:
+        self._by_index[row.index] = row
+        self.name(row, row.agent)
+
+    def name(self, row: Row, agent: AgentId) -> None:
+        if agent not in row.names:
+            row.names.append(agent)
+        self._by_name[agent] = row
+
+    def unname(self, agent: AgentId) -> None:
+        self._by_name.pop(agent).names.remove(agent)
+
+    def remove(self, row: Row) -> None:
+        for agent in list(row.names):
+            self.unname(agent)
+        del self._by_index[row.index]
