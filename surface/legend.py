@@ -1,0 +1,80 @@
+"""The legend, drawn for a terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from scenes.legend import RowView
+from scenes.model import State
+
+INKS = {
+    "white": "#ffffff",
+    "red": "#ff3b30",
+    "orange": "#ff7a1a",
+    "amber": "#ffa400",
+    "yellow": "#f5e100",
+    "lime": "#9be800",
+    "green": "#18d94a",
+    "teal": "#00d9a8",
+    "cyan": "#18c8ff",
+    "blue": "#3d6bff",
+    "purple": "#a24bff",
+    "lilac": "#b4a6ff",
+    "magenta": "#ff3df2",
+    "pink": "#ff5c9a",
+}
+_STATE_STYLES = {
+    State.IDLE: "dim",
+    State.RUNNING: "blue",
+    State.WAITING_FOR_APPROVAL: "bold yellow",
+    State.WAITING_FOR_REPLY: "bold",
+    State.SUCCESS: "green",
+    State.ERROR: "red",
+    State.CANCELLED: "dim",
+}
+
+
+def legend(rows: Sequence[RowView]) -> RenderableType:
+    if not rows:
+        return Text("No agents yet. Start one with `cuelight codex` or `cuelight claude`.", "dim")
+    cells = [_cells(row) for row in rows]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    lines: list[RenderableType] = []
+    for row, line in zip(rows, cells, strict=True):
+        for cell, width in zip(line, widths, strict=True):
+            cell.align("left", width)
+        lines.append(Text("  ").join(cell for cell, width in zip(line, widths, strict=True) if width))
+        lines += [Padding(note, (0, 0, 0, 5), expand=False) for note in _notes(row)]
+    return Group(*lines)
+
+
+def _cells(row: RowView) -> list[Text]:
+    return [
+        Text(f"{'>' if row.selected else ' '} {row.place} {row.accent}", INKS[row.accent.lower()]),
+        Text(row.name, "bold"),
+        Text(row.project if row.project != row.label else ""),
+        Text(row.state_in_words, "green" if row.unread else _STATE_STYLES[row.state]),
+        Text("" if row.waiting_seconds is None else _duration(row.waiting_seconds)),
+        Text(f"{row.kind} {row.id[-6:]}{' leased' if row.leased else ''}", "dim"),
+    ]
+
+
+def _notes(row: RowView) -> list[Text]:
+    offered = row.offered
+    if offered is None:
+        if row.asking:
+            return [Text.assemble(row.asking, (" (answer at the keyboard)", "dim"))]
+        return [Text(row.message, "dim")] if row.message else []
+    note = Text.assemble((f"{offered.tool}: " if offered.tool else "", "dim"), offered.summary)
+    if offered.hold:
+        note.append(" (hold to approve)", "bold red")
+    if len(row.requests) > 1:
+        note.append(f" (+{len(row.requests) - 1} more)", "dim")
+    options = [Text(f"pad {pad}: {option}", INKS["lilac"]) for pad, option in enumerate(offered.options, 5)]
+    return [note, *options]
+
+
+def _duration(seconds: int) -> str:
+    return f"{seconds}s" if seconds < 60 else f"{seconds // 60}m{seconds % 60:02}s"
