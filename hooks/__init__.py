@@ -1,0 +1,1 @@
+"""Agents' dialects in, replies out."""

@@ -1,0 +1,279 @@
+"""A second client of a Codex app-server: follows its threads, and carries out the board's orders.
+
+One of these lives as long as one connection, because request ids start again when a server does.
+"""
+
+import logging
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+import anyio
+import msgspec
+from msgspec.structs import replace
+
+from hooks.codex import dialect
+from hooks.codex.dialect import AboutThread, Change, FileApproval, Thread, ThreadStatus, Turn
+from hooks.codex.prompts import prepare
+from hooks.codex.rpc import Declined, Envelope, Rpc
+from scenes.messages import Answer, Ask, Describe, End, News, Order, Receipt, Report, Retry, Source, Stop, Withdraw
+from scenes.model import Prompt, State
+
+log = logging.getLogger("cuelight")
+
+# A server takes its name from the first client to greet it, and that should be Codex's own terminal.
+HEAD_START = 1.0
+
+_OUTCOMES = {dialect.COMPLETED: State.SUCCESS, dialect.INTERRUPTED: State.CANCELLED, dialect.FAILED: State.ERROR}
+
+Outlet = Callable[[str, News, Source], None]  # takes the id of the user's thread
+
+
+@dataclass
+class _Followed:
+    id: str
+    root: str | None  # the thread whose row it shares; None if it is hidden
+    status: ThreadStatus
+    turn: Turn | None = None
+    subscribed: bool = False
+    published: Report | None = None
+    items: dict[str, list[Change]] = field(default_factory=dict)  # of this turn
+
+
+@dataclass
+class _Open:
+    thread: _Followed
+    server_id: int | str
+    replies: list[dict[str, Any]]
+    receipt: int | None = None
+
+
+class AppServerClient:
+    def __init__(self, rpc: Rpc, outlet: Outlet) -> None:
+        self._rpc, self._outlet = rpc, outlet
+        self._threads: dict[str, _Followed] = {}
+        self._open: dict[str, _Open] = {}
+        self._prefix = f"codex-{uuid.uuid4().hex[:6]}-"
+        self._post, self._orders = anyio.create_memory_object_stream[Order](inf)
+
+    async def run(self) -> None:
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._follow)
+                async for order in self._orders:
+                    tasks.start_soon(self._carry_out, order)
+        finally:
+            self._post.close()
+            self._orders.close()
+            for thread in list(self._threads.values()):
+                self._forget(thread)
+
+    def obey(self, order: Order) -> None:
+        with suppress(anyio.ClosedResourceError):
+            self._post.send_nowait(order)
+
+    # Following
+
+    async def _follow(self) -> None:
+        for thread_id in (await self._rpc.call(dialect.ListLoaded())).data:
+            await self._thread(thread_id)
+        async for envelope in self._rpc.incoming:
+            if envelope.id is not None:
+                await self._asked(envelope)
+            elif shape := dialect.NOTIFICATIONS.get(envelope.method or ""):
+                await self._told(msgspec.json.decode(envelope.params, type=shape))
+
+    async def _told(self, news: dialect.ThreadStarted | AboutThread) -> None:
+        if isinstance(news, dialect.ThreadStarted):
+            await self._thread(news.thread.id, news.thread)
+            return
+        leaving = isinstance(news, dialect.Closed) or (
+            isinstance(news, dialect.StatusChanged) and news.status.type == dialect.NOT_LOADED
+        )
+        thread = self._threads.get(news.thread_id) if leaving else await self._thread(news.thread_id)
+        match news:
+            case _ if thread is None:
+                pass
+            case _ if leaving:
+                self._forget(thread)
+            case dialect.StatusChanged():
+                thread.status = news.status
+                await self._catch_up(thread)
+            case dialect.TurnChanged():
+                await self._set_turn(thread, news.turn)
+            case dialect.Renamed() if thread.root == thread.id:
+                self._say(thread, Describe(label=news.thread_name or ""))
+            case dialect.ItemStarted():
+                thread.items[news.item.id] = news.item.changes
+            case dialect.Resolved():
+                self._resolve(f"{self._prefix}{news.request_id}")
+
+    async def _thread(self, thread_id: str, record: Thread | None = None) -> _Followed | None:
+        if thread_id in self._threads:
+            return self._threads[thread_id]
+        try:
+            record = record or (await self._rpc.call(dialect.ReadThread(thread_id))).thread
+        except Declined as error:
+            log.debug("Codex: %s", error)
+            return None
+        if record.status.type == dialect.NOT_LOADED:
+            return None
+        thread = self._threads[thread_id] = _Followed(thread_id, None, record.status)
+        if record.parent_thread_id:
+            parent = await self._thread(record.parent_thread_id)
+            thread.root = parent and parent.root
+        elif not record.is_hidden:
+            thread.root = thread_id
+            self._say(thread, Describe(record.name or "", record.cwd))
+        if record.status.type in (dialect.ACTIVE, dialect.SYSTEM_ERROR):
+            await self._catch_up(thread)
+        else:
+            self._publish(thread)
+        return thread
+
+    async def _catch_up(self, thread: _Followed) -> None:
+        """Only subscribers hear about turns, and a short one can be over before we have subscribed."""
+        active = thread.status.type == dialect.ACTIVE
+        turn = thread.turn
+        if thread.root is None:
+            if not active:
+                await self._unsubscribe(thread)
+            return
+        if not (thread.subscribed and turn and turn.status == dialect.IN_PROGRESS):
+            with suppress(Declined):  # a thread has no history before its first prompt
+                if active and not thread.subscribed:
+                    await self._rpc.call(dialect.Subscribe(thread.id))
+                    thread.subscribed = True
+                turn = next(iter((await self._rpc.call(dialect.LatestTurn(thread.id))).data), None)
+        await self._set_turn(thread, turn)
+
+    async def _set_turn(self, thread: _Followed, turn: Turn | None) -> None:
+        before, thread.turn = thread.turn, turn
+        if before and turn and before.id != turn.id:
+            thread.items = {}
+        self._publish(thread)
+        if turn and turn.status != dialect.IN_PROGRESS and thread.status.type != dialect.ACTIVE:
+            await self._unsubscribe(thread)
+
+    async def _unsubscribe(self, thread: _Followed) -> None:
+        """A subscriber keeps a thread loaded. The server also subscribes us to some by itself."""
+        thread.subscribed = False
+        for request_id in [key for key, asked in self._open.items() if asked.thread is thread]:
+            self._resolve(request_id)
+        with suppress(Declined):
+            await self._rpc.call(dialect.Unsubscribe(thread.id))
+
+    def _publish(self, thread: _Followed) -> None:
+        report = _report(thread.status, thread.turn)
+        if thread.root == thread.id and report and report != thread.published:
+            thread.published = report
+            self._say(thread, report)
+
+    async def _asked(self, envelope: Envelope) -> None:
+        method, server_id = envelope.method or "", envelope.id
+        assert server_id is not None
+        params = _decode(envelope, dialect.REQUESTS.get(method, AboutThread)) or _decode(envelope, AboutThread)
+        if params is None or method in dialect.FOR_PROGRAMS:
+            return
+        thread, request_id = await self._thread(params.thread_id), f"{self._prefix}{server_id}"
+        if thread is None or request_id in self._open:
+            return
+        changes: list[Change] = []
+        if isinstance(params, FileApproval):
+            if params.item_id not in thread.items:
+                await self._read_items(thread, params.turn_id)
+            changes = thread.items.get(params.item_id, [])
+        request, replies = prepare(request_id, method, params, changes)
+        self._open[request_id] = _Open(thread, server_id, replies)
+        # The terminal shows the oldest, and ids count upwards.
+        rank = server_id if isinstance(server_id, int) else 0
+        self._say(thread, Ask(replace(request, prompt=Prompt.SHOWN, rank=rank)))
+
+    async def _read_items(self, thread: _Followed, turn_id: str) -> None:
+        with suppress(Declined):
+            for entry in (await self._rpc.call(dialect.LatestItems(thread.id, turn_id))).data:
+                thread.items.setdefault(entry.item.id, entry.item.changes)
+
+    def _resolve(self, request_id: str) -> None:
+        if asked := self._open.pop(request_id, None):
+            self._say(asked.thread, Withdraw(request_id) if asked.receipt is None else Receipt(asked.receipt))
+
+    def _forget(self, thread: _Followed) -> None:
+        del self._threads[thread.id]
+        for request_id, asked in list(self._open.items()):
+            if asked.thread is thread:
+                del self._open[request_id]
+                self._say(thread, Withdraw(request_id))
+        if thread.root == thread.id:
+            self._say(thread, End())
+
+    def _say(self, thread: _Followed, news: News) -> None:
+        if thread.root:
+            self._outlet(thread.root, news, self.obey)
+
+    # Orders
+
+    async def _carry_out(self, order: Order) -> None:
+        if isinstance(order, Answer):
+            asked = self._open.get(order.id)
+            if asked and asked.receipt is None and order.index is not None:
+                asked.receipt = order.receipt
+                await self._rpc.send(id=asked.server_id, result=asked.replies[order.index])
+            return
+        for thread in [each for each in self._threads.values() if each.turn and each.turn.id == order.turn]:
+            try:
+                done = await (self._stop(thread, order) if isinstance(order, Stop) else self._retry(thread, order))
+            except Declined as error:
+                log.warning("Codex declined: %s", error)
+                done = False
+            self._say(thread, Receipt(order.receipt, done))
+
+    async def _stop(self, thread: _Followed, order: Stop) -> bool:
+        items = thread.items  # the next turn gets a new dict
+        await self._rpc.call(dialect.Interrupt(thread.id, order.turn))
+        # An interrupted command runs on as a background terminal. Those of earlier turns are spared.
+        terminals = (await self._rpc.call(dialect.ListTerminals(thread.id))).data
+        ours = set(items)
+        if any(terminal.item_id not in ours for terminal in terminals):
+            entries = (await self._rpc.call(dialect.LatestItems(thread.id, order.turn))).data
+            ours |= {entry.item.id for entry in entries}
+        for terminal in terminals:
+            if terminal.item_id in ours:
+                await self._rpc.call(dialect.EndTerminal(thread.id, terminal.process_id))
+        return True
+
+    async def _retry(self, thread: _Followed, order: Retry) -> bool:
+        latest = (await self._rpc.call(dialect.LatestTurn(thread.id))).data
+        if [(turn.id, turn.status) for turn in latest] != [(order.turn, dialect.FAILED)]:
+            return False  # starting a turn now would join the one that is running
+        await self._rpc.call(dialect.StartTurn(thread.id))
+        return True
+
+
+def _report(status: ThreadStatus, turn: Turn | None) -> Report | None:
+    in_progress = turn is not None and turn.status == dialect.IN_PROGRESS
+    if status.type == dialect.ACTIVE:
+        state = State.RUNNING
+        if dialect.ON_APPROVAL in status.active_flags:
+            state = State.WAITING_FOR_APPROVAL
+        elif dialect.ON_USER_INPUT in status.active_flags:
+            state = State.WAITING_FOR_REPLY
+        return Report(state, stop=turn.id if turn and in_progress else None)
+    if turn is None:
+        return Report(State.ERROR if status.type == dialect.SYSTEM_ERROR else State.IDLE)
+    if in_progress:
+        return None  # the outcome follows the status by a moment
+    if turn.status == dialect.FAILED:
+        return Report(State.ERROR, turn.error.message if turn.error else "", retry=turn.id)
+    said = next((item.message for item in reversed(turn.items) if item.message), "")
+    return Report(_OUTCOMES.get(turn.status, State.IDLE), said)
+
+
+def _decode(envelope: Envelope, shape: type[AboutThread]) -> AboutThread | None:
+    try:
+        return msgspec.json.decode(envelope.params, type=shape)
+    except msgspec.ValidationError:
+        return None

@@ -1,0 +1,59 @@
+"""What Codex's command line allows: which launches can go through a private app-server."""
+
+import re
+from typing import NamedTuple
+
+OLDEST_SERVER = (0, 177, 0)  # the first whose dialect we have seen
+NO_TITLE = ["-c", "tui.terminal_title=[]"]
+
+_CONFIG = {"-c", "--config", "--enable", "--disable"}
+_DIRECTORY = {"-C", "--cd"}
+_PERMISSIONS = {"-a", "--ask-for-approval", "-s", "--sandbox"}
+_WITH_VALUE = _CONFIG | _DIRECTORY | _PERMISSIONS | {"-m", "--model", "-i", "--image"}
+# A profile, a provider or a flag we have not seen might reach only one of the two programs.
+_WITHOUT_VALUE = {"--no-alt-screen", "--last", "--all", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
+_CHATS = {"resume", "fork"}
+_TASKS = {"exec", "e", "review"}
+_TOOLS = set(
+    "agents login logout mcp plugin app-server remote-control completion update doctor sandbox debug queue "  # noqa: SIM905
+    "archive delete migrate-rollouts migrate-nfs-db unarchive exec-server features help".split()
+)
+
+
+class Reading(NamedTuple):
+    is_agent: bool  # false for `login`, `--help` and the like
+    obstacle: str  # what rules out a private server
+    server_flags: list[str]
+    names_directory: bool
+
+
+def read_arguments(arguments: list[str]) -> Reading:
+    flags: list[tuple[str, str]] = []
+    words: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            break
+        if not argument.startswith("-"):
+            words.append(argument)
+            continue
+        name, _, value = argument.partition("=") if argument[1:2] == "-" else (argument[:2], "", argument[2:])
+        flags.append((name, value or next(rest, "") if name in _WITH_VALUE else ""))
+
+    names, command = [name for name, _ in flags], words[0] if words else ""
+    obstacles = [name for name in names if name not in _WITH_VALUE | _WITHOUT_VALUE]
+    if command in _TASKS:
+        obstacles.insert(0, command)
+    if command in _CHATS:
+        obstacles += [f"{command} with {name}" for name in names if name in _PERMISSIONS]
+    return Reading(
+        is_agent=command not in _TOOLS and not {"-h", "--help", "-V", "--version"} & set(names),
+        obstacle=obstacles[0] if obstacles else "",
+        server_flags=[word for flag in flags if flag[0] in _CONFIG for word in flag],
+        names_directory=bool(_DIRECTORY & set(names)),
+    )
+
+
+def version_in(text: str) -> tuple[int, ...]:
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
+    return tuple(map(int, found.groups())) if found else ()

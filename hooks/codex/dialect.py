@@ -1,0 +1,296 @@
+"""Every name and shape of the app-server protocol that Cuelight relies on.
+
+The server is experimental, so a test holds this file against the schema that Codex generates.
+"""
+
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+Result = TypeVar("Result")
+Entry = TypeVar("Entry")
+
+SHARED_SOCKET = "app-server-control/app-server-control.sock"
+INITIALIZED = "initialized"
+UNWANTED = [
+    "item/agentMessage/delta",
+    "item/plan/delta",
+    "item/commandExecution/outputDelta",
+    "item/fileChange/outputDelta",
+    "item/reasoning/summaryTextDelta",
+    "item/reasoning/textDelta",
+    "turn/diff/updated",
+    "thread/tokenUsage/updated",
+]
+
+ACTIVE, NOT_LOADED, SYSTEM_ERROR = "active", "notLoaded", "systemError"
+ON_APPROVAL, ON_USER_INPUT = "waitingOnApproval", "waitingOnUserInput"
+IN_PROGRESS, COMPLETED, INTERRUPTED, FAILED = "inProgress", "completed", "interrupted", "failed"
+ACCEPT, DECLINE = "accept", "decline"
+TRUSTED = ("trusted", "managed")
+
+
+class Shape(Struct, rename="camel"):
+    pass
+
+
+class ThreadStatus(Shape):
+    type: str
+    active_flags: list[str] = []
+
+
+class Thread(Shape):
+    id: str
+    status: ThreadStatus
+    cwd: str = ""
+    name: str | None = None
+    ephemeral: bool = False
+    thread_source: Any = None
+    parent_thread_id: str | None = None
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.ephemeral and self.thread_source != "user" and self.parent_thread_id is None
+
+
+class ChangeKind(Shape):
+    type: str
+
+
+class Change(Shape):
+    path: str
+    kind: ChangeKind
+    diff: str = ""
+
+
+class Item(Shape):
+    type: str
+    id: str = ""
+    text: Any = None
+    changes: list[Change] = []
+
+    @property
+    def message(self) -> str:
+        return self.text if self.type == "agentMessage" and isinstance(self.text, str) else ""
+
+
+class TurnError(Shape):
+    message: str = ""
+
+
+class Turn(Shape):
+    id: str
+    status: str
+    items: list[Item] = []
+    error: TurnError | None = None
+
+
+# What we ask of the server, and what comes back
+
+
+class Call(Shape, Generic[Result]):
+    method: ClassVar[str]
+    result: ClassVar[Any] = Any
+
+
+class Page(Shape, Generic[Entry]):
+    data: list[Entry]
+
+
+class Greeting(Shape):
+    user_agent: str = ""
+
+
+class ThreadResult(Shape):
+    thread: Thread
+
+
+class ItemEntry(Shape):
+    item: Item
+
+
+class BackgroundTerminal(Shape):
+    item_id: str
+    process_id: str
+
+
+class Hook(Shape):
+    trust_status: str
+    command: str | None = None
+
+
+class HooksOfFolder(Shape):
+    hooks: list[Hook]
+
+
+class Initialize(Call[Greeting]):
+    method, result = "initialize", Greeting
+    client_info: dict[str, str]
+    capabilities: dict[str, Any] = {}
+
+
+def initialize(version: str) -> Initialize:
+    capabilities = {"experimentalApi": True, "optOutNotificationMethods": UNWANTED}
+    return Initialize({"name": "cuelight", "version": version}, capabilities)
+
+
+class ListLoaded(Call[Page[str]]):
+    method, result = "thread/loaded/list", Page[str]
+
+
+class ReadThread(Call[ThreadResult]):
+    method, result = "thread/read", ThreadResult
+    thread_id: str
+
+
+class Subscribe(Call[ThreadResult]):
+    method, result = "thread/resume", ThreadResult
+    thread_id: str
+    exclude_turns: bool = True
+
+
+class Unsubscribe(Call[Any]):
+    method = "thread/unsubscribe"
+    thread_id: str
+
+
+class LatestTurn(Call[Page[Turn]]):
+    method, result = "thread/turns/list", Page[Turn]
+    thread_id: str
+    limit: int = 1
+
+
+class LatestItems(Call[Page[ItemEntry]]):
+    method, result = "thread/items/list", Page[ItemEntry]
+    thread_id: str
+    turn_id: str
+    limit: int = 100
+    sort_direction: str = "desc"
+
+
+class Interrupt(Call[Any]):
+    method = "turn/interrupt"
+    thread_id: str
+    turn_id: str
+
+
+class StartTurn(Call[Any]):
+    """With no input, it reruns a failed turn."""
+
+    method = "turn/start"
+    thread_id: str
+    input: list[Any] = []
+
+
+class ListTerminals(Call[Page[BackgroundTerminal]]):
+    method, result = "thread/backgroundTerminals/list", Page[BackgroundTerminal]
+    thread_id: str
+
+
+class EndTerminal(Call[Any]):
+    method = "thread/backgroundTerminals/terminate"
+    thread_id: str
+    process_id: str
+
+
+class ListHooks(Call[Page[HooksOfFolder]]):
+    method, result = "hooks/list", Page[HooksOfFolder]
+    cwds: list[str]
+
+
+# What the server tells us
+
+
+class ThreadStarted(Shape):
+    thread: Thread
+
+
+class AboutThread(Shape):
+    thread_id: str
+
+
+class StatusChanged(AboutThread):
+    status: ThreadStatus
+
+
+class Renamed(AboutThread):
+    thread_name: str | None = None
+
+
+class Closed(AboutThread):
+    pass
+
+
+class TurnChanged(AboutThread):
+    turn: Turn
+
+
+class ItemStarted(AboutThread):
+    item: Item
+
+
+class Resolved(AboutThread):
+    request_id: int | str
+
+
+NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
+    "thread/started": ThreadStarted,
+    "thread/status/changed": StatusChanged,
+    "thread/name/updated": Renamed,
+    "thread/closed": Closed,
+    "turn/started": TurnChanged,
+    "turn/completed": TurnChanged,
+    "item/started": ItemStarted,
+    "serverRequest/resolved": Resolved,
+}
+
+
+# What the server asks of a person
+
+
+class CommandApproval(AboutThread):
+    kind: str = "command"
+    command: str | None = None
+    cwd: str | None = None
+    reason: str | None = None
+    additional_permissions: Any = None
+    network_approval_context: Any = None
+
+
+class FileApproval(AboutThread):
+    item_id: str
+    turn_id: str
+    reason: str | None = None
+    grant_root: str | None = None  # accepting would grant it for the rest of the session
+
+
+class Option(Shape):
+    label: str
+    description: str = ""
+
+
+class Question(Shape):
+    id: str
+    question: str
+    is_secret: bool = False
+    options: list[Option] | None = None
+
+
+class UserInput(AboutThread):
+    questions: list[Question]
+
+
+REQUESTS: dict[str, type[AboutThread]] = {
+    "item/commandExecution/requestApproval": CommandApproval,
+    "item/fileChange/requestApproval": FileApproval,
+    "item/tool/requestUserInput": UserInput,
+}
+FOR_PROGRAMS = {"item/tool/call"}  # the terminal answers these itself, and nobody waits
+
+
+def verdicts() -> list[dict[str, Any]]:
+    return [{"decision": ACCEPT}, {"decision": DECLINE}]
+
+
+def answers(question: Question) -> list[dict[str, Any]]:
+    return [{"answers": {question.id: {"answers": [option.label]}}} for option in question.options or ()]

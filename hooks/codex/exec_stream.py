@@ -1,0 +1,46 @@
+"""The events of `codex exec --json`: what each means for the row, and for a person reading along."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from scenes.model import State
+
+
+class Step(NamedTuple):
+    state: State | None = None
+    thread: str = ""
+    answer: str = ""  # for standard output
+    remark: str = ""  # for standard error
+
+
+def read_step(line: bytes) -> Step:
+    try:
+        event = msgspec.json.decode(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return Step(remark=line.decode(errors="replace").rstrip())
+    match event:
+        case {"type": "thread.started", "thread_id": str(thread)}:
+            return Step(State.RUNNING, thread=thread)
+        case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
+            return Step(State.RUNNING, remark=f"$ {command}")
+        case {"type": "turn.started" | "item.started"}:
+            return Step(State.RUNNING)
+        case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+            return Step(answer=text)
+        case {"type": "item.completed", "item": {"type": "command_execution", **item}}:
+            failure = "(the command failed or was refused)" if item.get("status") != "completed" else ""
+            return Step(remark=f"{item.get('aggregated_output') or ''}{failure}".rstrip())
+        case {"type": "item.completed", "item": {"type": "file_change", "changes": list(changes)}}:
+            paths = [str(change.get("path")) for change in changes if isinstance(change, dict)]
+            return Step(remark=f"changed {', '.join(paths)}")
+        case {"type": "turn.completed"}:
+            return Step(State.SUCCESS)
+        case {"type": "turn.failed", "error": {"message": str(message)}}:
+            return Step(State.ERROR, remark=f"The turn failed: {message}")
+        case {"type": "turn.failed"}:
+            return Step(State.ERROR, remark="The turn failed.")
+        # Retries and warnings arrive as errors too, so neither of these ends the turn.
+        case {"type": "error", "message": str(text)} | {"item": {"type": "error", "message": str(text)}}:
+            return Step(remark=text)
+    return Step()

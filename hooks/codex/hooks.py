@@ -1,0 +1,88 @@
+"""Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hooks import wording
+from hooks.session import Asked, Call, HookSession, Payload, new_id
+from scenes.messages import Describe, End, News, Report, Source
+from scenes.model import Prompt, Request, State
+
+QUESTION_TOOL = "request_user_input"
+_TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
+
+
+class CodexSession(HookSession):
+    def __init__(self, say: Callable[[News, Source], None]) -> None:
+        super().__init__(say)
+        self._turn_over = False
+        self._approved: list[tuple[Any, ...]] = []
+
+    def hear(self, payload: Payload, call: Call) -> None:
+        event, is_main = payload.hook_event_name, payload.agent_id is None
+        if event != "PermissionRequest":
+            call.reply()
+        if event == "SessionEnd":
+            if is_main:
+                self._say(End())
+            return
+        self._say(Describe(cwd=(payload.cwd or "") if is_main else ""))
+
+        if event in ("UserPromptSubmit", "SubagentStop", *_TURN_ENDS):
+            self._withdraw(lambda asked: asked.payload.agent_id == payload.agent_id)
+            self._approved = [key for key in self._approved if key[0] != payload.agent_id]
+        elif event == "PostToolUse":
+            self._finish(payload)
+        if is_main:
+            self._follow_turn(payload)
+
+        if event == "PermissionRequest":
+            self._ask(Asked(payload, _approval(payload, call.timeout), call))
+        elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
+            self._ask(Asked(payload, _question(payload), None))
+
+    def _follow_turn(self, payload: Payload) -> None:
+        event = payload.hook_event_name
+        if event == "SessionStart" and payload.source != "compact":
+            self._say(Report(State.IDLE))
+        elif event in _TURN_ENDS:
+            self._turn_over = True
+            self._say(Report(_TURN_ENDS[event], payload.last_assistant_message or ""))
+        elif event in ("UserPromptSubmit", "PreToolUse", "PermissionRequest") or (
+            event == "PostToolUse" and not self._turn_over
+        ):
+            self._turn_over = False
+            self._say(Report(State.RUNNING))
+
+    def _finish(self, payload: Payload) -> None:
+        """A request has no id, so a prompt answered at the keyboard is known by its command."""
+        key = _key(payload)
+        if key in self._approved:
+            self._approved.remove(key)
+            return
+        twins = [asked for asked in self._asked.values() if not asked.call and _key(asked.payload) == key]
+        self._withdraw(lambda asked: asked in twins[:1])
+
+    def _decision(self, asked: Asked, index: int) -> dict[str, Any]:
+        if index == 0:
+            self._approved = [*self._approved[-63:], _key(asked.payload)]
+        return super()._decision(asked, index)
+
+
+def _key(payload: Payload) -> tuple[Any, ...]:
+    command = payload.tool_input.get("command") if isinstance(payload.tool_input, dict) else None
+    return payload.agent_id, payload.tool_name, command
+
+
+def _approval(payload: Payload, timeout: float) -> Request:
+    summary, detail, command = wording.tool_call(payload.tool_name, payload.tool_input)
+    return Request(new_id(), summary, payload.tool_name, detail, command, prompt=Prompt.HIDDEN, timeout=timeout)
+
+
+def _question(payload: Payload) -> Request:
+    match payload.tool_input:
+        case {"questions": [{"question": str(text)}, *_]}:
+            pass
+        case _:
+            text = "A question"
+    return Request(new_id(), text, question=True, keyboard_only=True, prompt=Prompt.SHOWN)

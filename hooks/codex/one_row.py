@@ -1,0 +1,38 @@
+"""The threads of one terminal's private server, folded into that terminal's single row."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from scenes.messages import Ask, Describe, End, News, Report, Source
+from scenes.model import Prompt, State
+
+
+class OneRow:
+    """The row follows the thread that was last opened or given a prompt: the one on screen."""
+
+    def __init__(self, say: Callable[[News, Source], None], switch: Callable[[str], None]) -> None:
+        self._say, self._switch = say, switch
+        self._current: str | None = None
+        self._turns: dict[str, str | None] = {}
+
+    def hear(self, thread: str, news: News, source: Source) -> None:
+        turn = news.stop if isinstance(news, Report) else None
+        if not isinstance(news, End) and (thread not in self._turns or turn not in (None, self._turns[thread])):
+            self._turns[thread] = turn
+            if thread != self._current:
+                self._current = thread
+                self._switch(thread)
+
+        on_screen = thread == self._current
+        match news:
+            case End():
+                self._turns.pop(thread, None)
+                if on_screen:
+                    self._say(Report(State.IDLE), source)
+            case Ask(request) if not on_screen:
+                self._say(Ask(replace(request, prompt=Prompt.NONE)), source)
+            case Describe():
+                pass  # the launcher's label stands
+            case _ if on_screen or not isinstance(news, Report):
+                self._say(news, source)

@@ -1,0 +1,81 @@
+"""Our hooks into and out of an agent's own settings text. Everyone else's entries keep their place."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from hooks import json_text
+from hooks.definitions import Definitions, is_ours
+
+
+class Unreadable(Exception):
+    pass
+
+
+def with_hooks(text: str, wanted: Definitions) -> str:
+    text = text if text.strip() else "{}\n"
+    if "hooks" not in _parse(text):
+        return json_text.append(text, (), wanted["hooks"], "hooks")
+    for event, (group,) in wanted["hooks"].items():
+        events = _parse(text)["hooks"]
+        if event not in events:
+            text = json_text.append(text, ("hooks",), [group], event)
+        elif not (places := _ours(events, event)):
+            text = json_text.append(text, ("hooks", event), group)  # Codex keys trust by position
+        else:
+            at, position = places[0]
+            if events[event][at]["hooks"][position] != group["hooks"][0]:
+                text = json_text.replace(text, ("hooks", event, at, "hooks", position), group["hooks"][0])
+    return _without(text, keep=set(wanted["hooks"]))
+
+
+def without_hooks(text: str) -> str:
+    return _without(text, keep=set()) if text.strip() else text
+
+
+def has_hooks(text: str) -> bool:
+    return without_hooks(text) != text
+
+
+def _without(text: str, keep: set[str]) -> str:
+    """Leaves the first of ours for each event in `keep`, and no empty shell of the others."""
+    for event in _parse(text).get("hooks", {}):
+        for at, position in reversed(_ours(_parse(text)["hooks"], event)[event in keep :]):
+            events = _parse(text)["hooks"]
+            path: json_text.Path = ("hooks", event, at, "hooks", position)
+            for siblings, parent in (events[event][at]["hooks"], 3), (events[event], 2), (events, 1):
+                if len(siblings) > 1:
+                    break
+                path = path[:parent]
+            text = json_text.remove(text, path)
+    return text
+
+
+def _ours(events: dict[str, Any], event: str) -> list[tuple[int, int]]:
+    return [
+        (at, position)
+        for at, group in enumerate(events[event])
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for position, handler in enumerate(group["hooks"])
+        if isinstance(handler, dict) and is_ours(handler.get("command"))
+    ]
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        settings = json.loads(text, object_pairs_hook=_unique)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"not valid JSON (no comments or trailing commas): {error}") from None
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        raise Unreadable('expected an object, with an object under "hooks"')
+    for event, groups in settings.get("hooks", {}).items():
+        if not isinstance(groups, list):
+            raise Unreadable(f'expected a list under "hooks" → "{event}"')
+    return settings
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise Unreadable(f'the key "{key}" appears twice in one object')
+    return dict(pairs)

@@ -1,0 +1,169 @@
+"""Scripted stand-ins for the two model APIs. The prompt says what the model will do."""
+
+import json
+import re
+import threading
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def new_id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:12]}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_POST(self):
+        with suppress(ConnectionError):  # an agent hangs up when its turn is interrupted
+            self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def start(self, status, content_type):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+
+    def reply(self, status, body):
+        self.start(status, "application/json")
+        self.wfile.write(json.dumps(body).encode())
+
+    def event(self, kind, **fields):
+        self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
+
+
+class CodexModel(Handler):
+    """shell CMD (asks), run CMD, leave CMD (in the background), two, patch, call NAME JSON, hang, fail."""
+
+    def answer(self, body):
+        prompt, answered = self.latest_prompt(body["input"])
+        word, _, rest = prompt.partition(" ")
+        self.server.outputs += [item["output"] for item in body["input"][-1:] if "output" in item]
+        if word == "fail" and prompt not in self.server.failed:  # a retry succeeds
+            self.server.failed.add(prompt)
+            return self.reply(400, {"error": {"message": "mock failure"}})
+        self.start(200, "text/event-stream")
+        response = {"id": new_id("resp")}
+        self.event("response.created", response=response)
+        while word == "hang":
+            self.event("response.in_progress", response=response)
+            time.sleep(0.5)
+        for item in [self.say("Done.")] if answered else self.script(word, rest):
+            self.event("response.output_item.done", item=item)
+        return self.event("response.completed", response=response)
+
+    def latest_prompt(self, items):
+        answered = False
+        for item in reversed(items):
+            answered |= item.get("type", "").endswith("_call_output")
+            if item.get("role") == "user" and not (text := item["content"][-1].get("text", "")).startswith("<"):
+                return text.strip(), answered
+        return "", answered
+
+    def script(self, word, rest):
+        if word == "shell":
+            return [self.ask(rest)]
+        if word in ("run", "leave"):
+            return [self.call("exec_command", cmd=rest, yield_time_ms=30000 if word == "run" else 250)]
+        if word == "two":
+            return [self.ask("touch first.txt"), self.ask("touch second.txt")]
+        if word == "patch":
+            patch = "*** Begin Patch\n*** Add File: hello.txt\n+hello\n*** End Patch\n"
+            return [{"type": "custom_tool_call", "call_id": new_id("call"), "name": "apply_patch", "input": patch}]
+        if word == "call":
+            name, _, arguments = rest.partition(" ")
+            return [self.call(name, **json.loads(arguments))]
+        return [self.say("Hello from the mock.")]
+
+    def say(self, text):
+        content = [{"type": "output_text", "text": text}]
+        return {"type": "message", "role": "assistant", "id": new_id("msg"), "content": content}
+
+    def call(self, name, **arguments):
+        namespace, _, name = name.rpartition(".")
+        item = {"type": "function_call", "call_id": new_id("call"), "name": name}
+        return item | {"arguments": json.dumps(arguments)} | ({"namespace": namespace} if namespace else {})
+
+    def ask(self, command):
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "May I run this?"}
+        return self.call("exec_command", cmd=command, **escalated)
+
+
+class ClaudeModel(Handler):
+    """mock:bash CMD, mock:ask, mock:plan, mock:agent PROMPT, mock:tools JSON, mock:error, mock:slow SECONDS."""
+
+    def answer(self, request):
+        if "count_tokens" in self.path:
+            return self.reply(200, {"input_tokens": 10})
+        name, argument = self.directive(request)
+        if name == "error":
+            return self.reply(400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}})
+        blocks = self.script(name, argument)
+        stop = "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn"
+        message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
+        message["usage"] = {"input_tokens": 10, "output_tokens": 1}
+        if not request.get("stream"):
+            return self.reply(200, {**message, "content": blocks, "stop_reason": stop})
+        self.start(200, "text/event-stream")
+        self.event("message_start", message={**message, "content": [], "stop_reason": None})
+        for _ in range(int(argument) if name == "slow" else 0):
+            self.event("ping")
+            time.sleep(1)
+        for index, block in enumerate(blocks):
+            if block["type"] == "text":
+                empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+            else:
+                empty = {**block, "input": {}}
+                delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            self.event("content_block_start", index=index, content_block=empty)
+            self.event("content_block_delta", index=index, delta=delta)
+            self.event("content_block_stop", index=index)
+        self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": 5})
+        return self.event("message_stop")
+
+    def directive(self, request):
+        """From what was said since the last assistant message. Side requests have no tools."""
+        found = ("", "")
+        for message in request.get("messages", []) if request.get("tools") else []:
+            content = message["content"]
+            if message["role"] == "assistant":
+                found = ("", "")
+                continue
+            for block in [{"text": content}] if isinstance(content, str) else content:
+                if match := re.match(r"mock:(\w+) *(.*)", block.get("text", "")):
+                    found = match.groups()
+                elif block.get("text", "").startswith("[Request interrupted"):
+                    found = ("", "")
+        return found
+
+    def script(self, name, argument):
+        if name == "bash":
+            return [self.tool("Bash", command=argument, description="Scripted command")]
+        if name == "ask":
+            options = [{"label": colour, "description": f"Use {colour}"} for colour in ("Red", "Green")]
+            question = {"question": "Which colour?", "header": "Colour", "multiSelect": False}
+            return [self.tool("AskUserQuestion", questions=[question | {"options": options}])]
+        if name == "plan":
+            return [{"type": "text", "text": "1. Do the thing."}, self.tool("ExitPlanMode")]
+        if name == "agent":
+            return [self.tool("Agent", description="Task", prompt=argument, subagent_type="general-purpose")]
+        if name == "tools":
+            return [self.tool(tool, **arguments) for tool, arguments in json.loads(argument)]
+        return [{"type": "text", "text": "Done."}]
+
+    def tool(self, name, **arguments):
+        return {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": arguments}
+
+
+@contextmanager
+def serving(handler):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    server.failed, server.outputs = set(), []
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()
