@@ -62,6 +62,7 @@ class Board:
         self._effects: list[Effect] = []
         self._row_deadlines: dict[Row, float] = {}
         self._touched: set[Row] = set()
+        self._changed: set[Row] = set()
         self._lights: Frame = {}
         self._dimmed = False
 
@@ -93,6 +94,11 @@ class Board:
 
     def view(self, row: Row, now: float) -> RowView:
         return legend.view(row, row is self.selected, now)
+
+    def take_changed(self) -> set[Row]:
+        """The rows that may read differently since the last call."""
+        changed, self._changed = self._changed, set()
+        return {row for row in changed if row.names}
 
     def _dispatch(self, event: Event) -> str | None:
         """Returns the surface on which a Scene button was pressed, if one was."""
@@ -352,6 +358,7 @@ class Board:
         lights = paint(self.rows, self.page, self.selected)
         if lights != self._lights or any(row.page != self.page and row.since == now for row in self._touched):
             self._lights, self._changed_at = lights, now
+        self._changed |= self._touched
         while self._touched:
             self._schedule(self._touched.pop())
         guarded = {row.serial for row in self.rows.on_page(self.page) if row.guarded_until > now}

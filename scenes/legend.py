@@ -1,4 +1,4 @@
-"""A row in words, as `status --json` prints it. All its text is already safe to show."""
+"""The board in words, as `status --json` prints it. All its text is already safe to show."""
 
 from pathlib import PurePosixPath
 
@@ -7,6 +7,13 @@ from msgspec import Struct
 from scenes.model import WAITING, State
 from scenes.rows import Pending, Row
 from scenes.text import one_line
+
+
+class SurfaceView(Struct, frozen=True):
+    id: str
+    kind: str  # midi, virtual or web
+    name: str
+    profile: str | None = None
 
 
 class RequestView(Struct, frozen=True):

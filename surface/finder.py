@@ -9,10 +9,11 @@ import anyio
 
 from scenes.events import Down, Up
 from scenes.frame import Control, Target
+from scenes.legend import SurfaceView
 from surface.claim import claim
 from surface.codec import Force
 from surface.driver import Driver
-from surface.host import Host, SurfaceView
+from surface.host import Host
 from surface.match import Listing, Match, NoSuchPort, Port
 from surface.ports import Midi, MidiError
 

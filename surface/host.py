@@ -3,19 +3,10 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from msgspec import Struct
-
 from scenes.board import Board
 from scenes.events import Attached, Down, Up
 from scenes.frame import Frame
-from scenes.legend import RowView
-
-
-class SurfaceView(Struct, frozen=True):
-    id: str
-    kind: str  # midi, virtual or web
-    name: str
-    profile: str | None = None
+from scenes.legend import RowView, SurfaceView
 
 
 class Host(Protocol):

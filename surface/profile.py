@@ -6,18 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import mido
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from scenes.frame import RAIL, SCENE_COLUMN, Colour, Control
-from surface.toml_file import FileError, convert, suggest
+from surface.toml_file import FileError, Table, convert, suggest
 
 FORMAT = 1
 
 Byte = Annotated[int, Meta(ge=0, le=127)]
-
-
-class Table(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
 
 
 class Ports(Table, frozen=True):

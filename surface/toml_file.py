@@ -19,6 +19,10 @@ _PLAIN_WORDS |= {"`bool`": "true or false", "`array`": "a [list]", "`object`": "
 _PLAIN_WORDS |= {"`int | array`": "a number or a [list]", "Invalid enum value": "unknown value"}
 
 
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
 class FileError(Exception):
     def __init__(self, path: Path | str, key: str, reason: str) -> None:
         super().__init__(one_line(": ".join(filter(None, (str(path), key, reason))), 600))

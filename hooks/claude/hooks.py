@@ -96,6 +96,8 @@ class ClaudeSession(HookSession):
 
     def observe(self, status: Status) -> None:
         changed, self._status = status != self._status, status
+        if status.status == "busy" and not (self._turn or self._outcome):  # we have joined in mid-turn
+            self._turn = Turn(new_id(), status.since)
         waiting = status.status == "waiting"
         dialogs = [dialog for dialog in self._dialogs() if dialog.on_screen]
         closed = [dialog for dialog in dialogs if _has_closed(dialog, status)]

@@ -1,0 +1,69 @@
+"""One question to the daemon, and starting a daemon where there is none."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import msgspec
+
+from cuelight import paths, transport, wire
+from cuelight.errors import AlreadyRunning, NoDaemon, UserError
+
+START_PATIENCE = 10.0
+
+
+def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
+    try:
+        with transport.connect(socket, patience) as link, link.makefile("rb") as lines:
+            link.sendall(wire.line(hello))
+            reply: wire.Reply = msgspec.json.decode(lines.readline(), type=wire.Reply)
+    except (OSError, msgspec.DecodeError) as error:
+        raise UserError(f"the daemon at {socket} does not answer ({error})") from None
+    if isinstance(reply, wire.Error):
+        raise UserError(reply.message)
+    return reply
+
+
+def status(socket: Path) -> wire.Snapshot:
+    reply = send(socket, wire.Status(**wire.origin()))
+    assert isinstance(reply, wire.Snapshot)
+    return reply
+
+
+def is_listening(socket: Path) -> bool:
+    try:
+        transport.connect(socket, wire.ACKNOWLEDGED_WITHIN).close()
+    except NoDaemon:
+        return False
+    except (BlockingIOError, TimeoutError):
+        pass  # frozen, with a full backlog
+    return True
+
+
+def ensure_daemon(socket: Path) -> bool:
+    """Returns whether it had to start one."""
+    if is_listening(socket):
+        return False
+    if transport.remote_name():
+        raise NoDaemon(f"the link to the daemon at {socket} is down")
+    daemon = subprocess.Popen(
+        [*paths.PYTHON, "cuelight", "daemon", "--socket", socket],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        cwd="/",
+        env={name: value for name, value in os.environ.items() if name not in ("CUELIGHT_LEASE", "PYTHONPATH")},
+        start_new_session=True,
+    )
+    assert daemon.stderr
+    deadline = time.monotonic() + START_PATIENCE
+    with daemon.stderr:
+        while not is_listening(socket):
+            if daemon.poll() not in (None, AlreadyRunning.exit_code):
+                last_words = daemon.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise NoDaemon(f"the daemon did not start: {last_words.removeprefix('cuelight: ')}")
+            if time.monotonic() > deadline:
+                raise NoDaemon("the daemon did not start in time")
+            time.sleep(0.01)
+    return True

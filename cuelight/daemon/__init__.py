@@ -1,0 +1,1 @@
+"""The daemon: one loop that joins agents, the board and surfaces."""

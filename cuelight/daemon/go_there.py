@@ -1,0 +1,48 @@
+"""Brings a row's terminal forward, where its launcher said which one it is."""
+
+import logging
+import re
+from collections.abc import Sequence
+from subprocess import DEVNULL, CalledProcessError
+
+import anyio
+
+from cuelight.settings import PLACEHOLDER
+from scenes.model import Terminal
+
+log = logging.getLogger("cuelight")
+
+PATIENCE = 5.0
+
+
+async def go_there(terminal: Terminal, command: Sequence[str]) -> None:
+    try:
+        with anyio.move_on_after(PATIENCE):
+            if terminal.tmux_socket and re.fullmatch(r"%\d+", terminal.tmux_pane):
+                await _switch_tmux(terminal)
+            if arguments := _filled(command, terminal.variables | {"tty": terminal.tty}):
+                await anyio.run_process(arguments, stdin=DEVNULL)
+    except (OSError, ValueError, CalledProcessError) as error:
+        log.warning("Could not bring the terminal forward: %s", error)
+
+
+async def _switch_tmux(terminal: Terminal) -> None:
+    async def tmux(*arguments: str) -> str:
+        done = await anyio.run_process(["tmux", "-S", terminal.tmux_socket, *arguments], stdin=DEVNULL)
+        return done.stdout.decode(errors="replace").strip()
+
+    pane = ["-t", terminal.tmux_pane]
+    tty, _, viewers = (await tmux("display", "-p", *pane, "#{pane_tty} #{session_attached}")).partition(" ")
+    if tty != terminal.tty:  # the variables were inherited, by a terminal that tmux only started
+        return
+    await tmux("select-window", *pane, ";", "select-pane", *pane)
+    if viewers == "0" and await tmux("list-clients"):
+        await tmux("switch-client", *pane)
+
+
+def _filled(command: Sequence[str], values: dict[str, str]) -> list[str]:
+    """Empty unless every placeholder has a value that cannot be taken for an option or for code."""
+    names = [name for argument in command for name in PLACEHOLDER.findall(argument)]
+    if not all(re.fullmatch(r"[\w/%@:][\w/%@:.+=,-]*", values.get(name, "")) for name in names):
+        return []
+    return [PLACEHOLDER.sub(lambda found: values[found[1]], argument) for argument in command]

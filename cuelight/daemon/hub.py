@@ -1,0 +1,139 @@
+"""The board with a clock: applies events, carries out effects, and keeps every surface painted."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import anyio
+
+from scenes.board import Board, Rules
+from scenes.events import Attached, Detached, Effect, Event, Outcome, Refused, Said, Tick
+from scenes.frame import Frame
+from scenes.legend import RowView, SurfaceView
+from scenes.messages import Receipt
+from scenes.rows import Row
+
+log = logging.getLogger("cuelight")
+
+BEAT = 0.5
+STALL = 0.5  # how late a beat may be before queued input counts as stale
+
+# Both go on counting while the machine sleeps: the first on Linux, the second on macOS.
+_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+
+
+def now() -> float:
+    return time.clock_gettime(_CLOCK)
+
+
+@contextmanager
+def contained(what: str) -> Iterator[None]:
+    """One failing connection, surface or listener must not take the others with it."""
+    try:
+        yield
+    except Exception:
+        log.exception("%s failed", what)
+
+
+class Hub:
+    def __init__(self, rules: Rules) -> None:
+        self.board = Board(rules, now())
+        self.stalls = 0
+        self.surfaces: dict[str, SurfaceView] = {}
+        self.on_effect: list[Callable[[Effect], None]] = []
+        self.on_receipt: list[Callable[[Said], None]] = []
+        self.on_row: list[Callable[[Row], None]] = []
+        self._loop = asyncio.get_running_loop()
+        self._shows: dict[str, Callable[[Frame], None]] = {}
+        self._events: deque[Event] = deque()
+        self._applying = self._flush_due = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._awake_at = now()
+        self._beat, self._change = anyio.Event(), anyio.Event()
+
+    async def run(self) -> None:
+        while True:
+            await anyio.sleep(BEAT)
+            if self._has_stalled():
+                self.start_afresh()
+            self._awake_at = now()
+            beat, self._beat = self._beat, anyio.Event()
+            beat.set()
+
+    async def beat(self) -> None:
+        await self._beat.wait()
+
+    async def change(self) -> None:
+        await self._change.wait()
+
+    def views(self) -> list[RowView]:
+        moment = now()
+        return [self.board.view(row, moment) for row in sorted(self.board.rows, key=lambda row: row.index)]
+
+    def attach(self, surface: SurfaceView, show: Callable[[Frame], None]) -> None:
+        log.info("%s is connected", surface.name)
+        self.surfaces[surface.id], self._shows[surface.id] = surface, show
+        self.apply(Attached(surface.id))
+
+    def detach(self, surface_id: str) -> None:
+        del self._shows[surface_id]
+        self.apply(Detached(surface_id))
+        log.info("%s is gone", self.surfaces.pop(surface_id).name)
+
+    def start_afresh(self) -> None:
+        """Whatever was pressed while we were not running was pressed on a picture that may be old."""
+        self.stalls, self._awake_at = self.stalls + 1, now()
+        for surface_id in list(self._shows):
+            self.apply(Attached(surface_id))
+
+    def apply(self, event: Event) -> None:
+        if self._has_stalled():
+            self.start_afresh()
+        if isinstance(event, Said) and isinstance(event.news, Receipt):
+            for listener in self.on_receipt:
+                listener(event)
+            return
+        self._events.append(event)
+        if self._applying:  # an effect has led to this event, and the earlier effects come first
+            return
+        self._applying = True
+        while self._events:
+            with contained("An event"):
+                for effect in self.board.apply(self._events.popleft(), now()):
+                    self._carry_out(effect)
+        self._applying = False
+        if not self._flush_due:
+            self._flush_due = True
+            self._loop.call_soon(self._flush)
+
+    def _has_stalled(self) -> bool:
+        return now() > self._awake_at + BEAT + STALL
+
+    def _carry_out(self, effect: Effect) -> None:
+        for listener in self.on_effect:  # first, since an order can be confirmed at once
+            with contained("An effect"):
+                listener(effect)
+        if isinstance(effect, Refused):
+            log.warning("Refused: %s", effect.reason)
+        elif isinstance(effect, Outcome) and effect.source:
+            with contained("An order"):
+                effect.source(effect.order)
+
+    def _flush(self) -> None:
+        self._flush_due = False
+        for surface_id, show in list(self._shows.items()):
+            with contained("Painting"):
+                show(self.board.frame(surface_id))
+        for row in self.board.take_changed():
+            for listener in self.on_row:
+                with contained("A row update"):
+                    listener(row)
+        if self._timer:
+            self._timer.cancel()
+        if (deadline := self.board.next_deadline()) is not None:
+            self._timer = self._loop.call_later(deadline - now(), self.apply, Tick())
+        change, self._change = self._change, anyio.Event()
+        change.set()

@@ -1,0 +1,93 @@
+"""The daemon's end of a lease: a row for as long as the connection is open."""
+
+import msgspec
+
+from cuelight import wire
+from cuelight.daemon.connection import Connection
+from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.hub import Hub, now
+from scenes.events import Joined, Leased, Said
+from scenes.messages import End, Order
+from scenes.model import MAX_AGENTS, AgentId
+from scenes.rows import Row
+
+_PING = wire.line(wire.Ping())
+_UPWARD = msgspec.json.Decoder(wire.Upward)
+_KNOWN = {shape.__struct_config__.tag for shape in wire.Upward.__args__}
+
+
+class _Typed(msgspec.Struct):
+    type: str
+
+
+class Leases:
+    def __init__(self, hub: Hub, conversations: Conversations) -> None:
+        self.hub, self.conversations = hub, conversations
+        self.held: dict[AgentId, _Held] = {}
+        hub.on_row.append(self._show)
+
+    def open(self, connection: Connection, hello: wire.Lease, host: str) -> None:
+        agent = AgentId(host, hello.kind, hello.id)
+        if earlier := self.held.get(agent):  # its link died without a word
+            earlier.connection.abort()
+        session = agent._replace(session=hello.session) if hello.session else None
+        terminal = hello.terminal if connection.local_process(hello.pid, hello.host) else None
+        self.hub.apply(Leased(agent, None if hello.row is None else hello.row - 1, session, terminal))
+        if not self.hub.board.rows.find(agent):
+            connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
+            return
+        self.held[agent] = _Held(self, connection, agent, session)
+        connection.keep_open(_PING if hello.heartbeat else b"")
+
+    def _show(self, row: Row) -> None:
+        if row.lease and (held := self.held.get(row.lease)):
+            held.show(row)
+
+
+class _Held:
+    def __init__(self, leases: Leases, connection: Connection, agent: AgentId, rejoined: AgentId | None) -> None:
+        self.connection = connection
+        self._leases, self._hub, self._agent, self._rejoined = leases, leases.hub, agent, rejoined
+        self._shown: wire.Row | None = None
+        connection.on_close = lambda: self._end(End())
+        connection.read_lines(self._heard, wire.LARGEST_PAYLOAD)
+
+    def show(self, row: Row) -> None:
+        view = self._hub.board.view(row, now())
+        shown = wire.Row(view.row, row.agent.session, view.place, view.accent, view.label, view.asking)
+        if shown != self._shown:
+            self._shown = shown
+            self.connection.write(wire.line(shown))
+
+    def _obey(self, order: Order) -> None:
+        self.connection.write(wire.line(order))
+
+    def _heard(self, line: bytes) -> None:
+        try:
+            if msgspec.json.decode(line, type=_Typed).type not in _KNOWN:  # from a later Cuelight
+                return
+            message = _UPWARD.decode(line)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            self.connection.refuse(f"a bad message on a lease: {error}")
+            return
+        match message:
+            case wire.Pong():
+                pass
+            case wire.Session(session_id, covers):
+                session = self._agent._replace(session=session_id)
+                self._hub.apply(Joined(session, self._agent))
+                if covers:
+                    self._leases.conversations.cover(session)
+            case wire.Observed(status):
+                session = AgentId(self._agent.host, "claude", status.session_id)
+                self._leases.conversations.observe(session, status, rejoining=session == self._rejoined)
+            case End():
+                self.connection.on_close = None
+                self._end(message)
+                self.connection.finish(b"")
+            case _:
+                self._hub.apply(Said(self._agent, message, self._obey))
+
+    def _end(self, end: End) -> None:
+        del self._leases.held[self._agent]
+        self._hub.apply(Said(self._agent, end, self._obey))

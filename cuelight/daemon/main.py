@@ -1,0 +1,165 @@
+"""Puts the daemon together, and takes it apart on every way out."""
+
+import asyncio
+import gc
+import logging
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.abc import TaskGroup
+
+from cuelight import paths, transport, wire
+from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.go_there import go_there
+from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.logs import start_logging
+from cuelight.daemon.notifier import Notifier
+from cuelight.daemon.pad_service import PadService, pad_access
+from cuelight.daemon.recorder import Recorder
+from cuelight.daemon.server import Controls, Server
+from cuelight.daemon.shared_codex import SharedCodex
+from cuelight.devices import picker, usable_profiles
+from cuelight.settings import Settings
+from hooks.codex.dialect import SHARED_SOCKET
+from scenes.board import Rules
+from scenes.events import Effect, Raise
+from scenes.model import MAX_AGENTS, MAX_REQUESTS
+from surface.finder import Finder
+from surface.ports import system_midi
+
+if TYPE_CHECKING:
+    from cuelight.daemon.virtual_pad import VirtualPad
+
+log = logging.getLogger("cuelight")
+
+EXIT_PATIENCE = 5  # seconds; a MIDI library can hang while it closes
+
+
+@dataclass
+class Options:
+    socket: Path
+    settings: Settings
+    profile: str | None = None
+    input: str | None = None
+    output: str | None = None
+    virtual: bool = False
+    web: bool = False
+    lan: bool = False
+    beside: Callable[["Daemon"], Awaitable[None]] | None = None  # the demo's script
+
+
+class Daemon:
+    def __init__(self, options: Options, tasks: TaskGroup) -> None:
+        settings = options.settings
+        self.hub = Hub(Rules(settings.hold, settings.expire_after, settings.dim_after))
+        self.virtual: VirtualPad | None = None
+        self._options, self._tasks = options, tasks
+        self._profiles, self._bad_profiles = usable_profiles(options.profile or settings.profile)
+        pick = picker(self._profiles, options.input, options.output)
+        self._finder = Finder(self.hub, system_midi(), pick, locks=paths.private(paths.runtime_folder()))
+        self._conversations = Conversations(self.hub)
+        self._codex = SharedCodex(self.hub, self._conversations, paths.codex_home() / SHARED_SOCKET)
+        self._pads = PadService(self.hub, settings.web, tasks)
+        self.hub.on_effect.append(self._raise_terminal)
+
+    async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
+        options, settings, loop = self._options, self._options.settings, asyncio.get_running_loop()
+        for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:  # nohup
+                loop.add_signal_handler(ending, self.quit)
+        loop.add_signal_handler(signal.SIGCONT, self.hub.start_afresh)
+        if options.virtual:
+            from cuelight.daemon.virtual_pad import VirtualPad
+
+            self.virtual = VirtualPad(self.hub, self._profiles, self.quit)
+        start_logging(self.virtual if self.virtual and sys.stdout.isatty() else logging.StreamHandler())
+        self._keep(self.hub.run)
+        await self._start_pads()
+        log.info("Listening at %s", options.socket)
+        for problem in self._bad_profiles:
+            log.warning("Skipped a profile: %s", problem)
+
+        if settings.decision_log:
+            recorder = Recorder(self.hub)
+            cleanup.callback(recorder.close)
+            self._keep(recorder.run)
+        if settings.notifications.desktop or settings.notifications.urls:
+            self._keep(Notifier(self.hub, settings.notifications, self._tasks).run)
+        if settings.shared_codex:
+            self._keep(self._codex.run)
+        if self.virtual:
+            self._keep(self.virtual.run)
+        server = Server(self.hub, self._conversations, Controls(self._status, self.quit, self._pads.asked))
+        self._keep(self._finder.run)
+        self._keep(self._conversations.watch)
+        self._keep(self._mind_socket)
+        self._tasks.start_soon(server.serve, listener)
+        if options.beside:
+            self._tasks.start_soon(options.beside, self)
+        gc.freeze()  # a full collection would otherwise walk every module in the middle of a press
+
+    def quit(self) -> None:
+        signal.alarm(EXIT_PATIENCE)
+        self._tasks.cancel_scope.cancel()
+
+    async def _start_pads(self) -> None:
+        for lan in [False] * (self._options.web or self._options.lan) + [True] * self._options.lan:
+            await self._pads.start(lan)
+            if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
+                from surface.web.invitation import show_invitation
+
+                show_invitation(pad_access().invite(self._pads.urls[lan]), as_qr_code=lan)
+            else:
+                log.info("The browser pad is at %s; get in with `cuelight pad%s`", self._pads.urls[lan], " --lan" * lan)
+
+    def _keep(self, part: Callable[[], Awaitable[None]]) -> None:
+        async def restarting() -> None:
+            while True:
+                with contained(part.__qualname__):
+                    await part()
+                await anyio.sleep(1)
+
+        self._tasks.start_soon(restarting)
+
+    async def _mind_socket(self) -> None:
+        ours = transport.identity(self._options.socket)
+        while transport.identity(self._options.socket) == ours:
+            await self.hub.beat()
+        log.warning("The socket has been removed, so no agent can reach this daemon; leaving")
+        self.quit()
+
+    def _raise_terminal(self, effect: Effect) -> None:
+        if isinstance(effect, Raise):
+            self._tasks.start_soon(go_there, effect.terminal, self._options.settings.go_there)
+
+    def _status(self) -> wire.Snapshot:
+        problems = [*self._bad_profiles, *self._finder.problems.values()]
+        codex = self._codex.state if self._options.settings.shared_codex else "off"
+        return wire.Snapshot(wire.VERSION, list(self.hub.surfaces.values()), self.hub.views(), problems, codex)
+
+
+def run_daemon(options: Options) -> None:
+    async def main(listener: socket.socket) -> None:
+        with ExitStack() as cleanup:
+            async with anyio.create_task_group() as tasks:
+                await Daemon(options, tasks).start(listener, cleanup)
+
+    _allow_a_descriptor_per_request()
+    with transport.listening(options.socket) as listener:
+        anyio.run(main, listener)
+
+
+def _allow_a_descriptor_per_request() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in MAX_AGENTS * (MAX_REQUESTS + 2), 10_240, hard:  # the second is the most on macOS
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            return

@@ -1,0 +1,89 @@
+"""Turns outcomes into entries of the decision log, once it is known whether each was delivered."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from cuelight import decision_log
+from cuelight.daemon.hub import Hub, now
+from cuelight.decision_log import Entry
+from cuelight.errors import UserError
+from scenes.events import Effect, Outcome, Said
+from scenes.messages import Answer, Receipt, Source, Stop
+from scenes.text import block, one_line
+
+log = logging.getLogger("cuelight")
+
+ANSWER_PATIENCE = 5.0
+STOP_PATIENCE = 3600.0  # Claude Code stops only at its next tool call
+LONGEST_DETAIL = 4000
+
+
+class _Unconfirmed(NamedTuple):
+    entry: Entry
+    source: Source | None
+    until: float
+
+
+class Recorder:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._unconfirmed: dict[int, _Unconfirmed] = {}
+        self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
+        self._failure = ""
+        hub.on_effect.append(self._record)
+        hub.on_receipt.append(self._confirm)
+
+    async def run(self) -> None:
+        while True:
+            await self._hub.beat()
+            for receipt in [receipt for receipt, each in self._unconfirmed.items() if each.until < now()]:
+                self._settle(receipt, delivered=False)
+
+    def close(self) -> None:
+        self._hub.on_effect.remove(self._record)
+        for receipt in list(self._unconfirmed):
+            self._settle(receipt, delivered=False)
+        self._writer.shutdown()
+
+    def _record(self, outcome: Effect) -> None:
+        if not isinstance(outcome, Outcome):
+            return
+        order, row, request = outcome.order, outcome.row, outcome.request
+        entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")
+        if row:
+            entry.host, entry.kind, entry.id, entry.label, entry.cwd = row.host, row.kind, row.id, row.label, row.cwd
+        if surface := self._hub.surfaces.get(outcome.surface or ""):
+            entry.surface = f"{surface.kind}: {surface.name}"
+        if isinstance(order, Answer) and request:
+            entry.type, entry.ending = "request", order.ending
+            entry.choice = order.choice and one_line(order.choice, 120)
+            entry.tool, entry.summary = request.tool, request.summary
+            entry.detail = block(request.detail, LONGEST_DETAIL)
+            if order.index is None:
+                self._writer.submit(self._write, entry)
+                return
+        patience = STOP_PATIENCE if isinstance(order, Stop) else ANSWER_PATIENCE
+        self._unconfirmed[order.receipt] = _Unconfirmed(entry, outcome.source, now() + patience)
+
+    def _confirm(self, said: Said) -> None:
+        assert isinstance(said.news, Receipt)
+        waiting = self._unconfirmed.get(said.news.receipt)
+        if waiting and waiting.source == said.source:
+            self._settle(said.news.receipt, said.news.delivered)
+
+    def _settle(self, receipt: int, delivered: bool) -> None:
+        entry = self._unconfirmed.pop(receipt).entry
+        entry.delivered = delivered
+        self._writer.submit(self._write, entry)
+
+    def _write(self, entry: Entry) -> None:
+        failure = ""
+        try:
+            decision_log.append(entry)
+        except (OSError, UserError) as error:
+            failure = str(error)
+            if failure != self._failure:
+                log.warning("The decision log is losing entries: %s", failure)
+        self._failure = failure

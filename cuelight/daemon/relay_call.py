@@ -1,0 +1,71 @@
+"""The daemon's end of one run of the relay."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import psutil
+
+from cuelight.daemon.connection import Connection, host_of
+from cuelight.settings import LONGEST_WAIT
+
+HEARTBEAT = b".\n"
+PRINTED = b"!\n"
+NO_DECISION = b"=\n"
+
+
+class RelayCall:
+    def __init__(self, connection: Connection, context: bytes) -> None:
+        """Raises ValueError for a context that is not a relay's. Later relays may append fields."""
+        fields = context.decode(errors="replace").split("\0")[:10]
+        pid, started, timeout, launched, hostname, host, lease, claude_pid, claude_folder, home = fields
+        self.started, self.timeout = float(started), float(min(max(int(timeout), 1), LONGEST_WAIT))
+        self.launched, self.lease = bool(launched), lease
+        self.claude_pid = int(claude_pid) if claude_pid.isdecimal() else None
+        self.claude_folder = Path(claude_folder or os.path.join(home, ".claude"))
+        self.on_gone: Callable[[], None] | None = None
+        self._connection, self._pid, self._named_host = connection, int(pid), host
+        self.host = host_of(host[:256], hostname[:256], lambda: self.process)
+        self._replied = False
+        self._delivered: Callable[[bool], None] | None = None
+        connection.on_close = self._closed
+        connection.read_lines(self._heard, len(HEARTBEAT))
+
+    @cached_property
+    def process(self) -> psutil.Process | None:
+        return self._connection.local_process(self._pid, self._named_host)
+
+    def wait(self) -> None:
+        if not self._replied:
+            self._connection.write(HEARTBEAT)
+            self._connection.keep_open(HEARTBEAT)
+
+    def reply(self, output: bytes = b"", delivered: Callable[[bool], None] | None = None) -> None:
+        if self._replied:
+            if delivered:
+                delivered(False)
+            return
+        self._replied, self._delivered, self.on_gone = True, delivered, None
+        if output:
+            self._connection.write(b"=" + output + b"\n")
+            self._connection.wind_down()
+        else:
+            self._connection.finish(NO_DECISION)
+
+    def _heard(self, line: bytes) -> None:
+        if line == PRINTED and self._replied:
+            self._settle(True)
+            self._connection.abort()
+
+    def _closed(self) -> None:
+        self._replied = True
+        self._settle(False)
+        on_gone, self.on_gone = self.on_gone, None
+        if on_gone:
+            on_gone()
+
+    def _settle(self, printed: bool) -> None:
+        delivered, self._delivered = self._delivered, None
+        if delivered:
+            delivered(printed)

@@ -1,0 +1,58 @@
+"""Follows Codex's shared app-server whenever there is one. It never starts it."""
+
+import logging
+import time
+from pathlib import Path
+
+from cuelight import __version__
+from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.hub import Hub, contained
+from scenes.events import Said, Watched
+from scenes.messages import End, News, Receipt, Source, Withdraw
+from scenes.model import AgentId
+
+log = logging.getLogger("cuelight")
+
+
+class SharedCodex:
+    def __init__(self, hub: Hub, conversations: Conversations, socket: Path) -> None:
+        self.state = "no server"
+        self._hub, self._conversations, self._socket = hub, conversations, socket
+
+    async def run(self) -> None:
+        while True:
+            with contained("Following Codex"):
+                if self._socket.exists():
+                    await self._attach()
+                else:
+                    self.state = "no server"
+            await self._hub.beat()
+
+    async def _attach(self) -> None:
+        # Loaded late: a daemon that never meets a server is spared the WebSocket library.
+        from hooks.codex.app_server import HEAD_START, AppServerClient
+        from hooks.codex.rpc import Broken, connect
+
+        if abs(time.time() - self._socket.lstat().st_mtime) < HEAD_START:
+            return
+        try:
+            async with connect(self._socket, __version__) as rpc:
+                self._note("connected")
+                await AppServerClient(rpc, self._say).run()
+        except Broken as error:
+            self._note(f"not connected: {error}")
+
+    def _say(self, thread: str, news: News, source: Source) -> None:
+        agent = AgentId("", "codex", thread)
+        row = self._hub.board.rows.find(agent)
+        if row and row.lease:  # it has been resumed under a launcher
+            return
+        self._hub.apply(Said(agent, news, source))
+        if not isinstance(news, End | Withdraw | Receipt) and self._hub.board.rows.find(agent):
+            self._conversations.cover(agent)
+            self._hub.apply(Watched(agent))
+
+    def _note(self, state: str) -> None:
+        if state != self.state:
+            self.state = state
+            log.info("Codex's shared server: %s", state)

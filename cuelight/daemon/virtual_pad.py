@@ -1,0 +1,58 @@
+"""`daemon --virtual`: an emulated device and the legend, in the daemon's terminal."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+
+import anyio
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from cuelight.daemon.hub import Hub
+from cuelight.devices import picker
+from cuelight.errors import UserError
+from surface import virtual
+from surface.finder import Finder
+from surface.legend import legend
+from surface.ports import MidiError, MidoBackend
+from surface.profile import Profile
+from surface.terminal import TerminalPad
+
+DEFAULT_VIRTUAL = "launchpad-mini-mk3"
+
+
+class VirtualPad(logging.Handler):
+    """The real driver on an emulator. It owns the screen, so it also shows the latest log lines."""
+
+    def __init__(self, hub: Hub, profiles: list[Profile], quit: Callable[[], None]) -> None:
+        super().__init__()
+        self.caption = ""
+        self._hub = hub
+        self._profile = next((each for each in profiles if each.id == DEFAULT_VIRTUAL), profiles[0])
+        self._notes: deque[str] = deque(maxlen=3)
+        try:
+            self.device = virtual.emulator_for(self._profile)
+        except MidiError as error:
+            raise UserError(str(error)) from None
+        self.screen = TerminalPad(self.device, self._beside, quit)
+
+    async def run(self) -> None:
+        finder = Finder(self._hub, MidoBackend(virtual.BACKEND), picker([self._profile], None, None), "virtual")
+        with virtual.plugged_in(self.device):
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(finder.run)
+                await self.screen.run(self._hub.change, self._while_waiting)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._notes.append(self.format(record))
+        self.screen.redraw()
+
+    async def _while_waiting(self) -> None:
+        """Waiting times count up; otherwise an idle screen is left alone."""
+        await self._hub.beat()
+        while not any(view.waiting_seconds is not None for view in self._hub.views()):
+            await self._hub.change()
+
+    def _beside(self) -> RenderableType:
+        caption = [Text(self.caption, "bold"), Text()] if self.caption else []
+        return Group(*caption, legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes))

@@ -1,0 +1,65 @@
+"""The decision log on disk: versioned JSON Lines, private, and rotated."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from cuelight import paths
+from scenes.model import Ending
+
+FORMAT = 1
+LARGEST_FILE = 5 << 20
+OLDER_FILES = 3
+
+
+class Entry(Struct, kw_only=True):
+    version: int = FORMAT
+    time: datetime
+    type: Literal["request", "stop", "retry"]
+    host: str = ""
+    kind: str = ""
+    id: str = ""
+    label: str = ""
+    cwd: str = ""
+    tool: str = ""
+    summary: str = ""
+    detail: str = ""
+    ending: Ending = Ending.CHOSEN
+    choice: str | None = None
+    surface: str | None = None
+    delivered: bool | None = None  # null when there was no choice to deliver
+
+
+def _files() -> list[Path]:
+    """Newest first."""
+    return [paths.state_folder() / f"decisions{f'.{age}' if age else ''}.jsonl" for age in range(OLDER_FILES + 1)]
+
+
+def append(entry: Entry) -> None:
+    paths.private(paths.state_folder())
+    files = _files()
+    if files[0].exists() and files[0].stat().st_size >= LARGEST_FILE:
+        for newer, older in reversed(list(zip(files, files[1:], strict=False))):
+            if newer.exists():
+                newer.replace(older)
+    with open(files[0], "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        size = file.tell()
+        torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+        file.write(b"\n" * torn + msgspec.json.encode(entry) + b"\n")
+
+
+def read() -> tuple[list[Entry], int]:
+    """The entries, oldest first, and how many lines could not be read."""
+    entries, skipped = [], 0
+    for path in reversed(_files()):
+        for line in filter(bytes.strip, path.read_bytes().splitlines() if path.exists() else []):
+            try:
+                entries.append(msgspec.json.decode(line, type=Entry))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                skipped += 1
+    # An entry is written once its delivery is known, which can be after a later one.
+    return sorted(entries, key=lambda entry: entry.time.timestamp()), skipped

@@ -1,0 +1,56 @@
+"""Where Cuelight and the agents keep their files."""
+
+import os
+import stat
+import sys
+import warnings
+from pathlib import Path
+
+from platformdirs import PlatformDirs
+
+from cuelight.errors import UserError
+
+_FOLDERS = PlatformDirs("cuelight", appauthor=False)
+
+# -P keeps the working directory off the import path.
+PYTHON = [sys.executable, "-P", "-m"]
+
+
+def settings_file() -> Path:
+    return _FOLDERS.user_config_path / "settings.toml"
+
+
+def own_profiles() -> Path:
+    return _FOLDERS.user_config_path / "profiles"
+
+
+def state_folder() -> Path:
+    return _FOLDERS.user_state_path
+
+
+def runtime_folder() -> Path:
+    with warnings.catch_warnings(action="ignore"):  # about falling back to the temporary directory
+        return _FOLDERS.user_runtime_path
+
+
+def socket_path(given: Path | None) -> Path:
+    return given.expanduser().absolute() if given else runtime_folder() / "agents.sock"
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def claude_home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def private(folder: Path) -> Path:
+    """Makes the folder if need be. It may be under /tmp, where someone else could have been first."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = folder.stat()
+    if found.st_uid != os.getuid():
+        raise UserError(f"{folder} belongs to another user; remove it")
+    if stat.S_IMODE(found.st_mode) != 0o700:
+        folder.chmod(0o700)
+    return folder

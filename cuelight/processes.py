@@ -1,0 +1,36 @@
+"""Watching processes, and ending them with everything they started."""
+
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+
+Steps = Sequence[tuple[signal.Signals, float]]  # a signal, and how long to wait after it
+
+POLITE: Steps = ((signal.SIGTERM, 3), (signal.SIGKILL, 1))
+# A Codex server with an approval pending outlives a single SIGTERM.
+INSISTENT: Steps = ((signal.SIGTERM, 0.5), *POLITE)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def end_trees(roots: Sequence[psutil.Process], steps: Steps) -> None:
+    """Blocks until they have gone. psutil refuses to signal a pid that has been reused."""
+    doomed = list(roots)
+    for signal_number, patience in steps:
+        for process in list(doomed):
+            with suppress(psutil.Error):
+                doomed += [child for child in process.children(recursive=True) if child not in doomed]
+        for process in doomed:
+            with suppress(psutil.Error):
+                process.send_signal(signal_number)
+        deadline = time.monotonic() + patience
+        while (doomed := list(filter(is_alive, doomed))) and time.monotonic() < deadline:
+            time.sleep(0.02)

@@ -1,0 +1,51 @@
+"""The settings file. Every key is optional."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from cuelight import paths
+from hooks.definitions import DEFAULT_TIMEOUT
+from scenes.hold import DEFAULT_PATTERNS
+from surface.toml_file import Table, convert, read_table
+
+FORMAT = 1
+LONGEST_WAIT = 86_400
+PLACEHOLDER = re.compile(r"\{(\w+)\}")  # in go_there
+
+Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
+
+
+class Web(Table, frozen=True):
+    port: Annotated[int, Meta(ge=0, le=65535)] = 7898
+    address: str = ""
+    certificate: str = ""
+    key: str = ""
+
+
+class Notifications(Table, frozen=True):
+    desktop: bool = False
+    urls: tuple[str, ...] = ()
+    waiting_after: Seconds = 30
+    long_turn: Seconds = 300
+    include_text: bool = False
+
+
+class Settings(Table, frozen=True):
+    format: int = FORMAT
+    approval_timeout: Annotated[int, Meta(ge=1, le=LONGEST_WAIT)] = DEFAULT_TIMEOUT
+    hold: tuple[str, ...] = DEFAULT_PATTERNS
+    profile: str = ""
+    dim_after: Seconds = 900
+    expire_after: Annotated[float, Meta(ge=1, le=365 * 86_400)] = 3600
+    go_there: tuple[str, ...] = ()
+    shared_codex: bool = True
+    decision_log: bool = True
+    web: Web = Web()
+    notifications: Notifications = Notifications()
+
+
+def load_settings() -> Settings:
+    path = paths.settings_file()
+    return convert(read_table(path, FORMAT), Settings, path) if path.exists() else Settings()

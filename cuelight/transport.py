@@ -1,0 +1,100 @@
+"""The agent socket. Everything that depends on its being a Unix socket is here."""
+
+import fcntl
+import os
+import socket
+import stat
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cuelight import paths
+from cuelight.errors import AlreadyRunning, NoDaemon, UserError
+
+LONGEST_PATH = 103  # bytes, on macOS; Linux allows 107
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2
+
+
+def remote_name() -> str:
+    """Set where the daemon is at the far end of a forwarded or mounted socket."""
+    return os.environ.get("CUELIGHT_HOST", "")
+
+
+def connect(path: Path, patience: float) -> socket.socket:
+    _check_length(path)
+    link = socket.socket(socket.AF_UNIX)
+    try:
+        if path.stat().st_uid != os.getuid() and not remote_name():
+            raise UserError(f"{path} belongs to another user; choose another with --socket")
+        link.settimeout(patience)
+        link.connect(str(path))
+    except (FileNotFoundError, ConnectionRefusedError):
+        link.close()
+        raise NoDaemon(f"no daemon at {path}; start one with `cuelight daemon`") from None
+    except BaseException:
+        link.close()
+        raise
+    return link
+
+
+@contextmanager
+def listening(path: Path) -> Iterator[socket.socket]:
+    """Only the holder of the lock may replace or remove the socket."""
+    _check_length(path)
+    if path.parent == paths.runtime_folder() or not path.parent.exists():
+        paths.private(path.parent)
+    flags = os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW
+    with open(os.open(f"{path}.lock", flags, 0o600)) as lock, socket.socket(socket.AF_UNIX) as listener:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`") from None
+        _remove_stale(path)
+        mask = os.umask(0o177)
+        try:
+            listener.bind(str(path))
+        finally:
+            os.umask(mask)
+        ours = identity(path)
+        listener.listen(socket.SOMAXCONN)
+        try:
+            yield listener
+        finally:
+            if identity(path) == ours:
+                path.unlink()
+
+
+def identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
+def peer_pid(link: socket.socket) -> int | None:
+    with suppress(OSError):
+        if sys.platform == "darwin":
+            return link.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+        credentials = link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        return int(struct.unpack("3i", credentials)[0]) or None
+    return None
+
+
+def _remove_stale(path: Path) -> None:
+    if not os.path.lexists(path):
+        return
+    if not stat.S_ISSOCK(path.lstat().st_mode):
+        raise UserError(f"{path} exists and is not a socket; choose another with --socket")
+    try:
+        connect(path, 1).close()
+    except NoDaemon:
+        path.unlink()
+    else:
+        raise AlreadyRunning(f"something else listens at {path}; choose another with --socket")
+
+
+def _check_length(path: Path) -> None:
+    if len(os.fsencode(path)) > LONGEST_PATH:
+        raise UserError(f"the socket path {path} is over {LONGEST_PATH} bytes; give a shorter one with --socket")

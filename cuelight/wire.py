@@ -1,0 +1,141 @@
+"""The socket protocol: one JSON object per line. No message from a client answers a request."""
+
+import json
+import os
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from cuelight.transport import remote_name
+from hooks.claude.status import Status as ClaudeStatus
+from scenes import messages
+from scenes.legend import RowView, SurfaceView
+from scenes.messages import Message
+from scenes.model import Name, State, Terminal
+
+VERSION = 1
+LARGEST_HELLO = 1 << 20
+LARGEST_PAYLOAD = 16 << 20
+ACKNOWLEDGED_WITHIN = 1.0
+SILENCE_LIMIT = 3.0
+
+Host = Annotated[str, Meta(max_length=256)]
+
+
+# The first line of a connection says what it is for.
+
+
+class Hello(Message, frozen=True, kw_only=True):
+    version: int
+    pid: int = 0
+    host: Host = ""  # set by a client that knows it is elsewhere
+    hostname: Host = ""
+
+
+class Hook(Hello, frozen=True):
+    """Followed by that many bytes of context, and of payload."""
+
+    kind: Literal["codex", "claude", "notify"]
+    context: Annotated[int, Meta(ge=0, le=1 << 16)]
+    payload: Annotated[int, Meta(ge=0)]
+
+
+class Lease(Hello, frozen=True):
+    kind: Name
+    id: Name
+    row: int | None = None
+    session: Name | None = None
+    terminal: Terminal | None = None
+    heartbeat: bool = False
+
+
+class Report(Hello, frozen=True):
+    id: Name
+    state: State | None  # null removes the row
+    label: str = ""
+    cwd: str = ""
+    message: str = ""
+
+
+class Status(Hello, frozen=True):
+    pass
+
+
+class Quit(Hello, frozen=True):
+    pass
+
+
+class Pad(Hello, frozen=True):
+    lan: bool = False
+
+
+Opening = Hook | Lease | Report | Status | Quit | Pad
+
+
+def origin() -> dict[str, Any]:
+    """The fields that every hello from this process starts with."""
+    return {"version": VERSION, "pid": os.getpid(), "host": remote_name(), "hostname": os.uname().nodename}
+
+
+# Replies
+
+
+class Ok(Message, frozen=True, omit_defaults=True):
+    url: str = ""
+
+
+class Error(Message, frozen=True):
+    message: str
+
+
+class Snapshot(Message, frozen=True, tag="status"):
+    version: int
+    surfaces: list[SurfaceView]
+    sessions: list[RowView]
+    problems: list[str] = []
+    shared_codex: str = ""
+
+
+Reply = Ok | Error | Snapshot
+
+
+# On a lease, beside the news and orders of scenes.messages
+
+
+class Session(Message, frozen=True):
+    """The conversation now in this row. With `covers`, its hooks add nothing and are let through."""
+
+    id: Name
+    covers: bool = False
+
+
+class Observed(Message, frozen=True):
+    status: ClaudeStatus
+
+
+class Pong(Message, frozen=True):
+    pass
+
+
+class Ping(Message, frozen=True):
+    pass
+
+
+class Row(Message, frozen=True):
+    row: int
+    session: str
+    place: str
+    accent: str
+    label: str
+    asking: str
+
+
+Upward = messages.News | Session | Observed | Pong
+Downward = messages.Order | Row | Ping | Error
+
+
+def line(message: Message) -> bytes:
+    """An argument or a directory name may not be UTF-8, hence the replacement."""
+    text = json.dumps(msgspec.to_builtins(message), ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace") + b"\n"
