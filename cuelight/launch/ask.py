@@ -1,0 +1,50 @@
+"""`cuelight ask`: one yes or no, on one connection. If that is lost there is no answer."""
+
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from cuelight import client, transport, wire
+from cuelight.errors import UserError
+from cuelight.launch import terminal
+from cuelight.settings import load_settings
+from scenes.messages import Answer, Ask, Describe, Receipt
+from scenes.model import Ending, Request
+
+FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
+
+
+def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool:
+    settings = load_settings()
+    if client.ensure_daemon(socket):
+        deadline = time.monotonic() + FIRST_SCAN
+        while not client.status(socket).surfaces and time.monotonic() < deadline:
+            time.sleep(0.05)
+    name = uuid.uuid4().hex
+    opening = [
+        wire.Lease("script", name, terminal=terminal.locate(settings.go_there), heartbeat=True, **wire.origin()),
+        Describe(label or Path.cwd().name, str(Path.cwd())),
+        Ask(Request(name, text, command=text, timeout=timeout or settings.approval_timeout)),
+    ]
+    with transport.connect(socket, wire.SILENCE_LIMIT) as link, link.makefile("rb") as lines:
+        link.sendall(b"".join(map(wire.line, opening)))
+        for line in lines:
+            # The answer may still be there to read after the daemon has gone.
+            with suppress(msgspec.ValidationError, BrokenPipeError):
+                match msgspec.json.decode(line, type=wire.Downward):
+                    case wire.Ping():
+                        link.sendall(wire.line(wire.Pong()))
+                    case wire.Error(message):
+                        raise UserError(message)
+                    case Answer(ending=Ending.CHOSEN, choice=choice, receipt=receipt):
+                        with suppress(OSError):
+                            link.sendall(wire.line(Receipt(receipt)))
+                        return choice == "approve"
+                    case Answer(ending=Ending.EXPIRED):
+                        raise UserError("nobody pressed in time")
+                    case Answer():
+                        raise UserError("there is no surface; plug in a device or run `cuelight pad`")
+    raise UserError("the daemon has gone")

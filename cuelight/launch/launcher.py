@@ -1,0 +1,64 @@
+"""What every launcher does: find or start the daemon, hold a lease, and keep the title."""
+
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from cuelight import client
+from cuelight.errors import UserError
+from cuelight.launch import terminal
+from cuelight.launch.lease import RECONNECT, Lease
+from cuelight.settings import Settings, load_settings
+from hooks.definitions import Definitions, definitions
+from scenes.messages import Describe
+from scenes.text import one_line
+from surface.toml_file import FileError
+
+
+def remark(text: str) -> None:
+    with suppress(OSError):
+        print(f"cuelight: {one_line(text, 1000)}", file=sys.stderr, flush=True)
+
+
+@dataclass
+class Launch:
+    kind: str
+    socket: Path
+    label: str | None
+    title: bool = False
+    timeout: int | None = None
+
+    def __post_init__(self) -> None:
+        self.title = self.title and os.isatty(1)
+        self._complaint = ""
+        try:
+            self._settings = load_settings()
+        except FileError as error:  # the agent runs all the same
+            self._settings, self._complaint = Settings(), str(error)
+            remark(self._complaint)
+
+    def hooks(self) -> Definitions:
+        return definitions(self.kind, self.socket, self.timeout or self._settings.approval_timeout, launched=True)
+
+    @asynccontextmanager
+    async def lease(self) -> AsyncIterator[Lease]:
+        started = False
+        try:
+            started = client.ensure_daemon(self.socket)
+        except (UserError, OSError) as error:
+            remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
+        describe = Describe(self.label or Path.cwd().name, str(Path.cwd()))
+        lease = Lease(self.socket, self.kind, describe, terminal.locate(self._settings.go_there))
+        with ExitStack() as stack:
+            if self.title:
+                lease.on_row = stack.enter_context(terminal.titled(describe.label))
+            async with anyio.create_task_group() as tasks:
+                # Launchers that outlived the last daemon get their rows back first.
+                tasks.start_soon(lease.keep, 2 * RECONNECT if started else 0)
+                yield lease
+                tasks.cancel_scope.cancel()

@@ -1,0 +1,128 @@
+"""A launcher's end of a lease. It outlives the daemon, and tells a new one what the old one knew."""
+
+import os
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+import anyio
+import msgspec
+from anyio.abc import UNIXSocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+
+from cuelight import transport, wire
+from cuelight.errors import UserError
+from scenes.messages import Answer, Ask, Describe, End, Message, News, Report, Retry, Source, Stop, Withdraw
+from scenes.model import Ending, State, Terminal
+
+RECONNECT = 0.2
+REMEMBERED_SESSIONS = 32
+
+_LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, anyio.IncompleteRead)
+
+
+class Lease:
+    def __init__(self, socket: Path, kind: str, describe: Describe, terminal: Terminal) -> None:
+        self.id = uuid.uuid4().hex
+        self.on_row: Callable[[wire.Row | None], None] = lambda row: None
+        self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
+        self._row: wire.Row | None = None
+        self._source: Source | None = None
+        self._sessions: dict[str, wire.Session] = {}
+        self._latest: dict[type, Message] = {}
+        self._asks: dict[str, Ask] = {}
+        self._outbox: MemoryObjectSendStream[Message] | None = None
+        self._closed = anyio.Event()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return os.environ | {"CUELIGHT_LEASE": self.id, "CUELIGHT_SOCKET": str(self._socket)}
+
+    def say(self, news: News | wire.Observed, source: Source | None = None) -> None:
+        self._source = source or self._source
+        match news:
+            case Ask(request):
+                self._asks[request.id] = news
+            case Withdraw(request_id):
+                self._asks.pop(request_id, None)
+            case Report(State.SUCCESS) if self._outbox:  # shown once, not again by the next daemon
+                self._latest[Report] = Report(State.IDLE, news.message)
+            case Report() | wire.Observed():
+                self._latest[type(news)] = news
+        self._send(news)
+
+    def cover(self, session: str) -> None:
+        self._sessions.pop(session, None)
+        self._sessions[session] = wire.Session(session, covers=True)
+        self._send(self._sessions[session])
+
+    async def end_with_result(self) -> None:
+        """Leaves the last state up for a moment after we have gone."""
+        if self._outbox:
+            self._send(End(linger=True))
+            with anyio.move_on_after(wire.ACKNOWLEDGED_WITHIN):
+                await self._closed.wait()
+
+    async def keep(self, after: float = 0) -> None:
+        await anyio.sleep(after)
+        while True:
+            self._closed = anyio.Event()
+            try:
+                await self._hold()
+            except* _LOST:
+                pass
+            self._outbox = None
+            self._closed.set()
+            self.on_row(None)
+            await anyio.sleep(RECONNECT)
+
+    def _send(self, message: Message) -> None:
+        if self._outbox:
+            with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+                self._outbox.send_nowait(message)
+
+    async def _hold(self) -> None:
+        remote, row = bool(transport.remote_name()), self._row
+        hello = wire.Lease(
+            self._kind,
+            self.id,
+            row=row.row if row else None,
+            session=row.session if row and row.session != self.id else None,
+            terminal=self._terminal,
+            heartbeat=remote,  # a tunnel can die without closing
+            **wire.origin(),
+        )
+        stream = await UNIXSocketStream.from_socket(transport.connect(self._socket, 0))
+        self._outbox, waiting = anyio.create_memory_object_stream[Message](inf)
+        sessions = list(self._sessions.values())[-REMEMBERED_SESSIONS:]
+        for message in hello, self._describe, *sessions, *self._latest.values(), *self._asks.values():
+            self._send(message)
+        async with stream, self._outbox, waiting, anyio.create_task_group() as tasks:
+            tasks.start_soon(_write, stream, waiting)
+            lines = BufferedByteReceiveStream(stream)
+            while True:
+                with anyio.fail_after(wire.SILENCE_LIMIT if remote else None):
+                    line = await lines.receive_until(b"\n", 2 * wire.LARGEST_PAYLOAD)
+                with suppress(msgspec.ValidationError):  # from a later daemon
+                    self._hear(msgspec.json.decode(line, type=wire.Downward))
+
+    def _hear(self, message: wire.Downward) -> None:
+        match message:
+            case wire.Ping():
+                self._send(wire.Pong())
+            case wire.Row():
+                self._row = message
+                self.on_row(message)
+            case Answer() | Stop() | Retry():
+                if isinstance(message, Answer) and message.ending is Ending.CHOSEN:
+                    self._asks.pop(message.id, None)
+                if self._source:
+                    self._source(message)
+
+
+async def _write(stream: UNIXSocketStream, waiting: MemoryObjectReceiveStream[Message]) -> None:
+    async for message in waiting:
+        await stream.send(wire.line(message))

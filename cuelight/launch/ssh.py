@@ -1,0 +1,138 @@
+"""`cuelight ssh`: one OpenSSH connection carries the session and the agent socket.
+
+The far socket's path is the same each time, so agents that outlive a link find the next one.
+"""
+
+import fcntl
+import getopt
+import os
+import re
+import shlex
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL
+from typing import IO
+from zlib import crc32
+
+import anyio
+from anyio.abc import Process, TaskStatus
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from cuelight import client, paths
+from cuelight.errors import UserError
+from cuelight.launch import child
+from cuelight.launch.launcher import remark
+
+SSH_FAILED = 255
+_OPTIONS = "46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
+_SESSION_ONLY = {"-t", "-T", "-n", "-N"}
+_UNSUPPORTED = {"-f", "-G", "-M", "-O", "-Q", "-S", "-s", "-V", "-W"}
+_OVERRIDES = ["ControlPersist=no", "RemoteCommand=none", "ForkAfterAuthentication=no", "StdinNull=no"]
+_KEEP_ALIVE = ["-oServerAliveInterval=5", "-oServerAliveCountMax=3"]
+
+# Runs there for as long as we do. Each line that we send clears the way for a new forward.
+_KEEPER = (
+    'd=/tmp/cuelight-$(id -u); umask 077; mkdir -p "$d"; '
+    'if [ -L "$d" ] || [ -z "$(find "$d" -prune -user "$(id -u)" -perm 700)" ]; '
+    'then echo "cuelight: $d is not a private folder of yours" >&2; exit 1; fi; '
+    'echo "cuelight=$d/$1"; while read -r _; do rm -f "$d/$1"; echo "cuelight=cleared"; done'
+)
+
+
+async def launch_ssh(socket: Path, destination: str, arguments: list[str]) -> int:
+    ssh = child.find("ssh")
+    options, command = _split(destination, arguments)
+    try:
+        client.ensure_daemon(socket)
+    except UserError as error:
+        remark(str(error))
+    name = f"{crc32(os.fsencode(f'{os.uname().nodename} {socket} {destination}')):08x}.sock"
+    runtime = paths.private(paths.runtime_folder())
+    with tempfile.TemporaryDirectory(prefix="ssh-", dir=runtime) as folder:
+        shared = [ssh, "-S", f"{folder}/control", *(f"-o{override}" for override in _OVERRIDES)]
+        lasting = [word for option in options if option[0] not in _SESSION_ONLY for word in option]
+        keeper = shlex.join(["sh", "-c", _KEEPER, "sh", name])
+        master = [*shared, "-oControlMaster=yes", "-T", *lasting, *_KEEP_ALIVE, "--", destination, keeper]
+        async with await anyio.open_process(master, stderr=None) as process:
+            link = _Link(process, [ssh, "-F", "none", "-S", f"{folder}/control"], socket)
+            if not await link.wait_until_up():
+                return await process.wait() or SSH_FAILED
+            session = [*shared, "-oControlMaster=no", *([] if command else ["-t"])]
+            session += [word for option in options for word in option]
+            session += ["--", destination, _with_environment(command, link.far_socket, destination)]
+            route = [word for option in options if option[0] in ("-p", "-l", "-F", "-J") for word in option]
+            lock = runtime / f"ssh-{crc32(os.fsencode(repr((name, route)))):08x}.lock"
+            async with anyio.create_task_group() as tasks:
+                await tasks.start(link.forward_in_turn, lock)
+                status = await (await child.start(session, dict(os.environ))).wait()
+                tasks.cancel_scope.cancel()
+            with suppress(ProcessLookupError):
+                process.terminate()  # or it would stay for as long as an agent there holds a lease
+    return status
+
+
+class _Link:
+    def __init__(self, master: Process, control: list[str], socket: Path) -> None:
+        assert master.stdin and master.stdout
+        self.far_socket = ""
+        self._requests, self._replies = master.stdin, BufferedByteReceiveStream(master.stdout)
+        self._control, self._socket = control, socket
+
+    async def wait_until_up(self) -> bool:
+        with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound):
+            self.far_socket = await self._reply()
+        # The far side names the path, and must not be able to name anything else.
+        return re.fullmatch(r"/tmp/cuelight-\d+/\w+\.sock", self.far_socket) is not None
+
+    async def forward_in_turn(self, lock_path: Path, task_status: TaskStatus[None]) -> None:
+        """Sessions to one host share a forward. When its holder leaves, the next one takes over."""
+        with lock_path.open("a") as lock:
+            if _takes(lock):
+                await self._forward()
+                task_status.started()
+            else:
+                task_status.started()
+                while not _takes(lock):
+                    await anyio.sleep(0.5)
+                await self._forward()
+            await anyio.sleep_forever()
+
+    async def _forward(self) -> None:
+        with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound, anyio.BrokenResourceError):
+            await self._requests.send(b"\n")
+            await self._reply()
+            request = [*self._control, "-O", "forward", "-R", f"{self.far_socket}:{self._socket}", "host"]
+            if (await anyio.run_process(request, stdin=DEVNULL, check=False)).returncode:
+                remark("the host refused to forward a socket; see AllowStreamLocalForwarding in its sshd_config")
+
+    async def _reply(self) -> str:
+        await self._replies.receive_until(b"cuelight=", 1 << 20)  # a login script may have printed first
+        return (await self._replies.receive_until(b"\n", 1024)).decode(errors="replace")
+
+
+def _takes(lock: IO[str]) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _split(destination: str, arguments: list[str]) -> tuple[list[list[str]], list[str]]:
+    try:
+        options, command = getopt.getopt(arguments, _OPTIONS)
+    except getopt.GetoptError as error:
+        raise UserError(f"ssh: {error}") from None
+    for flag, _ in options:
+        if flag in _UNSUPPORTED:
+            raise UserError(f"{flag} cannot be used here; run plain `ssh {flag} {destination}`")
+    return [[flag, value] if f"{flag[1]}:" in _OPTIONS else [flag] for flag, value in options], command
+
+
+def _with_environment(command: list[str], far_socket: str, destination: str) -> str:
+    host = destination.removeprefix("ssh://").rpartition("@")[2]
+    variables = [f"CUELIGHT_SOCKET={far_socket}", f"CUELIGHT_HOST={host}"]
+    # As ssh does, the words of a command are joined and given to the user's shell.
+    shell = ['exec "$SHELL" -c "$1"', "sh", " ".join(command)] if command else ['exec "$SHELL" -l']
+    return shlex.join(["env", *variables, "sh", "-c", *shell])

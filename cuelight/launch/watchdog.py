@@ -1,0 +1,17 @@
+"""Tidies up after a launcher, however it ends: watchdog FOLDER, with pids on standard input."""
+
+import shutil
+import sys
+from contextlib import suppress
+
+import psutil
+
+from cuelight.processes import INSISTENT, end_trees
+
+if __name__ == "__main__":
+    processes = []
+    for line in sys.stdin:
+        with suppress(psutil.Error):
+            processes.append(psutil.Process(int(line)))
+    end_trees(processes, INSISTENT)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -1,0 +1,81 @@
+"""Who may use the browser pad. Only hashes are stored, so reading this folder lets nobody in."""
+
+import hashlib
+import secrets
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from scenes.text import one_line
+
+INVITATION_LIFE = 300
+
+
+class PairedDevice(NamedTuple):
+    id: str
+    name: str
+    paired: datetime
+
+
+class Access:
+    """One file for each invitation and each device, so that processes need no lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._invitations, self._devices = folder / "invitations", folder / "devices"
+        for each in folder, self._invitations, self._devices:
+            each.mkdir(mode=0o700, exist_ok=True)
+
+    def invite(self, url: str) -> str:
+        """A link that works once. A browser never sends the fragment in a request line."""
+        for invitation in self._invitations.iterdir():
+            with suppress(FileNotFoundError):
+                if not _is_fresh(invitation):
+                    invitation.unlink()
+        code = secrets.token_urlsafe(18)
+        (self._invitations / _digest(code)).touch(mode=0o600)
+        return f"{url}#{code}"
+
+    def redeem(self, code: str, name: str) -> str | None:
+        invitation = self._invitations / _digest(code)
+        try:
+            fresh = _is_fresh(invitation)
+            invitation.unlink()
+        except FileNotFoundError:
+            return None
+        if not fresh:
+            return None
+        token = secrets.token_urlsafe(32)
+        record = self._devices / _digest(token)
+        record.touch(mode=0o600)
+        record.write_text(one_line(name, 80), encoding="utf-8")
+        return token
+
+    def device_of(self, token: str) -> PairedDevice | None:
+        return _device(self._devices / _digest(token))
+
+    def devices(self) -> list[PairedDevice]:
+        return sorted(filter(None, map(_device, self._devices.iterdir())), key=lambda device: device.paired)
+
+    def revoke(self, device_id: str) -> None:
+        for record in self._devices.iterdir():
+            if record.name[:8] == device_id:
+                record.unlink(missing_ok=True)
+
+
+def _device(record: Path) -> PairedDevice | None:
+    try:
+        paired = datetime.fromtimestamp(record.stat().st_mtime, UTC)
+        return PairedDevice(record.name[:8], record.read_text(encoding="utf-8"), paired)
+    except FileNotFoundError:
+        return None
+
+
+def _is_fresh(invitation: Path) -> bool:
+    return abs(time.time() - invitation.stat().st_mtime) < INVITATION_LIFE
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

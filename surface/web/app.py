@@ -1,0 +1,168 @@
+"""The browser pad's routes, and the checks in front of them."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from scenes.events import Down, Up
+from scenes.frame import Control, Target
+from surface.host import Host
+from surface.web.access import Access, PairedDevice
+from surface.web.stream import Stream
+
+MOST_PADS = 16
+LARGEST_BODY = 2048
+REQUESTS_PER_SECOND = 60  # for each paired device
+STRANGERS_PER_SECOND = 10  # for each address, counting only wrong tokens and pairing
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cross-origin-opener-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+Body = TypeVar("Body")
+Position = Annotated[int, Meta(ge=0, le=8)]
+
+
+class Pairing(Struct):
+    code: str
+    name: str = "A browser"
+
+
+class Alive(Struct):
+    stream: str
+
+
+class Press(Alive):
+    x: Position
+    y: Position
+    touch: Literal["tap", "down", "up", "cancel"]
+    target: Target | None = None
+
+
+class WebPad:
+    def __init__(self, host: Host, access: Access) -> None:
+        self._host, self._access = host, access
+        self._streams: dict[str, Stream] = {}
+        self._second, self._requests = 0, Counter[str]()
+
+    def app(self, origins: list[str]) -> ASGIApp:
+        routes = Starlette(
+            routes=[
+                Route("/pair", self._pair, methods=["POST"]),
+                Route("/events", self._events),
+                Route("/alive", self._alive, methods=["POST"]),
+                Route("/press", self._press, methods=["POST"]),
+                Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+            ]
+        )
+
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_with_policy(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    message["headers"] = [*message["headers"], *_HEADERS]
+                await send(message)
+
+            refusal = _refusal(scope, origins)
+            await (Response(status_code=refusal) if refusal else routes)(scope, receive, send_with_policy)
+
+        return guarded
+
+    async def _pair(self, request: Request) -> Response:
+        self._count(_address(request), STRANGERS_PER_SECOND)
+        pairing = await _body(request, Pairing)
+        token = self._access.redeem(pairing.code, f"{pairing.name[:40]} at {_address(request)}")
+        if token is None:
+            raise HTTPException(401)
+        if replaced := self._access.device_of(_token(request)):
+            self._access.revoke(replaced.id)
+        return JSONResponse({"token": token})
+
+    async def _events(self, request: Request) -> Response:
+        device, token = self._admit(request), _token(request)
+        if len(self._streams) >= MOST_PADS:
+            raise HTTPException(503, f"{MOST_PADS} pads are open already")
+        return Stream(self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams)
+
+    async def _alive(self, request: Request) -> Response:
+        self._admit(request)
+        self._stream(await _body(request, Alive)).unanswered = 0
+        return Response(status_code=204)
+
+    async def _press(self, request: Request) -> Response:
+        press = await _body(request, Press) if self._access.device_of(_token(request)) else None
+        self._admit(request)  # after the body, which can be slow enough to outlast a revocation
+        assert press
+        surface, control = self._stream(press).surface.id, Control(press.x, press.y)
+        if press.touch in ("tap", "down"):
+            self._host.apply(Down(surface, control, press.target))
+        if press.touch != "down":
+            self._host.apply(Up(surface, control, cancelled=press.touch == "cancel"))
+        return Response(status_code=204)
+
+    def _admit(self, request: Request) -> PairedDevice:
+        device = self._access.device_of(_token(request))
+        if device is None:
+            self._count(_address(request), STRANGERS_PER_SECOND)
+            raise HTTPException(401)
+        self._count(device.id, REQUESTS_PER_SECOND)
+        return device
+
+    def _stream(self, named: Alive) -> Stream:
+        if named.stream not in self._streams:
+            raise HTTPException(409, "that stream has closed")
+        return self._streams[named.stream]
+
+    def _count(self, client: str, limit: int) -> None:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._requests = second, Counter()
+        self._requests[client] += 1
+        if self._requests[client] > limit:
+            raise HTTPException(429)
+
+
+def _refusal(scope: Scope, origins: list[str]) -> int | None:
+    headers = Headers(scope=scope)
+    own_origin = f"{scope['scheme']}://{headers.get('host', '').lower()}"
+    if own_origin not in origins:  # DNS rebinding
+        return 421
+    if headers.get("origin", own_origin if scope["method"] != "POST" else "") != own_origin:
+        return 403
+    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_BODY:
+        return 413
+    return None
+
+
+async def _body(request: Request, shape: type[Body]) -> Body:
+    try:
+        return msgspec.json.decode(await request.body(), type=shape)
+    except (msgspec.DecodeError, ValueError, RecursionError, ClientDisconnect):
+        raise HTTPException(400) from None
+
+
+def _token(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""

@@ -1,0 +1,105 @@
+// One button of the grid. A press carries the target that was showing when it began.
+
+import { press } from "./link.js";
+
+const HOLD = 800;
+const GUARD = 500;
+const fingers = new Set();
+let contact = null;
+
+function begin(control) {
+  finish(false);
+  if (!control.isArmed() || fingers.size > 1) return;
+  contact = { control, target: control.target, since: performance.now() };
+  if (control.target[0] === "hold") {
+    control.send("down", control.target);
+    control.button.classList.add("holding");
+  }
+}
+
+// Acting on release lets a touch turn into a scroll without approving anything.
+function finish(completed) {
+  if (!contact) return;
+  const { control, target, since } = contact;
+  contact = null;
+  control.button.classList.remove("holding");
+  if (target[0] === "hold") control.send(completed && performance.now() - since >= HOLD ? "up" : "cancel");
+  else if (completed) control.send("tap", target);
+}
+
+addEventListener("pointerdown", (event) => {
+  if (event.isPrimary) fingers.clear();
+  fingers.add(event.pointerId);
+  finish(false);
+}, true);
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, (event) => {
+    fingers.delete(event.pointerId);
+    const under = document.elementFromPoint(event.clientX, event.clientY);
+    finish(type === "pointerup" && Boolean(contact?.control.button.contains(under)));
+  });
+}
+addEventListener("blur", () => finish(false));
+
+export class Control {
+  constructor(x, y, parent) {
+    Object.assign(this, { x, y, target: null, settlesAt: 0 });
+    const button = (this.button = parent.appendChild(document.createElement("button")));
+    button.dataset.at = `${x},${y}`;
+    const isActivation = (event) => event.key === "Enter" || event.key === " ";
+    const isOurs = () => contact?.control === this;
+    button.onpointerdown = (event) => event.button === 0 && begin(this);
+    button.oncontextmenu = (event) => event.preventDefault();
+    button.onblur = () => isOurs() && finish(false);
+    button.onkeydown = (event) => {
+      if (!isActivation(event)) return;
+      event.preventDefault();
+      if (!event.repeat) begin(this);
+    };
+    button.onkeyup = (event) => {
+      if (!isActivation(event)) return;
+      event.preventDefault();
+      finish(isOurs());
+    };
+    // A screen reader sends a bare click. It cannot hold, so it clicks once to begin and once to finish.
+    button.onclick = (event) => {
+      if (event.detail !== 0) return;
+      if (isOurs()) return finish(true);
+      begin(this);
+      if (contact?.target[0] !== "hold") finish(true);
+    };
+  }
+
+  show(light, text, name, isStop = true) {
+    const target = light?.target ?? null;
+    if (contact?.control === this && String(target) !== String(contact.target)) finish(false);
+    this.target = target;
+    const { button } = this;
+    button.dataset.colour = light?.colour ?? "off";
+    button.classList.toggle("dim", Boolean(light?.dim));
+    button.classList.toggle("pulse", Boolean(light?.pulse));
+    if (button.textContent !== text) button.textContent = text;
+    button.title = target ? name : "";
+    button.setAttribute("aria-label", name);
+    button.setAttribute("aria-disabled", String(!target));
+    button.tabIndex = target && isStop ? 0 : -1;
+    button.setAttribute("aria-hidden", String(button.tabIndex < 0 && button !== document.activeElement));
+  }
+
+  // On a screen, a growing row can slide another agent's Approve under the finger.
+  guard() {
+    this.settlesAt = performance.now() + GUARD;
+    if (contact?.control === this) finish(false);
+    this.button.classList.add("settling");
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.button.classList.remove("settling"), GUARD);
+  }
+
+  isArmed() {
+    return Boolean(this.target) && performance.now() >= this.settlesAt;
+  }
+
+  send(touch, target) {
+    press({ x: this.x, y: this.y, touch, target });
+  }
+}

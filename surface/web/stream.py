@@ -1,0 +1,90 @@
+"""One open browser pad: a surface of the board for as long as it keeps answering."""
+
+import secrets
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import anyio
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from scenes.legend import SurfaceView
+from surface.host import Host
+
+BEATS_PER_PING = 3
+MISSED_PINGS = 2  # a sleeping phone leaves its connection open
+REDRAW_GAP = 0.02
+
+_serials = count(1)
+
+
+class Stream(Response):
+    def __init__(self, host: Host, name: str, is_allowed: Callable[[], bool], streams: dict[str, "Stream"]) -> None:
+        self.surface = SurfaceView(f"web-{next(_serials)}", "web", name)
+        self.unanswered = 0
+        self._host, self._is_allowed, self._streams = host, is_allowed, streams
+        self._stale = anyio.Event()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def emit(event: dict[str, Any]) -> None:
+            body = b"data: " + msgspec.json.encode(event) + b"\n\n"
+            await send({"type": "http.response.body", "body": body, "more_body": True})
+
+        async def draw() -> None:
+            drawn = None
+            while True:
+                self._stale = anyio.Event()
+                if (picture := self._picture()) != drawn:
+                    drawn = picture
+                    await emit(picture)
+                await self._stale.wait()
+                await anyio.sleep(REDRAW_GAP)
+
+        async def keep_in_touch() -> None:
+            for beats in count(1):
+                await self._host.beat()
+                if not self._is_allowed() or self.unanswered > MISSED_PINGS:
+                    break
+                if beats % BEATS_PER_PING == 0:
+                    self.unanswered += 1
+                    tasks.start_soon(emit, {"type": "ping"})
+            tasks.cancel_scope.cancel()
+
+        # Random, so that a press meant for an earlier daemon's serials finds no stream.
+        key = secrets.token_urlsafe(12)
+        self._streams[key] = self
+        self._host.attach(self.surface, lambda frame: self._stale.set())
+        try:
+            headers = [(b"content-type", b"text/event-stream")]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            await emit({"type": "hello", "stream": key})
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(draw)
+                tasks.start_soon(keep_in_touch)
+                while (await receive())["type"] != "http.disconnect":
+                    pass
+                tasks.cancel_scope.cancel()
+        finally:
+            del self._streams[key]
+            self._host.detach(self.surface.id)
+        with anyio.move_on_after(1):
+            await send({"type": "http.response.body"})
+
+    def _picture(self) -> dict[str, Any]:
+        """Lights and words from one moment, so that a control never sits beside another request's text."""
+        board, views = self._host.board, self._host.views()
+        fronts = {row.index + 1: row.front for row in board.rows.on_page(board.page)}
+        return {
+            "type": "picture",
+            "page": board.page + 1,
+            "agents": len(views),
+            "waiting": sum(view.waiting_seconds is not None for view in views),
+            "lights": [at._asdict() | light._asdict() for at, light in board.frame(self.surface.id).items()],
+            "rows": [
+                {"view": view, "detail": front.request.detail if (front := fronts[view.row]) else ""}
+                for view in views
+                if view.row in fronts
+            ],
+        }
