@@ -53,7 +53,7 @@ def ensure_daemon(socket: Path) -> bool:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         cwd="/",
-        env={name: value for name, value in os.environ.items() if name not in ("CUELIGHT_LEASE", "PYTHONPATH")},
+        env={name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"},
         start_new_session=True,
     )
     assert daemon.stderr
@@ -67,3 +67,14 @@ def ensure_daemon(socket: Path) -> bool:
                 raise NoDaemon("the daemon did not start in time")
             time.sleep(0.01)
     return True
+
+
+def quit_daemon(socket: Path) -> None:
+    """Returns once the daemon has let go of everything, so that another can start."""
+    ours = transport.identity(socket)
+    send(socket, wire.Quit(**wire.origin()))
+    deadline = time.monotonic() + START_PATIENCE
+    while transport.identity(socket) == ours and is_listening(socket):
+        if time.monotonic() > deadline:
+            raise UserError("the daemon has not ended")
+        time.sleep(0.02)

@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from cuelight import paths
 from scenes.model import Ending
+from scenes.text import one_line
 
 FORMAT = 1
 LARGEST_FILE = 5 << 20
@@ -33,17 +35,33 @@ class Entry(Struct, kw_only=True):
     surface: str | None = None
     delivered: bool | None = None  # null when there was no choice to deliver
 
+    def in_words(self) -> str:
+        outcome = self.choice or (self.ending.replace("_", " ") if self.type == "request" else self.type)
+        outcome += " (not delivered)" if self.delivered is False else ""
+        agent = f"{self.kind} {self.label}" + (f"@{self.host}" if self.host else "")
+        asked = ": ".join(filter(None, (self.tool, self.summary)))
+        parts = (
+            f"{self.time.astimezone():%Y-%m-%d %H:%M:%S}",
+            agent,
+            outcome,
+            asked,
+            self.surface and f"[{self.surface}]",
+        )
+        return one_line("  ".join(filter(None, parts)), 1000)
+
 
 def _files() -> list[Path]:
     """Newest first."""
-    return [paths.state_folder() / f"decisions{f'.{age}' if age else ''}.jsonl" for age in range(OLDER_FILES + 1)]
+    return [
+        paths.state_folder() / f"decisions{f'.{age}' if age else ''}.jsonl" for age in range(OLDER_FILES + 1)
+    ]
 
 
 def append(entry: Entry) -> None:
     paths.private(paths.state_folder())
     files = _files()
     if files[0].exists() and files[0].stat().st_size >= LARGEST_FILE:
-        for newer, older in reversed(list(zip(files, files[1:], strict=False))):
+        for newer, older in reversed(list(pairwise(files))):
             if newer.exists():
                 newer.replace(older)
     with open(files[0], "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:

@@ -28,6 +28,10 @@ def state_folder() -> Path:
     return _FOLDERS.user_state_path
 
 
+def pad_folder() -> Path:
+    return private(state_folder()) / "pad"
+
+
 def runtime_folder() -> Path:
     with warnings.catch_warnings(action="ignore"):  # about falling back to the temporary directory
         return _FOLDERS.user_runtime_path

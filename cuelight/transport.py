@@ -97,4 +97,6 @@ def _remove_stale(path: Path) -> None:
 
 def _check_length(path: Path) -> None:
     if len(os.fsencode(path)) > LONGEST_PATH:
-        raise UserError(f"the socket path {path} is over {LONGEST_PATH} bytes; give a shorter one with --socket")
+        raise UserError(
+            f"the socket path {path} is over {LONGEST_PATH} bytes; give a shorter one with --socket"
+        )

@@ -10,7 +10,9 @@ from typing import Any
 RELAY = Path(__file__).resolve().with_name("relay.py")
 DEFAULT_TIMEOUT = 60
 
-_SHARED = "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse Stop SubagentStop SessionEnd"
+_SHARED = (
+    "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse Stop SubagentStop SessionEnd"
+)
 EVENTS = {
     "codex": f"{_SHARED} Interrupt".split(),
     "claude": f"{_SHARED} PostToolUseFailure PostToolBatch StopFailure Notification".split(),

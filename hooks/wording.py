@@ -47,7 +47,7 @@ def marked(mark: str, text: str) -> str:
     return mark + text.removesuffix("\n").replace("\n", f"\n{mark}")
 
 
-def _fields(fields: dict[str, Any]) -> str:
+def _fields(fields: dict[Any, Any]) -> str:
     return "\n".join(
         f"{key}: {value if isinstance(value, str) else _json(value)}"
         for key, value in fields.items()

@@ -33,7 +33,17 @@ from scenes.frame import ANSWERS, Action, Frame, Target
 from scenes.hold import DEFAULT_PATTERNS, needs_hold
 from scenes.legend import RowView
 from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
-from scenes.model import MAX_AGENTS, MAX_OPTIONS, MAX_REQUESTS, WAITING, AgentId, Ending, Prompt, Request, State
+from scenes.model import (
+    MAX_AGENTS,
+    MAX_OPTIONS,
+    MAX_REQUESTS,
+    WAITING,
+    AgentId,
+    Ending,
+    Prompt,
+    Request,
+    State,
+)
 from scenes.paint import paint
 from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows
@@ -230,7 +240,9 @@ class Board:
 
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, next(self._serials))
-        self._effects.append(Outcome(source, answer, row and self.view(row, self._now), _presentable(request)))
+        self._effects.append(
+            Outcome(source, answer, self.view(row, self._now) if row else None, _presentable(request))
+        )
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
         last = agent == row.lease or row.names == [agent]

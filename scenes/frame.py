@@ -86,3 +86,9 @@ class Light(NamedTuple):
 
 DARK = Light()
 Frame = Mapping[Control, Light]  # a control that is left out is dark
+
+
+def name_of(control: Control) -> str:
+    if control.y == 0:
+        return next((name.title() for name, at in RAIL.items() if at == control), "a spare button")
+    return f"Scene {control.y}" if control.x == SCENE_COLUMN else f"row {control.y} pad {control.x + 1}"

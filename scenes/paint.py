@@ -55,7 +55,9 @@ def _row(row: Row, selected: bool) -> dict[Control, Light]:
     go_there = Target(Action.GO_THERE, row.serial)
     lit, unlit = Light(look.colour, look.dim, look.pulse, go_there), Light(target=go_there)
     lights = {Control(x, y): lit if mark == "o" else unlit for x, mark in enumerate(shape)}
-    lights[Control(SCENE_COLUMN, y)] = Light(row.accent, not selected, target=Target(Action.SELECT, row.serial))
+    lights[Control(SCENE_COLUMN, y)] = Light(
+        row.accent, not selected, target=Target(Action.SELECT, row.serial)
+    )
 
     pending = row.offered
     if pending and not pending.request.question:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from surface.errors import FileError
 from surface.profile import FORMAT, Profile, build
-from surface.toml_file import FileError, read_table, suggest
+from surface.toml_file import read_table, suggest
 
 SHIPPED = Path(__file__).resolve().parent.parent / "hardware-profiles"
 

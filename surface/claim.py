@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from zlib import crc32
 
+from surface.errors import MidiError
 from surface.match import Port
-from surface.ports import MidiError
 
 
 @contextmanager

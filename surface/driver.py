@@ -9,8 +9,9 @@ import anyio
 
 from scenes.frame import DARK, Control, Frame, Light, Target
 from surface.codec import INQUIRY, Codec, Force, identity_in
+from surface.errors import MidiError
 from surface.match import Match
-from surface.ports import Link, Midi, MidiError
+from surface.ports import Link, Midi
 from surface.profile import to_bytes
 
 REPLY_WAIT = 0.3
@@ -91,7 +92,9 @@ class Driver:
         if expected.bootloader and self.identity.startswith(to_bytes(expected.bootloader)):
             raise MidiError("it is in bootloader mode; unplug it and plug it in with no button held")
         if not self.identity.startswith(to_bytes(expected.reply)):
-            raise MidiError(f"it says it is another model ({self.identity[:5].hex(' ')}), so it is left alone")
+            raise MidiError(
+                f"it says it is another model ({self.identity[:5].hex(' ')}), so it is left alone"
+            )
 
     async def _take(self) -> None:
         mode = self.profile.spec.mode

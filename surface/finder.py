@@ -13,9 +13,10 @@ from scenes.legend import SurfaceView
 from surface.claim import claim
 from surface.codec import Force
 from surface.driver import Driver
+from surface.errors import MidiError, NoSuchPort
 from surface.host import Host
-from surface.match import Listing, Match, NoSuchPort, Port
-from surface.ports import Midi, MidiError
+from surface.match import Listing, Match, Port
+from surface.ports import Midi
 
 log = logging.getLogger("cuelight")
 
@@ -88,7 +89,9 @@ class Finder:
         stalls, stamp, beats = host.stalls, self._midi.plug_stamp(), 0
 
         def touched(control: Control, force: Force, shown: Target | None) -> None:
-            host.apply(Up(surface.id, control) if force is Force.RELEASE else Down(surface.id, control, shown))
+            host.apply(
+                Up(surface.id, control) if force is Force.RELEASE else Down(surface.id, control, shown)
+            )
 
         try:
             with claim(self._locks, found.input):

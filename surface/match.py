@@ -1,10 +1,14 @@
 """Which ports belong to which profile, from their names alone."""
 
+import json
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+import msgspec
+
+from surface.errors import NoSuchPort
 from surface.profile import Profile
 
 
@@ -24,8 +28,14 @@ class Match(NamedTuple):
     output: Port
 
 
-class NoSuchPort(Exception):
-    pass
+class _Saved(msgspec.Struct):
+    inputs: list[str]
+    outputs: list[str]
+
+
+def read_listing(content: bytes) -> Listing:
+    saved = msgspec.convert(json.loads(content), _Saved)
+    return Listing(saved.inputs, saved.outputs)
 
 
 def ports(names: list[str]) -> list[Port]:
@@ -52,8 +62,8 @@ def choose(
     listing: Listing, profiles: Sequence[Profile], wanted_input: str | None, wanted_output: str | None
 ) -> Match:
     """The one device that the user named. A direction left out is looked for under the other's name."""
-    inputs = _named(listing.inputs, wanted_input or wanted_output or "")
-    outputs = _named(listing.outputs, wanted_output or wanted_input or "")
+    inputs = named(listing.inputs, wanted_input or wanted_output or "")
+    outputs = named(listing.outputs, wanted_output or wanted_input or "")
     for found in match(listing, profiles):
         if (found.input in inputs or not wanted_input) and (found.output in outputs or not wanted_output):
             return found
@@ -65,7 +75,7 @@ def choose(
     return Match(profiles[0], inputs[0], outputs[0])
 
 
-def _named(names: list[str], wanted: str) -> list[Port]:
+def named(names: list[str], wanted: str) -> list[Port]:
     if wanted.isdecimal():
         return ports(names)[int(wanted) : int(wanted) + 1]
     exact = [port for port in ports(names) if port.name == wanted]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import mido
 
+from surface.errors import MidiError
 from surface.match import Listing, Port, ports
 
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
@@ -16,10 +17,6 @@ Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 CLIENT = "cuelight"
 _CALLBACK_DRAINED = 0.02  # closing while a callback runs can hang the interpreter
 _API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
-
-
-class MidiError(Exception):
-    pass
 
 
 class Link(NamedTuple):
@@ -32,7 +29,8 @@ class Midi(Protocol):
 
     def listing(self) -> Listing: ...
 
-    def open(self, source: Port, sink: Port, receive: Receiver) -> Link: ...
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
+        """With no sink, it only listens."""
 
     def plug_stamp(self) -> object:
         """Changes when any device is plugged in, on systems that leave such a trace."""
@@ -62,11 +60,12 @@ class RtMidi:
                     undo.pop_all()
             return Listing(self._listers[0].get_ports(), self._listers[1].get_ports())
 
-    def open(self, source: Port, sink: Port, receive: Receiver) -> Link:
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
         with _translated(self.name), ExitStack() as undo:
             reader, writer = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
             reader.open_port(ports(reader.get_ports()).index(source), "in")
-            writer.open_port(ports(writer.get_ports()).index(sink), "out")
+            if sink:
+                writer.open_port(ports(writer.get_ports()).index(sink), "out")
             return self._link(undo, reader, writer, receive)
 
     def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
@@ -137,11 +136,11 @@ class MidoBackend:
         with _translated(self.name):
             return Listing(self._backend.get_input_names(), self._backend.get_output_names())
 
-    def open(self, source: Port, sink: Port, receive: Receiver) -> Link:
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
         with _translated(self.name), ExitStack() as undo:
             reader = self._backend.open_input(source.name, callback=lambda sent: receive(bytes(sent.bin())))
             undo.callback(reader.close)
-            writer = undo.enter_context(self._backend.open_output(sink.name))
+            writer: Any = sink and undo.enter_context(self._backend.open_output(sink.name))
 
             def send(message: bytes) -> None:
                 with _translated(self.name):

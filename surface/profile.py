@@ -9,7 +9,8 @@ import mido
 from msgspec import Meta
 
 from scenes.frame import RAIL, SCENE_COLUMN, Colour, Control
-from surface.toml_file import FileError, Table, convert, suggest
+from surface.errors import FileError
+from surface.toml_file import Table, convert, suggest
 
 FORMAT = 1
 

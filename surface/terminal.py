@@ -41,7 +41,9 @@ _MOUSE_AND_PASTE = "\x1b[?1000{0}\x1b[?1006{0}\x1b[?2004{0}"
 
 
 class TerminalPad:
-    def __init__(self, device: Device, beside: Callable[[], RenderableType], quit: Callable[[], None]) -> None:
+    def __init__(
+        self, device: Device, beside: Callable[[], RenderableType], quit: Callable[[], None]
+    ) -> None:
         self._device, self._beside, self._quit = device, beside, quit
         self._loop = asyncio.get_running_loop()
         self._dirty = anyio.Event()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.inspect import StructType, multi_type_info
 
-from scenes.text import one_line
+from surface.errors import FileError
 
 Shape = TypeVar("Shape")
 LARGEST_FILE = 1 << 20
@@ -21,11 +21,6 @@ _PLAIN_WORDS |= {"`int | array`": "a number or a [list]", "Invalid enum value": 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
-
-
-class FileError(Exception):
-    def __init__(self, path: Path | str, key: str, reason: str) -> None:
-        super().__init__(one_line(": ".join(filter(None, (str(path), key, reason))), 600))
 
 
 def read_table(path: Path, newest_format: int) -> dict[str, Any]:

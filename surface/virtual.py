@@ -9,8 +9,9 @@ from mido.ports import BaseInput, BaseOutput
 
 from surface.emulator.device import Device
 from surface.emulator.families import MODELS
+from surface.errors import MidiError
 from surface.match import Listing, match
-from surface.ports import MidiError, RtMidi
+from surface.ports import RtMidi
 from surface.profile import Profile
 
 BACKEND = __name__

@@ -1,4 +1,4 @@
-"""Routes hook events to conversations, so that one seen by several paths has one row and each request once."""
+"""Routes hook events to conversations, so that one seen by several paths has one row, and asks once."""
 
 import logging
 from contextlib import suppress
@@ -96,9 +96,9 @@ class Conversations:
         if event not in EVENTS[agent.kind] or agent in self._covered:
             return None
         leased = self._rows.find(AgentId(agent.host, agent.kind, call.lease))
-        if not call.launched and call.lease:  # an installed hook, perhaps the twin of a launcher's
-            if followed.lease == call.lease if followed else leased and event == "SessionStart":
-                return None
+        launcher_reports = followed.lease == call.lease if followed else leased and event == "SessionStart"
+        if call.lease and launcher_reports and not call.launched:  # the installed twin of a launcher's hook
+            return None
         if event == "SessionEnd":
             # Claude Code goes on in the same process, and the next conversation inherits the row.
             if followed and followed.process and not followed.lease and payload.reason in ("clear", "resume"):

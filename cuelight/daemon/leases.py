@@ -45,7 +45,9 @@ class Leases:
 
 
 class _Held:
-    def __init__(self, leases: Leases, connection: Connection, agent: AgentId, rejoined: AgentId | None) -> None:
+    def __init__(
+        self, leases: Leases, connection: Connection, agent: AgentId, rejoined: AgentId | None
+    ) -> None:
         self.connection = connection
         self._leases, self._hub, self._agent, self._rejoined = leases, leases.hub, agent, rejoined
         self._shown: wire.Row | None = None

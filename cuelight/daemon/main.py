@@ -7,7 +7,7 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained
 from cuelight.daemon.logs import start_logging
 from cuelight.daemon.notifier import Notifier
-from cuelight.daemon.pad_service import PadService, pad_access
+from cuelight.daemon.pad_service import PadService
 from cuelight.daemon.recorder import Recorder
 from cuelight.daemon.server import Controls, Server
 from cuelight.daemon.shared_codex import SharedCodex
@@ -34,6 +34,7 @@ from scenes.events import Effect, Raise
 from scenes.model import MAX_AGENTS, MAX_REQUESTS
 from surface.finder import Finder
 from surface.ports import system_midi
+from surface.web.access import Access
 
 if TYPE_CHECKING:
     from cuelight.daemon.virtual_pad import VirtualPad
@@ -53,7 +54,7 @@ class Options:
     virtual: bool = False
     web: bool = False
     lan: bool = False
-    beside: Callable[["Daemon"], Awaitable[None]] | None = None  # the demo's script
+    beside: Callable[["Daemon"], Coroutine[None, None, None]] | None = None  # the demo's script
 
 
 class Daemon:
@@ -116,9 +117,13 @@ class Daemon:
             if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
                 from surface.web.invitation import show_invitation
 
-                show_invitation(pad_access().invite(self._pads.urls[lan]), as_qr_code=lan)
+                show_invitation(Access(paths.pad_folder()).invite(self._pads.urls[lan]), as_qr_code=lan)
             else:
-                log.info("The browser pad is at %s; get in with `cuelight pad%s`", self._pads.urls[lan], " --lan" * lan)
+                log.info(
+                    "The browser pad is at %s; get in with `cuelight pad%s`",
+                    self._pads.urls[lan],
+                    " --lan" * lan,
+                )
 
     def _keep(self, part: Callable[[], Awaitable[None]]) -> None:
         async def restarting() -> None:
@@ -143,7 +148,9 @@ class Daemon:
     def _status(self) -> wire.Snapshot:
         problems = [*self._bad_profiles, *self._finder.problems.values()]
         codex = self._codex.state if self._options.settings.shared_codex else "off"
-        return wire.Snapshot(wire.VERSION, list(self.hub.surfaces.values()), self.hub.views(), problems, codex)
+        return wire.Snapshot(
+            wire.VERSION, list(self.hub.surfaces.values()), self.hub.views(), problems, codex
+        )
 
 
 def run_daemon(options: Options) -> None:

@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from surface.web.app import WebPad
 
 
-def pad_access() -> Access:
-    return Access(paths.private(paths.state_folder()) / "pad")
-
-
 class PadService:
     def __init__(self, hub: Hub, settings: Web, tasks: TaskGroup) -> None:
         self.urls: dict[bool, str] = {}  # by whether it is the LAN's
@@ -37,11 +33,13 @@ class PadService:
         async with self._starting:
             if lan in self.urls:
                 return
-            settings, access = self._settings, pad_access()
+            settings, access = self._settings, Access(paths.pad_folder())
             self._pad = self._pad or WebPad(self._hub, access)
             try:
                 site = (
-                    listener.on_lan(settings.address, settings.port, settings.certificate, settings.key, access.folder)
+                    listener.on_lan(
+                        settings.address, settings.port, settings.certificate, settings.key, access.folder
+                    )
                     if lan
                     else listener.on_loopback(settings.port)
                 )

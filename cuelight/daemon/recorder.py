@@ -53,7 +53,13 @@ class Recorder:
         order, row, request = outcome.order, outcome.row, outcome.request
         entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")
         if row:
-            entry.host, entry.kind, entry.id, entry.label, entry.cwd = row.host, row.kind, row.id, row.label, row.cwd
+            entry.host, entry.kind, entry.id, entry.label, entry.cwd = (
+                row.host,
+                row.kind,
+                row.id,
+                row.label,
+                row.cwd,
+            )
         if surface := self._hub.surfaces.get(outcome.surface or ""):
             entry.surface = f"{surface.kind}: {surface.name}"
         if isinstance(order, Answer) and request:

@@ -98,7 +98,8 @@ class Server:
         if report.state is None:
             self._hub.apply(Said(agent, End()))
             return wire.Ok()
-        self._hub.apply(Said(agent, Describe(report.label, report.cwd)))
+        label = report.label or ("" if self._hub.board.rows.find(agent) else report.id)
+        self._hub.apply(Said(agent, Describe(label, report.cwd)))
         if not self._hub.board.rows.find(agent):
             return wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}")
         self._hub.apply(Said(agent, Report(report.state, report.message)))

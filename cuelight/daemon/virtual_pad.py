@@ -12,9 +12,10 @@ from cuelight.daemon.hub import Hub
 from cuelight.devices import picker
 from cuelight.errors import UserError
 from surface import virtual
+from surface.errors import MidiError
 from surface.finder import Finder
 from surface.legend import legend
-from surface.ports import MidiError, MidoBackend
+from surface.ports import MidoBackend
 from surface.profile import Profile
 from surface.terminal import TerminalPad
 
@@ -37,7 +38,9 @@ class VirtualPad(logging.Handler):
         self.screen = TerminalPad(self.device, self._beside, quit)
 
     async def run(self) -> None:
-        finder = Finder(self._hub, MidoBackend(virtual.BACKEND), picker([self._profile], None, None), "virtual")
+        finder = Finder(
+            self._hub, MidoBackend(virtual.BACKEND), picker([self._profile], None, None), "virtual"
+        )
         with virtual.plugged_in(self.device):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(finder.run)
@@ -55,4 +58,6 @@ class VirtualPad(logging.Handler):
 
     def _beside(self) -> RenderableType:
         caption = [Text(self.caption, "bold"), Text()] if self.caption else []
-        return Group(*caption, legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes))
+        return Group(
+            *caption, legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes)
+        )

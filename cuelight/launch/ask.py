@@ -25,7 +25,9 @@ def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool
             time.sleep(0.05)
     name = uuid.uuid4().hex
     opening = [
-        wire.Lease("script", name, terminal=terminal.locate(settings.go_there), heartbeat=True, **wire.origin()),
+        wire.Lease(
+            "script", name, terminal=terminal.locate(settings.go_there), heartbeat=True, **wire.origin()
+        ),
         Describe(label or Path.cwd().name, str(Path.cwd())),
         Ask(Request(name, text, command=text, timeout=timeout or settings.approval_timeout)),
     ]

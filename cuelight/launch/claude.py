@@ -6,10 +6,10 @@ from pathlib import Path
 import anyio
 
 from cuelight import paths, wire
-from cuelight.errors import UserError
+from cuelight.errors import UserError, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
-from cuelight.launch.launcher import Launch, remark
+from cuelight.launch.launcher import Launch
 from cuelight.launch.lease import Lease
 from hooks.claude.status import read_status
 from hooks.definitions import Definitions, claude_plugin
@@ -24,7 +24,9 @@ async def launch_claude(launch: Launch, arguments: list[str]) -> int:
     except (OSError, UserError) as error:
         remark(f"running without hooks: {error}")
     async with launch.lease() as lease, anyio.create_task_group() as tasks:
-        environment = lease.environment | ({"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {})
+        environment = lease.environment | (
+            {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}
+        )
         claude = await child.start(command + arguments, environment)
         tasks.start_soon(_forward_status, lease, claude.pid)
         status = await claude.wait()

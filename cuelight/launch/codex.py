@@ -6,9 +6,9 @@ from pathlib import Path
 import anyio
 
 from cuelight import paths
-from cuelight.errors import UserError
+from cuelight.errors import UserError, remark
 from cuelight.launch import child
-from cuelight.launch.launcher import Launch, remark
+from cuelight.launch.launcher import Launch
 from cuelight.launch.lease import Lease
 from hooks.codex.arguments import NO_TITLE, Reading, read_arguments
 from hooks.definitions import codex_flags

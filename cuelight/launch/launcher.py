@@ -1,28 +1,21 @@
 """What every launcher does: find or start the daemon, hold a lease, and keep the title."""
 
 import os
-import sys
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
 
 from cuelight import client
-from cuelight.errors import UserError
+from cuelight.errors import UserError, remark
 from cuelight.launch import terminal
 from cuelight.launch.lease import RECONNECT, Lease
 from cuelight.settings import Settings, load_settings
 from hooks.definitions import Definitions, definitions
 from scenes.messages import Describe
-from scenes.text import one_line
-from surface.toml_file import FileError
-
-
-def remark(text: str) -> None:
-    with suppress(OSError):
-        print(f"cuelight: {one_line(text, 1000)}", file=sys.stderr, flush=True)
+from surface.errors import FileError
 
 
 @dataclass
@@ -43,7 +36,9 @@ class Launch:
             remark(self._complaint)
 
     def hooks(self) -> Definitions:
-        return definitions(self.kind, self.socket, self.timeout or self._settings.approval_timeout, launched=True)
+        return definitions(
+            self.kind, self.socket, self.timeout or self._settings.approval_timeout, launched=True
+        )
 
     @asynccontextmanager
     async def lease(self) -> AsyncIterator[Lease]:

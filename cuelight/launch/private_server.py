@@ -45,7 +45,9 @@ class PrivateServer:
 
 
 @asynccontextmanager
-async def private_server(program: str, flags: list[str], environment: dict[str, str]) -> AsyncIterator[PrivateServer]:
+async def private_server(
+    program: str, flags: list[str], environment: dict[str, str]
+) -> AsyncIterator[PrivateServer]:
     """Raises UserError, before anything is on screen, if there can be none."""
     try:
         folder = Path(tempfile.mkdtemp(prefix="codex-", dir=paths.private(paths.runtime_folder())))
@@ -53,7 +55,10 @@ async def private_server(program: str, flags: list[str], environment: dict[str, 
         raise UserError(f"there is no room for a private server's socket: {error}") from None
     # In sessions of their own, these two outlive a closed terminal for long enough to tidy up.
     watchdog = await anyio.open_process(
-        [*paths.PYTHON, "cuelight.launch.watchdog", folder], stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+        [*paths.PYTHON, "cuelight.launch.watchdog", folder],
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        start_new_session=True,
     )
     try:
         server = PrivateServer(folder / "server.sock", watchdog)

@@ -20,9 +20,8 @@ from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from cuelight import client, paths
-from cuelight.errors import UserError
+from cuelight.errors import UserError, remark
 from cuelight.launch import child
-from cuelight.launch.launcher import remark
 
 SSH_FAILED = 255
 _OPTIONS = "46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
@@ -104,7 +103,9 @@ class _Link:
             await self._reply()
             request = [*self._control, "-O", "forward", "-R", f"{self.far_socket}:{self._socket}", "host"]
             if (await anyio.run_process(request, stdin=DEVNULL, check=False)).returncode:
-                remark("the host refused to forward a socket; see AllowStreamLocalForwarding in its sshd_config")
+                remark(
+                    "the host refused to forward a socket; see AllowStreamLocalForwarding in its sshd_config"
+                )
 
     async def _reply(self) -> str:
         await self._replies.receive_until(b"cuelight=", 1 << 20)  # a login script may have printed first

@@ -32,7 +32,9 @@ async def run_codex_exec(launch: Launch, prompt: str, arguments: list[str]) -> i
     return await _run(launch, command, None if prompt == "-" else DEVNULL, _read_codex)
 
 
-async def _run(launch: Launch, command: list[str], stdin: int | None = None, reader: Reader | None = None) -> int:
+async def _run(
+    launch: Launch, command: list[str], stdin: int | None = None, reader: Reader | None = None
+) -> int:
     stopped = False
     async with launch.lease() as lease:
         async with anyio.create_task_group() as stopping:

@@ -26,7 +26,11 @@ REMEMBERED = 256
 _STOPPED = "Stopped from Cuelight."
 _INTERRUPT = permission({"behavior": "deny", "message": _STOPPED, "interrupt": True})
 _END_TURN: dict[str, Any] = {"continue": False, "stopReason": _STOPPED}
-_SKIP_TOOL = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": _STOPPED}
+_SKIP_TOOL = {
+    "hookEventName": "PreToolUse",
+    "permissionDecision": "deny",
+    "permissionDecisionReason": _STOPPED,
+}
 _STOP_REPLIES = {
     "PermissionRequest": _INTERRUPT,
     "PreToolUse": _END_TURN | {"hookSpecificOutput": _SKIP_TOOL},  # without the deny the tool still runs
@@ -142,9 +146,9 @@ class ClaudeSession(HookSession):
         elif event == "UserPromptSubmit":
             self._end_turn(State.IDLE)
             self._turn, self._stopping = Turn(new_id(), now), False
-        elif event in ("PreToolUse", "PermissionRequest"):
-            self._turn = self._turn or Turn(new_id(), now)
-        elif event.startswith("PostTool") and self._outcome is None:  # we have joined in mid-turn
+        elif event in ("PreToolUse", "PermissionRequest") or (
+            event.startswith("PostTool") and self._outcome is None
+        ):
             self._turn = self._turn or Turn(new_id(), now)
         if "Tool" in event and not (self._status and self._status.status == "waiting"):
             self._unknown_dialog = None
@@ -259,7 +263,9 @@ class ClaudeSession(HookSession):
 def _has_closed(dialog: Dialog, status: Status) -> bool:
     if dialog.waiting_since is not None:
         return status.since > dialog.waiting_since
-    return dialog.request.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
+    return (
+        dialog.request.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
+    )
 
 
 def _is_for(dialog: Dialog, payload: Payload) -> bool:
@@ -269,7 +275,11 @@ def _is_for(dialog: Dialog, payload: Payload) -> bool:
 
 
 def _same_call(one: Payload, other: Payload) -> bool:
-    return (one.agent_id, one.tool_name, one.tool_input) == (other.agent_id, other.tool_name, other.tool_input)
+    return (one.agent_id, one.tool_name, one.tool_input) == (
+        other.agent_id,
+        other.tool_name,
+        other.tool_input,
+    )
 
 
 def _started_in_background(payload: Payload) -> list[str]:

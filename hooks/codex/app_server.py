@@ -19,7 +19,20 @@ from hooks.codex import dialect
 from hooks.codex.dialect import AboutThread, Change, FileApproval, Thread, ThreadStatus, Turn
 from hooks.codex.prompts import prepare
 from hooks.codex.rpc import Declined, Envelope, Rpc
-from scenes.messages import Answer, Ask, Describe, End, News, Order, Receipt, Report, Retry, Source, Stop, Withdraw
+from scenes.messages import (
+    Answer,
+    Ask,
+    Describe,
+    End,
+    News,
+    Order,
+    Receipt,
+    Report,
+    Retry,
+    Source,
+    Stop,
+    Withdraw,
+)
 from scenes.model import Prompt, State
 
 log = logging.getLogger("cuelight")
@@ -27,7 +40,11 @@ log = logging.getLogger("cuelight")
 # A server takes its name from the first client to greet it, and that should be Codex's own terminal.
 HEAD_START = 1.0
 
-_OUTCOMES = {dialect.COMPLETED: State.SUCCESS, dialect.INTERRUPTED: State.CANCELLED, dialect.FAILED: State.ERROR}
+_OUTCOMES = {
+    dialect.COMPLETED: State.SUCCESS,
+    dialect.INTERRUPTED: State.CANCELLED,
+    dialect.FAILED: State.ERROR,
+}
 
 Outlet = Callable[[str, News, Source], None]  # takes the id of the user's thread
 
@@ -124,7 +141,7 @@ class AppServerClient:
         thread = self._threads[thread_id] = _Followed(thread_id, None, record.status)
         if record.parent_thread_id:
             parent = await self._thread(record.parent_thread_id)
-            thread.root = parent and parent.root
+            thread.root = parent.root if parent else None
         elif not record.is_hidden:
             thread.root = thread_id
             self._say(thread, Describe(record.name or "", record.cwd))
@@ -175,7 +192,9 @@ class AppServerClient:
     async def _asked(self, envelope: Envelope) -> None:
         method, server_id = envelope.method or "", envelope.id
         assert server_id is not None
-        params = _decode(envelope, dialect.REQUESTS.get(method, AboutThread)) or _decode(envelope, AboutThread)
+        params = _decode(envelope, dialect.REQUESTS.get(method, AboutThread)) or _decode(
+            envelope, AboutThread
+        )
         if params is None or method in dialect.FOR_PROGRAMS:
             return
         thread, request_id = await self._thread(params.thread_id), f"{self._prefix}{server_id}"
@@ -225,7 +244,9 @@ class AppServerClient:
             return
         for thread in [each for each in self._threads.values() if each.turn and each.turn.id == order.turn]:
             try:
-                done = await (self._stop(thread, order) if isinstance(order, Stop) else self._retry(thread, order))
+                done = await (
+                    self._stop(thread, order) if isinstance(order, Stop) else self._retry(thread, order)
+                )
             except Declined as error:
                 log.warning("Codex declined: %s", error)
                 done = False

@@ -11,7 +11,13 @@ _DIRECTORY = {"-C", "--cd"}
 _PERMISSIONS = {"-a", "--ask-for-approval", "-s", "--sandbox"}
 _WITH_VALUE = _CONFIG | _DIRECTORY | _PERMISSIONS | {"-m", "--model", "-i", "--image"}
 # A profile, a provider or a flag we have not seen might reach only one of the two programs.
-_WITHOUT_VALUE = {"--no-alt-screen", "--last", "--all", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
+_WITHOUT_VALUE = {
+    "--no-alt-screen",
+    "--last",
+    "--all",
+    "--yolo",
+    "--dangerously-bypass-approvals-and-sandbox",
+}
 _CHATS = {"resume", "fork"}
 _TASKS = {"exec", "e", "review"}
 _TOOLS = set(

@@ -76,7 +76,9 @@ def _key(payload: Payload) -> tuple[Any, ...]:
 
 def _approval(payload: Payload, timeout: float) -> Request:
     summary, detail, command = wording.tool_call(payload.tool_name, payload.tool_input)
-    return Request(new_id(), summary, payload.tool_name, detail, command, prompt=Prompt.HIDDEN, timeout=timeout)
+    return Request(
+        new_id(), summary, payload.tool_name, detail, command, prompt=Prompt.HIDDEN, timeout=timeout
+    )
 
 
 def _question(payload: Payload) -> Request:

@@ -18,7 +18,9 @@ class OneRow:
 
     def hear(self, thread: str, news: News, source: Source) -> None:
         turn = news.stop if isinstance(news, Report) else None
-        if not isinstance(news, End) and (thread not in self._turns or turn not in (None, self._turns[thread])):
+        if not isinstance(news, End) and (
+            thread not in self._turns or turn not in (None, self._turns[thread])
+        ):
             self._turns[thread] = turn
             if thread != self._current:
                 self._current = thread

@@ -56,7 +56,9 @@ def on_lan(name: str, port: int, certificate: str, key: str, folder: Path) -> Si
         key_path = Path(key).expanduser() if key else None
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate_path, key_path, password="")
     except (OSError, ValueError) as error:
-        raise CannotListen(f"web.certificate and web.key must be PEM files with no passphrase: {error}") from None
+        raise CannotListen(
+            f"web.certificate and web.key must be PEM files with no passphrase: {error}"
+        ) from None
     log.info("The LAN certificate's SHA-256 fingerprint is %s", fingerprint(certificate_path))
     listener = _bind(address, port and port + 1)  # beside loopback's, even on the same address
     return Site(listener, [_origin("https", name.lower(), listener)], certificate_path, key_path)
@@ -103,7 +105,9 @@ class _Embedded(uvicorn.Server):
 
 def _bind(address: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+        return socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        )
     except (OSError, OverflowError) as error:
         raise CannotListen(f"cannot serve the pad: {error}; change web.port or web.address") from None
 
@@ -122,5 +126,7 @@ def _only_lan_address() -> str:
         if entry.family == socket.AF_INET and not ip_address(entry.address).is_loopback
     ]
     if len(addresses) != 1 or ip_address(addresses[0]).is_global:
-        raise CannotListen(f"choose the address with --address; this machine has {', '.join(addresses) or 'none'}")
+        raise CannotListen(
+            f"choose the address with --address; this machine has {', '.join(addresses) or 'none'}"
+        )
     return addresses[0]

@@ -21,7 +21,9 @@ _serials = count(1)
 
 
 class Stream(Response):
-    def __init__(self, host: Host, name: str, is_allowed: Callable[[], bool], streams: dict[str, "Stream"]) -> None:
+    def __init__(
+        self, host: Host, name: str, is_allowed: Callable[[], bool], streams: dict[str, "Stream"]
+    ) -> None:
         self.surface = SurfaceView(f"web-{next(_serials)}", "web", name)
         self.unanswered = 0
         self._host, self._is_allowed, self._streams = host, is_allowed, streams

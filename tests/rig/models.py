@@ -58,7 +58,9 @@ class CodexModel(Handler):
         answered = False
         for item in reversed(items):
             answered |= item.get("type", "").endswith("_call_output")
-            if item.get("role") == "user" and not (text := item["content"][-1].get("text", "")).startswith("<"):
+            if item.get("role") == "user" and not (text := item["content"][-1].get("text", "")).startswith(
+                "<"
+            ):
                 return text.strip(), answered
         return "", answered
 
@@ -71,7 +73,9 @@ class CodexModel(Handler):
             return [self.ask("touch first.txt"), self.ask("touch second.txt")]
         if word == "patch":
             patch = "*** Begin Patch\n*** Add File: hello.txt\n+hello\n*** End Patch\n"
-            return [{"type": "custom_tool_call", "call_id": new_id("call"), "name": "apply_patch", "input": patch}]
+            return [
+                {"type": "custom_tool_call", "call_id": new_id("call"), "name": "apply_patch", "input": patch}
+            ]
         if word == "call":
             name, _, arguments = rest.partition(" ")
             return [self.call(name, **json.loads(arguments))]
@@ -92,14 +96,16 @@ class CodexModel(Handler):
 
 
 class ClaudeModel(Handler):
-    """mock:bash CMD, mock:ask, mock:plan, mock:agent PROMPT, mock:tools JSON, mock:error, mock:slow SECONDS."""
+    """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, error, slow SECONDS."""
 
     def answer(self, request):
         if "count_tokens" in self.path:
             return self.reply(200, {"input_tokens": 10})
         name, argument = self.directive(request)
         if name == "error":
-            return self.reply(400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}})
+            return self.reply(
+                400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}}
+            )
         blocks = self.script(name, argument)
         stop = "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn"
         message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
@@ -158,8 +164,11 @@ class ClaudeModel(Handler):
 
 
 @contextmanager
-def serving(handler):
+def serving(handler, listener=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    if listener:
+        server.socket.close()
+        server.socket, server.server_port = listener, listener.getsockname()[1]
     server.failed, server.outputs = set(), []
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:

@@ -1,0 +1,50 @@
+"""The command line. Commands import what they need when they run, so that `--help` stays quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from cuelight import __version__
+from cuelight.cli import agents, board, devices, scripts, setup
+from cuelight.errors import UserError, remark
+from surface.errors import FileError, MidiError, NoSuchPort
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for commands in board, agents, scripts, setup, devices:
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cuelight {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def cuelight(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Coding agents on a Launchpad: see who waits, answer with one press."""
+
+
+def run() -> None:
+    try:
+        app(prog_name="cuelight")
+    except SystemExit as ending:
+        misused_ask = sys.argv[1:2] == ["ask"] and ending.code not in (0, 1)
+        sys.exit(scripts.NO_ANSWER if misused_ask else ending.code)
+    except Exception as raised:
+        error: BaseException = raised
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if not isinstance(error, UserError | FileError | MidiError | NoSuchPort | OSError):
+            raise
+        if isinstance(error, OSError) and error.filename:
+            remark(f"{os.fsdecode(error.filename)}: {error.strerror}")
+        else:
+            remark(str(error))
+        sys.exit(getattr(error, "exit_code", 1))

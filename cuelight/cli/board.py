@@ -1,0 +1,133 @@
+"""Commands for the daemon and what it shows."""
+
+import os
+import sys
+from typing import Annotated
+
+from typer import Option, Typer
+
+from cuelight import paths
+from cuelight.cli.options import Input, Json, Output, ProfileName, Socket
+from cuelight.errors import NoDaemon, UserError
+
+app = Typer()
+
+
+@app.command()
+def daemon(
+    socket: Socket = None,
+    profile: ProfileName = None,
+    source: Input = None,
+    sink: Output = None,
+    virtual: Annotated[
+        bool, Option("--virtual", help="Draw an emulated Launchpad in this terminal.")
+    ] = False,
+    web: Annotated[bool, Option("--web", help="Serve the browser pad on loopback.")] = False,
+    lan: Annotated[bool, Option("--lan", help="Also serve it to phones, over TLS.")] = False,
+    address: Annotated[str | None, Option(help="The one address that --lan binds.")] = None,
+) -> None:
+    """Run the daemon in the foreground."""
+    from msgspec.structs import replace
+
+    from cuelight.daemon.main import Options, run_daemon
+    from cuelight.settings import load_settings
+
+    if address and not lan:
+        raise UserError("--address goes with --lan")
+    settings = load_settings()
+    settings = replace(settings, web=replace(settings.web, address=address or settings.web.address))
+    run_daemon(Options(paths.socket_path(socket), settings, profile, source, sink, virtual, web, lan))
+
+
+@app.command()
+def quit(socket: Socket = None) -> None:
+    """End the daemon, handing back every prompt."""
+    from cuelight import client
+
+    try:
+        client.quit_daemon(paths.socket_path(socket))
+    except NoDaemon:
+        print("No daemon is running.")
+
+
+@app.command()
+def status(
+    socket: Socket = None,
+    watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False,
+    as_json: Json = False,
+    line: Annotated[bool, Option("--line", help="One line, for a status bar.")] = False,
+) -> None:
+    """Show every row, and what is being asked."""
+    from cuelight import status_display
+
+    form = status_display.as_json if as_json else status_display.as_line if line else None
+    (status_display.watch if watch else status_display.show)(paths.socket_path(socket), form)
+
+
+@app.command()
+def pad(
+    socket: Socket = None,
+    lan: Annotated[bool, Option("--lan", help="Pair a phone with a daemon that runs with --lan.")] = False,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
+    list_devices: Annotated[bool, Option("--list", help="List the paired devices.")] = False,
+    revoke: Annotated[str | None, Option(metavar="ID|all", help="Unpair a device.")] = None,
+) -> None:
+    """Open the browser pad, or pair a phone."""
+    from cuelight import client, wire
+    from surface.web.access import Access
+    from surface.web.invitation import show_invitation
+
+    access = Access(paths.pad_folder())
+    if revoke:
+        doomed = [device for device in access.devices() if revoke in ("all", device.id)]
+        if not doomed and revoke != "all":
+            raise UserError(f"no paired device is {revoke}; see `cuelight pad --list`")
+        for device in doomed:
+            access.revoke(device.id)
+            print(f"Revoked {device.id}  {device.name}")
+    elif list_devices:
+        lines = [
+            f"{each.id}  {each.paired.astimezone():%Y-%m-%d %H:%M}  {each.name}" for each in access.devices()
+        ]
+        print("\n".join(lines) or "No device is paired.")
+    else:
+        if not lan:
+            client.ensure_daemon(paths.socket_path(socket))
+        reply = client.send(paths.socket_path(socket), wire.Pad(lan, **wire.origin()), client.START_PATIENCE)
+        assert isinstance(reply, wire.Ok)
+        link = access.invite(reply.url)
+        show_invitation(link, as_qr_code=lan)
+        has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
+        if has_screen and not (lan or no_browser):  # else a text browser would use the link up
+            import webbrowser
+
+            webbrowser.open(link)
+
+
+@app.command()
+def log(as_json: Json = False) -> None:
+    """Read the decision log."""
+    import msgspec
+
+    from cuelight import decision_log
+    from cuelight.errors import remark
+
+    entries, skipped = decision_log.read()
+    for entry in entries:
+        print(msgspec.json.encode(entry).decode() if as_json else entry.in_words())
+    if skipped:
+        remark(f"skipped {skipped} damaged line{'s' * (skipped > 1)}")
+    elif not entries and not as_json:
+        print("No decisions yet.")
+
+
+@app.command()
+def demo(
+    socket: Socket = None,
+    profile: ProfileName = None,
+    pause: Annotated[float, Option(min=0, max=60, metavar="SECONDS", help="The time for each step.")] = 3,
+) -> None:
+    """Take a short tour with scripted agents."""
+    from cuelight.demo import run_demo
+
+    run_demo(paths.socket_path(socket), profile, pause)

@@ -1,0 +1,81 @@
+"""Commands that give any program a row."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Exit, Option, Typer
+
+from cuelight import paths
+from cuelight.cli.agents import become
+from cuelight.cli.options import Label, Socket
+from cuelight.errors import remark
+
+REJECTED, NO_ANSWER = 1, 3
+
+app = Typer()
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+def run(
+    command: Annotated[list[str], Argument(metavar="-- CMD [ARGS]", help="The program to run.")],
+    label: Label = None,
+    socket: Socket = None,
+) -> None:
+    """Run any program, with a row and Stop."""
+    from cuelight.launch.launcher import Launch
+    from cuelight.launch.task import run_program
+
+    become(lambda: run_program(Launch("script", paths.socket_path(socket), label), command))
+
+
+@app.command()
+def ask(
+    text: Annotated[str, Argument(help="The question. Put -- before text that you do not control.")],
+    label: Label = None,
+    timeout: Annotated[
+        int | None,
+        Option(
+            "--timeout", "--approval-timeout", min=1, max=86_400, metavar="SECONDS", help="How long to wait."
+        ),
+    ] = None,
+    socket: Socket = None,
+) -> None:
+    """Ask: exit 0 approved, 1 rejected, 3 no answer."""
+    try:
+        from cuelight.launch.ask import ask
+
+        approved = ask(paths.socket_path(socket), text, label, timeout)
+    except (Exception, KeyboardInterrupt) as error:  # any of them must not read as an answer
+        remark(f"no answer: {str(error) or 'interrupted'}")
+        raise Exit(NO_ANSWER) from None
+    raise Exit(0 if approved else REJECTED)
+
+
+@app.command()
+def report(
+    state: Annotated[
+        str,
+        Argument(
+            help="idle, running, waiting_for_approval, waiting_for_reply, success, error or cancelled; "
+            "or end, which frees the row."
+        ),
+    ],
+    row_id: Annotated[str, Option("--id", help="Any name; the same one updates the same row.")],
+    label: Annotated[str, Option(help="The row's name. By default, the id.")] = "",
+    message: Annotated[str, Option(help="A line to show beside it.")] = "",
+    socket: Socket = None,
+) -> None:
+    """Set the state of a script's row."""
+    from cuelight import client, wire
+    from scenes.model import State
+
+    if state != "end" and state not in list(State):
+        raise BadParameter(f"use one of {', '.join(State)}, end", param_hint="STATE")
+    if not 0 < len(row_id) <= 256:
+        raise BadParameter("use 1 to 256 characters", param_hint="--id")
+    shown = None if state == "end" else State(state)
+    client.ensure_daemon(paths.socket_path(socket))
+    client.send(
+        paths.socket_path(socket),
+        wire.Report(row_id, shown, label, str(Path.cwd()), message, **wire.origin()),
+    )

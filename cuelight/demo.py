@@ -1,0 +1,137 @@
+"""`cuelight demo`: scripted agents, on the real socket."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+
+from cuelight import client, paths
+from cuelight.daemon.main import Daemon, Options, run_daemon
+from cuelight.errors import UserError
+from cuelight.launch.lease import Lease
+from cuelight.settings import Settings
+from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.messages import Answer, Ask, Describe, Order, Receipt, Report, Withdraw
+from scenes.model import Request, State, Terminal
+from scenes.presses import GUARD, HOLD
+
+OWN_PAD_PATIENCE = 3  # in pauses: how long a user gets when the tour cannot press for them
+
+Tap = Callable[[tuple[int, int], float], None]
+
+
+def run_demo(socket: Path, profile: str | None, pause: float) -> None:
+    """On the running daemon if it has a surface, since that one holds the device."""
+    with suppress(UserError):
+        if client.status(socket).surfaces:
+            anyio.run(_Tour(socket, pause, lambda caption: print(caption, flush=True), None).play)
+            return
+    outcomes: list[str] = []
+
+    async def beside(daemon: Daemon) -> None:
+        pad = daemon.virtual
+        assert pad
+
+        def narrate(caption: str) -> None:
+            pad.caption = caption
+            pad.screen.redraw()
+
+        outcomes.extend(await _Tour(own_socket, pause, narrate, pad.screen.tap).play())
+        daemon.quit()
+
+    with tempfile.TemporaryDirectory(prefix="demo-", dir=paths.private(paths.runtime_folder())) as folder:
+        own_socket, settings = Path(folder) / "sock", Settings(shared_codex=False, decision_log=False)
+        run_daemon(Options(own_socket, settings, profile, virtual=True, beside=beside))
+    print("\n".join([*outcomes, "Now try it for real: `cuelight codex` or `cuelight claude`."]))
+
+
+class _Agent:
+    def __init__(self, socket: Path, label: str) -> None:
+        self.lease = Lease(socket, "demo", Describe(label), Terminal())
+        self.line = 0
+        self.order: Order | None = None
+        self.lease.on_row = lambda row: setattr(self, "line", row.row if row else 0)
+
+    def say(self, news: Ask | Report | Withdraw) -> None:
+        self.order = None
+        self.lease.say(news, self._obey)
+
+    def _obey(self, order: Order) -> None:
+        self.order = order
+        self.lease.say(Receipt(order.receipt))
+
+
+class _Tour:
+    def __init__(self, socket: Path, pause: float, narrate: Callable[[str], None], tap: Tap | None) -> None:
+        self._socket, self._pause, self._narrate, self._tap = socket, max(pause, GUARD + 0.2), narrate, tap
+        self._outcomes: list[str] = []
+
+    async def play(self) -> list[str]:
+        api, docs, build = agents = [_Agent(self._socket, label) for label in ("api", "docs", "build")]
+        async with anyio.create_task_group() as leases:
+            for agent in agents:
+                leases.start_soon(agent.lease.keep)
+                agent.say(Report(State.RUNNING, stop="turn"))
+                with anyio.move_on_after(2):
+                    while not agent.line:
+                        await anyio.sleep(0.02)
+            await self._tell("Three agents, a row each. Two blue pads mean working.")
+            command = Request("test", "npm test", "Bash")
+            await self._ask(
+                api, command, "api wants to run a command. Its green pad approves.", APPROVE_COLUMN
+            )
+            command = Request("push", "git push --force", "Bash", command="git push --force")
+            await self._ask(docs, command, "docs wants to force a push. Its red pad rejects.", REJECT_COLUMN)
+            command = Request("clean", "rm -rf dist", "Bash", command="rm -rf dist")
+            await self._ask(
+                api, command, "A risky command pulses: hold to approve.", APPROVE_COLUMN, HOLD + 0.3
+            )
+            await self._step(
+                docs, "A round button selects its row.", (SCENE_COLUMN, docs.line), awaited=False
+            )
+            question = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
+            await self._ask(
+                docs, question, "A question: the lilac pads are its options.", FIRST_OPTION_COLUMN + 1
+            )
+            await self._step(
+                build, "build has run for too long. Select it.", (SCENE_COLUMN, build.line), awaited=False
+            )
+            await self._step(build, "Stop, at the top right, ends only that one.", STOP)
+            self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
+            build.say(Report(State.CANCELLED if build.order else State.SUCCESS))
+            docs.say(Report(State.ERROR, "The link check failed."))
+            api.say(Report(State.SUCCESS, "All tests pass."))
+            await self._tell("Green is done, red has failed, grey was stopped. That is the tour.")
+            leases.cancel_scope.cancel()
+        return self._outcomes
+
+    async def _tell(self, caption: str) -> None:
+        self._narrate(caption)
+        await anyio.sleep(self._pause)
+
+    async def _ask(
+        self, agent: _Agent, request: Request, caption: str, column: int, hold: float = 0.06
+    ) -> None:
+        agent.say(Ask(request))
+        await self._step(agent, caption, (column, agent.line), hold)
+        choice = agent.order.choice if isinstance(agent.order, Answer) else None
+        self._outcomes.append(f"{request.summary}: {choice or 'no answer'}")
+        agent.say(Withdraw(request.id))
+
+    async def _step(
+        self, agent: _Agent, caption: str, place: tuple[int, int], hold: float = 0.06, awaited: bool = True
+    ) -> None:
+        """The user gets a moment to press. Then, on its own pad, the tour presses for them."""
+
+        async def order_within(seconds: float) -> bool:
+            with anyio.move_on_after(seconds):
+                while not (awaited and agent.order):
+                    await anyio.sleep(0.02)
+            return awaited and agent.order is not None
+
+        self._narrate(caption)
+        if not await order_within(self._pause * (1 if self._tap else OWN_PAD_PATIENCE)) and self._tap:
+            self._tap(place, hold)
+            await order_within(hold + (2 if awaited else 0.1))

@@ -1,0 +1,1 @@
+"""Installing into other programs, and checking that everything is in place."""

@@ -1,0 +1,93 @@
+"""A login service: a systemd user unit, or a launchd agent."""
+
+import json
+import os
+import plistlib
+import sys
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from cuelight import paths
+from cuelight.errors import AlreadyRunning, UserError
+from cuelight.setup import edit
+
+LAUNCHD_LABEL = "cuelight.daemon"
+_MARK = "Written by `cuelight install service`."
+_INHERITED = ("PATH", "CODEX_HOME", "MIDO_BACKEND", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+
+
+def install(socket: Path | None, dry_run: bool) -> None:
+    path = _file()
+    command = [*paths.PYTHON, "cuelight", "daemon", *(["--socket", str(socket)] if socket else [])]
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    on_macos = sys.platform == "darwin"
+    edit.change(path, _ours(path), (_plist if on_macos else _unit)(command, variables), dry_run)
+    if dry_run:
+        return
+    if on_macos:
+        start = f"launchctl bootstrap gui/{os.getuid()} ~/Library/LaunchAgents/{path.name}"
+    else:
+        start = "systemctl --user daemon-reload && systemctl --user restart cuelight"
+        if not _enabling_link().is_symlink():
+            _enabling_link().parent.mkdir(exist_ok=True)
+            _enabling_link().symlink_to(path)
+    print(f"It starts at your next login. To start it now:\n  cuelight quit; {start}")
+
+
+def uninstall(dry_run: bool) -> None:
+    if edit.change(_file(), _ours(_file()), "", dry_run):
+        _enabling_link().unlink(missing_ok=True)
+        print("If it is running now, end it with `cuelight quit`.")
+
+
+def _file() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library/LaunchAgents" / f"{LAUNCHD_LABEL}.plist"
+    return user_config_path() / "systemd/user/cuelight.service"
+
+
+def _enabling_link() -> Path:
+    return _file().parent / "default.target.wants" / _file().name
+
+
+def _ours(path: Path) -> str:
+    text = edit.read_text(path)
+    if text and _MARK not in text:
+        raise UserError(f"{path} was not written by Cuelight, so it was left alone")
+    return text
+
+
+def _unit(command: list[str], variables: dict[str, str]) -> str:
+    def quoted(word: str) -> str:
+        return json.dumps(word, ensure_ascii=False).replace("%", "%%")
+
+    program, *arguments = map(quoted, command)
+    lines = [
+        f"# {_MARK}",
+        "[Unit]",
+        "Description=Cuelight: coding agents on a Launchpad",
+        "",
+        "[Service]",
+        f"ExecStart={program} {' '.join(arguments).replace('$', '$$')}",
+        *(f"Environment={quoted(f'{name}={value}')}" for name, value in variables.items()),
+        "Restart=on-failure",
+        "RestartSec=2",
+        f"RestartPreventExitStatus={AlreadyRunning.exit_code}",
+        "",
+        "[Install]",
+        "WantedBy=default.target",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _plist(command: list[str], variables: dict[str, str]) -> str:
+    agent = {
+        "Label": LAUNCHD_LABEL,
+        "ProgramArguments": command,
+        "EnvironmentVariables": variables,
+        "RunAtLoad": True,
+        "KeepAlive": {"Crashed": True},
+        "ProcessType": "Interactive",
+    }
+    return f"{plistlib.dumps(agent).decode()}<!-- {_MARK} -->\n"

@@ -1,0 +1,91 @@
+"""`cuelight status`, in its three forms."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from cuelight import client
+from cuelight.errors import UserError
+from cuelight.wire import Snapshot
+from scenes.model import WAITING, State
+from scenes.text import one_line
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+POLL = 0.5
+
+Form = Callable[[Snapshot], str]
+
+
+def as_json(snapshot: Snapshot) -> str:
+    fields = msgspec.structs.asdict(snapshot)
+    return msgspec.json.encode(fields).decode()
+
+
+def as_line(snapshot: Snapshot) -> str:
+    """Those who need the user by name, and the rest counted."""
+    rows = snapshot.sessions
+    urgent = [row for row in rows if row.state in WAITING or row.state is State.ERROR]
+    parts = [f"{row.place} {one_line(row.name, 30)} {row.state_in_words}" for row in urgent]
+    others = [row.state_in_words.partition(",")[0] for row in rows if row not in urgent]
+    parts += [f"{others.count(words)} {words}" for words in dict.fromkeys(others)]
+    return " | ".join(parts).replace("#[", "# [") or "no agents"  # tmux would take that for a style
+
+
+def show(socket: Path, form: Form | None) -> None:
+    snapshot = client.status(socket)
+    if form:
+        print(form(snapshot))
+        return
+    from rich.console import Console
+
+    console = Console()
+    console.print(_drawn(snapshot), width=None if console.is_terminal else 1000)
+
+
+def watch(socket: Path, form: Form | None) -> None:
+    if form:
+        last = None
+        for news in _poll(socket):
+            lost = msgspec.json.encode({"error": news}).decode() if form is as_json else "no daemon"
+            if (text := lost if isinstance(news, str) else form(news)) != last:
+                print(last := text, flush=True)
+        return
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(auto_refresh=False, screen=True) as live:
+        for news in _poll(socket):
+            picture = Text(news) if isinstance(news, str) else _drawn(news)
+            if live.console.is_terminal:
+                live.update(picture, refresh=True)
+            else:
+                live.console.print(picture)
+
+
+def _poll(socket: Path) -> Iterator[Snapshot | str]:
+    last: Snapshot | str | None = None
+    while True:
+        try:
+            news: Snapshot | str = client.status(socket)
+        except UserError as error:
+            news = str(error)
+        if news != last:
+            yield (last := news)
+        time.sleep(POLL)
+
+
+def _drawn(snapshot: Snapshot) -> "RenderableType":
+    from rich.console import Group
+    from rich.text import Text
+
+    from surface.legend import legend
+
+    names = [f"{surface.name} ({surface.kind})" for surface in snapshot.surfaces]
+    surfaces = ", ".join(names) or "none, so requests go to the keyboard; try `cuelight pad`"
+    notes = [Text(one_line(note, 600), "dim") for note in (f"Surfaces: {surfaces}", *snapshot.problems)]
+    return Group(legend(snapshot.sessions), Text(), *notes)

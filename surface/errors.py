@@ -1,0 +1,18 @@
+"""What can be wrong with a file or a device. Each reads as one line."""
+
+from pathlib import Path
+
+from scenes.text import one_line
+
+
+class FileError(Exception):
+    def __init__(self, path: Path | str, key: str, reason: str) -> None:
+        super().__init__(one_line(": ".join(filter(None, (str(path), key, reason))), 600))
+
+
+class MidiError(Exception):
+    pass
+
+
+class NoSuchPort(Exception):
+    pass

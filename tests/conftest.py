@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.rig.desk import Desk
+from tests.rig.pads import jack_server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _desk(jack=None):
+    with Desk(jack) as desk:
+        yield desk
+        assert "Traceback" not in desk.daemon_log(), desk.daemon_log()
+
+
+@pytest.fixture
+def desk():
+    yield from _desk()
+
+
+@pytest.fixture
+def daemon(desk):
+    return desk.daemon()
+
+
+@pytest.fixture
+def pad(desk, daemon):
+    return desk.pad()
+
+
+@pytest.fixture(scope="session")
+def jack():
+    with jack_server() as variables:
+        yield variables
+
+
+@pytest.fixture
+def jack_desk(jack):
+    yield from _desk(jack)

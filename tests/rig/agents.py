@@ -1,0 +1,92 @@
+"""The real Codex and Claude Code: dummy keys, scratch homes, and a network with only the mock on it."""
+
+import json
+import os
+import shlex
+import socket
+import sys
+from pathlib import Path
+
+from tests.rig.desk import ROOT
+from tests.rig.models import ClaudeModel, CodexModel, serving
+from tests.rig.waiting import missing, program
+
+PACKAGES = ROOT / ".agents/node_modules"
+
+_HOLDER = """
+import socket, sys
+listener = socket.create_server(("127.0.0.1", 0))
+link = socket.socket(fileno=0)
+socket.send_fds(link, [b"."], [listener.fileno()])
+link.recv(1)
+"""
+_CODEX_CONFIG = """\
+model = "gpt-6.1-sol"
+model_provider = "mock"
+approval_policy = "on-request"
+sandbox_mode = "read-only"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+features.apps = false
+{extra}
+[model_providers.mock]
+name = "mock"
+base_url = "http://127.0.0.1:{port}/v1"
+wire_api = "responses"
+env_key = "MOCK_KEY"
+
+[projects."{project}"]
+trust_level = "trusted"
+"""
+
+
+def add_codex(desk, extra=""):
+    model = _isolated(desk, "codex", PACKAGES / ".bin/codex", CodexModel)
+    (desk.bin / "node").symlink_to(program("node"))
+    home = desk.home / ".codex"
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(
+        _CODEX_CONFIG.format(extra=extra, port=model.server_port, project=desk.project)
+    )
+    desk.env |= {"CODEX_HOME": str(home), "MOCK_KEY": "dummy"}
+    return model
+
+
+def add_claude(desk):
+    model = _isolated(desk, "claude", PACKAGES / "@anthropic-ai/claude-code-linux-x64/claude", ClaudeModel)
+    home = desk.home / ".claude"
+    home.mkdir(exist_ok=True)
+    onboarded = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+        "projects": {str(desk.project): {"hasTrustDialogAccepted": True}},
+    }
+    (home / ".claude.json").write_text(json.dumps(onboarded))
+    desk.env |= {
+        "CLAUDE_CONFIG_DIR": str(home),
+        "CLAUDE_CODE_TMPDIR": str(desk.home),
+        "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}",
+        "ANTHROPIC_API_KEY": "dummy",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+    }
+    return model
+
+
+def _isolated(desk, name, binary: Path, handler):
+    """Puts the agent on the desk's PATH, behind a shim that enters the namespace."""
+    if not os.access(binary, os.X_OK):
+        missing(f"{name} is not installed; run `make agents`")
+    unshare, nsenter, ip = program("unshare"), program("nsenter"), program("ip")
+    ours, theirs = socket.socketpair()
+    desk.enter_context(ours)
+    with theirs:
+        script = f'{ip} link set lo up && exec "$0" -c "$1"'
+        holder = desk.spawn(unshare, "-rn", "sh", "-c", script, sys.executable, _HOLDER, stdin=theirs)
+    _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
+    if not descriptors:
+        missing(f"no network namespace can be made: {holder.stderr.read()}")
+    enter = [nsenter, "-t", str(holder.pid), "-U", "-n", "--preserve-credentials", str(binary)]
+    desk.script(name, f'exec {shlex.join(enter)} "$@"')
+    return desk.enter_context(serving(handler, socket.socket(fileno=descriptors[0])))

@@ -1,0 +1,179 @@
+"""A user's machine: a scratch home, a cleared environment, and the installed `cuelight` command."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from cuelight.processes import INSISTENT, end_trees, is_alive
+from hooks.definitions import definitions
+from tests.rig.pads import Pad, on_jack, on_socket
+from tests.rig.waiting import PATIENCE, until
+
+ROOT = Path(__file__).parents[2]
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+
+class Desk(ExitStack):
+    def __init__(self, jack=None, command=None):
+        super().__init__()
+        self.home = Path(tempfile.mkdtemp(prefix="desk", dir="/tmp")).resolve()  # short, for socket paths
+        self.callback(shutil.rmtree, self.home, ignore_errors=True)
+        self.project, self.bin, self.midi, run = (
+            self.home / name for name in ("project", "bin", "midi", "run")
+        )
+        for folder in self.project, self.bin, self.midi, run:
+            folder.mkdir(mode=0o700)
+        self.socket = run / "cuelight/agents.sock"
+        self.config, self.state = self.home / ".config/cuelight", self.home / ".local/state/cuelight"
+        (self.bin / "cuelight").symlink_to(command or Path(sys.executable).with_name("cuelight"))
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "XDG_RUNTIME_DIR": str(run),
+            "XDG_CONFIG_HOME": str(self.config.parent),
+            "XDG_STATE_HOME": str(self.state.parent),
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/sh",
+        }
+        backend = {"MIDO_BACKEND": "socket_midi", "PYTHONPATH": str(ROOT / "tests/rig/backend")}
+        self.env |= jack or backend | {"SOCKET_MIDI": str(self.midi)}
+        self._cable = on_jack if jack else partial(on_socket, self.midi)
+        self._started = []
+        self.callback(self._end_processes)
+
+    def settings(self, text):
+        self.config.mkdir(parents=True, exist_ok=True)
+        (self.config / "settings.toml").write_text(text)
+
+    def script(self, name, text):
+        (self.bin / name).write_text(f"#!/bin/sh\n{text}\n")
+        (self.bin / name).chmod(0o755)
+
+    def spawn(self, *command, env=None, **options):
+        options = {"cwd": self.project, "start_new_session": True} | PIPES | options
+        process = subprocess.Popen(list(map(str, command)), env=self.env | (env or {}), **options)
+        self._started.append(process)
+        return process
+
+    def run(self, *arguments, input="", **options):
+        process = self.spawn("cuelight", *arguments, **options)
+        output, errors = process.communicate(input, PATIENCE * 2)
+        assert "Traceback" not in errors, errors
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def daemon(self, *arguments, **options):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = self.spawn("cuelight", "daemon", *arguments, **quiet | options)
+        until(self.status, explain=self.daemon_log)
+        return process
+
+    def pad(self, model="launchpad-mini-mk3", wait=True):
+        pad = Pad(self._cable, model).plug()
+        self.callback(pad.unplug)
+        if wait:
+            self.surface(model)
+        return pad
+
+    def surface(self, model):
+        until(lambda: model in self.surfaces(), explain=self.daemon_log)
+
+    def surfaces(self):
+        return [surface["profile"] for surface in (self.status() or {}).get("surfaces", [])]
+
+    def connect(self, **hello):
+        link = socket.socket(socket.AF_UNIX)
+        with link:
+            link.settimeout(PATIENCE)
+            link.connect(str(self.socket))
+            link.sendall(json.dumps({"version": 1} | hello).encode() + b"\n" if hello else b"")
+            return link.makefile("rwb")
+
+    def status(self):
+        with suppress(OSError, ValueError), self.connect(type="status") as link:
+            return json.loads(link.readline())
+
+    def rows(self):
+        return until(self.status)["sessions"]
+
+    def row(self, **wanted):
+        def find():
+            return next((row for row in self.rows() if wanted.items() <= row.items()), None)
+
+        return until(find, explain=lambda: f"{self.rows()}\n{self.daemon_log()}")
+
+    def no_rows(self):
+        until(lambda: not self.rows(), explain=self.rows)
+
+    def daemon_log(self):
+        path = self.state / "daemon.log"
+        return path.read_text() if path.exists() else ""
+
+    def decisions(self, count):
+        def read():
+            path = self.state / "decisions.jsonl"
+            lines = path.read_text().splitlines() if path.exists() else []
+            return len(lines) >= count and [json.loads(line) for line in lines]
+
+        return until(read)
+
+    def hook_command(self, kind, timeout=60, launched=False):
+        return definitions(kind, self.socket, timeout, launched)["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def hook(self, kind, event, session="s1", timeout=60, launched=False, env=None, **fields):
+        """Starts the real relay, as an agent would. All but a request are waited for."""
+        payload = {"hook_event_name": event, "session_id": session, "cwd": f"/work/{session}"} | fields
+        process = self.spawn("sh", "-c", self.hook_command(kind, timeout, launched), env=env)
+        process.stdin.write(json.dumps(payload))
+        process.stdin.close()
+        process.stdin = None
+        return process if event == "PermissionRequest" else printed(process)
+
+    def request(self, kind, command, session="s1", **options):
+        tool = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return self.hook(kind, "PermissionRequest", session, **tool, **options)
+
+    def processes(self):
+        """All that were started from this desk, which is known by their HOME."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("HOME") == str(self.home) and is_alive(process):
+                    found.append(process)
+        return found
+
+    def running(self, text):
+        lines = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                lines.append((" ".join(process.cmdline()), process))
+        return [process for line, process in lines if text in line]
+
+    def _end_processes(self):
+        processes = self.processes()
+        for process in processes:
+            with suppress(psutil.Error):
+                process.resume()
+        end_trees(processes, INSISTENT)
+        for process in self._started:
+            with suppress(OSError), process:
+                process.kill()
+
+
+def printed(hook):
+    output, errors = hook.communicate(timeout=PATIENCE)
+    assert (hook.returncode, errors) == (0, "")
+    return json.loads(output) if output else None
+
+
+def decision(hook):
+    output = printed(hook)
+    return output and output["hookSpecificOutput"]["decision"]["behavior"]

@@ -1,0 +1,135 @@
+"""An emulated device with a person in front of it, on JACK ports or on a socket."""
+
+import os
+import socket
+import socketserver
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+
+from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.paint import LOOKS
+from scenes.presses import HOLD
+from surface.emulator.families import MODELS
+from surface.ports import RtMidi
+from surface.virtual import on_system_ports
+from tests.rig.waiting import missing, program, until
+
+
+class Pad:
+    def __init__(self, socket_for, model="launchpad-mini-mk3"):
+        self.device = MODELS[model]()
+        self._socket_for, self._cable = socket_for, ExitStack()
+
+    def plug(self):
+        self._cable.enter_context(self._socket_for(self.device))
+        return self
+
+    def unplug(self):
+        self._cable.close()
+
+    def led(self, place):
+        return self.device.picture.get(tuple(place))
+
+    def shape(self, line):
+        return "".join("o" if self.led((x, line)) else "." for x in range(4))
+
+    def shows(self, line, state):
+        until(lambda: self.shape(line) == LOOKS[state][0], explain=lambda: self.shape(line))
+
+    def lit(self, place):
+        return until(lambda: self.led(place), explain=lambda: self.device.picture, poll=0.005)
+
+    def dark(self, place):
+        until(lambda: not self.led(place), explain=lambda: self.device.picture, poll=0.005)
+
+    def tap(self, place, seconds=0.0):
+        self.device.press(tuple(place))
+        time.sleep(seconds)
+        self.device.release(tuple(place))
+
+    def press(self, place, seconds=0.0):
+        """An action control: waits for it to light, and for the press to put it out."""
+        self.lit(place)
+        self.tap(place, seconds)
+        self.dark(place)
+
+    def approve(self, line, hold=False):
+        self.press((APPROVE_COLUMN, line), hold * (HOLD + 0.3))
+
+    def reject(self, line):
+        self.press((REJECT_COLUMN, line))
+
+    def select(self, line):
+        self.lit((SCENE_COLUMN, line))
+        self.tap((SCENE_COLUMN, line))
+        until(lambda: self.lit((SCENE_COLUMN, line)).level == "bright")
+
+    def stop(self, line):
+        self.select(line)
+        self.press(STOP)
+
+
+def on_jack(device):
+    return on_system_ports(device, RtMidi("UNIX_JACK"))
+
+
+@contextmanager
+def on_socket(folder, device):
+    listeners, links = [], []
+
+    class Port(socketserver.StreamRequestHandler):
+        def handle(self):
+            links.append(self.request)
+            with suppress(OSError):
+                for line in self.rfile:
+                    if line == b"listen\n":
+                        listeners.append(self.request)
+                    else:
+                        until(lambda: listeners, poll=0.001)  # the input was opened first
+                        device.receive(bytes.fromhex(line.decode()))
+            if self.request in listeners:
+                listeners.remove(self.request)
+
+    def emit(message):
+        for link in list(listeners):
+            with suppress(OSError):
+                link.sendall(message.hex(" ").encode() + b"\n")
+
+    device.power_on()
+    device.emit = emit
+    path = folder / f"{device.readable}"
+    with socketserver.ThreadingUnixStreamServer(str(path), Port) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield device
+        finally:
+            path.unlink()
+            server.shutdown()
+            for link in links:
+                with suppress(OSError):
+                    link.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def jack_server():
+    """Yields the variables that lead a process to it, and sets them for this one."""
+    jackd, jack_wait = program("jackd"), program("jack_wait")
+    try:
+        import rtmidi  # noqa: F401
+    except ImportError as error:
+        missing(f"python-rtmidi cannot be loaded: {error}")
+    # JACK has eight slots for server names, and frees a crashed one's only when that name returns.
+    name = f"cuelight-test-{os.environ.get('PYTEST_XDIST_WORKER', 'main')}"
+    variables = {"JACK_DEFAULT_SERVER": name, "JACK_NO_START_SERVER": "1", "JACK_NO_AUDIO_RESERVATION": "1"}
+    os.environ.update(variables)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [jackd, "-n", name, *["-r", "-S", "-t", "50", "-d", "dummy", "-r", "48000", "-p", "128"]], **quiet
+    ) as server:
+        try:
+            subprocess.run([jack_wait, "-w", "-t", "10"], check=True, **quiet)
+            yield variables | {"MIDO_BACKEND": "mido.backends.rtmidi/UNIX_JACK"}
+        finally:
+            server.terminate()

@@ -1,0 +1,54 @@
+"""Real terminals, on a tmux server of the desk's own."""
+
+import shlex
+import subprocess
+from itertools import count
+
+from tests.rig.waiting import program, until
+
+_numbers = count()
+
+
+class Terminal:
+    def __init__(self, desk, *command, size=(120, 40)):
+        self.name = f"t{next(_numbers)}"
+        self._desk, self.server = desk, [program("tmux"), "-f", "/dev/null", "-S", str(desk.home / "tmux")]
+        script = f'{shlex.join(map(str, command))}; echo "[exit $?]"; exec sleep 600'
+        shape = ["-x", str(size[0]), "-y", str(size[1]), "-c", str(desk.project)]
+        self.tmux("new-session", "-d", "-s", self.name, *shape, "sh", "-c", script)
+
+    def tmux(self, *arguments):
+        done = subprocess.run(
+            [*self.server, "-u", *arguments], env=self._desk.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J", "-t", self.name)
+
+    def ask(self, variable):
+        return self.tmux("display", "-p", "-t", self.name, f"#{{{variable}}}").strip()
+
+    def shows(self, text):
+        until(lambda: text in self.screen(), explain=self.screen, poll=0.05)
+
+    def hides(self, text):
+        until(lambda: text not in self.screen(), explain=self.screen, poll=0.05)
+
+    def titled(self, title):
+        until(lambda: self.ask("pane_title") == title, explain=lambda: self.ask("pane_title"))
+
+    def keys(self, *keys):
+        self.tmux("send-keys", "-t", self.name, *keys)
+
+    def submit(self, text):
+        """Agents take an Enter that follows text at once for part of a paste."""
+        before = self.screen().count(text[-20:])
+        self.keys("-l", text)
+        until(lambda: self.screen().count(text[-20:]) > before, explain=self.screen)
+        self.keys("End")
+        self.keys("Enter")
+
+    def close(self):
+        self.tmux("kill-session", "-t", self.name)

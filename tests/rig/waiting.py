@@ -1,0 +1,29 @@
+"""Waiting for conditions, and for the real parts that a test needs."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+PATIENCE = 30
+
+
+def until(condition, patience=PATIENCE, explain=None, poll=0.02):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"still false after {patience} s" + (f":\n{explain()}" if explain else ""))
+        time.sleep(poll)
+    return result
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(*names):
+    search = os.environ["PATH"] + ":/usr/sbin"
+    return next(filter(None, (shutil.which(name, path=search) for name in names)), None) or missing(
+        f"{names[0]} is not installed"
+    )
