@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from contextlib import suppress
 from itertools import count
 
 from tests.rig.waiting import program, until
@@ -16,6 +17,7 @@ class Terminal:
         script = f'{shlex.join(map(str, command))}; echo "[exit $?]"; exec sleep 600'
         shape = ["-x", str(size[0]), "-y", str(size[1]), "-c", str(desk.project)]
         self.tmux("new-session", "-d", "-s", self.name, *shape, "sh", "-c", script)
+        desk.callback(self._print_last_screen)
 
     def tmux(self, *arguments):
         done = subprocess.run(
@@ -42,13 +44,22 @@ class Terminal:
     def keys(self, *keys):
         self.tmux("send-keys", "-t", self.name, *keys)
 
+    def insist(self, key, done):
+        """Agents ignore a key that comes just after a dialog has opened."""
+        until(lambda: done() or self.keys(key), explain=self.screen, poll=0.4)
+
     def submit(self, text):
-        """Agents take an Enter that follows text at once for part of a paste."""
-        before = self.screen().count(text[-20:])
-        self.keys("-l", text)
-        until(lambda: self.screen().count(text[-20:]) > before, explain=self.screen)
-        self.keys("End")
+        def times_shown():
+            return "".join(self.screen().split()).count("".join(text.split()))
+
+        before = times_shown()
+        self.tmux("set-buffer", "-b", self.name, "--", text, ";", "paste-buffer", "-p", "-b", self.name, "-t", self.name)
+        until(lambda: times_shown() > before, explain=self.screen)
         self.keys("Enter")
+
+    def _print_last_screen(self):
+        with suppress(AssertionError):
+            print(self.screen().rstrip())
 
     def close(self):
         self.tmux("kill-session", "-t", self.name)

@@ -1,0 +1,146 @@
+"""The real Codex through hooks, `exec` and `notify`, on real JACK ports."""
+
+import json
+import re
+from subprocess import DEVNULL
+
+import pytest
+
+from tests.rig.agents import add_codex
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+READY = "Ask Codex to do anything"
+UNREVIEWED = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+
+
+@pytest.fixture
+def desk(jack_desk):
+    add_codex(jack_desk)
+    return jack_desk
+
+
+def trust_hooks(terminal):
+    terminal.shows("Trust all")
+    terminal.insist("Down", lambda: re.search(r"\S \d\. Trust all", terminal.screen()))
+    terminal.keys("Enter")
+    terminal.hides("Trust all")
+    terminal.shows(READY)
+
+
+def test_a_file_is_made_only_after_approve(desk, pad):
+    def task(name):
+        command = ["cuelight", "codex", "--hooks", "--label", name, "--", *UNREVIEWED, f"shell touch {name}"]
+        process = desk.spawn(*command, stdin=DEVNULL)
+        return process, desk.row(label=name, asking=f"touch {name}")["scene"]
+
+    config = (desk.home / ".codex/config.toml").read_text()
+    (approved, first), (rejected, second) = task("yes"), task("no")
+    pad.reject(second)
+    assert rejected.wait() == 0
+    assert list(desk.project.iterdir()) == []
+    pad.approve(first)
+    assert approved.wait() == 0
+    assert [path.name for path in desk.project.iterdir()] == ["yes"]
+    assert (desk.home / ".codex/config.toml").read_text() == config
+    desk.no_rows()
+
+
+def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
+    flags = ["--", "--skip-git-repo-check", "-s", "danger-full-access"]
+    tasks = {n: desk.spawn("cuelight", "codex-exec", "--label", n, f"run sleep {n}", *flags) for n in ("301", "302")}
+
+    def sleeping(number):
+        return [process for process in desk.running(f"sleep {number}") if process.name() == "sleep"]
+
+    until(lambda: sleeping(301) and sleeping(302))
+    line = desk.row(label="301", state="running")["scene"]
+    pad.stop(line)
+    pad.shows(line, "cancelled")
+    assert tasks["301"].wait() != 0
+    assert not desk.running("sleep 301")
+    assert sleeping(302) and tasks["302"].poll() is None
+    desk.row(label="302", state="running")
+    assert [(entry["type"], entry["delivered"]) for entry in desk.decisions(1)] == [("stop", True)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "code", "state", "said"), [("hi", 0, "success", "Hello from the mock."), ("fail", 1, "error", "mock failure")]
+)
+def test_exec_shows_its_result_and_keeps_the_exit_code(desk, daemon, prompt, code, state, said):
+    done = desk.run("codex-exec", prompt, "--", "--skip-git-repo-check")
+    assert done.returncode == code
+    assert said in (done.stderr if code else done.stdout)
+    assert said in desk.row(state=state)["message"]
+    desk.no_rows()
+
+
+def test_the_terminal_from_hook_review_to_closing(desk, pad):
+    terminal = Terminal(desk, "cuelight", "codex", "--hooks", "--label", "docs")
+    desk.row(label="docs", state="idle", leased=True)
+    trust_hooks(terminal)
+    terminal.titled("[S1 CYAN] docs")
+
+    terminal.submit("shell touch made")
+    terminal.titled("[S1 CYAN] docs — touch made")
+    pad.approve(1)
+    until((desk.project / "made").exists)
+    first = desk.row(unread=True)["id"]
+
+    terminal.submit("shell touch escaped")
+    pad.lit((5, 1))
+    terminal.keys("Escape")
+    pad.shows(1, "cancelled")
+    pad.dark((5, 1))
+
+    terminal.submit("/new")
+    terminal.hides("touch escaped")
+    terminal.submit("shell touch typed")
+    pad.lit((5, 1))
+    assert [(row["scene"], row["id"] == first) for row in desk.rows()] == [(1, False)]
+    pad.tap((0, 1))
+    terminal.shows("Would you like to run")
+    terminal.insist("y", lambda: "Would you like to run" not in terminal.screen())
+    until((desk.project / "typed").exists)
+    desk.row(unread=True, asking="")
+
+    terminal.submit("shell touch orphan")
+    pad.lit((5, 1))
+    terminal.close()
+    desk.no_rows()
+    until(lambda: not desk.running("relay.py") and not desk.running("bin/codex"))
+    assert sorted(path.name for path in desk.project.iterdir()) == ["made", "typed"]
+
+
+def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad):
+    def trust():
+        checks = json.loads(desk.run("doctor", "--json").stdout)["checks"]
+        return next(check["level"] for check in checks if "installed hooks are" in check["detail"])
+
+    assert desk.run("install", "codex").returncode == 0
+    assert trust() == "broken"
+    terminal = Terminal(desk, "codex", "--no-daemon")
+    trust_hooks(terminal)
+    terminal.submit("shell touch made")
+    pad.approve(1)
+    until((desk.project / "made").exists)
+    assert trust() == "ok"
+    terminal.close()
+    desk.no_rows()
+
+    terminal = Terminal(desk, "cuelight", "codex")
+    terminal.shows(READY)
+    terminal.submit("shell touch again")
+    terminal.shows("Would you like to run")
+    assert [len(desk.row(leased=True, asking="/bin/bash -lc 'touch again'")["requests"]), len(desk.rows())] == [1, 1]
+
+
+def test_codex_calls_notify(desk, daemon):
+    terminal = Terminal(desk, "codex", "-c", 'notify=["cuelight", "notify", "--", "earlier"]')
+    desk.script("earlier", "echo >> notices")
+    terminal.shows(READY)
+    terminal.submit("hello")
+    desk.row(message="Hello from the mock.", unread=True)
+    until(lambda: (desk.project / "notices").read_text() == "\n\n")  # the second is the naming thread's
+    until(lambda: not desk.running("notify -- earlier"))
+    assert len(desk.rows()) == 1

@@ -1,0 +1,212 @@
+"""The real Codex terminal, with Cuelight as the second client of its app-server."""
+
+import json
+
+import pytest
+
+from cuelight.processes import INSISTENT, end_trees
+from scenes.frame import RETRY, STOP
+from tests.rig.agents import add_codex
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+from tests.test_agents.test_codex_hooks import READY
+
+PROMPT = "Would you like to run"
+
+
+@pytest.fixture
+def model(desk):
+    return add_codex(desk)
+
+
+def launched(desk, *arguments):
+    def threads():
+        return {row["id"] for row in desk.rows() if "-" in row["id"]}
+
+    before = threads()
+    terminal = Terminal(desk, "cuelight", "codex", *arguments)
+    until(lambda: threads() - before, explain=terminal.screen)
+    terminal.shows(READY)
+    return terminal
+
+
+def files(desk):
+    return sorted(path.name for path in desk.project.iterdir())
+
+
+def sleeping(desk, seconds):
+    return [process for process in desk.running(f"sleep {seconds}") if process.name() == "sleep"]
+
+
+def test_pad_first_then_keyboard_first(desk, model, pad):
+    terminal = launched(desk, "--label", "docs")
+    terminal.titled("[S1 CYAN] docs")
+    terminal.submit("shell touch by-pad")
+    terminal.shows(PROMPT)
+    pad.approve(1)
+    terminal.hides(PROMPT)
+    desk.row(unread=True, message="Done.")
+
+    terminal.submit("shell touch refused")
+    pad.reject(1)
+    desk.row(unread=True)
+
+    terminal.submit("shell touch by-key")
+    pad.lit((5, 1))
+    terminal.shows(PROMPT)
+    terminal.insist("y", lambda: PROMPT not in terminal.screen())
+    pad.dark((5, 1))
+    desk.row(unread=True)
+    assert files(desk) == ["by-key", "by-pad"]
+    assert [(entry["ending"], entry["choice"], entry["delivered"]) for entry in desk.decisions(3)] == [
+        ("chosen", "approve", True),
+        ("chosen", "reject", True),
+        ("withdrawn", None, None),
+    ]
+    assert len(desk.rows()) == 1
+
+
+def test_two_pending_are_offered_as_the_screen_shows_them(desk, model, pad):
+    terminal = launched(desk)
+    terminal.submit("two")
+    until(lambda: len(desk.rows()[0]["requests"]) == 2)
+    front = desk.rows()[0]["asking"].split()[-1].strip("'")
+    until(lambda: f"$ touch {front}" in terminal.screen().partition(PROMPT)[2], explain=terminal.screen)
+    pad.approve(1)
+    pad.reject(1)
+    desk.row(unread=True)
+    assert files(desk) == [front]
+
+
+def test_a_file_change_names_its_files(desk, model, pad):
+    launched(desk).submit("patch")
+    desk.row(asking=f"add {desk.project}/hello.txt")
+    pad.approve(1)
+    until(lambda: files(desk) == ["hello.txt"])
+
+
+def test_a_subagents_request_shares_the_row(desk, model, pad):
+    launched(desk, '--', '-m', 'mock-model').submit('call multi_agent_v1.spawn_agent {"message":"shell touch kid.txt"}')
+    pad.lit((5, 1))
+    assert len(desk.rows()) == 1
+    pad.approve(1)
+    until(lambda: files(desk) == ["kid.txt"])
+
+
+def test_a_question_is_answered_on_the_option_pads(desk, model, pad):
+    terminal = launched(desk)
+    terminal.keys("BTab")
+    terminal.shows("Plan mode")
+    options = [{"label": name, "description": name} for name in ("Red", "Green")]
+    question = {"id": "colour", "header": "Colour", "question": "Which colour?", "options": options}
+    terminal.submit(f"call message_user.request_user_input {json.dumps({'questions': [question]})}")
+    desk.row(state="waiting_for_reply", asking="Which colour?")
+    pad.select(1)
+    pad.press((5, 1))
+    assert json.loads(until(lambda: model.outputs)[0]) == {"answers": {"colour": {"answers": ["Green"]}}}
+
+
+def test_stop_ends_one_chats_turn_and_only_that_turns_command(desk, model, pad):
+    unconfined = ["--", "-s", "danger-full-access"]
+    first, second = launched(desk, *unconfined), launched(desk, *unconfined)
+    first.submit("leave sleep 300")
+    desk.row(scene=1, unread=True)
+    first.submit("run sleep 301")
+    second.submit("run sleep 302")
+    until(lambda: sleeping(desk, 301) and sleeping(desk, 302))
+    pad.stop(1)
+    pad.shows(1, "cancelled")
+    until(lambda: not sleeping(desk, 301))
+    assert desk.decisions(1)[0]["delivered"]
+    assert sleeping(desk, 300) and sleeping(desk, 302)
+    desk.row(scene=2, state="running")
+
+
+def test_retry_reruns_a_failed_turn(desk, model, pad):
+    terminal = launched(desk)
+    terminal.submit("fail once")
+    pad.shows(1, "error")
+    pad.select(1)
+    pad.press(RETRY)
+    terminal.shows("Hello from the mock.")
+    desk.row(unread=True)
+    assert not pad.led(RETRY) and not pad.led(STOP)
+
+
+def test_new_and_a_daemon_restart_keep_the_row_and_the_request(desk, model, daemon, pad):
+    with desk.connect(type="lease", kind="script", id="first"):
+        terminal = launched(desk)
+        terminal.submit("hello")
+        before = desk.row(scene=2, unread=True)["id"]
+    terminal.submit("/new")
+    terminal.hides("Hello from the mock.")
+    terminal.submit("shell touch made")
+    pad.lit((5, 2))
+    daemon.kill()
+    daemon.wait()
+    desk.daemon()
+    assert desk.row(scene=2, state="waiting_for_approval")["id"] != before
+    desk.surface("launchpad-mini-mk3")
+    pad.select(2)
+    pad.approve(2)
+    until(lambda: files(desk) == ["made"])
+
+
+@pytest.mark.parametrize("how", ["closed", "killed", "quit"])
+def test_nothing_is_left_running(desk, model, pad, how):
+    terminal = launched(desk, "--", "-s", "danger-full-access")
+    terminal.submit("leave sleep 300")
+    desk.row(unread=True)
+    assert sleeping(desk, 300)
+    if how == "quit":
+        terminal.submit("/quit")
+        terminal.shows("[exit 0]")
+        assert "CYAN" not in terminal.ask("pane_title")
+    else:
+        terminal.submit("hang")
+        desk.row(state="running")
+        terminal.close() if how == "closed" else desk.running("bin/cuelight codex")[0].kill()
+    desk.no_rows()
+    until(lambda: not [each for text in ("bin/codex", "sleep 300", "watchdog") for each in desk.running(text)])
+    assert list(desk.socket.parent.glob("codex-*")) == []
+
+
+def test_arguments_that_rule_out_a_server_fall_back_in_one_line(desk, model, daemon):
+    done = desk.run("codex", "--", "exec", "--skip-git-repo-check", "hi")
+    assert done.returncode == 0
+    assert "cuelight: using hooks, because a private server cannot take `exec`\n" in done.stderr
+    assert "review" in done.stderr
+
+
+def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
+    terminal = Terminal(desk, "codex", "shell touch late")
+    until(lambda: PROMPT in terminal.screen(), patience=90)  # the first start copies 400 MB
+    desk.daemon()
+    pad = desk.pad()
+    pad.approve(1)
+    assert not desk.row(unread=True)["leased"]
+    assert (files(desk), len(desk.rows())) == (["late"], 1)
+
+    terminal.submit("shell touch lost")
+    pad.lit((5, 1))
+    end_trees(desk.running("app-server --listen"), INSISTENT)
+    desk.no_rows()
+    assert desk.spawn("codex", "app-server", "daemon", "restart", stdout=None, stderr=None).wait() == 0
+    Terminal(desk, "codex", "shell touch after")
+    pad.approve(desk.row(asking="/bin/bash -lc 'touch after'")["scene"])
+    until(lambda: files(desk) == ["after", "late"])
+
+
+def test_stop_after_a_late_attach_ends_the_command(desk, model):
+    Terminal(desk, "codex", "-s", "danger-full-access", "run sleep 301")
+    until(lambda: sleeping(desk, 301), patience=90)
+    desk.daemon()
+    desk.pad().stop(1)
+    until(lambda: not sleeping(desk, 301), patience=15)
+    desk.row(state="cancelled")
+
+
+def test_a_setting_keeps_the_daemon_off_the_shared_server(desk):
+    desk.settings("shared_codex = false")
+    desk.daemon()
+    assert desk.status()["shared_codex"] == "off"

@@ -1,0 +1,185 @@
+"""Promises 1 to 3, against a tally that knows only what was said, shown and pressed."""
+
+from copy import deepcopy
+
+import pytest
+from hypothesis import Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+
+from scenes import board, presses
+from scenes.events import Attached, Detached, Down, Outcome, Said
+from scenes.frame import ANSWERS, APPROVE, REJECT, STOP, Action, Colour, Control
+from scenes.messages import Answer, Ask, End, Report, Stop, Withdraw
+from scenes.model import Ending, Prompt, Request, State
+from scenes.rows import Row
+from tests.test_scenes.bench import Bench, agent
+
+NAMES = st.sampled_from("abc")
+SURFACES = st.sampled_from(["pad", "web"])
+ACTIONS = [APPROVE, REJECT, STOP, *(Control(x, y) for x in range(4, 8) for y in (1, 2, 3))]
+GUARD, EPSILON = 0.5, 1e-6
+
+
+class Desk(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.bench = Bench("pad", "web")
+        self.present = {"pad": 0.0, "web": 0.0}  # since when
+        self.sources = {name: lambda order: None for name in "abc"}
+        self.asked, self.open = {}, {}  # by id: (agent, request, when)
+        self.last_ending = {}
+        self.in_flight, self.presses = [], []
+        self.checked = 0
+
+    def say(self, name, news):
+        self.bench.apply(Said(agent(name), news, self.sources[name]))
+
+    @rule(
+        name=NAMES,
+        prompt=st.sampled_from(Prompt),
+        timeout=st.sampled_from([None, 1.5, 60]),
+        kind=st.sampled_from([{}, {}, {"command": "sudo x"}, {"question": True, "options": ("x", "y")}]),
+    )
+    def ask(self, name, prompt, timeout, kind):
+        request = Request(str(len(self.asked)), str(len(self.asked)), prompt=prompt, timeout=timeout, **kind)
+        self.asked[request.id] = self.open[request.id] = name, request, self.bench.now
+        self.say(name, Ask(request))
+
+    @precondition(lambda self: self.asked)
+    @rule(data=st.data())
+    def withdraw(self, data):
+        request_id = data.draw(st.sampled_from(sorted(self.asked)))
+        self.say(self.asked[request_id][0], Withdraw(request_id))
+
+    @rule(name=NAMES, news=st.sampled_from([End(), Report(State.SUCCESS), Report(State.RUNNING, stop="turn")]))
+    def tell(self, name, news):
+        self.say(name, news)
+
+    @rule(surface=SURFACES, stays=st.booleans())
+    def replug(self, surface, stays):
+        self.present.pop(surface, None)
+        self.present |= {surface: self.bench.now} if stays else {}
+        self.bench.apply(Attached(surface) if stays else Detached(surface))
+
+    @rule(seconds=st.sampled_from([0.01, 0.04, 0.3, 0.6, 2]))
+    def wait(self, seconds):
+        self._wait(seconds)
+
+    @rule(surface=SURFACES, at=st.sampled_from([Control(x, y) for x in (0, 8) for y in (1, 2, 3)]))
+    def navigate(self, surface, at):
+        if surface in self.present:
+            self.bench.down(at, surface)
+            self.bench.up(at, surface)
+
+    @rule(surface=SURFACES, data=st.data(), at_once=st.booleans())
+    def reach(self, surface, data, at_once):
+        """A finger comes down on what the user reads beside it. The news may take a while to arrive."""
+        lit = [at for at in ACTIONS if surface in self.present and self.bench.light(at, surface).target]
+        if lit:
+            at = data.draw(st.sampled_from(lit))
+            views = [self.bench.board.view(row, self.bench.now) for row in self.bench.board.rows]
+            view = next(view for view in views if (view.scene == at.y if at.y else view.selected))
+            self.in_flight.append((surface, at, self.bench.light(at, surface).target, view.id, view.asking))
+            if at_once:
+                self.arrive(0.9)
+
+    @precondition(lambda self: self.in_flight)
+    @rule(seconds=st.sampled_from([0.04, 0.9]))
+    def arrive(self, seconds):
+        surface, at, target, name, read = self.in_flight.pop()
+        self.presses = [(surface, at, name, read, seconds)]
+        self.bench.apply(Down(surface, at, target))
+        self._wait(seconds)
+        self.bench.up(at, surface)
+        self.every_order_is_accounted_for()
+        self.presses = []
+
+    def _wait(self, seconds):
+        end = self.bench.now + seconds
+        while self.bench.now < end:
+            self.every_order_is_accounted_for()
+            self.bench.wait(min(self.bench.board.next_deadline() or end, end) - self.bench.now + 1e-9)
+        self.every_order_is_accounted_for()
+
+    @invariant()
+    def every_order_is_accounted_for(self):
+        effects, self.checked = self.bench.effects[self.checked :], len(self.bench.effects)
+        for outcome in [effect for effect in effects if isinstance(effect, Outcome)]:
+            order = outcome.order
+            if isinstance(order, Answer):
+                assert order.id in self.open, "a second ending"
+                name, request, _ = self.open.pop(order.id)
+                self.last_ending[name] = self.bench.now
+                assert outcome.source is self.sources[name], "sent to another agent"
+                assert (order.ending is Ending.CHOSEN) == (order.choice is not None)
+                if order.choice is None:
+                    continue
+            assert self.presses, "nobody pressed"
+            surface, at, name, read, seconds = self.presses.pop()
+            assert (outcome.surface, outcome.source) == (surface, self.sources[name])
+            if isinstance(order, Stop):
+                assert at == STOP
+                continue
+            assert order.id == read, "not the request that was shown"
+            verdicts = {APPROVE: "approve", REJECT: "reject"}.get(at) or {5: "approve", 7: "reject"}.get(at.x)
+            assert order.choice == (request.options[at.x - 4] if request.question else verdicts)
+            assert seconds >= 0.8 or not request.command or order.choice == "reject"
+
+    @invariant()
+    def lit_means_live(self):
+        for surface, since in self.present.items():
+            lights = [(at, self.bench.light(at, surface)) for at in ACTIONS]
+            assert all((light.colour is not Colour.OFF) == bool(light.target) for _, light in lights)
+            lit = [(at, light.target) for at, light in lights if light.target]
+            for at, target in lit:
+                name = next(row.agent.session for row in self.bench.board.rows if row.serial == target.row)
+                quiet_since = max(since, self.last_ending.get(name, 0) if target.action in ANSWERS else 0)
+                assert self.bench.now >= quiet_since + GUARD - EPSILON or at != STOP and self._is_new(name, since)
+            for at, target in lit[self.checked % len(lit) :][:1] if lit else []:
+                trial = deepcopy(self.bench)
+                trial.effects = []
+                trial.tap(at, surface, 0.81 if target.action is Action.HOLD_TO_APPROVE else 0.031)
+                assert trial.orders, "lit, but inert"
+
+    def _is_new(self, name, since):
+        """The guard is the row's, and an agent that has ended may have come back in another."""
+        row = self.bench.board.rows.find(agent(name))
+        return self.bench.now >= since + GUARD - EPSILON and row.guarded_until == 0
+
+    @invariant()
+    def nothing_blocks_past_its_time_or_without_a_surface(self):
+        for _, request, since in self.open.values():
+            if request.timeout:
+                assert self.present and self.bench.now <= since + request.timeout + EPSILON
+
+
+def explore():
+    run_state_machine_as_test(Desk, settings=settings(max_examples=60, stateful_step_count=50, phases=[Phase.generate]))
+
+
+def test_the_promises_hold():
+    explore()
+
+
+def _no_guard(monkeypatch):
+    monkeypatch.setattr(board, "GUARD", 0)
+    monkeypatch.setattr(presses, "GUARD", 0)
+
+
+def _a_press_takes_the_current_target(monkeypatch):
+    press = presses.Panel.press
+    monkeypatch.setattr(
+        presses.Panel, "press", lambda self, at, _, now: press(self, at, self.frame.get(at, presses.DARK).target, now)
+    )
+
+
+def _the_newest_request_is_answered(monkeypatch):
+    monkeypatch.setattr(Row, "offered", property(lambda row: row.queue[-1] if row.queue and row.queue[-1].answerable else None))
+
+
+@pytest.mark.parametrize("sabotage", [_no_guard, _a_press_takes_the_current_target, _the_newest_request_is_answered])
+def test_the_machine_catches_a_broken_board(monkeypatch, sabotage):
+    sabotage(monkeypatch)
+    with pytest.raises((AssertionError, ExceptionGroup)):
+        explore()
