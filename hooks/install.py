@@ -33,10 +33,6 @@ def without_hooks(text: str) -> str:
     return _without(text, keep=set()) if text.strip() else text
 
 
-def has_hooks(text: str) -> bool:
-    return without_hooks(text) != text
-
-
 def _without(text: str, keep: set[str]) -> str:
     """Leaves the first of ours for each event in `keep`, and no empty shell of the others."""
     for event in _parse(text).get("hooks", {}):

@@ -212,9 +212,13 @@ class AppServerClient:
         self._say(thread, Ask(replace(request, prompt=Prompt.SHOWN, rank=rank)))
 
     async def _read_items(self, thread: _Followed, turn_id: str) -> None:
+        """For those that began before we subscribed. No lighter call lists an item still in progress."""
+        items = thread.items
         with suppress(Declined):
-            for entry in (await self._rpc.call(dialect.LatestItems(thread.id, turn_id))).data:
-                thread.items.setdefault(entry.item.id, entry.item.changes)
+            whole = await self._rpc.call(dialect.Subscribe(thread.id, exclude_turns=False))
+            for turn in whole.thread.turns:
+                if turn.id == turn_id:
+                    items.update({item.id: item.changes for item in turn.items if item.id not in items})
 
     def _resolve(self, request_id: str) -> None:
         if asked := self._open.pop(request_id, None):
@@ -254,15 +258,14 @@ class AppServerClient:
 
     async def _stop(self, thread: _Followed, order: Stop) -> bool:
         items = thread.items  # the next turn gets a new dict
+        listing = dialect.ListTerminals(thread.id)
+        with suppress(Declined):
+            if any(terminal.item_id not in items for terminal in (await self._rpc.call(listing)).data):
+                await self._read_items(thread, order.turn)
         await self._rpc.call(dialect.Interrupt(thread.id, order.turn))
         # An interrupted command runs on as a background terminal. Those of earlier turns are spared.
-        terminals = (await self._rpc.call(dialect.ListTerminals(thread.id))).data
-        ours = set(items)
-        if any(terminal.item_id not in ours for terminal in terminals):
-            entries = (await self._rpc.call(dialect.LatestItems(thread.id, order.turn))).data
-            ours |= {entry.item.id for entry in entries}
-        for terminal in terminals:
-            if terminal.item_id in ours:
+        for terminal in (await self._rpc.call(listing)).data:
+            if terminal.item_id in items:
                 await self._rpc.call(dialect.EndTerminal(thread.id, terminal.process_id))
         return True
 

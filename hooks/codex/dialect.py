@@ -39,20 +39,6 @@ class ThreadStatus(Shape):
     active_flags: list[str] = []
 
 
-class Thread(Shape):
-    id: str
-    status: ThreadStatus
-    cwd: str = ""
-    name: str | None = None
-    ephemeral: bool = False
-    thread_source: Any = None
-    parent_thread_id: str | None = None
-
-    @property
-    def is_hidden(self) -> bool:
-        return self.ephemeral and self.thread_source != "user" and self.parent_thread_id is None
-
-
 class ChangeKind(Shape):
     type: str
 
@@ -85,6 +71,21 @@ class Turn(Shape):
     error: TurnError | None = None
 
 
+class Thread(Shape):
+    id: str
+    status: ThreadStatus
+    cwd: str = ""
+    name: str | None = None
+    ephemeral: bool = False
+    thread_source: Any = None
+    parent_thread_id: str | None = None
+    turns: list[Turn] = []
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.ephemeral and self.thread_source != "user" and self.parent_thread_id is None
+
+
 # What we ask of the server, and what comes back
 
 
@@ -103,10 +104,6 @@ class Greeting(Shape):
 
 class ThreadResult(Shape):
     thread: Thread
-
-
-class ItemEntry(Shape):
-    item: Item
 
 
 class BackgroundTerminal(Shape):
@@ -158,14 +155,6 @@ class LatestTurn(Call[Page[Turn]]):
     method, result = "thread/turns/list", Page[Turn]
     thread_id: str
     limit: int = 1
-
-
-class LatestItems(Call[Page[ItemEntry]]):
-    method, result = "thread/items/list", Page[ItemEntry]
-    thread_id: str
-    turn_id: str
-    limit: int = 100
-    sort_direction: str = "desc"
 
 
 class Interrupt(Call[Any]):

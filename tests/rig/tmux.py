@@ -53,7 +53,20 @@ class Terminal:
             return "".join(self.screen().split()).count("".join(text.split()))
 
         before = times_shown()
-        self.tmux("set-buffer", "-b", self.name, "--", text, ";", "paste-buffer", "-p", "-b", self.name, "-t", self.name)
+        self.tmux(
+            "set-buffer",
+            "-b",
+            self.name,
+            "--",
+            text,
+            ";",
+            "paste-buffer",
+            "-p",
+            "-b",
+            self.name,
+            "-t",
+            self.name,
+        )
         until(lambda: times_shown() > before, explain=self.screen)
         self.keys("Enter")
 

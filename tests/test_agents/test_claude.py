@@ -22,7 +22,10 @@ def model(desk):
 
 def start(desk, *command):
     terminal = Terminal(desk, *command or ("cuelight", "claude", "--label", "docs", "--", *MANUAL))
-    until(lambda: [row for row in desk.rows() if row["kind"] == "claude" and "-" in row["id"]], explain=terminal.screen)
+    until(
+        lambda: [row for row in desk.rows() if row["kind"] == "claude" and "-" in row["id"]],
+        explain=terminal.screen,
+    )
     terminal.shows("❯")  # noqa: RUF001
     return terminal
 
@@ -97,7 +100,10 @@ def test_stop_lands_at_once_on_a_request_and_else_at_the_next_tool_call(desk, pa
     pad.shows(1, "cancelled")
     terminal.hides(DIALOG)
 
-    calls = [["Bash", {"command": "touch first; until [ -e go ]; do sleep 0.1; done"}], ["Bash", {"command": "touch second"}]]
+    calls = [
+        ["Bash", {"command": "touch first; until [ -e go ]; do sleep 0.1; done"}],
+        ["Bash", {"command": "touch second"}],
+    ]
     terminal.submit(f"mock:tools {json.dumps(calls)}")
     pad.approve(1)
     until((desk.project / "first").exists)

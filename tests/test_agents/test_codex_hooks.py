@@ -48,7 +48,10 @@ def test_a_file_is_made_only_after_approve(desk, pad):
 
 def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
     flags = ["--", "--skip-git-repo-check", "-s", "danger-full-access"]
-    tasks = {n: desk.spawn("cuelight", "codex-exec", "--label", n, f"run sleep {n}", *flags) for n in ("301", "302")}
+    tasks = {
+        n: desk.spawn("cuelight", "codex-exec", "--label", n, f"run sleep {n}", *flags)
+        for n in ("301", "302")
+    }
 
     def sleeping(number):
         return [process for process in desk.running(f"sleep {number}") if process.name() == "sleep"]
@@ -65,7 +68,8 @@ def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "code", "state", "said"), [("hi", 0, "success", "Hello from the mock."), ("fail", 1, "error", "mock failure")]
+    ("prompt", "code", "state", "said"),
+    [("hi", 0, "success", "Hello from the mock."), ("fail", 1, "error", "mock failure")],
 )
 def test_exec_shows_its_result_and_keeps_the_exit_code(desk, daemon, prompt, code, state, said):
     done = desk.run("codex-exec", prompt, "--", "--skip-git-repo-check")
@@ -132,7 +136,10 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
     terminal.shows(READY)
     terminal.submit("shell touch again")
     terminal.shows("Would you like to run")
-    assert [len(desk.row(leased=True, asking="/bin/bash -lc 'touch again'")["requests"]), len(desk.rows())] == [1, 1]
+    assert [
+        len(desk.row(leased=True, asking="/bin/bash -lc 'touch again'")["requests"]),
+        len(desk.rows()),
+    ] == [1, 1]
 
 
 def test_codex_calls_notify(desk, daemon):

@@ -86,7 +86,9 @@ def test_a_file_change_names_its_files(desk, model, pad):
 
 
 def test_a_subagents_request_shares_the_row(desk, model, pad):
-    launched(desk, '--', '-m', 'mock-model').submit('call multi_agent_v1.spawn_agent {"message":"shell touch kid.txt"}')
+    launched(desk, "--", "-m", "mock-model").submit(
+        'call multi_agent_v1.spawn_agent {"message":"shell touch kid.txt"}'
+    )
     pad.lit((5, 1))
     assert len(desk.rows()) == 1
     pad.approve(1)
@@ -167,7 +169,9 @@ def test_nothing_is_left_running(desk, model, pad, how):
         desk.row(state="running")
         terminal.close() if how == "closed" else desk.running("bin/cuelight codex")[0].kill()
     desk.no_rows()
-    until(lambda: not [each for text in ("bin/codex", "sleep 300", "watchdog") for each in desk.running(text)])
+    until(
+        lambda: not [each for text in ("bin/codex", "sleep 300", "watchdog") for each in desk.running(text)]
+    )
     assert list(desk.socket.parent.glob("codex-*")) == []
 
 
@@ -204,6 +208,13 @@ def test_stop_after_a_late_attach_ends_the_command(desk, model):
     desk.pad().stop(1)
     until(lambda: not sleeping(desk, 301), patience=15)
     desk.row(state="cancelled")
+
+
+def test_a_file_change_pending_at_attach_names_its_files(desk, model):
+    terminal = Terminal(desk, "codex", "patch")
+    until(lambda: "Would you like to make" in terminal.screen(), patience=90)
+    desk.daemon()
+    desk.row(asking=f"add {desk.project}/hello.txt")
 
 
 def test_a_setting_keeps_the_daemon_off_the_shared_server(desk):

@@ -59,4 +59,6 @@ class Bench:
 
     @property
     def endings(self):
-        return [(order.id, order.choice or order.ending) for order in self.orders if isinstance(order, Answer)]
+        return [
+            (order.id, order.choice or order.ending) for order in self.orders if isinstance(order, Answer)
+        ]

@@ -139,7 +139,12 @@ def test_options_need_selection_and_at_most_four(bench):
     bench.tap((8, 2))
     assert bench.light((4, 2)) == DARK
     bench.tap(SCENE)
-    assert [bench.light(at).colour for at in (APPROVE, (4, 1), (5, 1), (6, 1))] == ["off", "lilac", "lilac", "off"]
+    assert [bench.light(at).colour for at in (APPROVE, (4, 1), (5, 1), (6, 1))] == [
+        "off",
+        "lilac",
+        "lilac",
+        "off",
+    ]
     bench.tap((5, 1))
     assert bench.endings == [("q", "y")]
 

@@ -5,7 +5,13 @@ from copy import deepcopy
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from scenes import board, presses
 from scenes.events import Attached, Detached, Down, Outcome, Said
@@ -52,7 +58,9 @@ class Desk(RuleBasedStateMachine):
         request_id = data.draw(st.sampled_from(sorted(self.asked)))
         self.say(self.asked[request_id][0], Withdraw(request_id))
 
-    @rule(name=NAMES, news=st.sampled_from([End(), Report(State.SUCCESS), Report(State.RUNNING, stop="turn")]))
+    @rule(
+        name=NAMES, news=st.sampled_from([End(), Report(State.SUCCESS), Report(State.RUNNING, stop="turn")])
+    )
     def tell(self, name, news):
         self.say(name, news)
 
@@ -135,7 +143,9 @@ class Desk(RuleBasedStateMachine):
             for at, target in lit:
                 name = next(row.agent.session for row in self.bench.board.rows if row.serial == target.row)
                 quiet_since = max(since, self.last_ending.get(name, 0) if target.action in ANSWERS else 0)
-                assert self.bench.now >= quiet_since + GUARD - EPSILON or at != STOP and self._is_new(name, since)
+                assert self.bench.now >= quiet_since + GUARD - EPSILON or (
+                    at != STOP and self._is_new(name, since)
+                )
             for at, target in lit[self.checked % len(lit) :][:1] if lit else []:
                 trial = deepcopy(self.bench)
                 trial.effects = []
@@ -155,7 +165,9 @@ class Desk(RuleBasedStateMachine):
 
 
 def explore():
-    run_state_machine_as_test(Desk, settings=settings(max_examples=60, stateful_step_count=50, phases=[Phase.generate]))
+    run_state_machine_as_test(
+        Desk, settings=settings(max_examples=60, stateful_step_count=50, phases=[Phase.generate])
+    )
 
 
 def test_the_promises_hold():
@@ -170,15 +182,23 @@ def _no_guard(monkeypatch):
 def _a_press_takes_the_current_target(monkeypatch):
     press = presses.Panel.press
     monkeypatch.setattr(
-        presses.Panel, "press", lambda self, at, _, now: press(self, at, self.frame.get(at, presses.DARK).target, now)
+        presses.Panel,
+        "press",
+        lambda self, at, _, now: press(self, at, self.frame.get(at, presses.DARK).target, now),
     )
 
 
 def _the_newest_request_is_answered(monkeypatch):
-    monkeypatch.setattr(Row, "offered", property(lambda row: row.queue[-1] if row.queue and row.queue[-1].answerable else None))
+    monkeypatch.setattr(
+        Row,
+        "offered",
+        property(lambda row: row.queue[-1] if row.queue and row.queue[-1].answerable else None),
+    )
 
 
-@pytest.mark.parametrize("sabotage", [_no_guard, _a_press_takes_the_current_target, _the_newest_request_is_answered])
+@pytest.mark.parametrize(
+    "sabotage", [_no_guard, _a_press_takes_the_current_target, _the_newest_request_is_answered]
+)
 def test_the_machine_catches_a_broken_board(monkeypatch, sabotage):
     sabotage(monkeypatch)
     with pytest.raises((AssertionError, ExceptionGroup)):
