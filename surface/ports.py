@@ -1,5 +1,6 @@
 """The MIDI system behind one small interface: RtMidi used directly, or any other mido back end."""
 
+import gc
 import os
 import sys
 import time
@@ -84,6 +85,8 @@ class RtMidi:
         reader.ignore_types(sysex=False, timing=True, active_sense=True)
         # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
         reader.set_callback(lambda first, *rest: receive(bytes(first if len(rest) > 1 else first[0])))
+        # Cancelling frees a tuple that python-rtmidi's thread may be about to read, so we hold it too.
+        undo.callback(gc.get_referents(reader).clear)
         undo.callback(time.sleep, _CALLBACK_DRAINED)
         undo.callback(reader.cancel_callback)
         release = undo.pop_all()

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import suppress
 from itertools import count
 
+from surface.terminal import CELL, FIRST_LINE
 from tests.rig.waiting import program, until
 
 _numbers = count()
@@ -43,6 +44,11 @@ class Terminal:
 
     def keys(self, *keys):
         self.tmux("send-keys", "-t", self.name, *keys)
+
+    def click(self, x, y):
+        """On a pad of the emulator that this terminal draws."""
+        report = f"\x1b[<0;{x * CELL + 2};{y * 2 + FIRST_LINE}"
+        self.keys("-l", f"{report}M{report}m")
 
     def insist(self, key, done):
         """Agents ignore a key that comes just after a dialog has opened."""

@@ -1,0 +1,149 @@
+"""The daemon on real JACK ports, while devices come and go."""
+
+import json
+import select
+import signal
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from surface.emulator.families import MODELS
+from tests.rig.desk import decision
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+MINI = "launchpad-mini-mk3"
+
+
+@pytest.fixture
+def desk(jack_desk):
+    return jack_desk
+
+
+def test_every_model_is_found_approves_and_leaks_nothing(desk, daemon):
+    process, used = psutil.Process(daemon.pid), []
+    for model in MODELS:
+        pad = desk.pad(model)
+        hook = desk.request("codex", "ls", model)
+        pad.approve(1)
+        assert decision(hook) == "allow"
+        desk.hook("codex", "SessionEnd", model)
+        until(lambda: not pad.device.picture)  # noqa: B023
+        pad.unplug()
+        until(lambda: not desk.surfaces())
+        used = used or [process.num_fds(), process.num_threads()]
+    until(lambda: process.num_fds() <= used[0] and process.num_threads() <= used[1])
+
+
+def test_an_unplug_hands_back_and_a_replug_repaints(desk, pad):
+    hook = desk.request("codex", "ls")
+    pad.lit((5, 1))
+    pad.unplug()
+    assert decision(hook) is None
+    pad.plug()
+    pad.shows(1, "waiting_for_approval")
+    assert pad.device.taken and not pad.led((5, 1))
+
+
+@pytest.mark.parametrize("model", [MINI, "launchpad-mk2"])
+def test_a_replug_that_the_port_list_never_showed(desk, daemon, model):
+    pad = desk.pad(model)
+    desk.hook("codex", "UserPromptSubmit")
+    pad.shows(1, "running")
+    pad.unplug()
+    pad.plug()
+    pad.shows(1, "running")
+
+
+@pytest.mark.parametrize("asleep", [False, True])
+def test_a_device_that_has_lost_its_mode_is_set_up_again(desk, daemon, asleep):
+    pad = desk.pad("launchpad-original" if asleep else MINI)  # the original can never say so
+    desk.hook("codex", "UserPromptSubmit")
+    pad.shows(1, "running")
+    if asleep:
+        daemon.send_signal(signal.SIGSTOP)
+        until(lambda: psutil.Process(daemon.pid).status() == psutil.STATUS_STOPPED)
+    pad.device.power_on()
+    if asleep:
+        daemon.send_signal(signal.SIGCONT)
+    pad.shows(1, "running")
+
+
+def test_two_devices_share_a_board_through_a_flood(desk, pad):
+    other = desk.pad("launchpad-pro-mk3")
+    first = desk.request("codex", "one")
+    other.lit((5, 1))
+    second = desk.request("codex", "two")
+    for message in [b"\xf8", b"\xa0\x56\x7f", b"\xd0\x7f"] * 50:
+        other.device.emit(message)
+    other.device.press((5, 1), velocity=5)
+    other.device.release((5, 1))
+    other.select(1)
+    other.reject(1)
+    pad.dark((5, 1))
+    pad.approve(1)
+    assert (decision(first), decision(second)) == ("deny", "allow")
+
+
+def test_closing_while_messages_arrive_neither_crashes_nor_hangs(desk):
+    pad = desk.pad(wait=False)
+    reopening = desk.spawn(sys.executable, Path(__file__).with_name("reopen.py"))
+    until(lambda: pad.device.emit(b"\xa0\x56\x7f") or reopening.poll() is not None, poll=0.001)
+    assert (reopening.returncode, reopening.stderr.read()) == (0, "")
+
+
+def test_a_second_daemon_keeps_off_a_held_device_and_its_doctor_says_so(desk, pad):
+    other = ["--socket", desk.home / "other.sock"]
+    desk.spawn("cuelight", "daemon", *other)
+    until(lambda: "another Cuelight is using it" in desk.run("status", *other).stdout)
+    done = desk.run("doctor", "--json", *other)
+    (broken,) = [check for check in json.loads(done.stdout)["checks"] if check["level"] == "broken"]
+    assert (done.returncode, broken["name"], bool(broken["fix"])) == (1, "device", True)
+    assert desk.run("doctor").returncode == 0
+
+
+def test_ports_and_match(desk):
+    pad = desk.pad(wait=False)
+    assert f"{pad.device.readable}  ← {MINI}" in desk.run("ports").stdout
+    (found,) = json.loads(desk.run("profile", "match", "-", input=desk.run("ports", "--json").stdout).stdout)
+    assert (found["profile"], found["output"]) == (MINI, "Launchpad Mini MK3 in:LPMiniMK3 MIDI In")
+    assert pad.device.received == 0
+
+
+def test_monitor_names_a_press_and_gives_the_device_back(desk):
+    pad = desk.pad(wait=False)
+    monitor = desk.spawn("cuelight", "monitor")
+    assert "listening" in monitor.stderr.readline()
+    until(lambda: pad.tap((7, 0)) or select.select([monitor.stdout], [], [], 0.2)[0])
+    assert until(lambda: (line := monitor.stdout.readline()).endswith("press\n") and line).startswith(
+        "B0 62 7F  Stop"
+    )
+    monitor.terminate()
+    until(lambda: not pad.device.taken)
+
+
+def test_the_guided_test_reports_a_wrong_control_and_nothing_personal(desk):
+    pad = desk.pad(wait=False)
+    guide = desk.spawn("cuelight", "profile", "test")
+    guide.stdin.write("y\nYes\ny\n")
+    guide.stdin.flush()
+    report, last = "", None
+    for line in guide.stdout:
+        report += line
+        if "Press the one lit" in line:
+            (last,) = until(lambda: len(lit := set(pad.device.picture)) == 1 and lit - {last})  # noqa: B023
+            pad.tap((2, 2) if "(Retry)" in line else last)
+    assert guide.wait() == 1
+    assert "Retry: arrived as row 2 pad 3\nStop: ok" in report and "given back: ok" in report
+    assert str(desk.home) not in report and "LPMini" not in report
+
+
+def test_the_emulator_command_is_a_device_like_any_other(desk, daemon):
+    terminal = Terminal(desk, "cuelight", "emulator", "--profile", "launchpad-x")
+    desk.surface("launchpad-x")
+    hook = desk.request("codex", "ls")
+    until(lambda: terminal.screen().count("███") == 3, explain=terminal.screen)
+    terminal.click(7, 1)
+    assert decision(hook) == "deny"
