@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 from msgspec import Raw, Struct
 
 from scenes.messages import Answer, Ask, News, Order, Receipt, Source, Withdraw
-from scenes.model import MAX_REQUESTS, Ending, Name, Request
+from scenes.model import MAX_REQUESTS, Ending, Name, Prompt, Request
 
-REJECTION = "The user rejected this action."
+Decision = dict[str, Any]
+
+ALLOW: Decision = {"behavior": "allow"}
+DENY: Decision = {"behavior": "deny", "message": "The user rejected this action."}
 
 _serials = count(1)
 
@@ -48,10 +51,24 @@ class Call(Protocol):
     def reply(self, output: bytes = b"", delivered: Callable[[bool], None] | None = None) -> None: ...
 
 
+class ToolCall(NamedTuple):
+    """Enough to know a call again. Its input can be 16 MiB, so only a hash of that is kept."""
+
+    agent_id: str | None
+    tool_name: str
+    input_hash: int
+
+    @classmethod
+    def of(cls, payload: Payload, tool_input: Any) -> "ToolCall":
+        return cls(payload.agent_id, payload.tool_name, hash(msgspec.json.encode(tool_input, order="sorted")))
+
+
 @dataclass(eq=False)
 class Asked:
-    payload: Payload
-    request: Request
+    id: str
+    prompt: Prompt
+    tool_call: ToolCall
+    decisions: list[Decision]  # one for each choice
     call: Call | None  # None once the hook has returned
 
 
@@ -76,15 +93,16 @@ class HookSession:
         if order.ending in (Ending.CHOSEN, Ending.WITHDRAWN) or len(self._asked) > MAX_REQUESTS:
             del self._asked[order.id]
         if call and order.index is not None:
-            self._deliver(call, permission(self._decision(asked, order.index)), order.receipt)
+            self._chosen(asked, order.index)
+            self._deliver(call, permission(asked.decisions[order.index]), order.receipt)
         elif call:
             call.reply()
 
-    def _decision(self, asked: Asked, index: int) -> dict[str, Any]:
-        return {"behavior": "allow"} if index == 0 else {"behavior": "deny", "message": REJECTION}
+    def _chosen(self, asked: Asked, index: int) -> None:
+        pass
 
     def _hook_gone(self, asked: Asked) -> None:
-        self._say(Withdraw(asked.request.id, to_keyboard=True))
+        self._say(Withdraw(asked.id, to_keyboard=True))
 
     def _say(self, news: News) -> None:
         self._outlet(news, self.obey)
@@ -92,23 +110,23 @@ class HookSession:
     def _deliver(self, call: Call, output: dict[str, Any], receipt: int) -> None:
         call.reply(msgspec.json.encode(output), lambda delivered: self._say(Receipt(receipt, delivered)))
 
-    def _ask(self, asked: Asked) -> None:
-        self._asked[asked.request.id] = asked
+    def _ask(self, asked: Asked, request: Request) -> None:
+        self._asked[asked.id] = asked
         if asked.call:
             asked.call.on_gone = lambda: self._hook_gone(asked)
-        self._say(Ask(asked.request))
+        self._say(Ask(request))
 
     def _withdraw(self, settled: Callable[[Asked], bool]) -> None:
         for asked in [asked for asked in self._asked.values() if settled(asked)]:
-            self._asked.pop(asked.request.id, None)
+            self._asked.pop(asked.id, None)
             if asked.call:
                 asked.call.reply()
-            self._say(Withdraw(asked.request.id))
+            self._say(Withdraw(asked.id))
 
 
 def new_id() -> str:
     return f"hook-{next(_serials)}"
 
 
-def permission(decision: dict[str, Any]) -> dict[str, Any]:
+def permission(decision: Decision) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}

@@ -39,7 +39,7 @@ def tool_call(tool: str, arguments: Any) -> Wording:
 
 
 def question(text: str, options: list[tuple[str, str]]) -> Wording:
-    lines = [f"{label}: {meaning}" if meaning else label for label, meaning in options]
+    lines = [f"{label}: {meaning}" for label, meaning in options if meaning]
     return Wording(text, _sections(text, "\n".join(lines)))
 
 

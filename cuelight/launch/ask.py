@@ -11,7 +11,7 @@ from cuelight import client, transport, wire
 from cuelight.errors import UserError
 from cuelight.launch import terminal
 from cuelight.settings import load_settings
-from scenes.messages import Answer, Ask, Describe, Receipt
+from scenes.messages import Answer, Ask, Describe, End, Receipt
 from scenes.model import Ending, Request
 
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
@@ -43,7 +43,9 @@ def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool
                         raise UserError(message)
                     case Answer(ending=Ending.CHOSEN, choice=choice, receipt=receipt):
                         with suppress(OSError):
-                            link.sendall(wire.line(Receipt(receipt)))
+                            link.settimeout(wire.ACKNOWLEDGED_WITHIN)
+                            link.sendall(wire.line(Receipt(receipt)) + wire.line(End()))
+                            lines.read()  # if we closed first, the daemon might never read the receipt
                         return choice == "approve"
                     case Answer(ending=Ending.EXPIRED):
                         raise UserError("nobody pressed in time")

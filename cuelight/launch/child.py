@@ -32,16 +32,24 @@ def find(program: str) -> str:
 async def start(
     command: Sequence[str], environment: dict[str, str], stdin: int | None = None, stdout: int | None = None
 ) -> Process:
-    passed_on = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
-    child = await anyio.open_process(command, stdin=stdin, stdout=stdout, stderr=None, env=environment)
+    child: Process | None = None
+    early: list[signal.Signals] = []
 
     def pass_on(number: signal.Signals) -> None:
-        if not (number in _FROM_THE_KEYBOARD and _terminal_signals_us_both()):
+        if child is None:
+            early.append(number)
+        elif not (number in _FROM_THE_KEYBOARD and _terminal_signals_us_both()):
             with suppress(ProcessLookupError):
                 child.send_signal(number)
 
-    for number in passed_on:
-        asyncio.get_running_loop().add_signal_handler(number, pass_on, number)
+    # Before the program starts, or a signal in between would end us and leave it running.
+    for number in _PASSED_ON:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, pass_on, number)
+    child = await anyio.open_process(command, stdin=stdin, stdout=stdout, stderr=None, env=environment)
+    for number in early:
+        with suppress(ProcessLookupError):
+            child.send_signal(number)
     return child
 
 

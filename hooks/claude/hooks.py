@@ -12,9 +12,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hooks.claude.requests import decision_for, request_for
+from hooks.claude.requests import decisions_for, request_for
 from hooks.claude.status import Status
-from hooks.session import Asked, Call, HookSession, Payload, new_id, permission
+from hooks.session import Asked, Call, HookSession, Payload, ToolCall, new_id, permission
 from scenes.messages import Describe, End, News, Order, Receipt, Report, Source, Stop, Withdraw
 from scenes.model import Prompt, State
 
@@ -53,7 +53,7 @@ class Dialog(Asked):
 
     @property
     def on_screen(self) -> bool:
-        return self.request.prompt is Prompt.SHOWN or self.call is None
+        return self.prompt is Prompt.SHOWN or self.call is None
 
 
 @dataclass
@@ -73,7 +73,7 @@ class ClaudeSession(HookSession):
         self._explained_until = 0.0
         self._status: Status | None = None
         self._published: Report | None = None
-        self._tool_calls: dict[str, Payload] = {}
+        self._tool_calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
 
     def hear(self, payload: Payload, call: Call) -> None:
@@ -128,7 +128,7 @@ class ClaudeSession(HookSession):
         else:
             self._stopping, self._turn.stop_receipt = True, order.receipt
             for dialog in self._dialogs():
-                if dialog.call and dialog.payload.agent_id is None:
+                if dialog.call and dialog.tool_call.agent_id is None:
                     call, dialog.call = dialog.call, None
                     self._land_stop(call, _INTERRUPT)
                     break
@@ -194,7 +194,7 @@ class ClaudeSession(HookSession):
     def _follow_tools(self, payload: Payload) -> None:
         event, call_id = payload.hook_event_name, payload.tool_use_id
         if event == "PreToolUse" and call_id and len(self._tool_calls) < REMEMBERED:
-            self._tool_calls[call_id] = payload
+            self._tool_calls[call_id] = ToolCall.of(payload, payload.tool_input)
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._tool_calls.pop(call_id or "", None)
             finished = [dialog for dialog in self._dialogs() if _is_for(dialog, payload)]
@@ -206,13 +206,14 @@ class ClaudeSession(HookSession):
 
     def _forget_calls_of(self, agent_id: str | None) -> None:
         self._tool_calls = {key: call for key, call in self._tool_calls.items() if call.agent_id != agent_id}
-        self._withdraw(lambda asked: asked.payload.agent_id == agent_id)
+        self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _open_dialog(self, payload: Payload, call: Call) -> None:
         in_subagent = any(each.tool_name in _SUBAGENT_TOOLS for each in self._tool_calls.values())
         shown = payload.agent_id is None or (in_subagent and payload.agent_id not in self._background)
         # The request names no call, but the PreToolUse before it did.
-        call_id = next((key for key, each in self._tool_calls.items() if _same_call(each, payload)), None)
+        tool_call = ToolCall.of(payload, payload.tool_input)
+        call_id = next((key for key, each in self._tool_calls.items() if each == tool_call), None)
         if call_id and payload.tool_name not in _SUBAGENT_TOOLS:
             del self._tool_calls[call_id]
 
@@ -223,7 +224,7 @@ class ClaudeSession(HookSession):
             if shown and call_id and dialog.on_screen and abs(dialog.started - call.started) < RACE
         ]
         for rival in rivals:
-            self._say(Withdraw(rival.request.id, to_keyboard=True))
+            self._say(Withdraw(rival.id, to_keyboard=True))
         behind_unknown = self._is_behind_unknown_dialog(call)
         if shown and not behind_unknown:
             self._unknown_dialog, self._explained_until = None, call.started + DIALOG_LAG
@@ -235,24 +236,24 @@ class ClaudeSession(HookSession):
             prompt=Prompt.SHOWN if shown else Prompt.HIDDEN,
             timeout=call.timeout if shown else min(call.timeout, BACKGROUND_WAIT),
         )
-        self._ask(Dialog(payload, request, call, call.started, call_id))
+        decisions = decisions_for(payload, request)
+        self._ask(
+            Dialog(request.id, request.prompt, tool_call, decisions, call, call.started, call_id), request
+        )
 
     def _is_behind_unknown_dialog(self, call: Call) -> bool:
         if not (self._unknown_dialog and self._status and self._status.status == "waiting"):
             return False
         return self._status.since < call.started - DIALOG_LAG
 
-    def _decision(self, asked: Asked, index: int) -> dict[str, Any]:
-        return decision_for(asked.payload, asked.request, index)
-
     def _hook_gone(self, asked: Asked) -> None:
         """Claude ends the hook on No and on Esc. If something else did, the status will say so."""
-        if asked.request.prompt is Prompt.HIDDEN or (self._status and len(self._asked) > 1):
+        if asked.prompt is Prompt.HIDDEN or (self._status and len(self._asked) > 1):
             super()._hook_gone(asked)
             return
         self._withdraw(lambda other: other is asked)
         self._explained_until = 0.0
-        if self._status is None and asked.payload.agent_id is None:
+        if self._status is None and asked.tool_call.agent_id is None:
             self._end_turn(State.CANCELLED)
             self._publish()
 
@@ -263,23 +264,13 @@ class ClaudeSession(HookSession):
 def _has_closed(dialog: Dialog, status: Status) -> bool:
     if dialog.waiting_since is not None:
         return status.since > dialog.waiting_since
-    return (
-        dialog.request.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
-    )
+    return dialog.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
 
 
 def _is_for(dialog: Dialog, payload: Payload) -> bool:
     if dialog.tool_use_id:
         return dialog.tool_use_id == payload.tool_use_id
-    return _same_call(dialog.payload, payload)
-
-
-def _same_call(one: Payload, other: Payload) -> bool:
-    return (one.agent_id, one.tool_name, one.tool_input) == (
-        other.agent_id,
-        other.tool_name,
-        other.tool_input,
-    )
+    return dialog.tool_call == ToolCall.of(payload, payload.tool_input)
 
 
 def _started_in_background(payload: Payload) -> list[str]:

@@ -1,9 +1,7 @@
 """Claude Code's PermissionRequest as a request, and a choice as its decision."""
 
-from typing import Any
-
 from hooks import wording
-from hooks.session import REJECTION, Payload, new_id
+from hooks.session import ALLOW, DENY, Decision, Payload, new_id
 from scenes.model import Request
 
 QUESTION_TOOL = "AskUserQuestion"
@@ -32,13 +30,13 @@ def request_for(payload: Payload) -> Request:
     return Request(new_id(), "A question", question=True, keyboard_only=True)
 
 
-def decision_for(payload: Payload, request: Request, index: int) -> dict[str, Any]:
+def decisions_for(payload: Payload, request: Request) -> list[Decision]:
     """Claude ignores a bare allow for a question or a plan."""
     if request.question:
-        answers = {request.summary: request.options[index]}
-        return {"behavior": "allow", "updatedInput": payload.tool_input | {"answers": answers}}
-    if index != 0:
-        return {"behavior": "deny", "message": REJECTION}
+        return [
+            ALLOW | {"updatedInput": payload.tool_input | {"answers": {request.summary: option}}}
+            for option in request.choices
+        ]
     if payload.tool_name == PLAN_TOOL:
-        return {"behavior": "allow", "updatedInput": payload.tool_input or {}}
-    return {"behavior": "allow"}
+        return [ALLOW | {"updatedInput": payload.tool_input or {}}, DENY]
+    return [ALLOW, DENY]

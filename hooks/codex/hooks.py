@@ -1,10 +1,9 @@
 """Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
 
 from collections.abc import Callable
-from typing import Any
 
 from hooks import wording
-from hooks.session import Asked, Call, HookSession, Payload, new_id
+from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Payload, ToolCall, new_id
 from scenes.messages import Describe, End, News, Report, Source
 from scenes.model import Prompt, Request, State
 
@@ -16,7 +15,7 @@ class CodexSession(HookSession):
     def __init__(self, say: Callable[[News, Source], None]) -> None:
         super().__init__(say)
         self._turn_over = False
-        self._approved: list[tuple[Any, ...]] = []
+        self._approved: list[ToolCall] = []
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
@@ -29,17 +28,20 @@ class CodexSession(HookSession):
         self._say(Describe(cwd=(payload.cwd or "") if is_main else ""))
 
         if event in ("UserPromptSubmit", "SubagentStop", *_TURN_ENDS):
-            self._withdraw(lambda asked: asked.payload.agent_id == payload.agent_id)
-            self._approved = [key for key in self._approved if key[0] != payload.agent_id]
+            self._withdraw(lambda asked: asked.tool_call.agent_id == payload.agent_id)
+            self._approved = [key for key in self._approved if key.agent_id != payload.agent_id]
         elif event == "PostToolUse":
             self._finish(payload)
         if is_main:
             self._follow_turn(payload)
 
         if event == "PermissionRequest":
-            self._ask(Asked(payload, _approval(payload, call.timeout), call))
+            self._open(payload, _approval(payload, call.timeout), call)
         elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
-            self._ask(Asked(payload, _question(payload), None))
+            self._open(payload, _question(payload), None)
+
+    def _open(self, payload: Payload, request: Request, call: Call | None) -> None:
+        self._ask(Asked(request.id, request.prompt, _key(payload), [ALLOW, DENY], call), request)
 
     def _follow_turn(self, payload: Payload) -> None:
         event = payload.hook_event_name
@@ -60,18 +62,17 @@ class CodexSession(HookSession):
         if key in self._approved:
             self._approved.remove(key)
             return
-        twins = [asked for asked in self._asked.values() if not asked.call and _key(asked.payload) == key]
+        twins = [asked for asked in self._asked.values() if not asked.call and asked.tool_call == key]
         self._withdraw(lambda asked: asked in twins[:1])
 
-    def _decision(self, asked: Asked, index: int) -> dict[str, Any]:
-        if index == 0:
-            self._approved = [*self._approved[-63:], _key(asked.payload)]
-        return super()._decision(asked, index)
+    def _chosen(self, asked: Asked, index: int) -> None:
+        if asked.decisions[index] is ALLOW:
+            self._approved = [*self._approved[-63:], asked.tool_call]
 
 
-def _key(payload: Payload) -> tuple[Any, ...]:
+def _key(payload: Payload) -> ToolCall:
     command = payload.tool_input.get("command") if isinstance(payload.tool_input, dict) else None
-    return payload.agent_id, payload.tool_name, command
+    return ToolCall.of(payload, command)
 
 
 def _approval(payload: Payload, timeout: float) -> Request:
