@@ -83,11 +83,12 @@ def on_socket(folder, device):
         def handle(self):
             links.append(self.request)
             with suppress(OSError):
-                for line in self.rfile:
+                for position, line in enumerate(self.rfile):
                     if line == b"listen\n":
                         listeners.append(self.request)
                     else:
-                        until(lambda: listeners, poll=0.001)  # the input was opened first
+                        if position == 0:
+                            until(lambda: listeners, poll=0.001)  # the input was opened first
                         device.receive(bytes.fromhex(line.decode()))
             if self.request in listeners:
                 listeners.remove(self.request)

@@ -54,25 +54,16 @@ class Terminal:
         """Agents ignore a key that comes just after a dialog has opened."""
         until(lambda: done() or self.keys(key), explain=self.screen, poll=0.4)
 
+    def paste(self, text):
+        self.tmux("set-buffer", "-b", self.name, "--", text)
+        self.tmux("paste-buffer", "-p", "-b", self.name, "-t", self.name)
+
     def submit(self, text):
         def times_shown():
             return "".join(self.screen().split()).count("".join(text.split()))
 
         before = times_shown()
-        self.tmux(
-            "set-buffer",
-            "-b",
-            self.name,
-            "--",
-            text,
-            ";",
-            "paste-buffer",
-            "-p",
-            "-b",
-            self.name,
-            "-t",
-            self.name,
-        )
+        self.paste(text)
         until(lambda: times_shown() > before, explain=self.screen)
         self.keys("Enter")
 

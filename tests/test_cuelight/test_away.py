@@ -1,0 +1,106 @@
+"""What an absent user gets: notifications, and the decision log."""
+
+import json
+import queue
+import threading
+
+import pytest
+
+from cuelight import decision_log
+from tests.rig.desk import decision
+from tests.rig.models import Handler, serving
+from tests.rig.waiting import PATIENCE, until
+
+
+class Ntfy(Handler):
+    def answer(self, body):
+        self.server.heard.put(body)
+        self.server.may_reply.wait(PATIENCE)
+        self.reply(200, {})
+
+
+@pytest.fixture
+def ntfy(desk):
+    server = desk.enter_context(serving(Ntfy))
+    server.heard, server.may_reply = queue.Queue(), threading.Event()
+    server.url = f"ntfy://127.0.0.1:{server.server_port}/secret-topic?mode=private"
+    yield server
+    server.may_reply.set()
+
+
+def test_once_per_cause_without_text_and_while_the_service_hangs(desk, ntfy):
+    def told():
+        return ntfy.heard.get(timeout=PATIENCE)["message"]
+
+    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 1\nlong_turn = 1')
+    desk.daemon()
+    pad = desk.pad()
+    hook = desk.request("claude", "private command", "api")
+    assert told() == "api is waiting for you"
+    pad.approve(1)
+    assert decision(hook) == "allow"
+    desk.hook("claude", "Stop", "api")
+    assert told() == "api has finished"
+    for event in "UserPromptSubmit", "Stop", "StopFailure", "StopFailure":
+        desk.hook("claude", event, "short")
+    assert told() == "short has failed"
+    desk.hook("claude", "StopFailure", "last")
+    assert told() == "last has failed"
+
+
+def test_the_desktop_gets_inert_text_and_a_dead_service_gets_a_line(desk):
+    desk.script(
+        "notify-send", f'printf "%s\\n" "$@" > {desk.home}/draft; mv {desk.home}/draft {desk.home}/sent'
+    )
+    desk.settings('[notifications]\ndesktop = true\ninclude_text = true\nurls = ["nonsense://secret"]')
+    desk.daemon()
+    desk.run("report", "error", "--id", "x", "--label=-u", "--message", "<b>$(no)</b>")
+    until((desk.home / "sent").exists)
+    assert (desk.home / "sent").read_text().splitlines()[1:] == [
+        "--",
+        "Cuelight S1 CYAN",
+        "-u has failed: &lt;b&gt;$(no)&lt;/b&gt;",
+    ]
+    until(lambda: "entry 1 missed a notification" in desk.daemon_log())
+    assert "secret" not in desk.daemon_log()
+
+
+def reject(desk, pad, command):
+    hook = desk.request("codex", command)
+    pad.reject(1)
+    assert decision(hook) == "deny"
+
+
+def logged(desk):
+    return [json.loads(line)["summary"] for line in desk.run("log", "--json").stdout.splitlines()]
+
+
+def test_the_log_survives_a_torn_line_a_full_disk_and_rotation(desk, pad):
+    file, older = desk.state / "decisions.jsonl", desk.state / "decisions.1.jsonl"
+    reject(desk, pad, "one")
+    (entry,) = desk.decisions(1)
+    assert (entry["version"], entry["surface"]) == (1, "midi: Novation Launchpad Mini MK3")
+    assert file.stat().st_mode & 0o777 == 0o600
+
+    file.write_bytes(file.read_bytes() + b'{"version":1,"ti')
+    reject(desk, pad, "two")
+    until(lambda: logged(desk) == ["one", "two"])
+    assert desk.run("log").stderr == "cuelight: skipped 1 damaged line\n"
+
+    file.rename(desk.home / "kept")
+    file.symlink_to("/dev/full")
+    reject(desk, pad, "lost")
+    until(lambda: "losing entries" in desk.daemon_log())
+    (desk.home / "kept").replace(file)
+
+    file.write_bytes(file.read_bytes() + b" " * decision_log.LARGEST_FILE)
+    reject(desk, pad, "three")
+    until(lambda: older.exists() and logged(desk) == ["one", "two", "three"])
+
+
+def test_the_log_can_be_turned_off(desk):
+    desk.settings("decision_log = false")
+    desk.daemon()
+    reject(desk, desk.pad(), "ls")
+    desk.run("quit")
+    assert desk.run("log").stdout == "No decisions yet.\n"

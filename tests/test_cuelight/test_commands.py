@@ -1,0 +1,109 @@
+"""Settings, status and the daemon's own life, from the command line."""
+
+import json
+import shlex
+
+import pytest
+
+from cuelight import __version__
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("aproval_timeout = 5", "aproval_timeout: unknown key; did you mean approval_timeout?"),
+        ('dim_after = "5m"', "dim_after: expected a number, got text in quotes"),
+        ("[web]\nport = 70000", "web.port: expected a whole number <= 65535"),
+        ("format = 9", "format: 9 is newer than this Cuelight reads; upgrade Cuelight"),
+        ("hold = [", "not valid TOML"),
+    ],
+)
+def test_bad_settings_get_one_line(desk, text, message):
+    desk.settings(text)
+    done = desk.run("daemon")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith(f"cuelight: {desk.config}/settings.toml: {message}")
+
+
+def test_one_daemon_owns_a_private_socket(desk, daemon):
+    assert desk.run("daemon").returncode == 3
+    assert [path.stat().st_mode & 0o777 for path in (desk.socket, desk.socket.parent)] == [0o600, 0o700]
+    assert desk.status()["version"] == 1
+    desk.socket.chmod(0o666)
+    assert f"chmod 600 {desk.socket}" in desk.run("doctor").stdout
+
+
+def test_a_socket_path_that_cannot_be_used_loses_nothing(desk):
+    (desk.project / "notes").write_text("mine")
+    assert "is not a socket" in desk.run("daemon", "--socket", "notes").stderr
+    assert (desk.project / "notes").read_text() == "mine"
+    assert "over 103 bytes" in desk.run("daemon", "--socket", "x" * 100).stderr
+
+
+def test_with_no_midi_system_the_daemon_says_so_once_and_carries_on(desk):
+    desk.daemon(env={"MIDO_BACKEND": "no_such_backend"})
+    assert desk.run("report", "idle", "--id", "x").returncode == 0
+    assert desk.daemon_log().count("No MIDI system") == 1
+    assert desk.run("doctor", env={"MIDO_BACKEND": "no_such_backend"}).returncode == 1
+
+
+def test_status_in_its_forms(desk, pad):
+    desk.hook("codex", "UserPromptSubmit", "0199-aaaaaa")
+    desk.request("claude", "make", "0199-bbbbbb")
+    pad.lit((5, 2))
+    assert desk.run("status", "--line").stdout == "S2 0199-bbbbbb waiting for approval | 1 running\n"
+    row = json.loads(desk.run("status", "--json").stdout)["sessions"][1]
+    assert (row["accent"], row["requests"][0]["summary"]) == ("MAGENTA", "make")
+
+    watching = Terminal(desk, "cuelight", "status", "--watch")
+    plain = Terminal(desk, "env", "NO_COLOR=1", "cuelight", "status")
+    for terminal, coloured in (watching, True), (plain, False):
+        terminal.shows("Bash: make")
+        assert ("[38;" in terminal.tmux("capture-pane", "-pe", "-t", terminal.name)) == coloured
+    desk.run("quit")
+    watching.shows("no daemon at")
+
+
+def test_lights_dim_when_idle_and_wake_for_a_request(desk):
+    desk.settings("dim_after = 1")
+    desk.daemon()
+    pad = desk.pad()
+    desk.hook("codex", "UserPromptSubmit")
+    until(lambda: pad.lit((0, 1)).level == "dim")
+    desk.request("codex", "ls", "other")
+    until(lambda: pad.lit((0, 1)).level == "bright")
+
+
+def test_version_and_completion(desk):
+    assert desk.run("--version").stdout == f"cuelight {__version__}\n"
+    asking = {"_CUELIGHT_COMPLETE": "complete_bash", "COMP_WORDS": "cuelight cod", "COMP_CWORD": "1"}
+    assert desk.run(env=asking).stdout.split() == ["codex", "codex-exec"]
+
+
+def test_profile_commands(desk):
+    (desk.config / "profiles").mkdir(parents=True)
+    (desk.config / "profiles/mine.toml").write_text('format = 1\nextends = "launchpad-y"')
+    listed = desk.run("profile", "list")
+    assert len(listed.stdout.splitlines()) == 9 and "did you mean launchpad-" in listed.stderr
+    assert desk.run("profile", "check").returncode == 1
+    assert desk.run("profile", "check", "launchpad-x").returncode == 0
+    assert "stop: CC 111" in desk.run("profile", "show", "launchpad-s").stdout
+    assert "not what `cuelight ports --json` prints" in desk.run("profile", "match", "-", input="[").stderr
+
+
+def test_the_service_starts_a_working_daemon_and_is_removed_whole(desk):
+    folder = desk.home / ".config/systemd/user"
+    desk.run("install", "service", "--dry-run")
+    assert not folder.exists()
+    desk.run("install", "service")
+    unit = (folder / "default.target.wants/cuelight.service").read_text()
+    desk.spawn(*shlex.split(unit.partition("ExecStart=")[2].partition("\n")[0]))
+    until(desk.status)
+    desk.run("uninstall", "service")
+    assert list(folder.rglob("*.service")) == []
+
+    (folder / "cuelight.service").write_text("mine")
+    assert desk.run("install", "service").returncode == desk.run("uninstall", "service").returncode == 1
+    assert (folder / "cuelight.service").read_text() == "mine"

@@ -1,0 +1,124 @@
+"""`run`, `ask` and `report`, and what every launcher does."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+
+def test_ask_exits_by_the_press(desk, pad):
+    for press, code in (pad.approve, 0), (pad.reject, 1):
+        asking = desk.spawn("cuelight", "ask", "Deploy?")
+        desk.row(asking="Deploy?", label="project")
+        press(1)
+        assert asking.wait() == code
+        desk.no_rows()
+    assert [entry["delivered"] for entry in desk.decisions(2)] == [True, True]
+
+
+@pytest.mark.parametrize("fault", ["timeout", "unplug", "frozen", "killed", "interrupted"])
+def test_ask_has_no_answer_after_any_failure(desk, daemon, pad, fault):
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 2 if fault == "timeout" else 60)
+    desk.row(asking="Deploy?")
+    {
+        "timeout": lambda: None,
+        "unplug": pad.unplug,
+        "frozen": lambda: daemon.send_signal(signal.SIGSTOP),
+        "killed": daemon.kill,
+        "interrupted": lambda: asking.send_signal(signal.SIGINT),
+    }[fault]()
+    assert asking.wait() == 3
+    assert asking.stderr.read().startswith("cuelight: no answer: ")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--odd"], ["Deploy?"], ["Deploy?", "--timeout", "0"]])
+def test_a_misused_ask_or_one_with_no_surface_is_no_answer(desk, daemon, arguments):
+    assert desk.run("ask", *arguments).returncode == 3
+
+
+def test_run_keeps_stdio_and_the_exit_code(desk, daemon):
+    done = desk.run("run", "--label", "build", "--", "sh", "-c", "cat; echo no >&2; exit 7", input="in")
+    assert (done.returncode, done.stdout, done.stderr) == (7, "in", "no\n")
+    desk.row(label="build", state="error", message="exit status 7")
+    desk.no_rows()
+    assert desk.run("run", "--", "no-such-program").returncode == 127
+
+
+def test_stop_ends_a_program_that_ignores_it_and_its_children(desk, pad):
+    running = desk.spawn("cuelight", "run", "--", "sh", "-c", "trap '' TERM; setsid sleep 303 & wait")
+    until(lambda: any(each.name() == "sleep" for each in desk.running("sleep 303")))
+    pad.stop(1)
+    assert running.wait() == 137
+    assert desk.running("sleep 303") == []
+    desk.row(state="cancelled")
+
+
+def test_a_signal_reaches_the_program(desk, daemon):
+    script = "trap 'exit 9' TERM; echo up; while :; do sleep 0.1; done"
+    running = desk.spawn("cuelight", "run", "--", "sh", "-c", script)
+    running.stdout.readline()
+    running.terminate()
+    assert running.wait() == 9
+
+
+def test_report_sets_and_frees_a_row(desk):
+    assert desk.run("report", "error", "--id", "nightly", "--message", "3 failed").returncode == 0
+    desk.row(label="nightly", state="error", message="3 failed")
+    assert "use one of idle" in desk.run("report", "eror", "--id", "nightly").stderr
+    desk.run("report", "end", "--id", "nightly")
+    assert desk.rows() == []
+
+
+def test_racing_launchers_share_one_daemon_and_regain_their_rows(desk):
+    def places():
+        return {row["label"]: row["scene"] for row in desk.rows() if row["state"] == "running"}
+
+    for label in "abcd":
+        desk.spawn("cuelight", "run", "--label", label, "--", "cat")
+    until(lambda: len(places()) == 4 and len(desk.running("cuelight daemon")) == 1)
+    before = places()
+    assert desk.run("quit").returncode == 0
+    assert desk.status() is None
+    desk.daemon()
+    until(lambda: places() == before, explain=places)
+
+
+def test_the_program_runs_when_no_daemon_can_start(desk):
+    desk.settings("hold = 3")
+    done = desk.run("run", "--", "echo", "ran")
+    assert (done.returncode, done.stdout) == (0, "ran\n")
+    assert "settings.toml: hold: expected a [list]" in done.stderr
+
+
+def test_text_stays_text_in_the_title_the_legend_and_the_log(desk, pad):
+    hostile = "\x1b]2;owned\x07\u202e[red]x"
+    shown = r"\x1b]2;owned\x07\u202e[red]x"
+    desk.script("claude", "exec cat")
+    terminal = Terminal(desk, "cuelight", "claude", "--label", hostile)
+    terminal.titled(f"[S1 CYAN] {shown}")
+    desk.request("codex", hostile + "y" * 1_000_000)
+    pad.lit((5, 2))
+    assert desk.run("status").stdout.count(shown) == 2
+    pad.reject(2)
+    desk.decisions(1)
+    logged = desk.run("log").stdout
+    assert shown in logged and "[cut]" in logged and len(logged) < 1100
+
+
+def test_an_argument_that_is_not_utf8(desk, daemon):
+    assert desk.run("report", "idle", "--id", os.fsdecode(b"caf\xe9")).returncode == 0
+    desk.row(label="caf?")
+
+
+def test_a_projects_own_packages_never_stand_in_for_ours(desk):
+    for name in "hooks", "scenes", "surface":
+        (desk.project / name).mkdir()
+        (desk.project / name / "__init__.py").write_text("raise SystemExit('theirs')")
+    theirs = {"PYTHONPATH": f"{desk.project}:{desk.env['PYTHONPATH']}"}
+    assert desk.run("report", "running", "--id", "x", env=theirs).returncode == 0
+    as_module = desk.spawn(sys.executable, "-m", "cuelight", "status", "--line", env=theirs)
+    assert as_module.communicate() == ("1 running\n", "")

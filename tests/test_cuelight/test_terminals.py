@@ -1,0 +1,76 @@
+"""The virtual pad, the demo and Go there, in real terminals."""
+
+import pytest
+
+from tests.rig.desk import decision
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+
+@pytest.mark.parametrize("model", ["launchpad-mini-mk3", "launchpad-s"])
+def test_keys_and_clicks_work_beside_a_device(desk, model):
+    terminal = Terminal(desk, "cuelight", "daemon", "--virtual", "--profile", model)
+    pad = desk.pad(model, wait=False)
+    until(lambda: desk.surfaces() == [model] * 2, explain=terminal.screen)
+
+    def ask(command):
+        hook = desk.request("codex", command)
+        terminal.shows(command)
+        pad.lit((5, 1))
+        until(lambda: len(terminal.screen().splitlines()[4][16:32].replace("·", "").split()) == 2)
+        return hook
+
+    hook = ask("make one")
+    terminal.click(5, 1)
+    assert decision(hook) == "allow"
+    terminal.keys("1")
+    hook = ask("make two")
+    terminal.paste("a")
+    terminal.keys("r")
+    assert decision(hook) == "deny"
+    hook = ask("sudo make three")
+    terminal.keys("A")
+    assert decision(hook) == "allow"
+    hook = ask("make four")
+    terminal.keys("q")
+    assert decision(hook) is None
+    terminal.shows("[exit 0]")
+    until(lambda: not pad.device.picture)
+
+
+def test_the_demo_plays_on_a_device_too(desk):
+    pad = desk.pad(wait=False)
+    terminal = Terminal(desk, "cuelight", "demo", "--pause", "0")
+    pad.shows(1, "waiting_for_approval")
+    terminal.shows("[exit 0]")
+    outcomes = "npm test: approve\ngit push --force: reject\nrm -rf dist: approve\nWhich tone?: Friendly\n"
+    assert f"{outcomes}build: stopped" in terminal.screen()
+    assert not pad.device.taken and not (desk.state / "decisions.jsonl").exists()
+
+
+def test_go_there_switches_client_window_and_pane(desk, pad):
+    agent, elsewhere = Terminal(desk, "cuelight", "run", "--", "cat"), Terminal(desk, "cat")
+    pane = agent.ask("pane_id")
+    agent.tmux("split-window", "-t", agent.name, "cat", ";", "new-window", "-t", f"{agent.name}:", "cat")
+    Terminal(desk, "env", "-u", "TMUX", *agent.server, "attach", "-t", elsewhere.name)
+
+    def viewed():
+        return agent.tmux("list-clients", "-F", "#{pane_id}").strip()
+
+    assert until(viewed) != pane
+    pad.lit((8, 1))
+    pad.tap((0, 1))
+    until(lambda: viewed() == pane)
+
+
+def test_go_there_runs_the_users_command_only_for_a_known_terminal(desk):
+    desk.settings('go_there = ["raise", "id:{WINDOW}"]')
+    desk.script("raise", f'echo "$1" >> {desk.home}/raised')
+    desk.daemon()
+    pad = desk.pad()
+    for line, variables in enumerate([{}, {"WINDOW": "1; reboot"}, {"WINDOW": "42"}], 1):
+        desk.spawn("cuelight", "run", "--", "cat", env=variables)
+        pad.lit((8, line))
+        pad.tap((0, line))
+    until((desk.home / "raised").exists)
+    assert until((desk.home / "raised").read_text) == "id:42\n"

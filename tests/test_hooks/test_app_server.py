@@ -1,0 +1,104 @@
+"""What the real Codex cannot be made to do, from a scripted server on the shared socket."""
+
+import json
+import os
+import queue
+import threading
+from contextlib import suppress
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import unix_serve
+
+from hooks.codex.dialect import SHARED_SOCKET
+from tests.rig.desk import decision
+from tests.rig.waiting import PATIENCE, until
+
+THREAD = {"id": "t", "name": "chat", "status": {"type": "active"}}
+RESULTS = {
+    "thread/loaded/list": {"data": ["t"]},
+    "thread/read": {"thread": THREAD},
+    "thread/resume": {"thread": THREAD},
+    "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
+}
+
+
+class Server:
+    def __init__(self):
+        self.links, self.replies, self.failing = [], queue.Queue(), set()
+
+    def serve(self, link):
+        self.links.append(link)
+        with suppress(ConnectionClosed):
+            for message in map(json.loads, link):
+                if "method" not in message:
+                    self.replies.put(message)
+                elif message["method"] in self.failing:
+                    link.send(json.dumps({"id": message["id"], "error": {"message": "no such luck"}}))
+                elif "id" in message:
+                    link.send(json.dumps({"id": message["id"], "result": RESULTS.get(message["method"], {})}))
+
+    def ask(self, number, method="item/commandExecution/requestApproval", **params):
+        self.links[-1].send(
+            json.dumps({"id": number, "method": method, "params": {"threadId": "t"} | params})
+        )
+
+
+@pytest.fixture
+def server(desk, pad):
+    path, server = desk.home / ".codex" / SHARED_SOCKET, Server()
+    path.parent.mkdir(parents=True)
+    with unix_serve(server.serve, str(path)) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        desk.row(label="chat", state="running")
+        yield server
+
+
+def test_an_unknown_request_waits_and_is_never_answered(desk, pad, server):
+    server.links[-1].send('{"method":"novel/news","params":[1]}')
+    server.ask(1, "item/novel/requestApproval")
+    assert desk.row(state="waiting_for_approval")["requests"] == []
+    server.ask(2, command="ls", novel=True)
+    until(lambda: desk.rows()[0]["requests"])
+    assert not pad.led((5, 1))  # the terminal shows the first
+    server.ask(None, "serverRequest/resolved", requestId=1)
+    pad.approve(1)
+    assert server.replies.get(timeout=PATIENCE) == {"id": 2, "result": {"decision": "accept"}}
+
+
+@pytest.mark.parametrize("frame", ["{", "[]", '{"method":"turn/started","params":{"threadId":7}}', b"\xff"])
+def test_a_broken_frame_costs_only_that_connection_and_its_request_ids(desk, pad, server, frame):
+    other = desk.request("claude", "pwd")
+    server.ask(1, command="before")
+    pad.lit((5, 1))
+    server.links[-1].send(frame)
+    until(lambda: len(server.links) == 2)
+    assert desk.row(label="chat", state="running")["requests"] == []
+    assert "shared server: not connected" in desk.daemon_log()
+    server.ask(1, command="after")
+    pad.reject(desk.row(asking="after")["scene"])
+    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
+    pad.approve(desk.row(kind="claude")["scene"])
+    assert decision(other) == "allow"
+
+
+def test_a_stop_that_the_server_declines_is_logged_as_undelivered(desk, pad, server):
+    server.failing = {"turn/interrupt", "thread/backgroundTerminals/list"}
+    pad.stop(1)
+    assert desk.decisions(1)[0]["delivered"] is False
+    assert "no such luck" in desk.daemon_log()
+
+
+def test_hooks_and_notify_add_no_second_row_or_request(desk, pad, server):
+    assert decision(desk.request("codex", "ls", "t")) is None
+    desk.run("notify", '{"type":"agent-turn-complete","thread-id":"t"}')
+    assert [(row["state"], row["requests"]) for row in desk.rows()] == [("running", [])]
+
+
+def test_another_users_server_is_not_joined(desk, server):
+    if os.getuid():
+        pytest.skip("only root can give a file away")
+    os.chown(desk.home / ".codex" / SHARED_SOCKET, 12345, -1)
+    server.links[-1].close()
+    until(lambda: "not a socket of this user" in desk.status()["shared_codex"])
+    assert (len(server.links), desk.rows()) == (1, [])

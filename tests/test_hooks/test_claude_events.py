@@ -1,0 +1,60 @@
+"""Claude Code's hooks with no usable status file, where only the events are left."""
+
+import os
+
+import pytest
+
+from tests.rig.desk import decision
+
+
+@pytest.mark.parametrize(
+    ("kind", "state"),
+    [
+        ("permission_prompt", "waiting_for_approval"),
+        ("agent_needs_input", "waiting_for_reply"),
+        ("elicitation_dialog", "waiting_for_reply"),
+        ("agent_completed", "success"),
+        ("idle_prompt", "running"),
+        ("not_invented_yet", "running"),
+    ],
+)
+def test_notifications_by_type(desk, daemon, kind, state):
+    desk.hook("claude", "UserPromptSubmit")
+    desk.hook("claude", "Notification", notification_type=kind, unknown_field=[1])
+    assert [(row["state"], row["requests"]) for row in desk.rows()] == [(state, [])]
+
+
+@pytest.mark.parametrize("status", [None, "{", '{"sessionId":"s1","status":"novel","statusUpdatedAt":1}'])
+def test_keyboard_answers_are_learned_from_events(desk, pad, status):
+    if status:
+        (desk.home / ".claude/sessions").mkdir(parents=True)
+        (desk.home / f".claude/sessions/{os.getpid()}.json").write_text(status)
+    ours = {"env": {"CLAUDE_PID": str(os.getpid())}}
+    yes = desk.request("claude", "ls", **ours)
+    pad.lit((5, 1))
+    desk.hook("claude", "PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, **ours)
+    assert decision(yes) is None
+    pad.shows(1, "running")
+    escaped = desk.request("claude", "pwd", **ours)
+    pad.lit((5, 1))
+    os.killpg(escaped.pid, 15)
+    pad.shows(1, "cancelled")
+
+
+def test_a_subagent_never_ends_revives_or_clears_its_parent(desk, pad):
+    child = {"agent_id": "child"}
+    desk.hook("claude", "StopFailure", error="overloaded")
+    for event in "PreToolUse", "PostToolUse", "SubagentStop", "Stop", "SessionEnd":
+        desk.hook("claude", event, **child)
+        assert [row["state"] for row in desk.rows()] == ["error"]
+    parents = desk.request("claude", "ls")
+    pad.lit((5, 1))
+    desk.hook("claude", "SubagentStop", **child)
+    pad.approve(1)
+    assert decision(parents) == "allow"
+
+    childs = desk.request("claude", "pwd", **child)
+    pad.lit((5, 1))
+    desk.hook("claude", "Stop")
+    pad.reject(1)
+    assert decision(childs) == "deny"

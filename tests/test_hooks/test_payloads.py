@@ -1,0 +1,67 @@
+"""Any run of hook payloads, however odd, against a real board."""
+
+import json
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hooks.claude.hooks import ClaudeSession
+from hooks.codex.exec_stream import read_step
+from hooks.codex.hooks import CodexSession
+from hooks.definitions import EVENTS
+from hooks.session import Payload
+from scenes.events import Outcome, Said
+from tests.test_scenes.bench import Bench, agent
+
+WORDS = "command questions question options label plan file_path content url type item text message error"
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 1) | st.text(max_size=6),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(WORDS.split()), inner),
+    max_leaves=8,
+)
+payloads = st.fixed_dictionaries(
+    {
+        "hook_event_name": st.just("PermissionRequest") | st.sampled_from(EVENTS["claude"] + EVENTS["codex"]),
+        "session_id": st.just("s"),
+        "tool_name": st.sampled_from(["Bash", "AskUserQuestion", "ExitPlanMode", "Agent", "apply_patch"]),
+    },
+    optional={"agent_id": st.just("child")}
+    | dict.fromkeys(["tool_input", "tool_response", "source", "error"], anything),
+)
+
+
+class Call:
+    timeout, on_gone = 60, None
+
+    def __init__(self, started):
+        self.started, self.outputs = started, []
+
+    def reply(self, output=b"", delivered=None):
+        self.outputs.append(output)
+
+
+@pytest.mark.parametrize("dialect", [CodexSession, ClaudeSession])
+@given(st.lists(payloads, max_size=6))
+def test_with_no_press_every_hook_returns_once_with_no_decision(dialect, payloads):
+    bench, calls = Bench("pad"), []
+
+    def deliver():
+        while bench.effects:
+            if isinstance(effect := bench.effects.pop(0), Outcome):
+                effect.source(effect.order)
+
+    session = dialect(lambda news, source: bench.apply(Said(agent("s"), news, source)))
+    for payload in payloads:
+        calls.append(Call(bench.now))
+        session.hear(msgspec.json.decode(json.dumps(payload), type=Payload), calls[-1])
+        deliver()
+    bench.wait(61)
+    deliver()
+    assert [call.outputs for call in calls] == [[b""]] * len(calls)
+
+
+@given(st.binary(max_size=20) | anything.map(lambda value: json.dumps(value).encode()))
+def test_an_odd_line_from_codex_exec_is_no_result(line):
+    assert read_step(line).state is None

@@ -1,0 +1,82 @@
+"""Who gets what from the browser pad's routes."""
+
+import os
+import stat
+
+import psutil
+import pytest
+
+from tests.rig.browser import Client, invitation, target_at
+from tests.rig.desk import decision
+
+
+@pytest.fixture
+def client(desk):
+    desk.settings("web.port = 0")
+    return Client(invitation(desk)).pair()
+
+
+def test_it_listens_on_loopback_alone_and_keeps_no_secret(desk, client):
+    (daemon,) = desk.running("cuelight daemon")
+    listening = [each.laddr.ip for each in daemon.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert listening == ["127.0.0.1"]
+    next(client.events())
+    files = [path for path in desk.state.rglob("*") if path.is_file()]
+    everything = repr([desk.status(), files, *(path.read_bytes() for path in files)])
+    assert client.token not in everything and client.code not in everything
+    assert stat.S_IMODE((desk.state / "pad").stat().st_mode) == 0o700
+    with client.request("/") as page:
+        assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    assert "not on the LAN" in desk.run("pad", "--lan").stderr
+
+
+def test_a_press_needs_the_token_the_host_and_the_origin(desk, client):
+    events = client.events()
+    next(events)
+    hook = desk.request("codex", "ls")
+    picture = next(event for event in events if target_at(event, 5, 1))
+    for headers, refusal in [
+        ({"Authorization": None}, 401),
+        ({"Authorization": f"Bearer {client.code}"}, 401),
+        ({"Host": "elsewhere.test"}, 421),
+        ({"Origin": "http://elsewhere.test"}, 403),
+        ({"Origin": None}, 403),
+    ]:
+        assert client.touch(5, 1, target_at(picture, 5, 1), **headers) == refusal
+    assert client.status(f"/events?token={client.token}", Authorization=None) == 401
+    assert client.touch(99, 1, None) == 400
+    assert client.touch(7, 1, target_at(picture, 7, 1)) == 204
+    assert decision(hook) == "deny"
+
+    desk.run("pad", "--revoke", "all")
+    assert (client.touch(8, 1, None), client.status("/events")) == (401, 401)
+
+
+def test_a_used_or_expired_invitation_gets_nothing(desk, client):
+    late = Client(invitation(desk))
+    for path in (desk.state / "pad/invitations").iterdir():
+        os.utime(path, (0, path.stat().st_mtime - 301))
+    assert [client.status("/pair", {"code": each.code}) for each in (client, late)] == [401, 401]
+
+
+def test_limits_on_size_clients_and_rate(desk, client):
+    assert client.status("/pair", {"code": "x" * 3000}) == 413
+    assert [desk.enter_context(client.request("/events")).status for _ in range(17)] == [200] * 16 + [503]
+    assert 429 in {client.status("/pair", {"code": "guess"}) for _ in range(100)}
+
+
+def test_a_pad_that_stops_answering_is_no_surface(desk, client):
+    with client.request("/events"):
+        hook = desk.request("codex", "ls", timeout=600)
+        assert decision(hook) is None
+        assert desk.surfaces() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [('address = "0.0.0.0"', "choose one"), ('address = "127.0.0.1"\ncertificate = "none.pem"', "PEM files")],
+)
+def test_the_lan_needs_one_address_and_a_certificate(desk, settings, message):
+    desk.settings(f"[web]\nport = 0\n{settings}")
+    done = desk.run("daemon", "--lan")
+    assert done.returncode == 1 and message in done.stderr
