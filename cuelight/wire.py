@@ -95,6 +95,7 @@ class Snapshot(Message, frozen=True, tag="status"):
     sessions: list[RowView]
     problems: list[str] = []
     shared_codex: str = ""
+    page: int = 1  # the one that the surfaces show
 
 
 Reply = Ok | Error | Snapshot

@@ -1,5 +1,7 @@
 """Rows to lights. A guard is a matter for each surface, and is laid over this afterwards."""
 
+from functools import lru_cache
+
 from scenes.frame import (
     APPROVE,
     APPROVE_COLUMN,
@@ -13,6 +15,7 @@ from scenes.frame import (
     Action,
     Colour,
     Control,
+    Frame,
     Light,
     Target,
 )
@@ -52,12 +55,7 @@ def _row(row: Row, selected: bool) -> dict[Control, Light]:
         look = UNREAD
     elif state is State.RUNNING and row.stopping:
         look = STOPPING
-    go_there = Target(Action.GO_THERE, row.serial)
-    lit, unlit = Light(look.colour, look.dim, look.pulse, go_there), Light(target=go_there)
-    lights = {Control(x, y): lit if mark == "o" else unlit for x, mark in enumerate(shape)}
-    lights[Control(SCENE_COLUMN, y)] = Light(
-        row.accent, not selected, target=Target(Action.SELECT, row.serial)
-    )
+    lights = dict(_state_and_scene(row.serial, y, shape, look, row.accent, selected))
 
     pending = row.offered
     if pending and not pending.request.question:
@@ -67,6 +65,16 @@ def _row(row: Row, selected: bool) -> dict[Control, Light]:
             option = Target(Action.OPTION, row.serial, pending.serial, index)
             lights[Control(FIRST_OPTION_COLUMN + index, y)] = Light(Colour.LILAC, target=option)
     return lights
+
+
+@lru_cache(64)  # every event repaints the page, and changes one row at most
+def _state_and_scene(serial: int, y: int, shape: str, look: Light, accent: Colour, selected: bool) -> Frame:
+    go_there = Target(Action.GO_THERE, serial)
+    lit, unlit = look._replace(target=go_there), Light(target=go_there)
+    lights = {Control(x, y): lit if mark == "o" else unlit for x, mark in enumerate(shape)}
+    return lights | {
+        Control(SCENE_COLUMN, y): Light(accent, not selected, target=Target(Action.SELECT, serial))
+    }
 
 
 def _rail(row: Row) -> dict[Control, Light]:

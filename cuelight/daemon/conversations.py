@@ -121,7 +121,7 @@ class Conversations:
     def _meet(self, agent: AgentId, call: RelayCall, held: bool) -> _Followed | None:
         process = _agent_process(agent.kind, call)
         orphaned = call.launched or (agent.kind == "claude" and call.claude_pid)
-        if call.process and orphaned and not (process or held):
+        if orphaned and not (process or held) and call.process:
             return None  # its agent has gone, and nothing would ever end the row
         earlier = [name for name, each in self._followed.items() if process and each.process == process]
         if agent.kind == "claude" and earlier and not self._rows.find(agent):
@@ -172,7 +172,7 @@ class Conversations:
 
 def _agent_process(kind: str, call: RelayCall) -> psutil.Process | None:
     """Looked for among the relay's ancestors, so a reused pid can never pass for it."""
-    process = call.process
+    process = call.process if kind == "codex" or call.claude_pid else None
     with suppress(psutil.Error):
         while process and (process := process.parent()):
             if process.pid == call.claude_pid if kind == "claude" else process.name() == "codex":

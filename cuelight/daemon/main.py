@@ -148,9 +148,8 @@ class Daemon:
     def _status(self) -> wire.Snapshot:
         problems = [*self._bad_profiles, *self._finder.problems.values()]
         codex = self._codex.state if self._options.settings.shared_codex else "off"
-        return wire.Snapshot(
-            wire.VERSION, list(self.hub.surfaces.values()), self.hub.views(), problems, codex
-        )
+        surfaces, page = list(self.hub.surfaces.values()), self.hub.board.page + 1
+        return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, codex, page)
 
 
 def run_daemon(options: Options) -> None:

@@ -1,0 +1,106 @@
+"""Many agents and many events. These speak the relay's protocol, since processes could not keep the pace."""
+
+import json
+import multiprocessing
+import os
+import socket
+import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import count, islice
+
+import psutil
+
+from bench.figures import note, show, target
+from bench.probe import payload, round_trip, select_first_row
+from scenes.frame import REJECT
+from scenes.presses import GUARD
+from tests.rig.desk import Desk
+from tests.rig.waiting import PATIENCE, until
+
+RATE = 500
+
+
+def events(path, agents, lifetime=0):
+    """Each step sends one event and waits for its acknowledgement. A turn's Stop withdraws its request."""
+
+    def send(event, session, **fields):
+        context = "\0".join([str(os.getpid()), str(time.time()), "60", *[""] * 7]).encode()
+        body = payload(event, session, **fields).encode()
+        hello = {
+            "version": 1,
+            "type": "hook",
+            "kind": "claude",
+            "context": len(context),
+            "payload": len(body),
+        }
+        link = socket.socket(socket.AF_UNIX)
+        link.settimeout(PATIENCE)
+        link.connect(str(path))
+        link.sendall(json.dumps(hello).encode() + b"\n" + context + body)
+        assert link.recv(1)
+        return link
+
+    for turn in count():
+        generation, age = divmod(turn // agents, lifetime or 1 << 60)
+        session, tool = (
+            f"{turn % agents}-{generation}",
+            {"tool_name": "Bash", "tool_input": {"command": str(turn)}},
+        )
+        yield send("UserPromptSubmit", session).close()
+        yield send("PreToolUse", session, tool_use_id=str(turn), **tool).close()
+        with send("PermissionRequest", session, **tool):
+            yield
+            yield send("Stop", session, last_assistant_message=str(turn)).close()
+        if age + 1 == lifetime:
+            yield send("SessionEnd", session).close()
+
+
+def _paced(path, agents, turns):
+    began, stream = time.monotonic(), events(path, agents)
+    for number in range(turns * 4):
+        time.sleep(max(0, began + number / RATE - time.monotonic()))
+        next(stream)
+    return turns * 4 / (time.monotonic() - began)
+
+
+def scale(jack, samples):
+    medians = {}
+    for agents in 8, 80, 256:
+        with Desk(jack) as desk, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            desk.daemon()
+            pad, hook, others = desk.pad(), ["sh", "-c", desk.hook_command("codex")], agents - 1
+            select_first_row(desk, pad, hook)
+            turns = int(samples * (GUARD + 0.2) * RATE / 4) + others
+            sender = pool.submit(_paced, desk.socket, others, turns)
+            until(lambda agents=agents: len(desk.rows()) == agents)
+            presses = [round_trip(desk, pad, hook, REJECT)[1] for _ in range(samples)]
+            assert not sender.done()
+            medians[agents] = show(
+                f"Reject among {agents} agents, {sender.result():.0f} events a second", presses
+            )
+            target("times the figure for 8", medians[agents] / medians[8], at_most=2)
+            target(f"events lost of {turns * 4}", _lost(desk, turns, others), at_most=0)
+
+
+def _lost(desk, turns, agents):
+    """A turn's request and its Stop each leave a trace; the other events were acknowledged."""
+    shown = {row["message"] for row in desk.rows()}
+    desk.run("quit")
+    entries = map(json.loads, desk.run("log", "--json").stdout.splitlines())
+    logged = {entry["summary"] for entry in entries if entry["ending"] == "withdrawn"}
+    numbers = list(map(str, range(turns)))
+    return len(set(numbers) - logged) + len(set(numbers[-agents:]) - shown)
+
+
+def memory():
+    with Desk() as desk:
+        daemon = psutil.Process(desk.daemon().pid)
+        desk.pad()
+        note("Daemon memory with one device, no JACK", daemon.memory_info().rss / 1e6, "MB")
+        stream, sizes = events(desk.socket, 10, lifetime=20), []
+        for amount, total in (10_000, 10_000), (90_000, 100_000):
+            list(islice(stream, amount))
+            sizes.append(daemon.memory_info().rss / 1e6)
+            note(f"  after {total:,} events", sizes[-1], "MB")
+        target("MB", sizes[-1], at_most=60)
+        target("MB of growth between the two", sizes[1] - sizes[0], at_most=1)
