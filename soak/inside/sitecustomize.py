@@ -1,0 +1,28 @@
+"""Loaded by Python into the soak's daemons: a clock that can jump, and sabotage when it is asked for."""
+
+import mmap
+import os
+import sys
+import time
+
+if "daemon" in sys.orig_argv:
+    with open(os.environ["SOAK_CLOCK"], "rb") as file:
+        offsets = memoryview(mmap.mmap(file.fileno(), 16, prot=mmap.PROT_READ)).cast("d")
+    wall, since_boot = time.time, time.clock_gettime
+    time.time = lambda: wall() + offsets[0]
+    time.clock_gettime = lambda clock: since_boot(clock) + offsets[1]
+
+    from scenes import board, presses
+
+    if os.environ["SOAK_BREAK"] == "guard":
+        board.GUARD = presses.GUARD = 0
+    elif os.environ["SOAK_BREAK"] == "routing":
+        act = board.Board._act
+
+        def answer_the_first_row(self, surface, target):
+            if target.action in board.ANSWERS:
+                row = next(row for row in self.rows.on_page(self.page) if row.offered)
+                target = target._replace(row=row.serial, serial=row.offered.serial)
+            act(self, surface, target)
+
+        board.Board._act = answer_the_first_row
