@@ -9,7 +9,7 @@ from surface.ports import system_midi
 
 if __name__ == "__main__":
     midi, heard = system_midi(), threading.Event()
-    (source,) = [name for name in midi.listing().inputs if "Launchpad" in name]
+    source = [name for name in midi.listing().inputs if "Launchpad" in name][-1]
     for _ in range(30):
         heard.clear()
         link = midi.open(Port(source), None, lambda message: heard.set())

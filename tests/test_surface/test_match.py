@@ -1,7 +1,4 @@
-"""Port lists as each system names them. `right` holds the positions of the input and output to use."""
-
-import json
-from pathlib import Path
+"""Port lists, built as each system builds them from what a device calls itself."""
 
 import pytest
 
@@ -10,7 +7,47 @@ from surface.errors import NoSuchPort
 from surface.match import Listing, Port, choose, match
 
 PROFILES = Catalog().all()[0]
-LISTS = [json.loads(line) for line in Path(__file__).with_name("port-lists.jsonl").read_text().splitlines()]
+
+# Product, short name, its ports' names, and which of them takes programmer messages.
+DEVICES = {
+    "launchpad-mini-mk3": ("Launchpad Mini MK3", "LPMiniMK3", ["DAW {}", "MIDI {}"], 1),
+    "launchpad-x": ("Launchpad X", "LPX", ["DAW {}", "MIDI {}"], 1),
+    "launchpad-pro-mk3": ("Launchpad Pro MK3", "LPProMK3", ["MIDI", "DIN", "DAW"], 0),
+    "launchpad-pro-mk1": ("Launchpad Pro", "", ["Live Port", "Standalone Port", "MIDI Port"], 1),
+    "launchpad-mk2": ("Launchpad MK2", "", [""], 0),
+    "launchpad-mini": ("Launchpad Mini", "", [""], 0),
+    "launchpad-s": ("Launchpad S", "", [""], 0),
+    "launchpad-original": ("Launchpad", "", [""], 0),
+    "apc-mini-mk2": ("APC mini mk2", "", ["Control", "Notes"], 0),
+}
+
+
+def words(*parts):
+    return " ".join(" ".join(parts).split())
+
+
+def core_midi(product, short, jacks, reading):
+    return [words(product, short, jack.format("Out" if reading else "In")) for jack in jacks]
+
+
+def old_alsa(product, short, jacks, reading):
+    return [f"{product}:{product} MIDI {index + 1} 28:{index}" for index in range(len(jacks))]
+
+
+def new_alsa(product, short, jacks, reading):
+    names = core_midi(product, short, [jack or "MIDI 1" for jack in jacks], reading=False)
+    return [f"{product}:{name[:31]} 28:{index}" for index, name in enumerate(names)]
+
+
+def classic_windows(product, short, jacks, reading):
+    base, prefix = f"{short} MIDI" if short else product, "MIDIIN" if reading else "MIDIOUT"
+    names = [base] + [f"{prefix}{number} ({base})" for number in range(2, len(jacks) + 1)]
+    return [f"{name} {index}" for index, name in enumerate(names, 1 if reading else 2)]
+
+
+def new_windows(product, short, jacks, reading):
+    names = [words(short or product, jack.format("")) for jack in jacks]
+    return [f"{name} {index}" for index, name in enumerate(names, 1 if reading else 2)]
 
 
 def matched(inputs, outputs=None):
@@ -18,11 +55,13 @@ def matched(inputs, outputs=None):
     return [(each.profile.id, each.input.name, each.output.name) for each in found]
 
 
-@pytest.mark.parametrize("case", LISTS, ids=lambda case: f"{case['os']}-{case['profile']}")
-def test_the_right_port_among_its_siblings(case):
-    right = case["right"]
-    wanted = [(case["profile"], case["inputs"][right[0]], case["outputs"][right[1]])] if right else []
-    assert matched(case["inputs"], case["outputs"]) == wanted
+@pytest.mark.parametrize("system", [core_midi, old_alsa, new_alsa, classic_windows, new_windows])
+@pytest.mark.parametrize("profile", DEVICES)
+def test_the_right_port_among_its_siblings(profile, system):
+    *device, right = DEVICES[profile]
+    inputs, outputs = system(*device, reading=True), system(*device, reading=False)
+    found = matched(["Stage Piano 0", *inputs], ["Wavetable Synth 0", "Stage Piano 1", *outputs])
+    assert found == [(profile, inputs[right], outputs[right])]
 
 
 def test_jack_names():
