@@ -83,10 +83,10 @@ def _drawn(snapshot: Snapshot) -> "RenderableType":
     from rich.console import Group
     from rich.text import Text
 
-    from surface.legend import legend
+    from surface.legend import Legend
 
     names = [f"{surface.name} ({surface.kind})" for surface in snapshot.surfaces]
     surfaces = ", ".join(names) or "none, so requests go to the keyboard; try `cuelight pad`"
     surfaces += f"; showing page {snapshot.page}" if snapshot.page > 1 else ""
     notes = [Text(one_line(note, 600), "dim") for note in (f"Surfaces: {surfaces}", *snapshot.problems)]
-    return Group(legend(snapshot.sessions), Text(), *notes)
+    return Group(Legend(snapshot.sessions), Text(), *notes)

@@ -1,8 +1,9 @@
 """The legend, drawn for a terminal."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.padding import Padding
 from rich.text import Text
 
@@ -34,30 +35,38 @@ _STATE_STYLES = {
     State.ERROR: "red",
     State.CANCELLED: "dim",
 }
+_LEAST_NEEDED_COLUMNS = (5, 2, 4)  # the id, the project, the waiting time
 
 
-def legend(rows: Sequence[RowView]) -> RenderableType:
-    if not rows:
-        return Text("No agents yet. Start one with `cuelight codex` or `cuelight claude`.", "dim")
-    cells = [_cells(row) for row in rows]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
-    lines: list[RenderableType] = []
-    for row, line in zip(rows, cells, strict=True):
-        for cell, width in zip(line, widths, strict=True):
-            cell.align("left", width)
-        lines.append(Text("  ").join(cell for cell, width in zip(line, widths, strict=True) if width))
-        lines += [Padding(note, (0, 0, 0, 5), expand=False) for note in _notes(row)]
-    return Group(*lines)
+@dataclass
+class Legend:
+    rows: Sequence[RowView]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        if not self.rows:
+            yield Text("No agents yet. Start one with `cuelight codex` or `cuelight claude`.", "dim")
+            return
+        cells = [_cells(row) for row in self.rows]
+        widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+        for column in _LEAST_NEEDED_COLUMNS:
+            if sum(width + 2 for width in widths if width) - 2 > options.max_width:
+                widths[column] = 0
+        for row, line in zip(self.rows, cells, strict=True):
+            for cell, width in zip(line, widths, strict=True):
+                cell.align("left", width)
+            yield Text("  ").join(cell for cell, width in zip(line, widths, strict=True) if width)
+            yield from (Padding(note, (0, 0, 0, 5), expand=False) for note in _notes(row))
 
 
 def _cells(row: RowView) -> list[Text]:
+    short_id = row.id if len(row.id) <= 12 else f"…{row.id[-6:]}"  # Codex's ids start alike
     return [
         Text(f"{'>' if row.selected else ' '} {row.place} {row.accent}", INKS[row.accent.lower()]),
         Text(row.name, "bold"),
         Text(row.project if row.project != row.label else ""),
         Text(row.state_in_words, "green" if row.unread else _STATE_STYLES[row.state]),
         Text("" if row.waiting_seconds is None else _duration(row.waiting_seconds)),
-        Text(f"{row.kind} {row.id[-6:]}{' leased' if row.leased else ''}", "dim"),
+        Text(f"{row.kind} {short_id}{' leased' if row.leased else ''}", "dim"),
     ]
 
 

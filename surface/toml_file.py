@@ -2,12 +2,13 @@
 
 import re
 import tomllib
+import unicodedata
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.inspect import StructType, multi_type_info
+from msgspec.inspect import LiteralType, StructType, Type, type_info
 
 from surface.errors import FileError
 
@@ -24,16 +25,18 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_table(path: Path, newest_format: int) -> dict[str, Any]:
+    text = ""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise FileError(path, "", "larger than 1 MiB; is this the right file?")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except OSError as error:
         raise FileError(path, "", f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise FileError(path, "", "not UTF-8 text; save it with the encoding UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise FileError(path, "", f"not valid TOML: {error}") from None
+        raise FileError(path, "", f"not valid TOML: {error}{_lookalike(text, error)}") from None
     version = table.get("format", newest_format)
     if type(version) is not int or version < 1:
         raise FileError(path, "format", f"write format = {newest_format}")
@@ -51,6 +54,10 @@ def convert(table: dict[str, Any], shape: type[Shape], path: Path) -> Shape:
     if named := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", reason, re.DOTALL):
         reason = "missing; add it" if named[1].startswith("missing") else _unknown(named[2], shape, key)
         key = f"{key}.{named[2]}".lstrip(".")
+    elif reason.startswith("Invalid enum value"):
+        choices = _type_at(key, shape)
+        assert isinstance(choices, LiteralType)
+        reason += f"; use {' or '.join(map(repr, choices.values))}"
     for jargon, plain in _PLAIN_WORDS.items():
         reason = reason.replace(jargon, plain)
     raise FileError(path, key, reason[:1].lower() + reason[1:])
@@ -61,10 +68,24 @@ def suggest(word: str, known: list[str]) -> str:
     return f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
 
 
+def _lookalike(text: str, error: Exception) -> str:
+    """Names a pasted no-break space or curly quote, which looks right in an editor."""
+    if place := re.search(r"at line (\d+), column (\d+)", str(error)):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not found.isascii():
+            return f"; retype the {unicodedata.name(found, 'character').lower()} there"
+    return ""
+
+
 def _unknown(word: str, shape: type, parents: str) -> str:
-    (info,) = multi_type_info([shape])
-    for parent in filter(None, parents.split(".")):
+    table = _type_at(parents, shape)
+    assert isinstance(table, StructType)
+    return f"unknown key; {suggest(word, [field.name for field in table.fields])}"
+
+
+def _type_at(key: str, shape: type) -> Type:
+    info = type_info(shape)
+    for name in filter(None, key.split(".")):
         assert isinstance(info, StructType)
-        info = next(field.type for field in info.fields if field.name == parent)
-    assert isinstance(info, StructType)
-    return f"unknown key; {suggest(word, [field.name for field in info.fields])}"
+        info = next(field.type for field in info.fields if field.name == name)
+    return info

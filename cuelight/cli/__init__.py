@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` stays quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -32,6 +33,8 @@ def cuelight(
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     try:
         app(prog_name="cuelight")
     except SystemExit as ending:

@@ -74,7 +74,7 @@ class Hub:
         return [self.board.view(row, moment) for row in sorted(self.board.rows, key=lambda row: row.index)]
 
     def attach(self, surface: SurfaceView, show: Callable[[Frame], None]) -> None:
-        log.info("%s is connected", surface.name)
+        log.info("%s (%s) is connected", surface.name, surface.kind)
         self.surfaces[surface.id], self._shows[surface.id] = surface, show
         self.apply(Attached(surface.id))
 

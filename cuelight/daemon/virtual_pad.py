@@ -14,7 +14,7 @@ from cuelight.errors import UserError
 from surface import virtual
 from surface.errors import MidiError
 from surface.finder import Finder
-from surface.legend import legend
+from surface.legend import Legend
 from surface.ports import MidoBackend
 from surface.profile import Profile
 from surface.terminal import TerminalPad
@@ -59,5 +59,5 @@ class VirtualPad(logging.Handler):
     def _beside(self) -> RenderableType:
         caption = [Text(self.caption, "bold"), Text()] if self.caption else []
         return Group(
-            *caption, legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes)
+            *caption, Legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes)
         )

@@ -52,7 +52,7 @@ def examine(socket: Path) -> Iterator[Check]:
         yield Check("settings", "broken", str(error), "mend the file; the daemon will not start until then")
     try:
         snapshot = client.status(socket)
-        yield Check("daemon", "ok", f"{len(snapshot.sessions)} agents, {len(snapshot.surfaces)} surfaces")
+        yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")
     except NoDaemon:
         yield Check("daemon", "note", "not running", "launchers start it, or run `cuelight daemon`")
     except UserError as error:

@@ -49,6 +49,11 @@ def test_with_no_midi_system_the_daemon_says_so_once_and_carries_on(desk):
     assert desk.run("doctor", env={"MIDO_BACKEND": "no_such_backend"}).returncode == 1
 
 
+def test_a_terminal_that_is_not_utf8_gets_escapes(desk):
+    desk.run("report", "error", "--id", "café")
+    assert desk.run("status", "--line", env={"PYTHONIOENCODING": "ascii"}).stdout == "S1 caf\\xe9 error\n"
+
+
 def test_status_in_its_forms(desk, pad):
     desk.hook("codex", "UserPromptSubmit", "0199-aaaaaa")
     desk.request("claude", "make", "0199-bbbbbb")
