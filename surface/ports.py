@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, Protocol
 
 import mido
@@ -17,6 +17,7 @@ Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 
 CLIENT = "cuelight"
 _CALLBACK_DRAINED = 0.02  # closing while a callback runs can hang the interpreter
+_LISTING_RETRIES = 4
 _API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
 
 
@@ -59,14 +60,14 @@ class RtMidi:
                 with ExitStack() as undo:
                     self._listers = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
                     undo.pop_all()
-            return Listing(self._listers[0].get_ports(), self._listers[1].get_ports())
+            return Listing(*map(_names, self._listers))
 
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
         with _translated(self.name), ExitStack() as undo:
             reader, writer = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
-            reader.open_port(ports(reader.get_ports()).index(source), "in")
+            _open_port(reader, source, "in")
             if sink:
-                writer.open_port(ports(writer.get_ports()).index(sink), "out")
+                _open_port(writer, sink, "out")
             return self._link(undo, reader, writer, receive)
 
     def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
@@ -116,6 +117,22 @@ class RtMidi:
         undo.callback(client.delete)
         undo.callback(client.close_port)
         return client
+
+
+def _names(client: Any) -> list[str]:
+    """RtMidi counts ports and then names each, so it raises if any device leaves in between."""
+    for _ in range(_LISTING_RETRIES):
+        with suppress(Exception):
+            return list(client.get_ports())
+    return list(client.get_ports())
+
+
+def _open_port(client: Any, port: Port, own_name: str) -> None:
+    """RtMidi opens by position, and that may meanwhile have passed to another instrument."""
+    position = ports(_names(client)).index(port)
+    client.open_port(position, own_name)
+    if ports(_names(client))[position : position + 1] != [port]:
+        raise MidiError("the list of ports changed while it was being opened")
 
 
 def _binding(direction: str, api: str) -> tuple[Any, Any]:

@@ -55,7 +55,11 @@ def initramfs(folder, version):
         "-qs",
         "-p",
         "no:cacheprovider",
-        "--timeout=900",
+        "--timeout=240",
+        "--tb=short",
+        "--color=no",
+        "-o",
+        "faulthandler_timeout=200",
         "tests/alsa/guest.py",
     ]
     command = f"cd {shlex.quote(str(ROOT))}; PATH=/usr/bin:/bin {shlex.join(tests)}; echo guest exit $?"
@@ -77,6 +81,12 @@ def test_in_a_machine_with_alsa_and_usb(tmp_path):
         initramfs(tmp_path / "root", version),
     ]
     machine += ["-append", "console=ttyS0 quiet panic=-1"]
-    console = output(qemu, *machine, stdin=subprocess.DEVNULL, errors="replace").replace("\x1b", "")
-    print(console)
+    console = []
+    with subprocess.Popen([qemu, *machine], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as guest:
+        try:
+            for line in guest.stdout:
+                console.append(line.decode(errors="replace").replace("\x1b", "").rstrip())
+                print(console[-1], flush=True)
+        finally:
+            guest.kill()
     assert "guest exit 0" in console
