@@ -5,7 +5,9 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.*)$", re.MULTILINE)
+_PATCHED_FILE = re.compile(
+    r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.*)(?:\n[ \t]*\*\*\* Move to: (.*))?", re.MULTILINE
+)
 
 
 class Wording(NamedTuple):
@@ -17,7 +19,7 @@ class Wording(NamedTuple):
 def tool_call(tool: str, arguments: Any) -> Wording:
     match tool, arguments:
         case "apply_patch", {"command": str(patch)}:
-            files = ", ".join(f"{verb.lower()} {path}" for verb, path in _PATCHED_FILE.findall(patch))
+            files = ", ".join(file_change(*found) for found in _PATCHED_FILE.findall(patch))
             return Wording(files or patch, patch)
         case "ExitPlanMode", {"plan": str(plan)}:
             return Wording(f"Plan: {plan.strip()}", plan)
@@ -36,6 +38,10 @@ def tool_call(tool: str, arguments: Any) -> Wording:
         case _, dict():
             return Wording(_json(arguments) if arguments else tool, _fields(arguments))
     return Wording(_json(arguments), "")
+
+
+def file_change(verb: str, path: str, moved_to: str | None) -> str:
+    return f"move {path} to {moved_to}" if moved_to else f"{verb.lower()} {path}"
 
 
 def question(text: str, options: list[tuple[str, str]]) -> Wording:

@@ -70,10 +70,16 @@ def _pipelines(script: str, depth: int) -> Iterator[Pipeline]:
 
 def _split(script: str) -> list[Pipeline]:
     script = script.replace("\\\n", "")
+    unquoted = re.sub(r"['\"\\]", " ", script)
     try:
         tokens = _tokens(script)
-    except ValueError:  # an apostrophe in a comment or a here-document
-        tokens = _tokens(re.sub(r"['\"\\]", " ", script))
+    except ValueError:
+        return _group(_tokens(unquoted))
+    # Apostrophes in comments or here-documents can pair up, and hide the commands between them.
+    return _group(tokens) + (_group(_tokens(unquoted)) if re.search(r"#|<<|\$'", script) else [])
+
+
+def _group(tokens: Words) -> list[Pipeline]:
     pipelines: list[Pipeline] = [[[]]]
     for token in tokens:
         if not token or token.strip(_SEPARATORS):

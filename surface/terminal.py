@@ -34,7 +34,7 @@ _RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "
 _OPTION_KEYS = "hjkl"
 _HELP = (
     "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject, s stop, t retry, "
-    "g go there, h j k l pads 5-8. m more, q quit."
+    "g go there, h j k l options. m more, q quit."
 )
 _INPUT = re.compile(rb"\x1b\[<(\d+);(\d+);(\d+)([Mm])|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO?.|.", re.DOTALL)
 _MOUSE_AND_PASTE = "\x1b[?1000{0}\x1b[?1006{0}\x1b[?2004{0}"
@@ -50,11 +50,8 @@ class TerminalPad:
         self._last_seen: dict[str, float] = {}
         self._clicked: Place | None = None
         self._pasting = False
-        self._line = 1  # the row that g and the option keys refer to
 
     def tap(self, place: Place, seconds: float = TAP) -> None:
-        if place[1]:
-            self._line = place[1]
         self._device.press(place)
         self._loop.call_later(seconds, self._device.release, place)
 
@@ -142,25 +139,28 @@ class TerminalPad:
         self._clicked = None
         place = (x, line // 2)
         if down and line % 2 == 0 and 0 <= min(place) <= max(place) <= 8 and place != (SCENE_COLUMN, 0):
-            self._clicked, self._line = place, place[1] or self._line
+            self._clicked = place
             self._device.press(place)
 
     def _key(self, key: str) -> None:
         now = time.monotonic()
         repeated = now - self._last_seen.get(key, 0) < KEY_REPEAT
         self._last_seen[key] = now
+        picture = self._device.picture
+        line = next((y for (x, y), led in picture.items() if x == SCENE_COLUMN and led.level == "bright"), 0)
+        asks_a_question = [(x, line) in picture for x in range(4)] == [True, False, True, False]
         if key == "q":
             self._quit()
         elif key in "12345678":
             self.tap((SCENE_COLUMN, int(key)))
-        elif key == "g":
-            self.tap((0, self._line))
+        elif key == "g" and line:
+            self.tap((0, line))
         elif repeated and key != "m":
             pass  # a key that is kept down is one finger, and must not answer the next request too
         elif key in _RAIL_KEYS:
             self.tap(RAIL[_RAIL_KEYS[key]], HOLD + 0.1 if key == "A" else TAP)
-        elif key in _OPTION_KEYS:
-            self.tap((FIRST_OPTION_COLUMN + _OPTION_KEYS.index(key), self._line))
+        elif key in _OPTION_KEYS and line and asks_a_question:  # else pad 6 would be Approve
+            self.tap((FIRST_OPTION_COLUMN + _OPTION_KEYS.index(key), line))
 
     def _render(self, width: int) -> RenderableType:
         words = {control.x: _RAIL_WORDS[name] for name, control in RAIL.items()}

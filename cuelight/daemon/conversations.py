@@ -59,6 +59,12 @@ class Conversations:
                             self._hub.apply(Said(agent, End()))
                     await anyio.lowlevel.checkpoint()  # a press goes first
 
+    def identify(self, agent: AgentId, lease: str) -> AgentId:
+        """A conversation that is open under two launchers is two agents, each with its own prompts."""
+        second, row = agent._replace(session=f"{agent.session}/{lease[-6:]}"), self._rows.find(agent)
+        taken = lease and row and row.agent == agent and row.lease and row.lease.session != lease
+        return second if taken or self._rows.find(second) else agent
+
     def cover(self, agent: AgentId) -> None:
         """A better path reports this conversation, until its row forgets it."""
         self._covered.add(agent)
@@ -83,7 +89,7 @@ class Conversations:
             log.warning("Ignored a %s payload: %s", kind, error)
             call.reply()
             return
-        agent = AgentId(call.host, kind, payload.session_id)
+        agent = self.identify(AgentId(call.host, kind, payload.session_id), call.lease)
         followed = self._route(agent, payload, call)
         if followed is None:
             call.reply()
@@ -149,7 +155,7 @@ class Conversations:
     def _read_status(self, agent: AgentId, followed: _Followed) -> None:
         if followed.process and followed.claude_folder:
             status = read_status(followed.claude_folder, followed.process.pid)
-            if status and status.session_id == agent.session:
+            if status and agent.session.startswith(status.session_id):
                 self.observe(agent, status, rejoining=False)
 
     def _notified(self, notice: Notice, call: RelayCall) -> None:

@@ -76,12 +76,12 @@ class _Held:
             case wire.Pong():
                 pass
             case wire.Session(session_id, covers):
-                session = self._agent._replace(session=session_id)
+                session = self._identify(session_id)
                 self._hub.apply(Joined(session, self._agent))
                 if covers:
                     self._leases.conversations.cover(session)
             case wire.Observed(status):
-                session = AgentId(self._agent.host, "claude", status.session_id)
+                session = self._identify(status.session_id)
                 self._leases.conversations.observe(session, status, rejoining=session == self._rejoined)
             case End():
                 self.connection.on_close = None
@@ -89,6 +89,9 @@ class _Held:
                 self.connection.finish(b"")
             case _:
                 self._hub.apply(Said(self._agent, message, self._obey))
+
+    def _identify(self, session: str) -> AgentId:
+        return self._leases.conversations.identify(self._agent._replace(session=session), self._agent.session)
 
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]

@@ -46,7 +46,9 @@ async def start(
     for number in _PASSED_ON:
         if signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, pass_on, number)
-    child = await anyio.open_process(command, stdin=stdin, stdout=stdout, stderr=None, env=environment)
+    child = await anyio.open_process(
+        command, stdin=stdin, stdout=stdout, stderr=None, env=environment, pass_fds=_inherited_descriptors()
+    )
     for number in early:
         with suppress(ProcessLookupError):
             child.send_signal(number)
@@ -65,6 +67,16 @@ def exit_like(status: int) -> NoReturn:
         signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
     sys.exit(status if status >= 0 else 128 - status)
+
+
+def _inherited_descriptors() -> list[int]:
+    """Such as a shell's `<(...)`. Those that Python opens are not inheritable."""
+    found = []
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):  # the listing's own, closed by now
+            if descriptor > 2 and os.get_inheritable(descriptor):
+                found.append(descriptor)
+    return found
 
 
 def _terminal_signals_us_both() -> bool:

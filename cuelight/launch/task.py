@@ -1,5 +1,7 @@
 """`cuelight run` and `cuelight codex-exec`: a program with a row, Stop, and its result."""
 
+import os
+import select
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,6 +12,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from cuelight.errors import remark
 from cuelight.launch import child
 from cuelight.launch.launcher import Launch
 from cuelight.launch.lease import Lease
@@ -17,6 +20,8 @@ from hooks.codex.exec_stream import read_step
 from scenes.messages import Order, Receipt, Report, Stop
 from scenes.model import State
 from scenes.text import block
+
+INPUT_PATIENCE = 1.0
 
 # Reads the program's output to its end, and returns what it said of the result.
 Reader = Callable[[Process, Lease], Awaitable[Report | None]]
@@ -28,8 +33,17 @@ async def run_program(launch: Launch, command: list[str]) -> int:
 
 async def run_codex_exec(launch: Launch, prompt: str, arguments: list[str]) -> int:
     command = [child.find("codex"), "exec", "--json", *arguments, "--", prompt]
-    # Beside a prompt, Codex would wait for an open standard input to close.
-    return await _run(launch, command, None if prompt == "-" else DEVNULL, _read_codex)
+    return await _run(launch, command, None if prompt == "-" or _has_input() else DEVNULL, _read_codex)
+
+
+def _has_input() -> bool:
+    """Codex adds piped input to the prompt, and would wait for ever on a pipe that is merely open."""
+    if os.isatty(0):
+        return False
+    if select.select([0], [], [], INPUT_PATIENCE)[0]:
+        return True
+    remark("standard input is silent, so it is ignored; give the prompt as - to wait for it")
+    return False
 
 
 async def _run(

@@ -123,6 +123,10 @@ class ClaudeSession(HookSession):
     def obey(self, order: Order) -> None:
         if not isinstance(order, Stop):
             super().obey(order)
+            for dialog in self._dialogs():  # handed back behind another dialog, it leaves the status as it is
+                if dialog.prompt is Prompt.HIDDEN and dialog.on_screen and self._status:
+                    behind = self._status.since if self._status.status == "waiting" else None
+                    dialog.waiting_since = dialog.waiting_since or behind
         elif self._turn is None or self._turn.id != order.turn:
             self._say(Receipt(order.receipt, delivered=False))
         else:

@@ -33,13 +33,14 @@ from scenes.messages import (
     Stop,
     Withdraw,
 )
-from scenes.model import Prompt, State
+from scenes.model import Prompt, Request, State
 
 log = logging.getLogger("cuelight")
 
 # A server takes its name from the first client to greet it, and that should be Codex's own terminal.
 HEAD_START = 1.0
 
+_DOUBT = "Codex is showing a prompt that the pad cannot follow"
 _OUTCOMES = {
     dialect.COMPLETED: State.SUCCESS,
     dialect.INTERRUPTED: State.CANCELLED,
@@ -58,6 +59,8 @@ class _Followed:
     subscribed: bool = False
     published: Report | None = None
     items: dict[str, list[Change]] = field(default_factory=dict)  # of this turn
+    leftover: bool = False  # a subagent's prompt that the pad has answered may still be on screen
+    doubt: str | None = None  # the id of the stand-in that keeps this row's answers dark
 
 
 @dataclass
@@ -65,6 +68,7 @@ class _Open:
     thread: _Followed
     server_id: int | str
     replies: list[dict[str, Any]]
+    is_approval: bool
     receipt: int | None = None
 
 
@@ -139,8 +143,8 @@ class AppServerClient:
         if record.status.type == dialect.NOT_LOADED:
             return None
         thread = self._threads[thread_id] = _Followed(thread_id, None, record.status)
-        if record.parent_thread_id:
-            parent = await self._thread(record.parent_thread_id)
+        if parent_id := record.shares_terminal_with:
+            parent = await self._thread(parent_id)
             thread.root = parent.root if parent else None
         elif not record.is_hidden:
             thread.root = thread_id
@@ -170,8 +174,9 @@ class AppServerClient:
     async def _set_turn(self, thread: _Followed, turn: Turn | None) -> None:
         before, thread.turn = thread.turn, turn
         if before and turn and before.id != turn.id:
-            thread.items = {}
+            thread.items, thread.leftover = {}, False  # a prompt cannot be typed under a dialog
         self._publish(thread)
+        self._mind_screen(thread)
         if turn and turn.status != dialect.IN_PROGRESS and thread.status.type != dialect.ACTIVE:
             await self._unsubscribe(thread)
 
@@ -206,10 +211,32 @@ class AppServerClient:
                 await self._read_items(thread, params.turn_id)
             changes = thread.items.get(params.item_id, [])
         request, replies = prepare(request_id, method, params, changes)
-        self._open[request_id] = _Open(thread, server_id, replies)
-        # The terminal shows the oldest, and ids count upwards.
+        self._open[request_id] = _Open(thread, server_id, replies, bool(replies) and not request.question)
+        self._mind_screen(thread)
+        # Among approvals the terminal shows the oldest, and ids count upwards.
         rank = server_id if isinstance(server_id, int) else 0
         self._say(thread, Ask(replace(request, prompt=Prompt.SHOWN, rank=rank)))
+
+    def _mind_screen(self, thread: _Followed) -> None:
+        """While we cannot tell which prompt the terminal shows, a stand-in goes in front of them all."""
+        if not (root := self._threads.get(thread.root or "")):
+            return
+        family = [each for each in self._threads.values() if each.root == root.id]
+        asked = [each for each in self._open.values() if each.thread.root == root.id]
+        doubtful = (
+            (root.leftover and any(each.receipt is None for each in asked))
+            or (len(asked) > 1 and not all(each.is_approval for each in asked))
+            # A side chat takes no subscribers, so we hear that it waits but not for what.
+            or any(each is not root and each.status.active_flags and not each.subscribed for each in family)
+        )
+        if doubtful and not root.doubt:
+            root.doubt = uuid.uuid4().hex
+            self._say(
+                root, Ask(Request(root.doubt, _DOUBT, keyboard_only=True, prompt=Prompt.SHOWN, rank=-1))
+            )
+        elif root.doubt and not doubtful:
+            doubt, root.doubt = root.doubt, None
+            self._say(root, Withdraw(doubt))
 
     async def _read_items(self, thread: _Followed, turn_id: str) -> None:
         """For those that began before we subscribed. No lighter call lists an item still in progress."""
@@ -223,6 +250,7 @@ class AppServerClient:
     def _resolve(self, request_id: str) -> None:
         if asked := self._open.pop(request_id, None):
             self._say(asked.thread, Withdraw(request_id) if asked.receipt is None else Receipt(asked.receipt))
+            self._mind_screen(asked.thread)
 
     def _forget(self, thread: _Followed) -> None:
         del self._threads[thread.id]
@@ -230,6 +258,9 @@ class AppServerClient:
             if asked.thread is thread:
                 del self._open[request_id]
                 self._say(thread, Withdraw(request_id))
+        self._mind_screen(thread)
+        if thread.doubt:
+            self._say(thread, Withdraw(thread.doubt))
         if thread.root == thread.id:
             self._say(thread, End())
 
@@ -244,6 +275,9 @@ class AppServerClient:
             asked = self._open.get(order.id)
             if asked and asked.receipt is None and order.index is not None:
                 asked.receipt = order.receipt
+                if (root := self._threads.get(asked.thread.root or "")) and root is not asked.thread:
+                    root.leftover = True
+                    self._mind_screen(root)
                 await self._rpc.send(id=asked.server_id, result=asked.replies[order.index])
             return
         for thread in [each for each in self._threads.values() if each.turn and each.turn.id == order.turn]:

@@ -39,8 +39,9 @@ class ThreadStatus(Shape):
     active_flags: list[str] = []
 
 
-class ChangeKind(Shape):
+class ChangeKind(Struct):  # the one shape whose keys are not in camel case
     type: str
+    move_path: str | None = None
 
 
 class Change(Shape):
@@ -79,7 +80,14 @@ class Thread(Shape):
     ephemeral: bool = False
     thread_source: Any = None
     parent_thread_id: str | None = None
+    forked_from_id: str | None = None
     turns: list[Turn] = []
+
+    @property
+    def shares_terminal_with(self) -> str | None:
+        """For a subagent, and for a `/side` chat, whose closing nothing reports."""
+        is_side_chat = self.ephemeral and not self.is_hidden
+        return self.parent_thread_id or (self.forked_from_id if is_side_chat else None)
 
     @property
     def is_hidden(self) -> bool:

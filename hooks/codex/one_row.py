@@ -33,7 +33,7 @@ class OneRow:
                 if on_screen:
                     self._say(Report(State.IDLE), source)
             case Ask(request) if not on_screen:
-                self._say(Ask(replace(request, prompt=Prompt.NONE)), source)
+                self._say(Ask(replace(request, prompt=Prompt.NONE, keyboard_only=True)), source)
             case Describe():
                 pass  # the launcher's label stands
             case _ if on_screen or not isinstance(news, Report):

@@ -20,7 +20,7 @@ def prepare(request_id: str, method: str, params: AboutThread, changes: list[Cha
             words = wording.tool_call("Bash", {"command": command} | extras)
             return Prepared(Request(request_id, command, "Bash", words.detail, command), dialect.verdicts())
         case FileApproval(grant_root=None) if changes:
-            files = ", ".join(f"{change.kind.type} {change.path}" for change in changes)
+            files = ", ".join(map(_in_words, changes))
             detail = "\n\n".join(filter(None, [*map(_diff, changes), params.reason]))
             return Prepared(Request(request_id, files, "apply_patch", detail), dialect.verdicts())
         case UserInput(questions=[question, *more]):
@@ -40,6 +40,10 @@ def prepare(request_id: str, method: str, params: AboutThread, changes: list[Cha
     return Prepared(Request(request_id, summary, question=not is_approval, keyboard_only=True), [])
 
 
+def _in_words(change: Change) -> str:
+    return wording.file_change(change.kind.type, change.path, change.kind.move_path)
+
+
 def _diff(change: Change) -> str:
     mark = {"add": "+", "delete": "-"}.get(change.kind.type)
-    return f"{change.kind.type} {change.path}\n{wording.marked(mark, change.diff) if mark else change.diff}"
+    return f"{_in_words(change)}\n{wording.marked(mark, change.diff) if mark else change.diff}"

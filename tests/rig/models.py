@@ -35,11 +35,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class CodexModel(Handler):
-    """shell CMD (asks), run CMD, leave CMD (in the background), two, patch, call NAME JSON, hang, fail."""
+    """shell CMD (asks), run CMD, leave CMD (in the background), two, patch, call NAME JSON, hang, fail.
+
+    `calls JSON` makes several calls, and `gated PROMPT` waits for the test to open the gate.
+    """
 
     def answer(self, body):
         prompt, answered = self.latest_prompt(body["input"])
         word, _, rest = prompt.partition(" ")
+        self.server.inputs.append(prompt)
         self.server.outputs += [item["output"] for item in body["input"][-1:] if "output" in item]
         if word == "fail" and prompt not in self.server.failed:  # a retry succeeds
             self.server.failed.add(prompt)
@@ -65,6 +69,11 @@ class CodexModel(Handler):
         return "", answered
 
     def script(self, word, rest):
+        if word == "gated":
+            self.server.gate.wait(60)
+            return self.script(*rest.split(" ", 1))
+        if word == "calls":
+            return [item for each in json.loads(rest) for item in self.script(*each.split(" ", 1))]
         if word == "shell":
             return [self.ask(rest)]
         if word in ("run", "leave"):
@@ -72,7 +81,12 @@ class CodexModel(Handler):
         if word == "two":
             return [self.ask("touch first.txt"), self.ask("touch second.txt")]
         if word == "patch":
-            patch = "*** Begin Patch\n*** Add File: hello.txt\n+hello\n*** End Patch\n"
+            body = (
+                f"Update File: old\n*** Move to: {rest}\n@@\n-a\n+b"
+                if rest
+                else "Add File: hello.txt\n+hello"
+            )
+            patch = f"*** Begin Patch\n*** {body}\n*** End Patch\n"
             return [
                 {"type": "custom_tool_call", "call_id": new_id("call"), "name": "apply_patch", "input": patch}
             ]
@@ -169,7 +183,7 @@ def serving(handler, listener=None):
     if listener:
         server.socket.close()
         server.socket, server.server_port = listener, listener.getsockname()[1]
-    server.failed, server.outputs = set(), []
+    server.failed, server.outputs, server.inputs, server.gate = set(), [], [], threading.Event()
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield server

@@ -195,3 +195,18 @@ def test_codex_and_claude_wait_together(desk, pad):
     pad.reject(1)
     desk.row(kind="claude", unread=True)
     assert files(desk) == ["codex"]
+
+
+def test_one_conversation_in_two_terminals_has_two_rows(desk, pad):
+    first = start(desk)
+    first.submit("mock:bash touch first")
+    first.shows(DIALOG)
+    second = Terminal(desk, "cuelight", "claude", "--label", "again", "--", *MANUAL, "--continue")
+    until(lambda: desk.row(label="again")["id"].startswith(desk.row(label="docs")["id"]), explain=desk.rows)
+    second.shows("❯")  # noqa: RUF001
+    second.submit("mock:bash touch second")
+    pad.reject(2)
+    pad.approve(1)
+    desk.row(label="docs", unread=True)
+    desk.row(label="again", unread=True)
+    assert files(desk) == ["first"]

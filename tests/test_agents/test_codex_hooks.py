@@ -16,8 +16,12 @@ UNREVIEWED = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"
 
 @pytest.fixture
 def desk(jack_desk):
-    add_codex(jack_desk)
     return jack_desk
+
+
+@pytest.fixture(autouse=True)
+def model(desk):
+    return add_codex(desk)
 
 
 def trust_hooks(terminal):
@@ -151,3 +155,8 @@ def test_codex_calls_notify(desk, daemon):
     until(lambda: (desk.project / "notices").read_text() == "\n\n")  # the second is the naming thread's
     until(lambda: not desk.running("notify -- earlier"))
     assert len(desk.rows()) == 1
+
+
+def test_exec_passes_piped_input_on(desk, model):
+    done = desk.run("codex-exec", "review", "--", "--skip-git-repo-check", input="the diff")
+    assert done.returncode == 0 and "the diff" in model.inputs[0]

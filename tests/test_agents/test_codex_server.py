@@ -95,6 +95,48 @@ def test_a_subagents_request_shares_the_row(desk, model, pad):
     until(lambda: files(desk) == ["kid.txt"])
 
 
+def test_a_move_names_its_destination(desk, model, pad):
+    (desk.project / "old").write_text("a\n")
+    launched(desk).submit("patch ../outside")
+    assert desk.row(asking=f"move {desk.project}/old to {desk.home}/outside")
+
+
+def nothing_offered(desk, pad, waiting):
+    until(lambda: len(desk.rows()[0]["requests"]) == waiting, explain=desk.rows)
+    row = desk.row(asking="Codex is showing a prompt that the pad cannot follow")
+    pad.dark((5, 1))
+    return not any(request["offered"] for request in row["requests"])
+
+
+def test_a_side_chats_prompt_keeps_the_answers_dark_and_the_row_stays_with_the_main_chat(desk, model, pad):
+    terminal = launched(desk)
+    terminal.submit("hello friend")
+    main = desk.row(unread=True)["id"]
+    terminal.submit("gated shell touch main")
+    desk.row(state="running")
+    terminal.submit("/side")
+    terminal.shows("Side")
+    terminal.submit("shell touch side")
+    terminal.shows("$ touch side")
+    model.gate.set()
+    assert nothing_offered(desk, pad, waiting=1)
+    terminal.insist("y", lambda: "side" in files(desk))
+    pad.reject(1)
+    assert desk.row(unread=True)["id"] == main and files(desk) == ["side"]
+
+
+def test_nothing_is_offered_behind_a_subagents_leftover_prompt(desk, model, pad):
+    terminal = launched(desk, "--", "-m", "mock-model")
+    spawn = 'call multi_agent_v1.spawn_agent {{"message":"{}"}}'.format
+    terminal.submit(f"calls {json.dumps([spawn('shell touch one'), spawn('gated shell touch two')])}")
+    terminal.shows("$ touch one")
+    pad.approve(1)
+    until(lambda: files(desk) == ["one"])
+    model.gate.set()
+    assert nothing_offered(desk, pad, waiting=1)
+    assert "$ touch one" in terminal.screen()
+
+
 def test_a_question_is_answered_on_the_option_pads(desk, model, pad):
     terminal = launched(desk)
     terminal.keys("BTab")
@@ -141,6 +183,7 @@ def test_new_and_a_daemon_restart_keep_the_row_and_the_request(desk, model, daem
         terminal.submit("hello")
         before = desk.row(scene=2, unread=True)["id"]
     terminal.submit("/new")
+    until(lambda: desk.row(scene=2)["id"] != before)
     terminal.hides("Hello from the mock.")
     terminal.submit("shell touch made")
     pad.lit((5, 2))

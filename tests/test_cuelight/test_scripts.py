@@ -122,3 +122,7 @@ def test_a_projects_own_packages_never_stand_in_for_ours(desk):
     assert desk.run("report", "running", "--id", "x", env=theirs).returncode == 0
     as_module = desk.spawn(sys.executable, "-m", "cuelight", "status", "--line", env=theirs)
     assert as_module.communicate() == ("1 running\n", "")
+
+
+def test_the_program_gets_the_shells_descriptors(desk, daemon):
+    assert desk.spawn("bash", "-c", "cuelight run -- cat <(echo hi)").communicate() == ("hi\n", "")

@@ -38,6 +38,23 @@ def test_keys_and_clicks_work_beside_a_device(desk, model):
     until(lambda: not pad.device.picture)
 
 
+def test_option_keys_answer_only_the_selected_rows_question(desk):
+    terminal, pad = Terminal(desk, "cuelight", "daemon", "--virtual"), desk.pad(wait=False)
+    until(lambda: len(desk.surfaces()) == 2, explain=terminal.screen)
+    approval = desk.request("codex", "make deploy")
+    pad.lit((5, 1))
+    questions = [{"question": "Which?", "options": [{"label": "Red"}, {"label": "Green"}]}]
+    asked = desk.hook(
+        "claude", "PermissionRequest", "s2", tool_name="AskUserQuestion", tool_input={"questions": questions}
+    )
+    pad.select(2)
+    until(lambda: len(terminal.screen().splitlines()[6][16:32].replace("·", "").split()) == 2)
+    terminal.keys("j")
+    assert '"Which?":"Green"' in asked.stdout.read()
+    pad.reject(1)
+    assert decision(approval) == "deny"
+
+
 def test_the_demo_plays_on_a_device_too(desk):
     pad = desk.pad(wait=False)
     terminal = Terminal(desk, "cuelight", "demo", "--pause", "0")

@@ -102,3 +102,15 @@ def test_another_users_server_is_not_joined(desk, server):
     server.links[-1].close()
     until(lambda: "not a socket of this user" in desk.status()["shared_codex"])
     assert (len(server.links), desk.rows()) == (1, [])
+
+
+def test_a_question_beside_an_approval_leaves_both_to_the_keyboard(desk, pad, server):
+    server.ask(1, command="ls")
+    pad.lit((5, 1))
+    question = {"id": "q", "question": "Which?", "options": [{"label": "A"}, {"label": "B"}]}
+    server.ask(2, "item/tool/requestUserInput", questions=[question])
+    pad.dark((5, 1))
+    until(lambda: [request["offered"] for request in desk.rows()[0]["requests"]] == [False, False])
+    server.ask(None, "serverRequest/resolved", requestId=2)
+    pad.reject(1)
+    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}

@@ -1,9 +1,12 @@
-"""Claude Code's hooks with no usable status file, where only the events are left."""
+"""Claude Code's hooks and status file, in sequences that the real one is hard to steer into."""
 
+import json
 import os
+import time
 
 import pytest
 
+from cuelight.files import write_atomically
 from tests.rig.desk import decision
 
 
@@ -58,3 +61,18 @@ def test_a_subagent_never_ends_revives_or_clears_its_parent(desk, pad):
     desk.hook("claude", "Stop")
     pad.reject(1)
     assert decision(childs) == "deny"
+
+
+def test_a_dialog_handed_back_behind_another_closes_with_the_last_of_them(desk, pad):
+    def status(word, at):
+        fields = {"sessionId": "s1", "status": word, "statusUpdatedAt": int(at * 1000)}
+        write_atomically(desk.home / f".claude/sessions/{os.getpid()}.json", json.dumps(fields).encode())
+
+    ours = {"env": {"CLAUDE_PID": str(os.getpid())}}
+    status("waiting", time.time() - 10)
+    hidden = desk.request("claude", "ls", agent_id="child", **ours)
+    pad.lit((5, 1))
+    pad.tap((0, 1))
+    assert decision(hidden) is None
+    status("busy", time.time())
+    pad.shows(1, "running")

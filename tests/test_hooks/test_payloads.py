@@ -12,6 +12,7 @@ from hooks.codex.exec_stream import read_step
 from hooks.codex.hooks import CodexSession
 from hooks.definitions import EVENTS
 from hooks.session import Payload
+from hooks.wording import tool_call
 from scenes.events import Outcome, Said
 from tests.test_scenes.bench import Bench, agent
 
@@ -65,3 +66,8 @@ def test_with_no_press_every_hook_returns_once_with_no_decision(dialect, payload
 @given(st.binary(max_size=20) | anything.map(lambda value: json.dumps(value).encode()))
 def test_an_odd_line_from_codex_exec_is_no_result(line):
     assert read_step(line).state is None
+
+
+def test_a_patch_names_where_a_file_moves_to():
+    patch = "*** Begin Patch\n*** Update File: a\n*** Move to: ../b\n@@\n*** Delete File: c\n*** End Patch"
+    assert tool_call("apply_patch", {"command": patch}).summary == "move a to ../b, delete c"

@@ -29,6 +29,8 @@ RISKY = [
     "find . -exec rm -r {} +",
     "ls | xargs rm -rf",
     "# it's fine\nrm -r x",
+    "# Don't keep it\nrm -rf build\n# it's rebuilt below\nmake",
+    "bash -lc \"cat <<E\nit's\nE\ngit push --force\ncat <<E\nit's\nE\"",
     "x" * 40_000,
 ]
 PLAIN = [

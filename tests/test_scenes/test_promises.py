@@ -7,6 +7,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -40,6 +41,11 @@ class Desk(RuleBasedStateMachine):
 
     def say(self, name, news):
         self.bench.apply(Said(agent(name), news, self.sources[name]))
+
+    @initialize(prompt=st.sampled_from(Prompt), depth=st.sampled_from([4, 2, 0]))
+    def start_with_queues(self, prompt, depth):
+        for name in "ab" * depth:
+            self.ask(name, prompt, 60, {})
 
     @rule(
         name=NAMES,
@@ -91,6 +97,15 @@ class Desk(RuleBasedStateMachine):
             self.in_flight.append((surface, at, self.bench.light(at, surface).target, view.id, view.asking))
             if at_once:
                 self.arrive(0.9)
+
+    @rule(surface=SURFACES, data=st.data(), delay=st.sampled_from([0.6, 0.3, 0.01]))
+    def lose_a_race_to_the_keyboard(self, surface, data, delay):
+        self.reach(surface, data, at_once=False)
+        if self.in_flight:
+            *_, name, read = self.in_flight[-1]
+            self.say(name, Withdraw(read or "none"))
+            self._wait(delay)
+            self.arrive(0.9)
 
     @precondition(lambda self: self.in_flight)
     @rule(seconds=st.sampled_from([0.04, 0.9]))
@@ -164,14 +179,14 @@ class Desk(RuleBasedStateMachine):
                 assert self.present and self.bench.now <= since + request.timeout + EPSILON
 
 
-def explore():
+def explore(examples):
     run_state_machine_as_test(
-        Desk, settings=settings(max_examples=60, stateful_step_count=50, phases=[Phase.generate])
+        Desk, settings=settings(max_examples=examples, stateful_step_count=50, phases=[Phase.generate])
     )
 
 
 def test_the_promises_hold():
-    explore()
+    explore(60)
 
 
 def _no_guard(monkeypatch):
@@ -202,4 +217,4 @@ def _the_newest_request_is_answered(monkeypatch):
 def test_the_machine_catches_a_broken_board(monkeypatch, sabotage):
     sabotage(monkeypatch)
     with pytest.raises((AssertionError, ExceptionGroup)):
-        explore()
+        explore(600)  # it stops at the first failure
