@@ -36,6 +36,7 @@ class Driver:
         self._flush_timer: asyncio.TimerHandle | None = None
         self._probe = b""
         self._reply: bytes | None = b""  # None while a probe is unanswered
+        self._mute = False  # it has answered nothing, though its model can
         self._awaited: anyio.Event | None = None
         self._beats = self._misses = 0
         self._failure: MidiError | None = None
@@ -59,7 +60,7 @@ class Driver:
     @property
     def answers(self) -> bool:
         """Whether silence would tell us that this connection has died."""
-        return bool(self._probe)
+        return bool(self._probe) and not self._mute
 
     def show(self, frame: Frame) -> None:
         old, self._frame = self._frame, frame
@@ -73,7 +74,9 @@ class Driver:
             raise self._failure
         if not self._probe:
             return
-        self._misses = self._misses + 1 if self._reply is None else 0
+        if self._mute and self._reply:
+            raise MidiError("it was still starting up, so it is set up again")
+        self._misses = self._misses + 1 if self._reply is None and not self._mute else 0
         if self._misses == 2:
             raise MidiError("it stopped answering")
         if self._probe != INQUIRY and self._reply and not self._is_entered(self._reply):
@@ -101,7 +104,8 @@ class Driver:
         for message in mode.enter:
             self._send(to_bytes(message))
         if not (mode.query and await self._ask(to_bytes(mode.query))):
-            self._probe, self._reply = INQUIRY if self.identity else b"", b""
+            self._probe, self._reply = INQUIRY if self.profile.spec.identity.reply else b"", b""
+            self._mute = self.identity is None
         self._stale = set(self.profile.addresses)  # entering a mode clears nothing
         self._flush()
 

@@ -1,9 +1,7 @@
 """The MIDI system behind one small interface: RtMidi used directly, or any other mido back end."""
 
-import gc
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, Protocol
@@ -11,12 +9,10 @@ from typing import Any, NamedTuple, Protocol
 import mido
 
 from surface.errors import MidiError
+from surface.listening import Listening, Receiver
 from surface.match import Listing, Port, ports
 
-Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
-
 CLIENT = "cuelight"
-_CALLBACK_DRAINED = 0.02  # closing while a callback runs can hang the interpreter
 _LISTING_RETRIES = 4
 _API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
 
@@ -63,40 +59,38 @@ class RtMidi:
             return Listing(*map(_names, self._listers))
 
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
-        with _translated(self.name), ExitStack() as undo:
-            reader, writer = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
+        with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
+            reader, writer = self._client(reading, "MidiIn"), self._client(writing, "MidiOut")
             _open_port(reader, source, "in")
             if sink:
                 _open_port(writer, sink, "out")
-            return self._link(undo, reader, writer, receive)
+            listening = Listening(reader, receive, reading.pop_all())
+            writing.callback(listening.close_soon)
+            return self._link(writer, listening, writing.pop_all())
 
     def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
-        """Ports that look like a device to other programs."""
-        with _translated(self.name), ExitStack() as undo:
-            reader = self._client(undo, "MidiIn", f"{client} in")
-            writer = self._client(undo, "MidiOut", f"{client} out")
+        """Ports that look like a device to other programs, and that go at once when closed."""
+        with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
+            reader = self._client(reading, "MidiIn", f"{client} in")
+            writer = self._client(writing, "MidiOut", f"{client} out")
             reader.open_virtual_port(writable)
             writer.open_virtual_port(readable)
-            return self._link(undo, reader, writer, receive)
+            listening = Listening(reader, receive, reading.pop_all())
+            writing.callback(listening.close_now)
+            return self._link(writer, listening, writing.pop_all())
 
     def plug_stamp(self) -> object:
         return os.stat("/dev/snd").st_mtime_ns if self.name == "ALSA" and os.path.isdir("/dev/snd") else None
 
-    def _link(self, undo: ExitStack, reader: Any, writer: Any, receive: Receiver) -> Link:
-        reader.ignore_types(sysex=False, timing=True, active_sense=True)
-        # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
-        reader.set_callback(lambda first, *rest: receive(bytes(first if len(rest) > 1 else first[0])))
-        # Cancelling frees a tuple that python-rtmidi's thread may be about to read, so we hold it too.
-        undo.callback(gc.get_referents(reader).clear)
-        undo.callback(time.sleep, _CALLBACK_DRAINED)
-        undo.callback(reader.cancel_callback)
-        release = undo.pop_all()
+    def _link(self, writer: Any, listening: Listening, release: ExitStack) -> Link:
         is_open = True
 
         def send(message: bytes) -> None:
             if is_open:  # a deleted client would crash the process
                 with _translated(self.name):
                     writer.send_message(list(message))
+                if trouble := listening.take_trouble():  # a release may have been lost
+                    raise MidiError(f"{self.name}: {trouble}")
 
         def close() -> None:
             nonlocal is_open

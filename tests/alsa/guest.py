@@ -103,6 +103,5 @@ def test_closing_a_busy_port(desk, pad):
     pad.plug().device.receive(bytes.fromhex("F0 00 20 29 02 0D 0E 01 F7"))
     until(lambda: "Launchpad" in desk.run("ports").stdout)
     reopener = desk.spawn(sys.executable, ROOT / "tests/test_surface/reopen.py")
-    while reopener.poll() is None:
-        pad.tap((0, 1), 0.002)
+    until(lambda: reopener.poll() is not None or pad.tap((0, 1), 0.002), patience=90, poll=0)
     assert reopener.returncode == 0, reopener.stderr.read()

@@ -191,7 +191,8 @@ def test_codex_and_claude_wait_together(desk, pad):
     pad.lit((5, 1))
     pad.approve(2)
     desk.row(kind="codex", unread=True)
-    assert files(desk) == ["codex"] and DIALOG in claude.screen()
+    claude.shows(DIALOG)
+    assert files(desk) == ["codex"]
     pad.reject(1)
     desk.row(kind="claude", unread=True)
     assert files(desk) == ["codex"]

@@ -10,9 +10,14 @@ from surface.ports import system_midi
 if __name__ == "__main__":
     midi, heard = system_midi(), threading.Event()
     source = [name for name in midi.listing().inputs if "Launchpad" in name][-1]
-    for _ in range(30):
+
+    def receive(message):
+        heard.set()
+        time.sleep(0.04 * (attempt == 29))  # as if the MIDI thread were starved of the processor
+
+    for attempt in range(30):  # noqa: B007
         heard.clear()
-        link = midi.open(Port(source), None, lambda message: heard.set())
+        link = midi.open(Port(source), None, receive)
         assert heard.wait(10)
         busy_until = time.monotonic() + 0.003  # so that the MIDI thread is waiting for the interpreter
         while time.monotonic() < busy_until:

@@ -71,6 +71,19 @@ def test_a_device_that_has_lost_its_mode_is_set_up_again(desk, daemon, asleep):
     pad.shows(1, "running")
 
 
+def test_a_device_that_is_deaf_at_first_is_set_up_when_it_answers(desk):
+    pad = desk.pad(wait=False)
+    pad.unplug()
+    awake = []
+    pad.device.receive = lambda message: awake and type(pad.device).receive(pad.device, message)
+    pad.plug()
+    desk.daemon()
+    desk.hook("codex", "UserPromptSubmit")
+    desk.surface(MINI)
+    awake.append(True)
+    pad.shows(1, "running")
+
+
 def test_two_devices_share_a_board_through_a_flood(desk, pad):
     other = desk.pad("launchpad-pro-mk3")
     first = desk.request("codex", "one")
