@@ -1,7 +1,8 @@
 """An RtMidi input's callback, and how to end it without a crash or a hang.
 
-Closing holds the interpreter's lock while it waits for the MIDI thread. So it never returns if that thread
-is in our callback, or on its way there.
+While the MIDI thread waits to enter the callback, cancelling frees what it is about to read, and closing
+waits for it while holding the interpreter's lock. So a busy port's callback cancels itself, and the port
+is closed only once that thread has moved on.
 """
 
 import gc
@@ -19,31 +20,44 @@ PATIENCE = 0.5  # for a MIDI thread that is starved of the processor
 
 class Listening:
     def __init__(self, reader: Any, receive: Receiver, release: ExitStack) -> None:
-        self._reader, self._release, self._trouble = reader, release, ""
+        self._reader, self._receive, self._release = reader, receive, release
+        self._trouble, self._closing, self._cancelled = "", False, threading.Event()
         # supriya-midi would raise an overrun on the MIDI thread, which aborts the process.
         reader.set_error_callback(lambda kind, text, data: setattr(self, "_trouble", text))
         reader.ignore_types(sysex=False, timing=True, active_sense=True)
-        # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
-        reader.set_callback(lambda first, *rest: receive(bytes(first if len(rest) > 1 else first[0])))
-        # Cancelling frees a tuple that python-rtmidi's thread may be about to read, so we hold it too.
-        self._held = gc.get_referents(reader)
+        reader.set_callback(self._heard)
+        self._held = gc.get_referents(reader)  # what python-rtmidi frees on cancelling
 
     def take_trouble(self) -> str:
         trouble, self._trouble = self._trouble, ""
         return trouble
 
     def close_soon(self) -> None:
-        self._reader.cancel_callback()
-        threading.Thread(target=self._close_when_clear, args=(PATIENCE,)).start()
+        self._closing = True
+        threading.Thread(target=self._close, args=(PATIENCE,)).start()
 
     def close_now(self) -> None:
-        self._reader.cancel_callback()
-        self._close_when_clear(GLANCE)
+        self._closing = True
+        self._close(GLANCE)
 
-    def _close_when_clear(self, patience: float) -> None:
-        """A message in the queue proves that the thread has seen the cancellation."""
-        for _ in range(round(patience / GLANCE)):
+    def _heard(self, first: Any, *rest: Any) -> None:
+        if not self._closing:
+            # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
+            self._receive(bytes(first if len(rest) > 1 else first[0]))
+        elif not self._cancelled.is_set():
+            self._cancelled.set()
+            self._reader.cancel_callback()
+
+    def _close(self, patience: float) -> None:
+        busy = self._cancelled.wait(patience)
+        if not busy:
+            self._cancelled.set()
+            self._reader.cancel_callback()
+        time.sleep(GLANCE)
+        while self._reader.get_message():  # some may date from before the callback was set
+            pass
+        for _ in range(round(patience / GLANCE) if busy else 0):
             time.sleep(GLANCE)
-            if self._reader.get_message():
+            if self._reader.get_message():  # queued, so the thread has left the callback for good
                 break
         self._release.close()

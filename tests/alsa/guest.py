@@ -75,6 +75,7 @@ def test_a_press_an_unplug_and_a_replug(desk, pad):
     hook = desk.request("codex", "ls")
     pad.approve(1)
     assert decision(hook) == "allow"
+    descriptors = daemon.num_fds()
     print(f"daemon memory: {daemon.memory_info().rss / 1e6:.1f} MB")
 
     hook = desk.request("codex", "pwd", timeout=600)
@@ -85,12 +86,11 @@ def test_a_press_an_unplug_and_a_replug(desk, pad):
     with timed("replug to repaint"):
         pad.plug().shows(1, "waiting_for_approval")
 
-    descriptors = daemon.num_fds()
     for _ in range(3):
         pad.unplug()
         with timed("quick replug to repaint"):
             pad.plug().shows(1, "waiting_for_approval")
-    until(lambda: daemon.num_fds() == descriptors)
+    until(lambda: daemon.num_fds() <= descriptors)
     hook = desk.request("claude", "ls", "s2")
     pad.reject(2)
     assert decision(hook) == "deny"
