@@ -61,3 +61,4 @@ class Listening:
             if self._reader.get_message():  # queued, so the thread has left the callback for good
                 break
         self._release.close()
+        self._held.clear()  # supriya-midi frees its client only with the last reference
