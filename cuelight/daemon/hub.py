@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVarTuple
 
 import anyio
+from anyio.abc import TaskGroup
 
 from scenes.board import Board, Rules
 from scenes.events import Attached, Detached, Effect, Event, Outcome, Refused, Said, Tick
@@ -17,6 +19,8 @@ from scenes.messages import Receipt
 from scenes.rows import Row
 
 log = logging.getLogger("cuelight")
+
+_Args = TypeVarTuple("_Args")
 
 BEAT = 0.5
 STALL = 0.5  # how late a beat may be before queued input counts as stale
@@ -36,6 +40,14 @@ def contained(what: str) -> Iterator[None]:
         yield
     except Exception:
         log.exception("%s failed", what)
+
+
+def start_contained(tasks: TaskGroup, job: Callable[[*_Args], Awaitable[None]], *arguments: *_Args) -> None:
+    async def run() -> None:
+        with contained(job.__qualname__):
+            await job(*arguments)
+
+    tasks.start_soon(run)
 
 
 class Hub:

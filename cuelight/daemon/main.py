@@ -19,7 +19,7 @@ from anyio.abc import TaskGroup
 from cuelight import paths, transport, wire
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
-from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.hub import Hub, contained, start_contained
 from cuelight.daemon.logs import start_logging
 from cuelight.daemon.notifier import Notifier
 from cuelight.daemon.pad_service import PadService
@@ -143,7 +143,7 @@ class Daemon:
 
     def _raise_terminal(self, effect: Effect) -> None:
         if isinstance(effect, Raise):
-            self._tasks.start_soon(go_there, effect.terminal, self._options.settings.go_there)
+            start_contained(self._tasks, go_there, effect.terminal, self._options.settings.go_there)
 
     def _status(self) -> wire.Snapshot:
         problems = [*self._bad_profiles, *self._finder.problems.values()]

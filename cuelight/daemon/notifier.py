@@ -4,7 +4,7 @@ import html
 import logging
 import sys
 from dataclasses import dataclass, field
-from subprocess import CalledProcessError
+from subprocess import DEVNULL, CalledProcessError
 from weakref import WeakKeyDictionary
 
 import anyio
@@ -12,7 +12,7 @@ import msgspec
 from anyio.abc import TaskGroup
 
 from cuelight import paths
-from cuelight.daemon.hub import Hub, now
+from cuelight.daemon.hub import Hub, now, start_contained
 from cuelight.settings import Notifications
 from scenes.model import WAITING, State
 from scenes.rows import Row
@@ -72,23 +72,25 @@ class Notifier:
         title = f"Cuelight {view.place} {view.accent}"
         body = f"{view.name} {what}" + (f": {text}" if text and self._settings.include_text else "")
         if self._settings.desktop:
-            self._tasks.start_soon(self._deliver, "The desktop", _desktop_command(title, body), b"\n")
+            start_contained(self._tasks, self._deliver, "The desktop", _desktop_command(title, body), None)
         for position, url in enumerate(self._settings.urls, 1):
             # On standard input, because a URL holds a secret and arguments are public.
             command, order = [*paths.PYTHON, "cuelight.daemon.push"], msgspec.json.encode([url, title, body])
-            self._tasks.start_soon(self._deliver, f"notifications.urls entry {position}", command, order)
+            start_contained(
+                self._tasks, self._deliver, f"notifications.urls entry {position}", command, order
+            )
 
-    async def _deliver(self, where: str, command: list[str], order: bytes) -> None:
+    async def _deliver(self, where: str, command: list[str], order: bytes | None) -> None:
         if self._under_way >= MOST_UNDER_WAY:
             log.warning("%s missed a notification: too many are under way", where)
             return
         self._under_way += 1
         try:
             with anyio.fail_after(PATIENCE):
-                await anyio.run_process(command, input=order)
+                await anyio.run_process(command, input=order, stdin=None if order else DEVNULL)
         except CalledProcessError as error:
             log.warning("%s missed a notification: %s", where, error.stderr.decode(errors="replace").strip())
-        except (OSError, anyio.BrokenResourceError) as error:
+        except OSError as error:
             log.warning("%s missed a notification: %s", where, str(error) or "no answer")
         finally:
             self._under_way -= 1

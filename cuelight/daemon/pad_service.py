@@ -9,7 +9,7 @@ import anyio.to_thread
 from anyio.abc import TaskGroup
 
 from cuelight import paths, wire
-from cuelight.daemon.hub import Hub
+from cuelight.daemon.hub import Hub, start_contained
 from cuelight.errors import UserError
 from cuelight.settings import Web
 from surface.web.access import Access
@@ -45,7 +45,7 @@ class PadService:
                 )
             except listener.CannotListen as error:
                 raise UserError(str(error)) from None
-            self._tasks.start_soon(listener.serve, self._pad, site)
+            start_contained(self._tasks, listener.serve, self._pad, site)
             self.urls[lan] = site.url
 
     def asked(self, lan: bool, reply: Callable[[wire.Reply], None]) -> None:
@@ -60,4 +60,4 @@ class PadService:
             except (UserError, OSError) as error:
                 reply(wire.Error(str(error)))
 
-        self._tasks.start_soon(answer)
+        start_contained(self._tasks, answer)

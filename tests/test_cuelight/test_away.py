@@ -61,8 +61,18 @@ def test_the_desktop_gets_inert_text_and_a_dead_service_gets_a_line(desk):
         "Cuelight S1 CYAN",
         "-u has failed: &lt;b&gt;$(no)&lt;/b&gt;",
     ]
-    until(lambda: "entry 1 missed a notification" in desk.daemon_log())
+    until(lambda: "entry 1 missed a notification" in desk.daemon_log(), explain=desk.daemon_log)
     assert "secret" not in desk.daemon_log()
+
+
+def test_a_desktop_command_that_fails_at_once_costs_only_a_line(desk):
+    desk.script("notify-send", "exec <&-; echo no session bus >&2; exit 1")
+    desk.settings("[notifications]\ndesktop = true")
+    desk.daemon()
+    for count in range(1, 13):
+        desk.hook("claude", "StopFailure", f"s{count}")
+        until(lambda count=count: desk.daemon_log().count("missed a notification: no session bus") == count)
+    assert len(desk.rows()) == 12
 
 
 def reject(desk, pad, command):
