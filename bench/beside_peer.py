@@ -7,7 +7,7 @@ from statistics import mean
 from subprocess import DEVNULL
 
 from bench.figures import note, show, target
-from bench.probe import payload, round_trip, select_first_row, wakeups_per_second, whole_run
+from bench.probe import midi_alone, payload, round_trip, select_first_row, wakeups_per_second, whole_run
 from scenes.frame import APPROVE, REJECT
 from tests.rig.desk import Desk
 from tests.rig.waiting import until
@@ -29,6 +29,7 @@ def run(jack, peer, samples):
                 far,
             ),
         }
+        taken["midi"] = midi_alone(pad, samples)
         for _ in range(ROUNDS):
             for who, (command, hook, socket) in contenders.items():
                 with desk.spawn(*command, stdout=DEVNULL, stderr=DEVNULL) as daemon:
@@ -52,9 +53,10 @@ def _measure(desk, pad, who, hook, samples, taken):
         taken[who, "shell"].append(whole_run(desk, in_shell, status))
     for _ in range(samples):
         for name, control in ("reject", REJECT), ("approve", APPROVE):
-            lit, answered = round_trip(desk, pad, in_shell, control)
-            taken[who, "lit"].append(lit)
-            taken[who, name].append(answered)
+            trip = round_trip(desk, pad, in_shell, control)
+            taken[who, "lit"].append(trip.lit)
+            taken[who, name].append(trip.read)
+            taken[who, name + " written"].append(trip.written)
 
 
 def _report(taken):
@@ -70,6 +72,8 @@ def _report(taken):
     target("times faster than the peer", theirs / ours, at_least=4)
     reject, theirs = both("reject", "Reject press to the hook's output")
     target("times faster than the peer", theirs / reject, at_least=4)
+    show("  of which MIDI alone", taken["midi"])
+    both("reject written", "  until the hook has written it")
     note("  Approve adds", both("approve", "Approve press to the hook's output")[0] - reject, "ms")
     note("Idle wake-ups, peer", mean(taken["peer", "idle"]), "a second")
     target("idle wake-ups a second, cuelight", mean(taken["cuelight", "idle"]), at_most=3)

@@ -6,7 +6,7 @@ import os
 import socket
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 import psutil
 
@@ -73,7 +73,7 @@ def scale(jack, samples):
             turns = int(samples * (GUARD + 0.2) * RATE / 4) + others
             sender = pool.submit(_paced, desk.socket, others, turns)
             until(lambda agents=agents: len(desk.rows()) == agents)
-            presses = [round_trip(desk, pad, hook, REJECT)[1] for _ in range(samples)]
+            presses = [round_trip(desk, pad, hook, REJECT).read for _ in range(samples)]
             assert not sender.done()
             medians[agents] = show(
                 f"Reject among {agents} agents, {sender.result():.0f} events a second", presses
@@ -98,9 +98,10 @@ def memory():
         desk.pad()
         note("Daemon memory with one device, no JACK", daemon.memory_info().rss / 1e6, "MB")
         stream, sizes = events(desk.socket, 10, lifetime=20), []
-        for amount, total in (10_000, 10_000), (90_000, 100_000):
-            list(islice(stream, amount))
+        for done, total in pairwise([0, 10_000, 100_000, 200_000, 300_000]):
+            list(islice(stream, total - done))
             sizes.append(daemon.memory_info().rss / 1e6)
             note(f"  after {total:,} events", sizes[-1], "MB")
-        target("MB", sizes[-1], at_most=60)
-        target("MB of growth between the two", sizes[1] - sizes[0], at_most=1)
+        target("MB", max(sizes), at_most=60)
+        # Python takes and returns memory in steps of 1 MiB, so a flat line can show one step.
+        target("MB of growth after the first 10,000", max(sizes) - sizes[0], at_most=2)

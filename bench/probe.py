@@ -1,16 +1,31 @@
 """Times real hook processes against an emulated device."""
 
 import json
+import queue
+import socket
+import struct
 import threading
 import time
+from contextlib import closing
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from scenes.frame import APPROVE, REJECT
 from scenes.presses import GUARD
+from surface.match import Port
+from surface.ports import RtMidi
 from tests.rig.waiting import PATIENCE, until
 
+SO_TIMESTAMPNS = 35  # Linux; the socket module has no name for it
+
 _turns = count()
+
+
+class Trip(NamedTuple):
+    lit: float  # seconds from the hook's start
+    written: float  # from the press, by the kernel's stamp on the hook's output
+    read: float  # from the press, until we have that output
 
 
 def payload(event, session="bench", **fields):
@@ -18,9 +33,9 @@ def payload(event, session="bench", **fields):
     return json.dumps(common | {"hook_event_name": event, "permission_mode": "default"} | fields)
 
 
-def start(desk, command, text):
+def start(desk, command, text, **streams):
     began = time.perf_counter()
-    process = desk.spawn(*command)
+    process = desk.spawn(*command, **streams)
     process.stdin.write(text)
     process.stdin.close()
     return began, process
@@ -43,7 +58,6 @@ def select_first_row(desk, pad, hook):
 
 
 def round_trip(desk, pad, hook, control):
-    """Returns the seconds from the hook's start to Approve lit, and from the press to the hook's output."""
     pad.dark(APPROVE)
     time.sleep(GUARD + 0.05)
     lit, lit_at = threading.Event(), []
@@ -55,19 +69,36 @@ def round_trip(desk, pad, hook, control):
 
     pad.device.changed = changed
     asked = payload("PermissionRequest", tool_name="Bash", tool_input={"command": "ls"})
-    began, process = start(desk, hook, asked)
+    ours, stdout = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    ours.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+    with stdout:
+        began, process = start(desk, hook, asked, stdout=stdout)
     assert lit.wait(PATIENCE), pad.device.picture
     pad.lit(REJECT)
     time.sleep(0.05 + next(_turns) % 37 / 1000)  # out of step with any polling loop
-    pressed = time.perf_counter()
+    pressed = time.time()
     pad.device.press(tuple(control))
-    output = process.stdout.readline()
-    answered = time.perf_counter()
+    output, [(_, _, stamp)], *_ = ours.recvmsg(1 << 16, 64)
+    read = time.time()
     pad.device.release(tuple(control))
-    with process:
-        assert ("allow" if control == APPROVE else "deny") in output
+    with ours, process:
+        assert (b"allow" if control == APPROVE else b"deny") in output
     until(lambda: not (led := pad.led(APPROVE)) or led.level != "bright")
-    return lit_at[0] - began, answered - pressed
+    seconds, nanoseconds = struct.unpack("ll", stamp)
+    return Trip(lit_at[0] - began, seconds + nanoseconds / 1e9 - pressed, read - pressed)
+
+
+def midi_alone(pad, samples):
+    """The seconds from a press to a callback that does nothing else."""
+    midi, heard, taken = RtMidi("UNIX_JACK"), queue.Queue(), []
+    source = Port("Launchpad Mini MK3 out:LPMiniMK3 MIDI Out")
+    with closing(midi.open(source, None, lambda message: heard.put(time.perf_counter()))):
+        for number in range(samples):
+            time.sleep(0.05 + number % 37 / 1000)
+            pressed = time.perf_counter()
+            pad.device.emit(bytes([0x90, 11, 127]))
+            taken.append(heard.get(timeout=PATIENCE) - pressed)
+    return taken
 
 
 def wakeups_per_second(pid, seconds=10):
