@@ -103,5 +103,5 @@ def memory():
             sizes.append(daemon.memory_info().rss / 1e6)
             note(f"  after {total:,} events", sizes[-1], "MB")
         target("MB", max(sizes), at_most=60)
-        # Python takes and returns memory in steps of 1 MiB, so a flat line can show one step.
+        # Python now and then rebuilds its 1 MB table of interned strings, so a flat line can show a step.
         target("MB of growth after the first 10,000", max(sizes) - sizes[0], at_most=2)
