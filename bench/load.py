@@ -75,9 +75,8 @@ def scale(jack, samples):
             until(lambda agents=agents: len(desk.rows()) == agents)
             presses = [round_trip(desk, pad, hook, REJECT).read for _ in range(samples)]
             assert not sender.done()
-            medians[agents] = show(
-                f"Reject among {agents} agents, {sender.result():.0f} events a second", presses
-            )
+            medians[agents] = show(f"Reject among {agents} agents", presses)
+            target("events a second kept up", round(sender.result()), at_least=RATE)
             target("times the figure for 8", medians[agents] / medians[8], at_most=2)
             target(f"events lost of {turns * 4}", _lost(desk, turns, others), at_most=0)
 

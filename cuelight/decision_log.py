@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -50,6 +51,7 @@ class Entry(Struct, kw_only=True):
         return one_line("  ".join(filter(None, parts)), 1000)
 
 
+@cache
 def _files() -> list[Path]:
     """Newest first."""
     return [
@@ -58,8 +60,8 @@ def _files() -> list[Path]:
 
 
 def append(entry: Entry) -> None:
-    paths.private(paths.state_folder())
     files = _files()
+    paths.private(files[0].parent)
     if files[0].exists() and files[0].stat().st_size >= LARGEST_FILE:
         for newer, older in reversed(list(pairwise(files))):
             if newer.exists():

@@ -41,9 +41,8 @@ def paint(rows: Rows, page: int, selected: Row | None) -> dict[Control, Light]:
         lights |= _row(row, row is selected)
     if selected:
         lights |= _rail(selected)
-    elsewhere = [row for row in rows if row.page != page]
-    if elsewhere:
-        waits = any(row.queue or row.reported in WAITING for row in elsewhere)
+    if any(row.page != page for row in rows):
+        waits = any(row.page != page for row in rows if row.queue or row.reported in WAITING)
         lights[MORE] = Light(Colour.AMBER if waits else Colour.WHITE, target=Target(Action.MORE, serial=page))
     return lights
 
