@@ -8,7 +8,6 @@ Invariants:
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from msgspec.structs import replace
 
@@ -67,7 +66,7 @@ class Board:
         self.selected: Row | None = None
         self._rules = rules
         self._now = self._changed_at = now
-        self._serials = count(1)
+        self._last_serial = 0
         self._panels: dict[str, Panel] = {}
         self._effects: list[Effect] = []
         self._row_deadlines: dict[Row, float] = {}
@@ -109,6 +108,10 @@ class Board:
         """The rows that may read differently since the last call."""
         changed, self._changed = self._changed, set()
         return {row for row in changed if row.names}
+
+    def _new_serial(self) -> int:
+        self._last_serial += 1
+        return self._last_serial
 
     def _dispatch(self, event: Event) -> str | None:
         """Returns the surface on which a Scene button was pressed, if one was."""
@@ -177,7 +180,7 @@ class Board:
         if index is None:
             self._effects.append(Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return None
-        row = Row(index, next(self._serials), agent, since=self._now, heard=self._now)
+        row = Row(index, self._new_serial(), agent, since=self._now, heard=self._now)
         self.rows.add(row)
         return row
 
@@ -222,7 +225,7 @@ class Board:
         if turn is None:
             return None
         same = old and (old.source, old.turn) == (source, turn)
-        return old if same else Offer(next(self._serials), source, turn)
+        return old if same else Offer(self._new_serial(), source, turn)
 
     def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
         if any((each.source, each.request.id) == (source, asked.id) for each in row.queue):
@@ -233,13 +236,13 @@ class Board:
             return
         hold = not asked.question and needs_hold(asked.command, self._rules.hold)
         deadline = None if asked.timeout is None else self._now + asked.timeout
-        pending = Pending(next(self._serials), agent, source, _presentable(asked), self._now, hold, deadline)
+        pending = Pending(self._new_serial(), agent, source, _presentable(asked), self._now, hold, deadline)
         row.queue.append(pending)
         if deadline is not None and not (self._panels and pending.answerable):
             self._close(row, pending, Ending.HANDED_BACK)
 
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
-        answer = Answer(request.id, Ending.HANDED_BACK, next(self._serials))
+        answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
         self._effects.append(
             Outcome(source, answer, self.view(row, self._now) if row else None, _presentable(request))
         )

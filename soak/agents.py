@@ -23,7 +23,7 @@ class Agents:
         self._gone, self._haunting, self._looked_at = set(), defaultdict(float), time.monotonic()
         for name in "codex", "claude":
             (desk.bin / name).write_text(
-                f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
+                f"#!/usr/bin/env -S '{sys.executable}'\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
                 "from soak.stand_in import main\nmain()\n"
             )
             (desk.bin / name).chmod(0o755)

@@ -1,6 +1,7 @@
 """What users have stored or programmed against. Samples are only ever added to, never edited."""
 
 import json
+import shlex
 import shutil
 import sys
 import tomllib
@@ -46,7 +47,8 @@ def test_the_decision_log(desk):
 
 
 def test_an_installed_hook(desk, pad, mocker):
-    command = f"{sys.executable} -I -S {RELAY} codex {desk.socket} 60 2>/dev/null || true"
+    python, relay, socket = (shlex.quote(str(path)) for path in (sys.executable, RELAY, desk.socket))
+    command = f"{python} -I -S {relay} codex {socket} 60 2>/dev/null || true"
     assert is_ours(command)
     mocker.patch.object(desk, "hook_command", return_value=command)
     hook = desk.request("codex", "ls")
