@@ -21,9 +21,12 @@ class Agents:
     def __init__(self, desk, tally):
         self._desk, self._tally, self._numbers = desk, tally, count()
         self._gone, self._haunting, self._looked_at = set(), defaultdict(float), time.monotonic()
+        # A #! line cannot hold a space, and through env the process would lose the agent's name.
+        python = desk.home / "python"
+        python.symlink_to(sys.prefix)
         for name in "codex", "claude":
             (desk.bin / name).write_text(
-                f"#!/usr/bin/env -S '{sys.executable}'\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
+                f"#!{python}/bin/python\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
                 "from soak.stand_in import main\nmain()\n"
             )
             (desk.bin / name).chmod(0o755)
