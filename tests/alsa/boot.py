@@ -15,12 +15,14 @@ MODULES = "virtio_pci 9pnet_virtio 9p snd-seq snd-seq-midi snd-usb-audio dummy_h
 KERNEL = ROOT / ".cache/kernel"
 
 INIT = """#!/busybox sh
-/busybox mkdir /bin /host; /busybox --install -s /bin
+/busybox mkdir /bin /host /checkout; /busybox --install -s /bin
 for module in /modules/*; do insmod $module; done
 mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 host /host
 cd /host
+mount --bind .{root} /checkout
 mount -t devtmpfs dev dev; mount -t proc proc proc; mount -t sysfs sys sys
 mount -t configfs config sys/kernel/config; mount -t tmpfs tmp tmp
+mkdir -p .{root}; mount --bind /checkout .{root}  # the new /tmp may have hidden it
 chroot . /bin/sh -c {command}
 poweroff -f
 """
@@ -45,7 +47,7 @@ def initramfs(folder, version):
     output(program("depmod"), "-b", KERNEL, version)
     plan = output(program("modprobe"), "-d", KERNEL, "-S", version, "--show-depends", "-a", *MODULES.split())
     (folder / "modules").mkdir(parents=True)
-    for position, path in enumerate(dict.fromkeys(re.findall(r"insmod (\S+)", plan))):
+    for position, path in enumerate(dict.fromkeys(re.findall(r"insmod (.+\.ko\S*)", plan))):
         shutil.copy(path, folder / f"modules/{position:02}.ko")
     shutil.copy(program("busybox"), folder)
     tests = [
@@ -62,8 +64,9 @@ def initramfs(folder, version):
         "faulthandler_timeout=200",
         "tests/alsa/guest.py",
     ]
-    command = f"cd {shlex.quote(str(ROOT))}; PATH=/usr/bin:/bin {shlex.join(tests)}; echo guest exit $?"
-    (folder / "init").write_text(INIT.format(command=shlex.quote(command)))
+    root = shlex.quote(str(ROOT))
+    command = f"cd {root}; PATH=/usr/bin:/bin {shlex.join(tests)}; echo guest exit $?"
+    (folder / "init").write_text(INIT.format(root=root, command=shlex.quote(command)))
     (folder / "init").chmod(0o755)
     output("sh", "-c", f"find . | {program('cpio')} -o -H newc --quiet > ../initramfs", cwd=folder)
     return folder.parent / "initramfs"
