@@ -33,6 +33,7 @@ from scenes.hold import DEFAULT_PATTERNS, needs_hold
 from scenes.legend import RowView
 from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
 from scenes.model import (
+    LONGEST_LABEL,
     MAX_AGENTS,
     MAX_OPTIONS,
     MAX_REQUESTS,
@@ -160,7 +161,7 @@ class Board:
         match said.news:
             case Describe(label, cwd):
                 if not (row.lease and row.label):  # a launcher's label and directory are its user's choice
-                    row.label = one_line(label, 80) or row.label
+                    row.label = one_line(label, LONGEST_LABEL) or row.label
                     row.cwd = one_line(cwd, 1024) or row.cwd
             case Report():
                 if said.agent in (row.agent, row.lease):

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 MAX_AGENTS = 256
 MAX_REQUESTS = 64
 MAX_OPTIONS = 4
+LONGEST_LABEL = 80
 ROWS_PER_PAGE = 8
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from cuelight import wire
 from cuelight.settings import PLACEHOLDER
-from scenes.model import Terminal
+from scenes.model import LONGEST_LABEL, Terminal
 from scenes.text import one_line
 
 LONGEST_TITLE = 160
@@ -26,10 +26,11 @@ def locate(go_there: Sequence[str]) -> Terminal:
 @contextmanager
 def titled(label: str) -> Iterator[Callable[[wire.Row | None], None]]:
     shown = ""
+    label = one_line(label, LONGEST_LABEL)  # a new row goes by its id until the daemon has read this
 
     def show(row: wire.Row | None) -> None:
         nonlocal shown
-        title = f"[{row.place} {row.accent}] {row.label}" if row else label
+        title = f"[{row.place} {row.accent}] {label or row.label}" if row else label
         title += f" — {row.asking}" if row and row.asking else ""
         if title != shown:
             shown = title

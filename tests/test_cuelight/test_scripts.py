@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from cuelight import wire
+from cuelight.launch.terminal import titled
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
@@ -126,3 +128,9 @@ def test_a_projects_own_packages_never_stand_in_for_ours(desk):
 
 def test_the_program_gets_the_shells_descriptors(desk, daemon):
     assert desk.spawn("bash", "-c", "cuelight run -- cat <(echo hi)").communicate() == ("hi\n", "")
+
+
+def test_the_title_has_the_label_before_the_daemon_has_heard_it(capfd):
+    with titled("docs") as show:
+        show(wire.Row(1, "4eda8f00", "S1", "CYAN", "4eda8f00", ""))
+        assert capfd.readouterr().out.endswith("[S1 CYAN] docs\x07")
