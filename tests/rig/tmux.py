@@ -51,8 +51,14 @@ class Terminal:
         self.keys("-l", f"{report}M{report}m")
 
     def insist(self, key, done):
-        """Agents ignore a key that comes just after a dialog has opened."""
-        until(lambda: done() or self.keys(key), explain=self.screen, poll=0.4)
+        """Agents ignore a key that comes just after a dialog has opened. A slow one must not get two."""
+
+        def taken():
+            self.keys(key)
+            with suppress(AssertionError):
+                return until(done, patience=3, poll=0.05)
+
+        until(lambda: done() or taken(), explain=self.screen)
 
     def paste(self, text):
         self.tmux("set-buffer", "-b", self.name, "--", text)

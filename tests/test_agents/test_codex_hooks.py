@@ -10,7 +10,8 @@ from tests.rig.agents import add_codex
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
-READY = "Ask Codex to do anything"
+# The model's line under the composer. The composer itself comes before the session, and can lose an Enter.
+READY = " default · "
 UNREVIEWED = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
 
 
@@ -103,6 +104,7 @@ def test_the_terminal_from_hook_review_to_closing(desk, pad):
 
     terminal.submit("/new")
     terminal.hides("touch escaped")
+    terminal.shows(READY)
     terminal.submit("shell touch typed")
     pad.lit((5, 1))
     assert [(row["scene"], row["id"] == first) for row in desk.rows()] == [(1, False)]

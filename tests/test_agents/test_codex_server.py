@@ -115,7 +115,7 @@ def test_a_side_chats_prompt_keeps_the_answers_dark_and_the_row_stays_with_the_m
     terminal.submit("gated shell touch main")
     desk.row(state="running")
     terminal.submit("/side")
-    terminal.shows("Side")
+    terminal.shows("Ask a follow-up question")
     terminal.submit("shell touch side")
     terminal.shows("$ touch side")
     model.gate.set()
@@ -139,7 +139,7 @@ def test_nothing_is_offered_behind_a_subagents_leftover_prompt(desk, model, pad)
 
 def test_a_question_is_answered_on_the_option_pads(desk, model, pad):
     terminal = launched(desk)
-    terminal.keys("BTab")
+    terminal.submit("/plan")  # Codex ignores Shift-Tab for a moment after it is ready
     terminal.shows("Plan mode")
     options = [{"label": name, "description": name} for name in ("Red", "Green")]
     question = {"id": "colour", "header": "Colour", "question": "Which colour?", "options": options}
@@ -185,6 +185,7 @@ def test_new_and_a_daemon_restart_keep_the_row_and_the_request(desk, model, daem
     terminal.submit("/new")
     until(lambda: desk.row(scene=2)["id"] != before)
     terminal.hides("Hello from the mock.")
+    terminal.shows(READY)
     terminal.submit("shell touch made")
     pad.lit((5, 2))
     daemon.kill()
