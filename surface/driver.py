@@ -14,7 +14,8 @@ from surface.match import Match
 from surface.ports import Link, Midi
 from surface.profile import to_bytes
 
-REPLY_WAIT = 0.3
+REPLY_WAIT = 0.2
+ASKINGS = 3  # a message sent just after a port is opened can be lost
 BURST = 0.02  # a slow device gets this many seconds' worth of messages at once
 
 Toucher = Callable[[Control, Force, Target | None], None]
@@ -122,9 +123,11 @@ class Driver:
 
     async def _ask(self, probe: bytes) -> bytes | None:
         self._probe, self._reply, self._awaited = probe, None, anyio.Event()
-        self._send(probe)
-        with anyio.move_on_after(REPLY_WAIT):
-            await self._awaited.wait()
+        for _ in range(ASKINGS):
+            self._send(probe)
+            with anyio.move_on_after(REPLY_WAIT):
+                await self._awaited.wait()
+                break
         self._awaited = None
         return self._reply
 

@@ -12,12 +12,13 @@ from scenes.frame import CONTROLS, RAIL, Colour, Control, Light
 from scenes.paint import LOOKS
 from surface import virtual
 from surface.catalog import Catalog
-from surface.codec import Codec, Force
+from surface.codec import INQUIRY, Codec, Force
 from surface.driver import Driver
 from surface.emulator.families import MODELS
 from surface.errors import MidiError
 from surface.match import match
 from surface.ports import MidoBackend
+from surface.profile import to_bytes
 
 PROFILES = {profile.id: profile for profile in Catalog().all()[0]}
 RED_AND_GREEN = {"launchpad-mini", "launchpad-s", "launchpad-original"}
@@ -44,6 +45,12 @@ async def settled(condition):
     with anyio.fail_after(10):
         while not condition():
             await anyio.sleep(0.005)
+
+
+def lose_once(device, message):
+    """As JACK may, just after ports are connected."""
+    to_lose, receive = [message], device.receive
+    device.receive = lambda sent: to_lose.pop() if sent in to_lose else receive(sent)
 
 
 def test_every_profile_has_an_emulator():
@@ -124,13 +131,36 @@ async def test_the_original_never_gets_over_400_messages_a_second():
 @pytest.mark.parametrize(
     ("identity", "reason"), [("00 20 29 13 11 00 00", "bootloader mode"), ("41 10 42", "another model")]
 )
-async def test_a_device_that_is_not_what_its_name_says_gets_only_the_inquiry(identity, reason):
+@pytest.mark.parametrize("lossy", [False, True])
+async def test_a_device_that_is_not_what_its_name_says_gets_only_the_inquiry(identity, reason, lossy):
     device = MODELS["launchpad-mini-mk3"]()
     device.identity = bytes.fromhex(identity)
+    if lossy:
+        lose_once(device, INQUIRY)
     with pytest.raises(MidiError, match=reason):
         async with driven(device):
             pass
     assert device.received == 1
+
+
+async def test_a_dead_connection_is_noticed_though_the_first_inquiry_was_lost():
+    device = MODELS["launchpad-mk2"]()
+    lose_once(device, INQUIRY)
+    async with driven(device) as driver:
+        device.receive = lambda message: None
+        with pytest.raises(MidiError, match="stopped answering"):
+            for _ in range(4):
+                driver.check()
+
+
+async def test_a_lost_mode_is_noticed_though_the_first_query_was_lost():
+    device = MODELS["launchpad-mini-mk3"]()
+    lose_once(device, to_bytes(PROFILES["launchpad-mini-mk3"].spec.mode.query))
+    async with driven(device) as driver:
+        device.power_on()
+        with pytest.raises(MidiError, match="left programmer mode"):
+            for _ in range(4):
+                driver.check()
 
 
 @pytest.mark.parametrize(
