@@ -1,8 +1,8 @@
 """An RtMidi input's callback, and how to end it without a crash or a hang.
 
 While the MIDI thread waits to enter the callback, cancelling frees what it is about to read, and closing
-waits for it while holding the interpreter's lock. So a busy port's callback cancels itself, and the port
-is closed only once that thread has moved on.
+either waits for it while holding the interpreter's lock (ALSA) or kills it and wedges that lock (JACK). So
+a busy port's callback cancels itself, and the port is closed only once that thread has moved on.
 """
 
 import gc
@@ -15,7 +15,7 @@ from typing import Any
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 
 GLANCE = 0.02
-PATIENCE = 0.5  # for a MIDI thread that is starved of the processor
+PATIENT, HURRIED = 25, 5  # glances, for a MIDI thread that is starved of the processor or the interpreter
 
 
 class Listening:
@@ -34,11 +34,11 @@ class Listening:
 
     def close_soon(self) -> None:
         self._closing = True
-        threading.Thread(target=self._close, args=(PATIENCE,)).start()
+        threading.Thread(target=self._close, args=(PATIENT,)).start()
 
     def close_now(self) -> None:
         self._closing = True
-        self._close(GLANCE)
+        self._close(HURRIED)
 
     def _heard(self, first: Any, *rest: Any) -> None:
         if not self._closing:
@@ -48,17 +48,22 @@ class Listening:
             self._cancelled.set()
             self._reader.cancel_callback()
 
-    def _close(self, patience: float) -> None:
-        busy = self._cancelled.wait(patience)
-        if not busy:
+    def _close(self, glances: int) -> None:
+        if not _glance_until(self._cancelled.is_set, glances):
             self._cancelled.set()
             self._reader.cancel_callback()
         time.sleep(GLANCE)
         while self._reader.get_message():  # some may date from before the callback was set
             pass
-        for _ in range(round(patience / GLANCE) if busy else 0):
-            time.sleep(GLANCE)
-            if self._reader.get_message():  # queued, so the thread has left the callback for good
-                break
+        _glance_until(self._reader.get_message, glances)  # one is queued once the thread has left for good
         self._release.close()
         self._held.clear()  # supriya-midi frees its client only with the last reference
+
+
+def _glance_until(happened: Callable[[], object], glances: int) -> bool:
+    """Counts turns and not seconds, since one RtMidi call elsewhere can hold the interpreter throughout."""
+    for _ in range(glances):
+        time.sleep(GLANCE)
+        if happened():
+            return True
+    return False

@@ -104,7 +104,8 @@ def test_closing_while_messages_arrive_neither_crashes_nor_hangs(desk):
     pad = desk.pad(wait=False)
     reopening = desk.spawn(sys.executable, Path(__file__).with_name("reopen.py"))
     until(lambda: pad.device.emit(b"\xa0\x56\x7f") or reopening.poll() is not None, poll=0.001)
-    assert (reopening.returncode, reopening.stderr.read()) == (0, "")
+    overflow = "MidiInJack: message queue limit reached!!"  # RtMidi, on a flooded port that is being closed
+    assert (reopening.returncode, reopening.stderr.read().replace(overflow, "").strip()) == (0, "")
 
 
 def test_a_second_daemon_keeps_off_a_held_device_and_its_doctor_says_so(desk, pad):
