@@ -74,7 +74,7 @@ def round_trip(desk, pad, hook, control):
     with stdout:
         began, process = start(desk, hook, asked, stdout=stdout)
     assert lit.wait(PATIENCE), pad.device.picture
-    pad.lit(REJECT)
+    until(lambda: pad.led(REJECT), poll=0.005)
     time.sleep(0.05 + next(_turns) % 37 / 1000)  # out of step with any polling loop
     pressed = time.time()
     pad.device.press(tuple(control))

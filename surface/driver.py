@@ -155,7 +155,7 @@ class Driver:
             self._allowance -= 1
             self._send(message)
             self._sent[control] = message
-        self._displayed[control] = light.target
+        self._displayed[control] = light.target  # only now, so no press carries a target not yet sent
         return True
 
     def _send(self, message: bytes) -> None:

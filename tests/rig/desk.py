@@ -77,7 +77,7 @@ class Desk(ExitStack):
         return process
 
     def pad(self, model="launchpad-mini-mk3", wait=True):
-        pad = Pad(self._cable, model).plug()
+        pad = Pad(self._cable, self.status, model).plug()
         self.callback(pad.unplug)
         if wait:
             self.surface(model)

@@ -18,9 +18,9 @@ from tests.rig.waiting import missing, program, until
 
 
 class Pad:
-    def __init__(self, socket_for, model="launchpad-mini-mk3"):
+    def __init__(self, socket_for, ask_daemon, model="launchpad-mini-mk3"):
         self.device = MODELS[model]()
-        self._socket_for, self._cable = socket_for, ExitStack()
+        self._socket_for, self._ask_daemon, self._cable = socket_for, ask_daemon, ExitStack()
 
     def plug(self):
         self._cable.enter_context(self._socket_for(self.device))
@@ -39,7 +39,9 @@ class Pad:
         until(lambda: self.shape(line) == LOOKS[state][0], explain=lambda: self.shape(line))
 
     def lit(self, place):
-        return until(lambda: self.led(place), explain=lambda: self.device.picture, poll=0.005)
+        led = until(lambda: self.led(place), explain=lambda: self.device.picture, poll=0.005)
+        self._ask_daemon()  # a control is armed just after it is lit; any answer shows that is done
+        return led
 
     def dark(self, place):
         until(lambda: not self.led(place), explain=lambda: self.device.picture, poll=0.005)
