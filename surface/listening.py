@@ -8,8 +8,8 @@ a busy port's callback cancels itself, and the port is closed only once that thr
 import gc
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
@@ -22,11 +22,22 @@ class Listening:
     def __init__(self, reader: Any, receive: Receiver, release: ExitStack) -> None:
         self._reader, self._receive, self._release = reader, receive, release
         self._trouble, self._closing, self._cancelled = "", False, threading.Event()
-        # supriya-midi would raise an overrun on the MIDI thread, which aborts the process.
-        reader.set_error_callback(lambda kind, text, data: setattr(self, "_trouble", text))
+        self._opener: int | None = None
+        self._held: list[object] = []
+        # Before the port is open: replacing this later frees what the MIDI thread may be about to call.
+        reader.set_error_callback(self._troubled)
         reader.ignore_types(sysex=False, timing=True, active_sense=True)
-        reader.set_callback(self._heard)
-        self._held = gc.get_referents(reader)  # what python-rtmidi frees on cancelling
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        """Open the port in this block. Messages are passed on once it has ended well."""
+        self._opener = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._opener = None
+        self._reader.set_callback(self._heard)
+        self._held = gc.get_referents(self._reader)  # what python-rtmidi frees on cancelling
 
     def take_trouble(self) -> str:
         trouble, self._trouble = self._trouble, ""
@@ -39,6 +50,11 @@ class Listening:
     def close_now(self) -> None:
         self._closing = True
         self._close(HURRIED)
+
+    def _troubled(self, kind: object, text: str, data: object) -> None:
+        if threading.get_ident() == self._opener:
+            raise OSError(text)
+        self._trouble = text  # raised on the MIDI thread, it would abort the process
 
     def _heard(self, first: Any, *rest: Any) -> None:
         if not self._closing:

@@ -61,11 +61,12 @@ class RtMidi:
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
         with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
             reader, writer = self._client(reading, "MidiIn"), self._client(writing, "MidiOut")
-            _open_port(reader, source, "in")
-            if sink:
-                _open_port(writer, sink, "out")
             listening = Listening(reader, receive, reading.pop_all())
             writing.callback(listening.close_soon)
+            with listening.opening():
+                _open_port(reader, source, "in")
+                if sink:
+                    _open_port(writer, sink, "out")
             return self._link(writer, listening, writing.pop_all())
 
     def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
@@ -73,10 +74,11 @@ class RtMidi:
         with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
             reader = self._client(reading, "MidiIn", f"{client} in")
             writer = self._client(writing, "MidiOut", f"{client} out")
-            reader.open_virtual_port(writable)
-            writer.open_virtual_port(readable)
             listening = Listening(reader, receive, reading.pop_all())
             writing.callback(listening.close_now)
+            with listening.opening():
+                reader.open_virtual_port(writable)
+                writer.open_virtual_port(readable)
             return self._link(writer, listening, writing.pop_all())
 
     def plug_stamp(self) -> object:

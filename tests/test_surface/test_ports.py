@@ -1,4 +1,6 @@
-"""A device that leaves in the middle of an RtMidi call. No real system does that on demand."""
+"""A device that leaves or floods in the middle of an RtMidi call. No real system does that on demand."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -9,7 +11,13 @@ from surface.ports import RtMidi
 
 @pytest.fixture
 def client(mocker):
-    return mocker.patch.object(RtMidi, "_client").return_value
+    client = mocker.patch.object(RtMidi, "_client").return_value
+    client.get_ports.return_value, client.get_message.return_value = ["Pad"], None
+    return client
+
+
+def report(client, text):
+    client.set_error_callback.call_args.args[0]("kind", text, None)
 
 
 def test_a_listing_cut_short_is_taken_again(client):
@@ -21,3 +29,18 @@ def test_a_position_that_has_passed_to_another_instrument_is_not_used(client):
     client.get_ports.side_effect = [["Pad", "Piano"]] * 3 + [["Piano"]]
     with pytest.raises(MidiError, match="changed"):
         RtMidi("LINUX_ALSA").open(Port("Pad"), Port("Pad"), print)
+
+
+def test_an_overrun_while_opening_is_kept_off_the_midi_thread(client):
+    with ThreadPoolExecutor(1) as midi_thread:
+        client.open_port.side_effect = lambda *_: midi_thread.submit(report, client, "overrun").result()
+        link = RtMidi("LINUX_ALSA").open(Port("Pad"), None, print)
+    client.set_error_callback.assert_called_once()  # replacing it frees what that thread is about to call
+    with pytest.raises(MidiError, match="overrun"):
+        link.send(b"\x90\x0b\x00")
+
+
+def test_a_port_that_refuses_to_open_says_why(client):
+    client.open_port.side_effect = lambda *_: report(client, "error making port connection")
+    with pytest.raises(MidiError, match="ALSA: error making port connection"):
+        RtMidi("LINUX_ALSA").open(Port("Pad"), None, print)
