@@ -2,26 +2,29 @@
 
 While the MIDI thread waits to enter the callback, cancelling frees what it is about to read, and closing
 either waits for it while holding the interpreter's lock (ALSA) or kills it and wedges that lock (JACK). So
-a busy port's callback cancels itself, and the port is closed only once that thread has moved on.
+the callback cancels itself, and the port is closed only once that thread has moved on. A quiet port is
+nudged with a message to bring that about, or, where it cannot be, cancelled from outside after a wait.
 """
 
 import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 
 GLANCE = 0.02
-PATIENT, HURRIED = 25, 5  # glances, for a MIDI thread that is starved of the processor or the interpreter
+# Glances, for a MIDI thread that is starved of the processor or the interpreter.
+NUDGED, PATIENT, HURRIED = 250, 25, 5
 
 
 class Listening:
     def __init__(self, reader: Any, receive: Receiver, release: ExitStack) -> None:
         self._reader, self._receive, self._release = reader, receive, release
         self._trouble, self._closing, self._cancelled = "", False, threading.Event()
+        self.nudge: Callable[[], None] | None = None  # sends a message to this port alone
         self._opener: int | None = None
         self._held: list[object] = []
         # Before the port is open: replacing this later frees what the MIDI thread may be about to call.
@@ -45,7 +48,7 @@ class Listening:
 
     def close_soon(self) -> None:
         self._closing = True
-        threading.Thread(target=self._close, args=(PATIENT,)).start()
+        threading.Thread(target=self._close, args=(NUDGED if self.nudge else PATIENT,)).start()
 
     def close_now(self) -> None:
         self._closing = True
@@ -65,21 +68,23 @@ class Listening:
             self._reader.cancel_callback()
 
     def _close(self, glances: int) -> None:
-        if not _glance_until(self._cancelled.is_set, glances):
+        if not self._glance_until(self._cancelled.is_set, glances):
             self._cancelled.set()
             self._reader.cancel_callback()
         time.sleep(GLANCE)
         while self._reader.get_message():  # some may date from before the callback was set
             pass
-        _glance_until(self._reader.get_message, glances)  # one is queued once the thread has left for good
+        self._glance_until(self._reader.get_message, glances)  # queued once the thread has left for good
         self._release.close()
         self._held.clear()  # supriya-midi frees its client only with the last reference
 
-
-def _glance_until(happened: Callable[[], object], glances: int) -> bool:
-    """Counts turns and not seconds, since one RtMidi call elsewhere can hold the interpreter throughout."""
-    for _ in range(glances):
-        time.sleep(GLANCE)
-        if happened():
-            return True
-    return False
+    def _glance_until(self, happened: Callable[[], object], glances: int) -> bool:
+        """Counts turns, not seconds, since one RtMidi call elsewhere can hold the interpreter throughout."""
+        for _ in range(glances):
+            if self.nudge:
+                with suppress(Exception):  # a port too full to take it needs none
+                    self.nudge()
+            time.sleep(GLANCE)
+            if happened():
+                return True
+        return False

@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from secrets import token_hex
 from typing import Any, NamedTuple, Protocol
 
 import mido
@@ -14,6 +16,7 @@ from surface.match import Listing, Port, ports
 
 CLIENT = "cuelight"
 _LISTING_RETRIES = 4
+_NOTE_OFF = [0x80, 0, 0]
 _API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
 
 
@@ -61,12 +64,15 @@ class RtMidi:
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
         with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
             reader, writer = self._client(reading, "MidiIn"), self._client(writing, "MidiOut")
-            listening = Listening(reader, receive, reading.pop_all())
+            release, own_name = reading.pop_all(), f"in-{token_hex(4)}"
+            listening = Listening(reader, receive, release)
             writing.callback(listening.close_soon)
             with listening.opening():
-                _open_port(reader, source, "in")
+                _open_port(reader, source, own_name)
                 if sink:
                     _open_port(writer, sink, "out")
+                if self.name == "ALSA":
+                    listening.nudge = self._nudger(release, own_name)
             return self._link(writer, listening, writing.pop_all())
 
     def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
@@ -101,6 +107,13 @@ class RtMidi:
                 release.close()
 
         return Link(send, close)
+
+    def _nudger(self, undo: ExitStack, own_name: str) -> Callable[[], None]:
+        """ALSA lists our own input among the outputs, so we can send to it."""
+        client = self._client(undo, "MidiOut")
+        (own,) = (port for port in ports(_names(client)) if own_name in port.name)
+        _open_port(client, own, "nudge")
+        return partial(client.send_message, _NOTE_OFF)
 
     def _client(self, undo: ExitStack, direction: str, name: str = CLIENT) -> Any:
         if self.name == "ALSA" and not os.access("/dev/snd/seq", os.R_OK | os.W_OK):
