@@ -19,6 +19,8 @@ GLANCE = 0.02
 # Glances, for a MIDI thread that is starved of the processor or the interpreter.
 NUDGED, PATIENT, HURRIED = 250, 25, 5
 
+_positions = threading.Lock()  # ports are opened by position, and releasing ours shifts those
+
 
 class Listening:
     def __init__(self, reader: Any, receive: Receiver, release: ExitStack) -> None:
@@ -36,7 +38,8 @@ class Listening:
         """Open the port in this block. Messages are passed on once it has ended well."""
         self._opener = threading.get_ident()
         try:
-            yield
+            with _positions:
+                yield
         finally:
             self._opener = None
         self._reader.set_callback(self._heard)
@@ -75,7 +78,8 @@ class Listening:
         while self._reader.get_message():  # some may date from before the callback was set
             pass
         self._glance_until(self._reader.get_message, glances)  # queued once the thread has left for good
-        self._release.close()
+        with _positions:
+            self._release.close()
         self._held.clear()  # supriya-midi frees its client only with the last reference
 
     def _glance_until(self, happened: Callable[[], object], glances: int) -> bool:
