@@ -59,6 +59,7 @@ class Pad:
 
     def approve(self, line, hold=False):
         self.press((APPROVE_COLUMN, line), hold * (HOLD + 0.3))
+        self.dark((REJECT_COLUMN, line))  # it goes out a moment later
 
     def reject(self, line):
         self.press((REJECT_COLUMN, line))
@@ -79,17 +80,18 @@ def on_jack(device):
 
 @contextmanager
 def on_socket(folder, device):
-    listeners, links = [], []
+    listeners, links, cable = [], [], threading.Lock()
 
     class Port(socketserver.StreamRequestHandler):
         def handle(self):
             links.append(self.request)
-            with suppress(OSError):
+            with suppress(OSError), ExitStack() as turn:
                 for position, line in enumerate(self.rfile):
                     if line == b"listen\n":
                         listeners.append(self.request)
                     else:
                         if position == 0:
+                            turn.enter_context(cable)  # what an earlier connection sent arrives first
                             until(lambda: listeners, poll=0.001)  # the input was opened first
                         device.receive(bytes.fromhex(line.decode()))
             if self.request in listeners:

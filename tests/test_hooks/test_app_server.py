@@ -109,7 +109,7 @@ def test_a_question_beside_an_approval_leaves_both_to_the_keyboard(desk, pad, se
     pad.lit((5, 1))
     question = {"id": "q", "question": "Which?", "options": [{"label": "A"}, {"label": "B"}]}
     server.ask(2, "item/tool/requestUserInput", questions=[question])
-    pad.dark((5, 1))
+    pad.dark((7, 1))
     until(lambda: [request["offered"] for request in desk.rows()[0]["requests"]] == [False, False])
     server.ask(None, "serverRequest/resolved", requestId=2)
     pad.reject(1)
