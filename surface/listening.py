@@ -25,7 +25,7 @@ _positions = threading.Lock()  # ports are opened by position, and releasing our
 class Listening:
     def __init__(self, reader: Any, receive: Receiver, release: ExitStack) -> None:
         self._reader, self._receive, self._release = reader, receive, release
-        self._trouble, self._closing, self._cancelled = "", False, threading.Event()
+        self._trouble, self._closing, self._cancelled = "", False, False
         self.nudge: Callable[[], None] | None = None  # sends a message to this port alone
         self._opener: int | None = None
         self._held: list[object] = []
@@ -66,13 +66,13 @@ class Listening:
         if not self._closing:
             # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
             self._receive(bytes(first if len(rest) > 1 else first[0]))
-        elif not self._cancelled.is_set():
-            self._cancelled.set()
+        elif not self._cancelled:
+            self._cancelled = True
             self._reader.cancel_callback()
 
     def _close(self, glances: int) -> None:
-        if not self._glance_until(self._cancelled.is_set, glances):
-            self._cancelled.set()
+        if not self._glance_until(lambda: self._cancelled, glances):
+            self._cancelled = True
             self._reader.cancel_callback()
         time.sleep(GLANCE)
         while self._reader.get_message():  # some may date from before the callback was set
