@@ -9,8 +9,6 @@ Invariants:
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from scenes import legend
 from scenes.events import (
     Attached,
@@ -29,13 +27,12 @@ from scenes.events import (
     Watched,
 )
 from scenes.frame import ANSWERS, Action, Frame, Target
-from scenes.hold import DEFAULT_PATTERNS, needs_hold
+from scenes.hold import DEFAULT_PATTERNS
 from scenes.legend import RowView
 from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
 from scenes.model import (
     LONGEST_LABEL,
     MAX_AGENTS,
-    MAX_OPTIONS,
     MAX_REQUESTS,
     WAITING,
     AgentId,
@@ -45,9 +42,10 @@ from scenes.model import (
     State,
 )
 from scenes.paint import paint
+from scenes.presenting import presentable
 from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows
-from scenes.text import block, one_line
+from scenes.text import one_line
 
 SUCCESS_SHOWN = 2.0
 MAX_NAMES = 64
@@ -235,9 +233,9 @@ class Board:
             self._effects.append(Refused(f"{row.label or agent.session} has {MAX_REQUESTS} requests pending"))
             self._turn_away(row, source, asked)
             return
-        hold = not asked.question and needs_hold(asked.command, self._rules.hold)
+        request = presentable(asked, self._rules.hold)
         deadline = None if asked.timeout is None else self._now + asked.timeout
-        pending = Pending(self._new_serial(), agent, source, _presentable(asked), self._now, hold, deadline)
+        pending = Pending(self._new_serial(), agent, source, request, self._now, deadline)
         row.queue.append(pending)
         if deadline is not None and not (self._panels and pending.answerable):
             self._close(row, pending, Ending.HANDED_BACK)
@@ -245,7 +243,7 @@ class Board:
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
         self._effects.append(
-            Outcome(source, answer, self.view(row, self._now) if row else None, _presentable(request))
+            Outcome(source, answer, self.view(row, self._now) if row else None, presentable(request, ()))
         )
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
@@ -382,14 +380,3 @@ class Board:
             panel.show(lights, guarded, now, arm_rail=surface == arm_rail_of)
         quiet = self._rules.dim_after > 0 and now >= self._changed_at + self._rules.dim_after
         self._dimmed = quiet and not any(row.state in WAITING for row in self.rows)
-
-
-def _presentable(request: Request) -> Request:
-    return replace(
-        request,
-        tool=one_line(request.tool, 80),
-        summary=one_line(request.summary, 500),
-        detail=block(request.detail or request.summary, 100_000),
-        command="",
-        options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
-    )

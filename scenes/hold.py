@@ -7,6 +7,7 @@ text, and ` | ` is a pipe. When in doubt this says yes: a needless hold costs 80
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from fnmatch import fnmatchcase
 
 DEFAULT_PATTERNS = (
@@ -34,16 +35,23 @@ Words = list[str]
 Pipeline = list[Words]
 
 
-def needs_hold(command: str, patterns: Sequence[str]) -> bool:
+class Risk(Enum):
+    NONE = auto()
+    MATCH = auto()
+    UNREADABLE = auto()  # too long or too tangled to check
+
+
+def risk_of(command: str, patterns: Sequence[str]) -> Risk:
     if not command or not patterns:
-        return False
+        return Risk.NONE
     if len(command) > LONGEST_SCRIPT:
-        return True
+        return Risk.UNREADABLE
     parsed = [[stage.split() for stage in pattern.split(" | ")] for pattern in patterns]
     try:
-        return any(_pipes(pipeline, stages) for pipeline in _pipelines(command, 0) for stages in parsed)
+        found = any(_pipes(pipeline, stages) for pipeline in _pipelines(command, 0) for stages in parsed)
     except RecursionError:
-        return True
+        return Risk.UNREADABLE
+    return Risk.MATCH if found else Risk.NONE
 
 
 def _pipelines(script: str, depth: int) -> Iterator[Pipeline]:

@@ -95,5 +95,5 @@ def view(row: Row, selected: bool, now: float) -> RowView:
 def _request(pending: Pending, offered: bool) -> RequestView:
     request = pending.request
     return RequestView(
-        one_line(request.id, 256), request.tool, request.summary, request.options, pending.hold, offered
+        one_line(request.id, 256), request.tool, request.summary, request.options, request.hold, offered
     )

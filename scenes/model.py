@@ -63,6 +63,7 @@ class Request(Struct, frozen=True):
     # Set when something is blocked on the answer, and so must be let go if nobody can give one.
     timeout: Annotated[float, Meta(gt=0, le=86400)] | None = None
     rank: int = 0  # among prompts that are all shown, the lowest rank is in front
+    hold: bool = False  # Approve must be held, whatever the command; the summary says why
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -89,8 +89,10 @@ def _rail(row: Row) -> dict[Control, Light]:
 
 
 def _verdicts(row: Row, pending: Pending) -> tuple[Light, Light]:
-    approve = Action.HOLD_TO_APPROVE if pending.hold else Action.APPROVE
+    approve = Action.HOLD_TO_APPROVE if pending.request.hold else Action.APPROVE
     return (
-        Light(Colour.GREEN, pulse=pending.hold, target=Target(approve, row.serial, pending.serial, 0)),
+        Light(
+            Colour.GREEN, pulse=pending.request.hold, target=Target(approve, row.serial, pending.serial, 0)
+        ),
         Light(Colour.RED, target=Target(Action.REJECT, row.serial, pending.serial, 1)),
     )

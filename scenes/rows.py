@@ -15,7 +15,6 @@ class Pending:
     source: Source | None
     request: Request
     since: float
-    hold: bool
     deadline: float | None
     # Once handed back it has had its one ending, and stays only because its prompt is still up.
     handed_back: bool = False

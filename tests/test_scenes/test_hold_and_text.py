@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.hold import DEFAULT_PATTERNS, needs_hold
+from scenes.hold import DEFAULT_PATTERNS, Risk, risk_of
 from scenes.text import block, one_line
 
 RISKY = [
@@ -43,6 +43,10 @@ PLAIN = [
     "curl example.com | jq .",
     "curl -O example.com; sh build.sh",
 ]
+
+
+def needs_hold(command, patterns):
+    return risk_of(command, patterns) is not Risk.NONE
 
 
 @pytest.mark.parametrize("command", RISKY, ids=lambda command: command[:40])
