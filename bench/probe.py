@@ -1,20 +1,28 @@
 """Times real hook processes against an emulated device."""
 
 import json
+import os
 import queue
 import socket
 import struct
 import threading
 import time
-from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
+import anyio
+
+from cuelight.devices import specs
 from scenes.frame import APPROVE, REJECT
 from scenes.presses import GUARD
-from surface.match import Port
-from surface.ports import RtMidi
+from scenes.touches import Down
+from surface.clock import BEAT, now
+from surface.midi.catalog import Catalog
+from surface.midi.child import ChildFinder
+from surface.midi.pipe import Found, Start
 from tests.rig.waiting import PATIENCE, until
 
 SO_TIMESTAMPNS = 35  # Linux; the socket module has no name for it
@@ -89,15 +97,26 @@ def round_trip(desk, pad, hook, control):
 
 
 def midi_alone(pad, samples):
-    """The seconds from a press to a callback that does nothing else."""
-    midi, heard, taken = RtMidi("UNIX_JACK"), queue.Queue(), []
-    source = Port("Launchpad Mini MK3 out:LPMiniMK3 MIDI Out")
-    with closing(midi.open(source, None, lambda message: heard.put(time.perf_counter()))):
+    """The seconds from a press to its stamp in the MIDI process."""
+    profiles, heard, taken = [Catalog().find("launchpad-mini-mk3")], queue.Queue(), []
+
+    def press():
+        until(lambda: isinstance(heard.get(timeout=PATIENCE), Found))
         for number in range(samples):
             time.sleep(0.05 + number % 37 / 1000)
-            pressed = time.perf_counter()
-            pad.device.emit(bytes([0x90, 11, 127]))
-            taken.append(heard.get(timeout=PATIENCE) - pressed)
+            pressed = now()
+            pad.tap((0, 8))
+            down = until(lambda: isinstance(it := heard.get(timeout=PATIENCE), Down) and it, poll=0)
+            taken.append(down.at - pressed)
+
+    async def listen():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(ChildFinder(Start(specs(profiles)), heard.put).run, partial(anyio.sleep, BEAT))
+            await anyio.to_thread.run_sync(press)
+            tasks.cancel_scope.cancel()
+
+    with patch.dict(os.environ, MIDO_BACKEND="mido.backends.rtmidi/UNIX_JACK"):
+        anyio.run(listen)
     return taken
 
 

@@ -1,12 +1,8 @@
-"""Which profiles are in use, and which ports they take."""
-
-from collections.abc import Callable
-from functools import partial
+"""Which profiles are in use."""
 
 from cuelight import paths
-from surface.catalog import Catalog
-from surface.match import Listing, Match, choose, match
-from surface.profile import Profile
+from surface.midi.catalog import Catalog
+from surface.midi.profile import Profile, Spec
 
 
 def usable_profiles(wanted: str | None) -> tuple[list[Profile], list[str]]:
@@ -18,7 +14,6 @@ def usable_profiles(wanted: str | None) -> tuple[list[Profile], list[str]]:
     return profiles, [str(error) for error in errors]
 
 
-def picker(profiles: list[Profile], source: str | None, sink: str | None) -> Callable[[Listing], list[Match]]:
-    if source is None and sink is None:
-        return partial(match, profiles=profiles)
-    return lambda listing: [choose(listing, profiles, source, sink)]
+def specs(profiles: list[Profile]) -> dict[str, Spec]:
+    """The profiles as a finder is given them."""
+    return {profile.id: profile.spec for profile in profiles}

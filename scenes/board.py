@@ -13,7 +13,6 @@ from scenes import legend
 from scenes.events import (
     Attached,
     Detached,
-    Down,
     Effect,
     Event,
     Forgotten,
@@ -23,7 +22,6 @@ from scenes.events import (
     Raise,
     Refused,
     Said,
-    Up,
     Watched,
 )
 from scenes.frame import ANSWERS, Action, Frame, Target
@@ -46,6 +44,7 @@ from scenes.presenting import presentable
 from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows
 from scenes.text import one_line
+from scenes.touches import Down, Quiet, Unsure, Up
 
 SUCCESS_SHOWN = 2.0
 MAX_NAMES = 64
@@ -82,11 +81,6 @@ class Board:
             self._repaint()
         acted = self._dispatch(event)
         self._repaint(arm_rail_of=acted)
-        # After the event, so that a palm or a withdrawal that was read late still prevents the choice.
-        for surface, panel in self._panels.items():
-            if target := panel.settled(now):
-                self._act(surface, target)
-                self._repaint()
         effects, self._effects = self._effects, []
         return effects
 
@@ -134,13 +128,18 @@ class Board:
                 if not self._panels:
                     for row in self.rows:
                         self._hand_back(row, [each for each in row.queue if each.deadline is not None])
-            case Down(surface, control, shown) if surface in self._panels:
+            case Unsure(surface) if surface in self._panels:
+                self._panels[surface].start_afresh(self._now)
+            case Down(surface, control, shown, at) if surface in self._panels:
                 self._changed_at = self._now
-                if target := self._panels[surface].press(control, shown, self._now):
+                if target := self._panels[surface].press(control, shown, at):
                     self._act(surface, target)
                     return surface if target.action is Action.SELECT else None
-            case Up(surface, control, cancelled) if surface in self._panels:
-                if target := self._panels[surface].release(control, cancelled, self._now):
+            case Up(surface, control, at, cancelled) if surface in self._panels:
+                if target := self._panels[surface].release(control, at, cancelled):
+                    self._act(surface, target)
+            case Quiet(surface, at) if surface in self._panels:
+                if target := self._panels[surface].settle(at):
                     self._act(surface, target)
         return None
 

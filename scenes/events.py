@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from scenes.frame import Control, Target
 from scenes.legend import RowView
 from scenes.messages import News, Order, Source
 from scenes.model import AgentId, Request, Terminal
+from scenes.touches import Touch
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,6 @@ class Watched:
 
 @dataclass(frozen=True)
 class Attached:
-    """A surface has arrived, or cannot vouch for its input (a stall, sleep) and starts afresh."""
-
     surface: str
 
 
@@ -53,25 +51,11 @@ class Detached:
 
 
 @dataclass(frozen=True)
-class Down:
-    surface: str
-    control: Control
-    target: Target | None  # what that surface displayed there
-
-
-@dataclass(frozen=True)
-class Up:
-    surface: str
-    control: Control
-    cancelled: bool = False  # the finger slid off
-
-
-@dataclass(frozen=True)
 class Tick:
     pass
 
 
-Event = Said | Leased | Joined | Watched | Attached | Detached | Down | Up | Tick
+Event = Said | Leased | Joined | Watched | Attached | Detached | Touch | Tick
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,21 @@
-"""What counts as a press on one surface: the guard, one finger, and hold."""
+"""What counts as a press on one surface: the guard, one finger, and hold.
+
+There are two kinds of time here. `now` is when the board is running, and it decides what is lit. `at` is
+when a finger moved, and it decides what the finger did. Input can arrive late, and a release may never
+arrive, so a contact acts only if its control has been armed without a break from `at` until `now`.
+"""
 
 from dataclasses import dataclass
 
-from scenes.frame import ANSWERS, DARK, NAVIGATION, RAIL, Action, Control, Frame, Light, Target
+from scenes.frame import ANSWERS, DARK, NAVIGATION, RAIL, Action, Control, Frame, Target
 
 GUARD = 0.5
 SETTLE = 0.03
 HOLD = 0.8
+KEPT_DOWN = 0.2  # an ordinary tap is over by then, and should not make other controls blink
+FORGOTTEN = 4.0  # by then we take it that the release was lost
+
+_NEED_ONE_FINGER = (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION)
 
 
 @dataclass
@@ -17,6 +26,10 @@ class _Contact:
     target: Target
     since: float
 
+    @property
+    def is_hold(self) -> bool:
+        return self.target.action is Action.HOLD_TO_APPROVE
+
 
 class Panel:
     """One surface's armed controls and the fingers on them."""
@@ -26,8 +39,12 @@ class Panel:
         self._muted_until = now + GUARD
         self._targets: dict[Control, Target] = {}
         self._dark_until: dict[Control, float] = {}
-        self._down: set[Control] = set()
+        self._armed_since: dict[Control, float] = {}
+        self._down_since: dict[Control, float] = {}
         self._contact: _Contact | None = None
+
+    def start_afresh(self, now: float) -> None:
+        self._muted_until, self._contact = now + GUARD, None
 
     def show(self, lights: Frame, guarded_rows: set[int], now: float, arm_rail: bool = False) -> None:
         # Losing a target starts the guard, so a blink of darkness between two targets does not dodge it.
@@ -43,59 +60,60 @@ class Panel:
 
         frame = dict(lights)
         muted = now < self._muted_until
+        kept_down = {
+            control
+            for control, since in self._down_since.items()
+            if since + KEPT_DOWN <= now < since + FORGOTTEN
+        }
         for control, target in self._targets.items():
+            guarded = control in self._dark_until or (target.row in guarded_rows and target.action in ANSWERS)
+            crowded = target.action in _NEED_ONE_FINGER and kept_down - {control}
             if muted and target.action is Action.GO_THERE:
-                frame[control] = Light(*lights[control][:3])  # the state is still true
-            elif (
-                muted
-                or control in self._dark_until
-                or (target.row in guarded_rows and target.action in ANSWERS)
-            ):
+                frame[control] = lights[control]._replace(target=None)  # the state is still true
+            elif muted or guarded or crowded:
                 del frame[control]
+            elif not self._is_armed(control, target):
+                self._armed_since[control] = now
         self.frame = frame
         if self._contact and not self._is_armed(self._contact.control, self._contact.target):
             self._contact = None
 
-    def press(self, control: Control, target: Target | None, now: float) -> Target | None:
-        """Returns the target if it acts at once."""
-        if control in self._down and self._contact:
-            return None  # a repeat must not restart or shorten the wait
-        alone = not self._down - {control}
-        self._down.add(control)
+    def press(self, control: Control, target: Target | None, at: float) -> Target | None:
+        """Returns the target if it acts at once. It ends any earlier contact, also on the same control."""
+        self._down_since[control] = at
         self._contact = None
         if target is None or not self._is_armed(control, target):
             return None
-        if target.action not in (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION):
+        if at < max(self._armed_since[control], self._muted_until):
+            return None
+        if target.action not in _NEED_ONE_FINGER:
             return target
-        if alone:
-            self._contact = _Contact(control, target, now)
+        if [each for each, since in self._down_since.items() if at < since + FORGOTTEN] == [control]:
+            self._contact = _Contact(control, target, at)
         return None
 
-    def release(self, control: Control, cancelled: bool, now: float) -> Target | None:
-        self._down.discard(control)
+    def release(self, control: Control, at: float, cancelled: bool) -> Target | None:
+        """Returns the target of a hold that has lasted. A tap stays, to be settled."""
+        self._down_since.pop(control, None)
         contact = self._contact
         if not contact or contact.control != control:
             return None
-        holding = contact.target.action is Action.HOLD_TO_APPROVE
-        if holding or cancelled:
+        if contact.is_hold or cancelled:
             self._contact = None
-        return contact.target if holding and not cancelled and now >= contact.since + HOLD else None
+        lasted = contact.since + HOLD <= at < contact.since + FORGOTTEN
+        return contact.target if contact.is_hold and lasted and not cancelled else None
 
-    def settled(self, now: float) -> Target | None:
-        """The target of a finger that has been alone for long enough."""
-        due = self._settles_at()
-        if not self._contact or due is None or now < due:
+    def settle(self, at: float) -> Target | None:
+        """Returns the target of a tap that has been alone for long enough."""
+        contact = self._contact
+        if not contact or contact.is_hold or at < contact.since + SETTLE:
             return None
-        target, self._contact = self._contact.target, None
-        return target
+        self._contact = None
+        return contact.target
 
     def deadlines(self) -> list[float]:
-        return [self._muted_until, *self._dark_until.values(), self._settles_at() or 0.0]
-
-    def _settles_at(self) -> float | None:
-        if self._contact and self._contact.target.action is not Action.HOLD_TO_APPROVE:
-            return self._contact.since + SETTLE
-        return None
+        fingers = [since + wait for since in self._down_since.values() for wait in (KEPT_DOWN, FORGOTTEN)]
+        return [self._muted_until, *self._dark_until.values(), *fingers]
 
     def _is_armed(self, control: Control, target: Target) -> bool:
         return self.frame.get(control, DARK).target == target

@@ -54,7 +54,7 @@ def soak(desk, requests, seed, sabotage):
             job.result()
 
     _settles(tally, "lost", lambda: desk.surfaces() != ["launchpad-mini-mk3"] and (desk.surfaces(),))
-    _settles(tally, "leak", lambda: [each.cmdline() for each in desk.processes()][1:])
+    _settles(tally, "leak", lambda: [each.cmdline() for each in desk.processes()][2:])
     _settles(
         tally, "leak", lambda: (now := _descriptors(desk)) > fresh and f"{now} descriptors, from {fresh}"
     )

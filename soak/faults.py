@@ -50,6 +50,12 @@ class Faults:
     def freeze_daemon(self):
         self._freeze(self._daemon(), self._chance.choice([0.2, 0.7, 2, 4, 8]))
 
+    def kill_midi_process(self):
+        self._desk.midi_process().kill()
+
+    def freeze_midi_process(self):
+        self._freeze(self._desk.midi_process())
+
     def kill_daemon_and_race_to_restart(self):
         self._daemon().kill()
         racers = [self._desk.spawn("cuelight", "report", "end", "--id", "racer") for _ in range(3)]

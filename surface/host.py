@@ -4,20 +4,19 @@ from collections.abc import Callable
 from typing import Protocol
 
 from scenes.board import Board
-from scenes.events import Attached, Down, Up
 from scenes.frame import Frame
 from scenes.legend import RowView, SurfaceView
+from scenes.touches import Touch
 
 
 class Host(Protocol):
     board: Board
-    stalls: int  # goes up after a stall or sleep, when a device may have lost its mode
 
     def attach(self, surface: SurfaceView, show: Callable[[Frame], None]) -> None: ...
 
     def detach(self, surface_id: str) -> None: ...
 
-    def apply(self, event: Attached | Down | Up) -> None: ...
+    def apply(self, event: Touch) -> None: ...
 
     def views(self) -> list[RowView]: ...
 

@@ -24,10 +24,10 @@ Named = Annotated[str, Argument(metavar="ID|FILE")]
 def ports(as_json: Json = False) -> None:
     """List MIDI ports, and the profiles they match."""
     from cuelight.devices import usable_profiles
-    from surface import match
-    from surface.ports import system_midi
+    from surface.midi import match
+    from surface.midi.child import survey
 
-    listing = system_midi().listing()
+    listing = survey().listing
     if as_json:
         print(json.dumps(listing._asdict()))
         return
@@ -65,7 +65,7 @@ def emulator(
 def list_profiles() -> None:
     """List the shipped profiles and your own."""
     from cuelight.devices import usable_profiles
-    from surface.catalog import SHIPPED
+    from surface.midi.catalog import SHIPPED
 
     usable, problems = usable_profiles(None)
     for each in sorted(usable, key=lambda profile: profile.id):
@@ -79,7 +79,7 @@ def list_profiles() -> None:
 def show(name: Named) -> None:
     """Print a profile's file, and where its controls are."""
     from scenes.frame import RAIL
-    from surface.catalog import Catalog
+    from surface.midi.catalog import Catalog
 
     profile = Catalog(paths.own_profiles()).find(name)
     print(f"# {profile.path}")
@@ -90,7 +90,7 @@ def show(name: Named) -> None:
 @profiles.command()
 def check(names: Annotated[list[str] | None, Argument(metavar="[ID|FILE]...")] = None) -> None:
     """Check these profiles, or all of them."""
-    from surface.catalog import Catalog
+    from surface.midi.catalog import Catalog
 
     catalog = Catalog(paths.own_profiles())
     good, errors = ([], []) if names else catalog.all()
@@ -112,7 +112,7 @@ def match_ports(
 ) -> None:
     """Show which profiles a list of ports would get."""
     from cuelight.devices import usable_profiles
-    from surface.match import match, read_listing
+    from surface.midi.match import match, read_listing
 
     try:
         listing = read_listing(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())

@@ -10,7 +10,7 @@ import anyio.lowlevel
 import msgspec
 import psutil
 
-from cuelight.daemon.hub import Hub, contained, now
+from cuelight.daemon.hub import Hub, contained
 from cuelight.daemon.relay_call import RelayCall
 from cuelight.processes import is_alive
 from hooks.claude.hooks import ClaudeSession
@@ -22,6 +22,7 @@ from hooks.session import HookSession, Payload
 from scenes.events import Effect, Forgotten, Joined, Said, Watched
 from scenes.messages import Describe, End, News, Receipt, Report, Source
 from scenes.model import AgentId, State
+from surface.clock import now
 
 log = logging.getLogger("cuelight")
 

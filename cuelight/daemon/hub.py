@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -17,20 +16,14 @@ from scenes.frame import Frame
 from scenes.legend import RowView, SurfaceView
 from scenes.messages import Receipt
 from scenes.rows import Row
+from scenes.touches import Unsure
+from surface.clock import BEAT, LATE, now
 
 log = logging.getLogger("cuelight")
 
 _Args = TypeVarTuple("_Args")
 
-BEAT = 0.5
 STALL = 0.5  # how late a beat may be before queued input counts as stale
-
-# Both go on counting while the machine sleeps: the first on Linux, the second on macOS.
-_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
-
-
-def now() -> float:
-    return time.clock_gettime(_CLOCK)
 
 
 @contextmanager
@@ -53,7 +46,6 @@ def start_contained(tasks: TaskGroup, job: Callable[[*_Args], Awaitable[None]], 
 class Hub:
     def __init__(self, rules: Rules) -> None:
         self.board = Board(rules, now())
-        self.stalls = 0
         self.surfaces: dict[str, SurfaceView] = {}
         self.on_effect: list[Callable[[Effect], None]] = []
         self.on_receipt: list[Callable[[Said], None]] = []
@@ -61,7 +53,8 @@ class Hub:
         self._loop = asyncio.get_running_loop()
         self._shows: dict[str, Callable[[Frame], None]] = {}
         self._events: deque[Event] = deque()
-        self._applying = self._flush_due = False
+        self._applying = False
+        self._unpainted_since: float | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._awake_at = now()
         self._beat, self._change = anyio.Event(), anyio.Event()
@@ -97,9 +90,9 @@ class Hub:
 
     def start_afresh(self) -> None:
         """Whatever was pressed while we were not running was pressed on a picture that may be old."""
-        self.stalls, self._awake_at = self.stalls + 1, now()
+        self._awake_at = now()
         for surface_id in list(self._shows):
-            self.apply(Attached(surface_id))
+            self.apply(Unsure(surface_id))
 
     def apply(self, event: Event) -> None:
         if self._has_stalled():
@@ -112,14 +105,14 @@ class Hub:
         if self._applying:  # an effect has led to this event, and the earlier effects come first
             return
         self._applying = True
+        if self._unpainted_since is None:
+            self._unpainted_since = now()
+            self._loop.call_soon(self._flush)
         while self._events:
             with contained("An event"):
                 for effect in self.board.apply(self._events.popleft(), now()):
                     self._carry_out(effect)
         self._applying = False
-        if not self._flush_due:
-            self._flush_due = True
-            self._loop.call_soon(self._flush)
 
     def _has_stalled(self) -> bool:
         return now() > self._awake_at + BEAT + STALL
@@ -135,7 +128,9 @@ class Hub:
                 effect.source(effect.order)
 
     def _flush(self) -> None:
-        self._flush_due = False
+        if self._unpainted_since and now() > self._unpainted_since + LATE:
+            self.start_afresh()  # a guard that nobody was shown has protected nobody
+        self._unpainted_since = None
         for surface_id, show in list(self._shows.items()):
             with contained("Painting"):
                 show(self.board.frame(surface_id))

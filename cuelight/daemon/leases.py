@@ -5,11 +5,12 @@ import msgspec
 from cuelight import wire
 from cuelight.daemon.connection import Connection
 from cuelight.daemon.conversations import Conversations
-from cuelight.daemon.hub import Hub, now
+from cuelight.daemon.hub import Hub
 from scenes.events import Joined, Leased, Said
 from scenes.messages import End, Order
 from scenes.model import MAX_AGENTS, AgentId
 from scenes.rows import Row
+from surface.clock import now
 
 _PING = wire.line(wire.Ping())
 _UPWARD = msgspec.json.Decoder(wire.Upward)

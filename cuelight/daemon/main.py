@@ -26,14 +26,15 @@ from cuelight.daemon.pad_service import PadService
 from cuelight.daemon.recorder import Recorder
 from cuelight.daemon.server import Controls, Server
 from cuelight.daemon.shared_codex import SharedCodex
-from cuelight.devices import picker, usable_profiles
+from cuelight.devices import specs, usable_profiles
 from cuelight.settings import Settings
 from hooks.codex.dialect import SHARED_SOCKET
 from scenes.board import Rules
 from scenes.events import Effect, Raise
 from scenes.model import MAX_AGENTS, MAX_REQUESTS
-from surface.finder import Finder
-from surface.ports import system_midi
+from surface.midi.child import ChildFinder
+from surface.midi.devices import Devices
+from surface.midi.pipe import Start
 from surface.web.access import Access
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("cuelight")
 
-EXIT_PATIENCE = 5  # seconds; a MIDI library can hang while it closes
+EXIT_PATIENCE = 5  # seconds; a full disk or a stuck thread must not keep the socket from the next daemon
 
 
 @dataclass
@@ -64,8 +65,8 @@ class Daemon:
         self.virtual: VirtualPad | None = None
         self._options, self._tasks = options, tasks
         self._profiles, self._bad_profiles = usable_profiles(options.profile or settings.profile)
-        pick = picker(self._profiles, options.input, options.output)
-        self._finder = Finder(self.hub, system_midi(), pick, locks=paths.private(paths.runtime_folder()))
+        wanted = Start(specs(self._profiles), options.input, options.output)
+        self._devices = Devices(self.hub, "midi", ChildFinder, wanted)
         self._conversations = Conversations(self.hub)
         self._codex = SharedCodex(self.hub, self._conversations, paths.codex_home() / SHARED_SOCKET)
         self._pads = PadService(self.hub, settings.web, tasks)
@@ -99,7 +100,7 @@ class Daemon:
         if self.virtual:
             self._keep(self.virtual.run)
         server = Server(self.hub, self._conversations, Controls(self._status, self.quit, self._pads.asked))
-        self._keep(self._finder.run)
+        self._keep(self._devices.run)
         self._keep(self._conversations.watch)
         self._keep(self._mind_socket)
         self._tasks.start_soon(server.serve, listener)
@@ -146,7 +147,7 @@ class Daemon:
             start_contained(self._tasks, go_there, effect.terminal, self._options.settings.go_there)
 
     def _status(self) -> wire.Snapshot:
-        problems = [*self._bad_profiles, *self._finder.problems.values()]
+        problems = [*self._bad_profiles, *self._devices.problems]
         codex = self._codex.state if self._options.settings.shared_codex else "off"
         surfaces, page = list(self.hub.surfaces.values()), self.hub.board.page + 1
         return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, codex, page)

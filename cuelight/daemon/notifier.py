@@ -12,10 +12,11 @@ import msgspec
 from anyio.abc import TaskGroup
 
 from cuelight import paths
-from cuelight.daemon.hub import Hub, now, start_contained
+from cuelight.daemon.hub import Hub, start_contained
 from cuelight.settings import Notifications
 from scenes.model import WAITING, State
 from scenes.rows import Row
+from surface.clock import now
 
 log = logging.getLogger("cuelight")
 

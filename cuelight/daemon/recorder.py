@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from cuelight import decision_log
-from cuelight.daemon.hub import Hub, now
+from cuelight.daemon.hub import Hub
 from cuelight.decision_log import Entry
 from cuelight.errors import UserError
 from scenes.events import Effect, Outcome, Said
 from scenes.messages import Answer, Receipt, Source, Stop
 from scenes.text import block, one_line
+from surface.clock import now
 
 log = logging.getLogger("cuelight")
 

@@ -9,14 +9,15 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from cuelight.daemon.hub import Hub
-from cuelight.devices import picker
+from cuelight.devices import specs
 from cuelight.errors import UserError
-from surface import virtual
 from surface.errors import MidiError
-from surface.finder import Finder
 from surface.legend import Legend
-from surface.ports import MidoBackend
-from surface.profile import Profile
+from surface.midi import virtual
+from surface.midi.devices import Devices
+from surface.midi.local import LocalFinder
+from surface.midi.pipe import Start
+from surface.midi.profile import Profile
 from surface.terminal import TerminalPad
 
 DEFAULT_VIRTUAL = "launchpad-mini-mk3"
@@ -38,12 +39,10 @@ class VirtualPad(logging.Handler):
         self.screen = TerminalPad(self.device, self._beside, quit)
 
     async def run(self) -> None:
-        finder = Finder(
-            self._hub, MidoBackend(virtual.BACKEND), picker([self._profile], None, None), "virtual"
-        )
+        devices = Devices(self._hub, "virtual", LocalFinder, Start(specs([self._profile])))
         with virtual.plugged_in(self.device):
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(finder.run)
+                tasks.start_soon(devices.run)
                 await self.screen.run(self._hub.change, self._while_waiting)
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -2,58 +2,104 @@
 
 import platform
 import sys
+from functools import partial
 from math import inf
 
 import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream
+import anyio.to_thread
 
-from cuelight import __version__, paths
-from cuelight.devices import picker, usable_profiles
+from cuelight import __version__
+from cuelight.devices import specs, usable_profiles
 from cuelight.errors import UserError
 from cuelight.setup.interrupts import until_interrupted
-from scenes.frame import RAIL, SCENE_COLUMN, Colour, Control, Light, name_of
+from scenes.frame import (
+    CONTROLS,
+    DARK,
+    RAIL,
+    SCENE_COLUMN,
+    Action,
+    Colour,
+    Control,
+    Frame,
+    Light,
+    Target,
+    name_of,
+)
 from scenes.paint import LOOKS
-from surface.claim import claim
-from surface.codec import Force
-from surface.driver import Driver
-from surface.ports import system_midi
+from scenes.touches import Down
+from surface.clock import BEAT, now
+from surface.midi.child import ChildFinder, survey
+from surface.midi.match import pick
+from surface.midi.pipe import Found, Lost, Problems, Show, Start, Upward
 
 PRESS_PATIENCE = 15
 _TO_PRESS = [*RAIL.values(), *(Control(x, y) for y in (1, 8) for x in (0, 5, 7, SCENE_COLUMN))]
+_ANY_TARGET = Target(Action.SELECT)  # a firm press carries its control's target, and a brush does not
+
+
+class _Device:
+    """The one device under test, driven by the MIDI process as it is for the daemon."""
+
+    def __init__(self, start: Start) -> None:
+        self.found = Found("", "", None)
+        self._post, self._heard = anyio.create_memory_object_stream[Upward](inf)
+        self._finder = ChildFinder(start, self._post.send_nowait)
+
+    async def run(self) -> None:
+        await self._finder.run(partial(anyio.sleep, BEAT))
+        raise UserError("the device has gone")
+
+    async def wait_until_taken(self) -> None:
+        while not isinstance(message := await self._heard.receive(), Found):
+            if isinstance(message, Problems) and message.lines:
+                raise UserError(message.lines[0])
+        self.found = message
+
+    def show(self, frame: Frame) -> None:
+        lights = [(at, frame.get(at, DARK)._replace(target=_ANY_TARGET)) for at in CONTROLS]
+        self._finder.send(Show(self.found.surface, lights, now()))
+
+    async def next_press(self) -> Control:
+        since = now()
+        while True:
+            match await self._heard.receive():
+                case Down(_, control, Target(), at) if at >= since:
+                    return control
+                case Lost():
+                    raise UserError("the device has gone")
 
 
 async def guided_test(profile: str | None, source: str | None, sink: str | None) -> bool:
-    midi = system_midi()
-    devices = picker(usable_profiles(profile)[0], source, sink)(midi.listing())
+    midi = survey()
+    devices = pick(midi.listing, usable_profiles(profile)[0], source, sink)
     if len(devices) != 1:
         raise UserError(f"{len(devices)} devices found; plug in one, or choose with --input and --output")
     (found,) = devices
-    post, presses = anyio.create_memory_object_stream[Control](inf)
+    device = _Device(Start(specs([found.profile]), source, sink))
     results: dict[str, str] = {}
 
-    def touched(control: Control, force: Force, shown: object) -> None:
-        if force is Force.PRESS:
-            post.send_nowait(control)
-
-    with until_interrupted(), post, presses, claim(paths.private(paths.runtime_folder()), found.input):
-        async with Driver.connect(midi, found, touched) as driver:
-            results |= await _look(driver)
+    with until_interrupted():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(device.run)
+            await device.wait_until_taken()
+            results |= await _look(device)
             for control in _TO_PRESS:
-                results[name_of(control)] = await _press(driver, control, presses)
+                results[name_of(control)] = await _press(device, control)
+            tasks.cancel_scope.cancel()
         results["given back"] = await _confirm("Has the device gone dark, or back to its usual lights?")
 
         # No port name, path or host; and of the identity, not the serial number that may follow.
-        identity = driver.identity or b""
+        identity = device.found.identity or b""
         model = identity[: 11 if identity[:1] == b"\0" else 8].hex(" ") or "no reply"
         print(f"\nCuelight {__version__} device report\nprofile: {found.profile.id}\nidentity: {model}")
-        print(f"system: {platform.system()}, {midi.name}, Python {platform.python_version()}")
+        print(f"system: {platform.system()}, {midi.system}, Python {platform.python_version()}")
         print("\n".join(f"{step}: {result}" for step, result in results.items()))
         return set(results.values()) == {"ok"}
     return False
 
 
-async def _look(driver: Driver) -> dict[str, str]:
-    driver.show(
+async def _look(device: _Device) -> dict[str, str]:
+    device.show(
         {
             Control(x, y): light
             for y, (shape, light) in enumerate(LOOKS.values(), 1)
@@ -68,13 +114,11 @@ async def _look(driver: Driver) -> dict[str, str]:
     return results
 
 
-async def _press(driver: Driver, control: Control, presses: MemoryObjectReceiveStream[Control]) -> str:
-    while presses.statistics().current_buffer_used:
-        presses.receive_nowait()
-    driver.show({control: Light(Colour.GREEN)})
+async def _press(device: _Device, control: Control) -> str:
+    device.show({control: Light(Colour.GREEN)})
     print(f"Press the one lit control ({name_of(control)}).", flush=True)
     with anyio.move_on_after(PRESS_PATIENCE):
-        pressed = await presses.receive()
+        pressed = await device.next_press()
         return "ok" if pressed == control else f"arrived as {name_of(pressed)}"
     return "no press arrived"
 
@@ -84,7 +128,8 @@ async def _confirm(question: str) -> str:
         print(f"{question} [y/n] ", end="", flush=True)
         if sys.stdin.isatty():
             await anyio.wait_readable(0)
-        answer = sys.stdin.readline()
+        # On a thread, since the MIDI process gives the device back if our beats stop.
+        answer = await anyio.to_thread.run_sync(sys.stdin.readline, abandon_on_cancel=True)
         if not answer:
             raise UserError("the test needs answers on standard input")
         if answer.strip().lower() in ("y", "yes", "n", "no"):

@@ -23,8 +23,8 @@ from hooks.codex.rpc import Broken, connect
 from hooks.definitions import codex_flags, definitions, is_ours
 from scenes.text import one_line
 from surface.errors import FileError, MidiError
-from surface.match import match
-from surface.ports import system_midi
+from surface.midi.child import survey
+from surface.midi.match import match
 
 _CLOSE_THE_OTHER = (
     "close the other program that uses it, such as a DAW or Novation Components, then replug it"
@@ -82,26 +82,25 @@ def _midi(settings: Settings, snapshot: Snapshot | None) -> Iterator[Check]:
         profiles, errors = [], [str(error)]
     for problem in errors:
         yield Check("profile", "broken", problem, "mend or remove it")
-    midi = system_midi()
     try:
-        found = match(midi.listing(), profiles)
+        midi = survey()
+        found = match(midi.listing, profiles)
+        refusals = survey([(each.input, each.output) for each in found]).refusals if found else []
     except MidiError as error:
         yield Check(
             "midi", "broken", str(error), "until then, use `cuelight pad` or `cuelight daemon --virtual`"
         )
         return
-    yield Check("midi", "ok", midi.name)
+    yield Check("midi", "ok", midi.system)
     if not found:
         yield Check("device", "note", "none found", "plug one in; if it is, see `cuelight ports`")
-    for device in found:
+    for device, refusal in zip(found, refusals, strict=True):
         name = device.profile.spec.name
         trouble = [
             problem for problem in (snapshot.problems if snapshot else []) if problem.startswith(f"{name}:")
         ]
-        try:
-            midi.open(device.input, device.output, lambda message: None).close()
-        except MidiError as error:
-            trouble.append(f"{name}: its port cannot be opened ({error})")
+        if refusal:
+            trouble.append(f"{name}: its port cannot be opened ({refusal})")
         if trouble:
             yield Check("device", "broken", trouble[0], _CLOSE_THE_OTHER)
         else:

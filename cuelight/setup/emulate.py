@@ -1,19 +1,28 @@
 """`cuelight emulator`: a device for any program on this machine to find."""
 
+import os
+import sys
+from typing import NoReturn
+
 from rich.text import Text
 
 from cuelight import paths
 from cuelight.errors import UserError
 from cuelight.setup.interrupts import until_interrupted
-from surface.catalog import Catalog
-from surface.ports import RtMidi, system_midi
+from surface.midi.catalog import Catalog
+from surface.midi.child import survey
+from surface.midi.ports import RtMidi, system_midi
+from surface.midi.virtual import emulator_for
 from surface.terminal import TerminalPad
-from surface.virtual import emulator_for, on_system_ports
 
 
-async def emulate(profile: str) -> None:
+async def emulate(profile: str) -> NoReturn:
     device, midi = emulator_for(Catalog(paths.own_profiles()).find(profile)), system_midi()
     if not isinstance(midi, RtMidi):
         raise UserError("virtual ports need the RtMidi back end; unset MIDO_BACKEND")
-    with until_interrupted() as scope, on_system_ports(device, midi):
+    survey()  # if the library is going to abort, let it do so in another process
+    with until_interrupted() as scope:
+        device.emit = midi.open_virtual(device.name, device.readable, device.writable, device.receive)
         await TerminalPad(device, lambda: Text(f"Plugged in, on {midi.name} ports."), scope.cancel).run()
+    sys.stdout.flush()
+    os._exit(0)  # Python's own way out would close the ports, and RtMidi can crash or hang doing that

@@ -5,13 +5,14 @@ import os
 import sys
 import time
 
-if "daemon" in sys.orig_argv:
+if "daemon" in sys.orig_argv or "surface.midi" in sys.orig_argv:
     with open(os.environ["SOAK_CLOCK"], "rb") as file:
         offsets = memoryview(mmap.mmap(file.fileno(), 16, prot=mmap.PROT_READ)).cast("d")
     wall, since_boot = time.time, time.clock_gettime
     time.time = lambda: wall() + offsets[0]
     time.clock_gettime = lambda clock: since_boot(clock) + offsets[1]
 
+if "daemon" in sys.orig_argv:
     from scenes import board, presses
 
     if os.environ["SOAK_BREAK"] == "guard":

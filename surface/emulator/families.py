@@ -26,6 +26,9 @@ class _Rgb(Device):
         if channel in _MOTIONS:
             self._light((kind, number), palette(value, _MOTIONS[channel]))
 
+    def _say(self, *data: int) -> None:
+        self.emit(b"\xf0" + _NOVATION + bytes([self.model, *data, 0xF7]))
+
     def _light_by_index(self, number: int, led: Led | None) -> None:
         self._light((NOTE, number), led)
         self._light((CC, number), led)
@@ -47,9 +50,6 @@ class Mk3(_Rgb):
             self.taken = arguments == b"\x01"
         elif command == 0x0E:
             self._say(0x0E, self.taken)
-
-    def _say(self, *data: int) -> None:
-        self.emit(b"\xf0" + _NOVATION + bytes([self.model, *data, 0xF7]))
 
 
 class ProMk3(Mk3):
@@ -77,11 +77,19 @@ class Pro2015(_Rgb):
     def listens(self) -> bool:
         return self.taken
 
+    def choose_layout(self, layout: int) -> None:
+        """Also what the Setup button does. Note is 0, and Programmer is 3."""
+        if self.taken != (layout == 3):
+            self.picture = {}
+        self.taken = layout == 3
+        self._say(0x2F, layout)
+
     def _command(self, command: int, arguments: bytes) -> None:
         if command == 0x21:
             self.standalone = arguments == b"\x01"
-        elif command == 0x2C and self.standalone:
-            self.taken = arguments == b"\x03"
+            self._say(0x2D, self.standalone)
+        elif command == 0x2C and self.standalone and arguments:
+            self.choose_layout(arguments[0])
         elif command in (0x0A, 0x23, 0x28) and self.taken:
             motion = {0x0A: "steady", 0x23: "flash", 0x28: "pulse"}[command]
             for number, colour in zip(arguments[::2], arguments[1::2], strict=False):

@@ -16,7 +16,6 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from scenes.events import Down, Up
 from scenes.frame import Control, Target
 from surface.host import Host
 from surface.web.access import Access, PairedDevice
@@ -58,6 +57,7 @@ class Press(Alive):
     y: Position
     touch: Literal["tap", "down", "up", "cancel"]
     target: Target | None = None
+    at: float | None = None  # when it happened, in milliseconds on the page's own clock
 
 
 class WebPad:
@@ -113,11 +113,11 @@ class WebPad:
         press = await _body(request, Press) if self._access.device_of(_token(request)) else None
         self._admit(request)  # after the body, which can be slow enough to outlast a revocation
         assert press
-        surface, control = self._stream(press).surface.id, Control(press.x, press.y)
+        stream, control = self._stream(press), Control(press.x, press.y)
         if press.touch in ("tap", "down"):
-            self._host.apply(Down(surface, control, press.target))
+            stream.down(control, press.target, press.at)
         if press.touch != "down":
-            self._host.apply(Up(surface, control, cancelled=press.touch == "cancel"))
+            stream.up(control, press.at, cancelled=press.touch == "cancel")
         return Response(status_code=204)
 
     def _admit(self, request: Request) -> PairedDevice:

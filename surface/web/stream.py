@@ -1,5 +1,6 @@
 """One open browser pad: a surface of the board for as long as it keeps answering."""
 
+import asyncio
 import secrets
 from collections.abc import Callable
 from itertools import count
@@ -10,7 +11,11 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from scenes.frame import Control, Target
 from scenes.legend import SurfaceView
+from scenes.presses import SETTLE
+from scenes.touches import Down, Quiet, Up
+from surface.clock import now
 from surface.host import Host
 
 BEATS_PER_PING = 3
@@ -28,6 +33,20 @@ class Stream(Response):
         self.unanswered = 0
         self._host, self._is_allowed, self._streams = host, is_allowed, streams
         self._stale = anyio.Event()
+        self._clock_offset: float | None = None  # from the page's clock to ours, as of the last contact
+
+    def down(self, control: Control, shown: Target | None, page_time: float | None) -> None:
+        at = now()
+        self._clock_offset = None if page_time is None else at - page_time / 1000
+        self._host.apply(Down(self.surface.id, control, shown, at))
+        asyncio.get_running_loop().call_later(SETTLE, self._host.apply, Quiet(self.surface.id, at + SETTLE))
+
+    def up(self, control: Control, page_time: float | None, cancelled: bool) -> None:
+        """The page's times say how long the finger was down, however long each request was on its way."""
+        at = now()
+        if page_time is not None and self._clock_offset is not None:
+            at = page_time / 1000 + self._clock_offset
+        self._host.apply(Up(self.surface.id, control, at, cancelled))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def emit(event: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """Runs inside the virtual machine, where the emulator sits at the far end of a USB gadget."""
 
-import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,10 +7,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from surface.match import Port
-from surface.ports import RtMidi
-from tests.rig.desk import ROOT, decision
-from tests.rig.pads import Pad
+from cuelight.processes import is_alive
+from surface.midi.ports import RtMidi
+from tests.rig.desk import decision
+from tests.rig.pads import Pad, on_ports
 from tests.rig.waiting import until
 
 GADGET = Path("/sys/kernel/config/usb_gadget/pad")
@@ -34,19 +33,20 @@ def usb():
     midi = RtMidi("LINUX_ALSA")
 
     def far_end(names):
-        return next((Port(name) for name in names if "f_midi-1" in name), None)
+        return next((position for position, name in enumerate(names) if "f_midi-1" in name), None)
+
+    def connect(*clients):
+        for client in clients:
+            client.open_port(far_end(client.get_ports()))
 
     @contextmanager
     def cable(device):
         (GADGET / "UDC").write_text("dummy_udc.0")
-        until(lambda: far_end(midi.listing().inputs) and far_end(midi.listing().outputs))
-        device.power_on()
-        link = midi.open(*map(far_end, midi.listing()), device.receive)
-        device.emit = link.send
+        until(lambda: None not in map(far_end, midi.listing()))
         try:
-            yield device
+            with on_ports(device, "LINUX_ALSA", connect, poll=0.01):
+                yield device
         finally:
-            link.close()
             (GADGET / "UDC").write_text("\n")
 
     return cable
@@ -55,7 +55,7 @@ def usb():
 @pytest.fixture
 def pad(desk, usb):
     del desk.env["MIDO_BACKEND"]
-    pad = Pad(usb, desk.status)
+    pad = Pad(usb)
     yield pad
     pad.unplug()
 
@@ -76,7 +76,9 @@ def test_a_press_an_unplug_and_a_replug(desk, pad):
     pad.approve(1)
     assert decision(hook) == "allow"
     descriptors = daemon.num_fds()
-    print(f"daemon memory: {daemon.memory_info().rss / 1e6:.1f} MB")
+    sizes = [process.memory_info().rss / 1e6 for process in (daemon, desk.midi_process())]
+    print(f"memory: daemon {sizes[0]:.1f} MB, MIDI process {sizes[1]:.1f} MB")
+    assert sum(sizes) < 70
 
     hook = desk.request("codex", "pwd", timeout=600)
     pad.lit((5, 1))
@@ -99,9 +101,18 @@ def test_a_press_an_unplug_and_a_replug(desk, pad):
     until(lambda: not pad.device.taken)
 
 
-def test_closing_a_busy_port(desk, pad):
-    pad.plug().device.receive(bytes.fromhex("F0 00 20 29 02 0D 0E 01 F7"))
-    until(lambda: "Launchpad" in desk.run("ports").stdout)
-    reopener = desk.spawn(sys.executable, ROOT / "tests/test_surface/reopen.py")
-    until(lambda: reopener.poll() is not None or pad.tap((0, 1), 0.002), patience=90, poll=0)
-    assert reopener.returncode == 0, reopener.stderr.read()
+def test_a_busy_port_outlives_a_killed_midi_process_and_goes_dark_with_the_daemon(desk, pad):
+    daemon = desk.daemon()
+    pad.plug()
+    desk.hook("codex", "UserPromptSubmit")
+    pad.shows(1, "running")
+    for end in psutil.Process.kill, psutil.Process.terminate:
+        midi = desk.midi_process()
+        with timed(f"{end.__name__} of the MIDI process to repaint"):
+            end(midi)
+            until(lambda midi=midi: pad.tap((4, 4)) or not is_alive(midi), poll=0.002)
+            pad.device.power_on()
+            pad.shows(1, "running")
+    with timed("killed daemon to dark"):
+        daemon.kill()
+        until(lambda: not (pad.device.picture or pad.device.taken))

@@ -77,7 +77,7 @@ class Desk(ExitStack):
         return process
 
     def pad(self, model="launchpad-mini-mk3", wait=True):
-        pad = Pad(self._cable, self.status, model).plug()
+        pad = Pad(self._cable, model).plug()
         self.callback(pad.unplug)
         if wait:
             self.surface(model)
@@ -156,6 +156,9 @@ class Desk(ExitStack):
             with suppress(psutil.Error):
                 lines.append((" ".join(process.cmdline()), process))
         return [process for line, process in lines if text in line]
+
+    def midi_process(self):
+        return until(lambda: self.running("-m surface.midi"))[0]
 
     def _end_processes(self):
         processes = self.processes()

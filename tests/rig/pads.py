@@ -12,15 +12,14 @@ from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
 from scenes.paint import LOOKS
 from scenes.presses import HOLD
 from surface.emulator.families import MODELS
-from surface.ports import RtMidi
-from surface.virtual import on_system_ports
+from surface.midi.ports import RtMidi
 from tests.rig.waiting import missing, program, until
 
 
 class Pad:
-    def __init__(self, socket_for, ask_daemon, model="launchpad-mini-mk3"):
+    def __init__(self, socket_for, model="launchpad-mini-mk3"):
         self.device = MODELS[model]()
-        self._socket_for, self._ask_daemon, self._cable = socket_for, ask_daemon, ExitStack()
+        self._socket_for, self._cable = socket_for, ExitStack()
 
     def plug(self):
         self._cable.enter_context(self._socket_for(self.device))
@@ -39,9 +38,7 @@ class Pad:
         until(lambda: self.shape(line) == LOOKS[state][0], explain=lambda: self.shape(line))
 
     def lit(self, place):
-        led = until(lambda: self.led(place), explain=lambda: self.device.picture, poll=0.005)
-        self._ask_daemon()  # a control is armed just after it is lit; any answer shows that is done
-        return led
+        return until(lambda: self.led(place), explain=lambda: self.device.picture, poll=0.005)
 
     def dark(self, place):
         until(lambda: not self.led(place), explain=lambda: self.device.picture, poll=0.005)
@@ -74,8 +71,44 @@ class Pad:
         self.press(STOP)
 
 
+@contextmanager
+def on_ports(device, api, connect, poll):
+    """The input is polled, because only a port with no callback is safe to close."""
+    midi, unplugged, sending = RtMidi(api), threading.Event(), threading.Lock()
+
+    def listen():
+        while not unplugged.wait(poll):
+            while heard := reader.get_message():
+                device.receive(bytes(heard[0]))
+
+    def emit(message):
+        with sending:
+            if not unplugged.is_set():
+                writer.send_message(list(message))
+
+    with ExitStack() as clients:
+        reader = midi._client(clients, "MidiIn", f"{device.name} in")
+        writer = midi._client(clients, "MidiOut", f"{device.name} out")
+        reader.ignore_types(sysex=False)
+        device.power_on()
+        device.emit = emit
+        connect(reader, writer)
+        listener = threading.Thread(target=listen)
+        listener.start()
+        try:
+            yield device
+        finally:
+            with sending:
+                unplugged.set()
+            listener.join()
+
+
 def on_jack(device):
-    return on_system_ports(device, RtMidi("UNIX_JACK"))
+    def connect(reader, writer):
+        reader.open_virtual_port(device.writable)
+        writer.open_virtual_port(device.readable)
+
+    return on_ports(device, "UNIX_JACK", connect, poll=0.001)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import msgspec
 from cuelight.settings import load_settings
 from hooks.definitions import RELAY, is_ours
 from scenes.frame import STOP, Colour
-from surface.catalog import Catalog
+from surface.midi.catalog import Catalog
 from tests.rig.desk import ROOT, decision
 
 SAMPLES = ROOT / "tests/samples"

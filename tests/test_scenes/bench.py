@@ -1,10 +1,12 @@
 """A board with a hand-turned clock."""
 
 from scenes.board import Board, Rules
-from scenes.events import Attached, Down, Outcome, Said, Tick, Up
+from scenes.events import Attached, Outcome, Said, Tick
 from scenes.frame import DARK, Control
 from scenes.messages import Answer, Ask, Report
 from scenes.model import AgentId, Request, State
+from scenes.presses import SETTLE
+from scenes.touches import Down, Quiet, Up
 
 
 def agent(name):
@@ -13,7 +15,7 @@ def agent(name):
 
 class Bench:
     def __init__(self, *surfaces, **rules):
-        self.now, self.effects = 0.0, []
+        self.now, self.effects, self.quiet_due = 0.0, [], {}
         self.board = Board(Rules(**rules), self.now)
         for surface in surfaces:
             self.apply(Attached(surface))
@@ -25,10 +27,15 @@ class Bench:
     def wait(self, seconds):
         """Wakes the board only when it has asked to be woken, as the daemon does."""
         end = self.now + seconds
-        while (deadline := self.board.next_deadline()) is not None and deadline <= end:
+        while (deadline := self.next_deadline()) is not None and deadline <= end:
             self.now = deadline
+            for surface in [surface for surface, due in self.quiet_due.items() if due <= deadline]:
+                self.apply(Quiet(surface, self.quiet_due.pop(surface)))
             self.apply(Tick())
         self.now = end
+
+    def next_deadline(self):
+        return min(filter(None, [self.board.next_deadline(), *self.quiet_due.values()]), default=None)
 
     def say(self, name, news):
         self.apply(Said(agent(name), news))
@@ -42,11 +49,12 @@ class Bench:
     def light(self, at, surface="pad"):
         return self.board.frame(surface).get(Control(*at), DARK)
 
-    def down(self, at, surface="pad"):
-        self.apply(Down(surface, Control(*at), self.light(at, surface).target))
+    def down(self, at, surface="pad", shown=None):
+        self.apply(Down(surface, Control(*at), shown or self.light(at, surface).target, self.now))
+        self.quiet_due[surface] = self.now + SETTLE
 
     def up(self, at, surface="pad"):
-        self.apply(Up(surface, Control(*at)))
+        self.apply(Up(surface, Control(*at), self.now))
 
     def tap(self, at, surface="pad", seconds=0.05):
         self.down(at, surface)

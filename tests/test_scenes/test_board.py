@@ -1,9 +1,10 @@
 import pytest
 
-from scenes.events import Attached, Detached, Down, Joined, Leased, Refused
-from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour, Control
+from scenes.events import Attached, Detached, Joined, Leased, Refused
+from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour
 from scenes.messages import End, Retry, Stop, Withdraw
 from scenes.model import Prompt, State
+from scenes.touches import Unsure
 from tests.test_scenes.bench import Bench, agent
 
 YES, NO, SCENE = (5, 1), (7, 1), (8, 1)
@@ -69,7 +70,7 @@ def test_a_press_on_what_has_gone_is_dropped(bench):
     bench.say("a", Withdraw("old"))
     bench.ask("a", "new")
     bench.wait(1)
-    bench.apply(Down("pad", Control(*YES), shown))
+    bench.down(YES, shown=shown)
     bench.wait(1)
     assert bench.endings == [("old", "withdrawn")]
 
@@ -124,9 +125,10 @@ def test_a_scene_press_arms_only_its_own_rail_at_once(bench):
     assert bench.endings == [("rb", "reject")]
 
 
-def test_a_fresh_surface_is_guarded(bench):
+@pytest.mark.parametrize("fresh_start", [Attached, Unsure])
+def test_a_fresh_surface_is_guarded(bench, fresh_start):
     bench.ask("a", "r")
-    bench.apply(Attached("pad"))
+    bench.apply(fresh_start("pad"))
     bench.tap(NO, seconds=0.5)
     assert bench.endings == []
     assert bench.light(NO).colour == "red"
@@ -174,7 +176,7 @@ def test_stop_and_retry_lapse_with_their_turn(bench):
     stale = bench.light(STOP).target
     bench.report("a", stop="t2")
     bench.wait(1)
-    bench.apply(Down("pad", STOP, stale))
+    bench.down(STOP, shown=stale)
     bench.tap(STOP)
     assert bench.light(STOP) == DARK and bench.light((0, 1)).pulse
     bench.report("a", State.ERROR, retry="t2")

@@ -13,19 +13,21 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from msgspec.structs import replace
 
 from scenes import board, presses
-from scenes.events import Attached, Detached, Down, Outcome, Said
+from scenes.events import Attached, Detached, Outcome, Said
 from scenes.frame import ANSWERS, APPROVE, REJECT, STOP, Action, Colour, Control
 from scenes.messages import Answer, Ask, End, Report, Stop, Withdraw
 from scenes.model import Ending, Prompt, Request, State
 from scenes.rows import Row
+from scenes.touches import Down, Quiet, Up
 from tests.test_scenes.bench import Bench, agent
 
 NAMES = st.sampled_from("abc")
 SURFACES = st.sampled_from(["pad", "web"])
 ACTIONS = [APPROVE, REJECT, STOP, *(Control(x, y) for x in range(4, 8) for y in (1, 2, 3))]
-GUARD, EPSILON = 0.5, 1e-6
+GUARD, KEPT_DOWN, FORGOTTEN, EPSILON = 0.5, 0.2, 4, 1e-6
 
 
 class Desk(RuleBasedStateMachine):
@@ -38,14 +40,16 @@ class Desk(RuleBasedStateMachine):
         self.last_ending = {}
         self.in_flight, self.presses = [], []
         self.checked = 0
+        self.unreleased = {}  # by surface and control: when the contact was
 
     def say(self, name, news):
         self.bench.apply(Said(agent(name), news, self.sources[name]))
 
     @initialize(prompt=st.sampled_from(Prompt), depth=st.sampled_from([4, 2, 0]))
     def start_with_queues(self, prompt, depth):
-        for name in "ab" * depth:
-            self.ask(name, prompt, 60, {})
+        for _ in range(depth):
+            self.ask("a", prompt, 60, {})
+            self.ask("b", prompt, 60, {"command": "sudo x"})
 
     @rule(
         name=NAMES,
@@ -73,6 +77,7 @@ class Desk(RuleBasedStateMachine):
     @rule(surface=SURFACES, stays=st.booleans())
     def replug(self, surface, stays):
         self.present.pop(surface, None)
+        self.unreleased = {key: since for key, since in self.unreleased.items() if key[0] != surface}
         self.present |= {surface: self.bench.now} if stays else {}
         self.bench.apply(Attached(surface) if stays else Detached(surface))
 
@@ -80,18 +85,25 @@ class Desk(RuleBasedStateMachine):
     def wait(self, seconds):
         self._wait(seconds)
 
-    @rule(surface=SURFACES, at=st.sampled_from([Control(x, y) for x in (0, 8) for y in (1, 2, 3)]))
-    def navigate(self, surface, at):
+    @rule(
+        surface=SURFACES,
+        at=st.sampled_from([Control(x, y) for x in (0, 8) for y in (1, 2, 3)]),
+        lost=st.sampled_from([False, False, True]),
+    )
+    def navigate(self, surface, at, lost):
         if surface in self.present:
             self.bench.down(at, surface)
-            self.bench.up(at, surface)
+            self.unreleased[surface, at] = self.bench.now
+            if not lost:
+                self._release(surface, at, self.bench.now)
 
     @rule(surface=SURFACES, data=st.data(), at_once=st.booleans())
     def reach(self, surface, data, at_once):
         """A finger comes down on what the user reads beside it. The news may take a while to arrive."""
         lit = [at for at in ACTIONS if surface in self.present and self.bench.light(at, surface).target]
         if lit:
-            at = data.draw(st.sampled_from(lit))
+            holds = [at for at in lit if self.bench.light(at, surface).pulse]
+            at = data.draw(st.sampled_from(holds * 3 + lit))  # most of what can go wrong needs a hold
             views = [self.bench.board.view(row, self.bench.now) for row in self.bench.board.rows]
             view = next(view for view in views if (view.scene == at.y if at.y else view.selected))
             self.in_flight.append((surface, at, self.bench.light(at, surface).target, view.id, view.asking))
@@ -109,20 +121,57 @@ class Desk(RuleBasedStateMachine):
 
     @precondition(lambda self: self.in_flight)
     @rule(seconds=st.sampled_from([0.04, 0.9]))
-    def arrive(self, seconds):
+    def arrive(self, seconds, contact_lag=0, release_lag=0):
+        """The finger is down for `seconds`. The board hears late, and of a release maybe never."""
         surface, at, target, name, read = self.in_flight.pop()
-        self.presses = [(surface, at, name, read, seconds)]
-        self.bench.apply(Down(surface, at, target))
-        self._wait(seconds)
-        self.bench.up(at, surface)
+        began = self.bench.now
+        others = self._kept_down(surface, at, at_least=0)
+        self._wait(contact_lag)
+        self.presses = [(surface, at, name, read, 0 if release_lag is None else seconds, others)]
+        self.bench.apply(Down(surface, at, target, began))
+        self.unreleased[surface, at] = began
+        self._wait(began + 0.031 - self.bench.now)
+        self.bench.apply(Quiet(surface, began + 0.031))
+        if release_lag is not None:
+            self._wait(began + seconds + release_lag - self.bench.now)
+            self._release(surface, at, began + seconds)
         self.every_order_is_accounted_for()
         self.presses = []
+
+    @rule(
+        surface=SURFACES,
+        data=st.data(),
+        seconds=st.sampled_from([0.06, 0.9]),
+        contact_lag=st.sampled_from([0, 0.85, 4.5]),
+        release_lag=st.sampled_from([0.85, None, 0]),
+        again_after=st.sampled_from([None, 1, 3]),
+    )
+    def press_through_a_poor_link(self, surface, data, seconds, contact_lag, release_lag, again_after):
+        self.reach(surface, data, at_once=False)
+        if self.in_flight:
+            press = self.in_flight[-1]
+            self.arrive(seconds, contact_lag, release_lag)
+            if again_after:
+                self._wait(again_after)
+                self.in_flight.append(press)
+                self.arrive(0.05)
+
+    def _release(self, surface, at, when):
+        self.unreleased.pop((surface, at), None)
+        self.bench.apply(Up(surface, at, when))
+
+    def _kept_down(self, surface, but, at_least):
+        return [
+            at
+            for (where, at), since in self.unreleased.items()
+            if where == surface and at != but and since + at_least <= self.bench.now < since + FORGOTTEN
+        ]
 
     def _wait(self, seconds):
         end = self.bench.now + seconds
         while self.bench.now < end:
             self.every_order_is_accounted_for()
-            self.bench.wait(min(self.bench.board.next_deadline() or end, end) - self.bench.now + 1e-9)
+            self.bench.wait(min(self.bench.next_deadline() or end, end) - self.bench.now + 1e-9)
         self.every_order_is_accounted_for()
 
     @invariant()
@@ -139,7 +188,7 @@ class Desk(RuleBasedStateMachine):
                 if order.choice is None:
                     continue
             assert self.presses, "nobody pressed"
-            surface, at, name, read, seconds = self.presses.pop()
+            surface, at, name, read, seconds, other_fingers = self.presses.pop()
             assert (outcome.surface, outcome.source) == (surface, self.sources[name])
             if isinstance(order, Stop):
                 assert at == STOP
@@ -147,7 +196,8 @@ class Desk(RuleBasedStateMachine):
             assert order.id == read, "not the request that was shown"
             verdicts = {APPROVE: "approve", REJECT: "reject"}.get(at) or {5: "approve", 7: "reject"}.get(at.x)
             assert order.choice == (request.options[at.x - 4] if request.question else verdicts)
-            assert seconds >= 0.8 or not request.command or order.choice == "reject"
+            assert seconds >= 0.8 or not request.command or order.choice == "reject", "a tap for a hold"
+            assert not other_fingers or order.choice == "reject", "more than one finger"
 
     @invariant()
     def lit_means_live(self):
@@ -165,7 +215,9 @@ class Desk(RuleBasedStateMachine):
                 trial = deepcopy(self.bench)
                 trial.effects = []
                 trial.tap(at, surface, 0.81 if target.action is Action.HOLD_TO_APPROVE else 0.031)
-                assert trial.orders, "lit, but inert"
+                # A control goes dark only once another has been down for longer than a tap.
+                fingers = [self._kept_down(surface, at, at_least) for at_least in (0, KEPT_DOWN)]
+                assert trial.orders or (fingers[0] and not fingers[1]), "lit, but inert"
 
     def _is_new(self, name, since):
         """The guard is the row's, and an agent that has ended may have come back in another."""
@@ -211,8 +263,40 @@ def _the_newest_request_is_answered(monkeypatch):
     )
 
 
+def _a_release_is_timed_by_its_delivery(monkeypatch):
+    apply = board.Board.apply
+
+    def restamped(self, event, now):
+        return apply(self, replace(event, at=now) if isinstance(event, Up) else event, now)
+
+    monkeypatch.setattr(board.Board, "apply", restamped)
+
+
+def _a_second_contact_continues_the_first(monkeypatch):
+    press = presses.Panel.press
+
+    def unless_repeated(self, control, target, at):
+        if not (self._contact and self._contact.control == control):
+            return press(self, control, target, at)
+        return None
+
+    monkeypatch.setattr(presses.Panel, "press", unless_repeated)
+
+
+def _approve_stays_lit_beside_a_finger(monkeypatch):
+    monkeypatch.setattr(presses, "KEPT_DOWN", 60)
+
+
 @pytest.mark.parametrize(
-    "sabotage", [_no_guard, _a_press_takes_the_current_target, _the_newest_request_is_answered]
+    "sabotage",
+    [
+        _no_guard,
+        _a_press_takes_the_current_target,
+        _the_newest_request_is_answered,
+        _a_release_is_timed_by_its_delivery,
+        _a_second_contact_continues_the_first,
+        _approve_stays_lit_beside_a_finger,
+    ],
 )
 def test_the_machine_catches_a_broken_board(monkeypatch, sabotage):
     sabotage(monkeypatch)

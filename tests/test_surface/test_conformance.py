@@ -1,50 +1,65 @@
 """Every profile, through the real driver, against an emulator that has never seen it."""
 
 import time
-from contextlib import asynccontextmanager
+from contextlib import contextmanager
 
-import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.frame import CONTROLS, RAIL, Colour, Control, Light
+from scenes.frame import CONTROLS, DARK, RAIL, Action, Colour, Control, Light, Target
 from scenes.paint import LOOKS
-from surface import virtual
-from surface.catalog import Catalog
-from surface.codec import INQUIRY, Codec, Force
-from surface.driver import Driver
+from scenes.touches import Down, Unsure, Up
+from surface.clock import now
 from surface.emulator.families import MODELS
 from surface.errors import MidiError
-from surface.match import match
-from surface.ports import MidoBackend
-from surface.profile import to_bytes
+from surface.midi import virtual
+from surface.midi.catalog import Catalog
+from surface.midi.codec import INQUIRY, Codec, Force
+from surface.midi.driver import Driver
+from surface.midi.match import match
+from surface.midi.pipe import Found, Show
+from surface.midi.ports import MidoBackend
+from surface.midi.profile import to_bytes
+from tests.rig.waiting import until
 
 PROFILES = {profile.id: profile for profile in Catalog().all()[0]}
 RED_AND_GREEN = {"launchpad-mini", "launchpad-s", "launchpad-original"}
 
-pytestmark = pytest.mark.anyio
 every_profile = pytest.mark.parametrize("model", MODELS)
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
+class Driven(Driver):
+    """The real driver, with the test for its loop."""
+
+    def __init__(self):
+        midi, self.told = MidoBackend(virtual.BACKEND), []
+        (self.found,) = match(midi.listing(), list(PROFILES.values()))
+        super().__init__("pad", midi, self.found, self.told.append, lambda: None, lambda: True)
+
+    def paint(self, frame, ago=0):
+        self.show(Show("pad", [(at, frame.get(at, DARK)) for at in CONTROLS], now() - ago))
+        self.settle()
+
+    def settle(self):
+        until(lambda: not self.step(), poll=0.005)
+
+    def beats(self, count):
+        for _ in range(count):
+            self.check()
+            self.step()
+
+    def said(self, *kinds):
+        return [message for message in self.told if isinstance(message, kinds)]
 
 
-@asynccontextmanager
-async def driven(device, touches=None):
-    midi, touches = MidoBackend(virtual.BACKEND), [] if touches is None else touches
+@contextmanager
+def driven(device):
     with virtual.plugged_in(device):
-        (found,) = match(midi.listing(), list(PROFILES.values()))
-        async with Driver.connect(midi, found, lambda *touch: touches.append(touch[:2])) as driver:
-            yield driver
-
-
-async def settled(condition):
-    with anyio.fail_after(10):
-        while not condition():
-            await anyio.sleep(0.005)
+        driver = Driven()
+        driver.settle()
+        yield driver
+        driver.give_back()
 
 
 def lose_once(device, message):
@@ -58,7 +73,7 @@ def test_every_profile_has_an_emulator():
 
 
 @every_profile
-async def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
+def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
     device = MODELS[model]()
     frame = {
         Control(x, y): light
@@ -66,10 +81,10 @@ async def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
         for x in range(4)
         if shape[x] == "o"
     }
-    async with driven(device) as driver:
-        assert driver.profile.id == model
-        driver.show(frame)
-        await settled(lambda: set(device.picture) == set(frame))
+    with driven(device) as driver:
+        assert driver.found.profile.id == model
+        driver.paint(frame)
+        assert set(device.picture) == set(frame)
         rows = [tuple(bool(device.picture.get((x, y))) for x in range(4)) for y in range(1, 8)]
         assert len(set(rows)) == 7
         for control, light in frame.items():
@@ -80,51 +95,120 @@ async def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
 
 
 @every_profile
-async def test_every_control_round_trips(model):
-    device, touches = MODELS[model](), []
-    async with driven(device, touches) as driver:
-        for control in CONTROLS:
-            driver.show({control: Light(Colour.GREEN)})
-            await settled(lambda: set(device.picture) == {control})  # noqa: B023
+def test_every_control_round_trips(model):
+    device = MODELS[model]()
+    with driven(device) as driver:
+        for serial, control in enumerate(CONTROLS):
+            driver.paint({control: Light(Colour.GREEN, target=Target(Action.STOP, serial))})
+            assert set(device.picture) == {control}
+            began = now()
             device.press(control)
             device.release(control)
-        await settled(lambda: len(touches) == 2 * len(CONTROLS))
-    assert touches == [(control, force) for control in CONTROLS for force in (Force.PRESS, Force.RELEASE)]
+            down, up = driver.said(Down, Up)[-2:]
+            assert (down.control, down.target.row, up.control) == (control, serial, control)
+            assert began <= down.at <= up.at <= now()
+            driver.settle()
 
 
 @every_profile
-@pytest.mark.parametrize("failing", [False, True])
-async def test_the_device_is_given_back(model, failing):
+def test_the_device_is_given_back(model):
     device = MODELS[model]()
-    with anyio.CancelScope() as scope:
-        async with driven(device) as driver:
-            driver.show(dict.fromkeys(CONTROLS, Light(Colour.RED)))
-            await settled(lambda: len(device.picture) == len(CONTROLS))
-            if failing:
-                scope.cancel()
-                await anyio.sleep_forever()
+    with driven(device) as driver:
+        driver.paint(dict.fromkeys(CONTROLS, Light(Colour.RED)))
+        assert len(device.picture) == len(CONTROLS)
     assert (device.picture, device.taken) == ({}, False)
 
 
-async def test_only_changes_are_sent_and_idle_traffic_is_one_message_for_two_checks():
+@every_profile
+def test_a_device_that_is_reset_in_silence_is_taken_again_within_four_beats(model):
+    device = MODELS[model]()
+    with driven(device) as driver:
+        driver.paint({Control(5, 1): Light(Colour.GREEN)})
+        device.power_on()
+        driver.beats(4)
+        driver.settle()
+        assert device.listens and set(device.picture) == {(5, 1)}
+
+
+@every_profile
+def test_taking_a_device_again_does_not_make_it_blink(model):
+    device, pictures = MODELS[model](), []
+    with driven(device) as driver:
+        driver.paint({Control(5, 1): Light(Colour.GREEN)})
+        device.changed = lambda: pictures.append(set(device.picture))
+        driver.beats(12)
+        driver.settle()
+        assert pictures and all(picture == {(5, 1)} for picture in pictures) and not driver.said(Unsure)
+
+
+@pytest.mark.parametrize("model", ["launchpad-pro-mk1", "launchpad-mk2"])
+def test_a_device_is_not_taken_again_in_mid_hold(model):
+    device, received = MODELS[model](), []
+    with driven(device) as driver:
+        receive, device.receive = device.receive, lambda sent: received.append(sent) or receive(sent)
+        device.press((5, 1))
+        driver.beats(12)
+        assert set(received) == {INQUIRY}
+        device.release((5, 1))
+        driver.settle()
+        driver.beats(1)
+        assert to_bytes(PROFILES[model].spec.mode.enter[-1]) in received
+
+
+@pytest.mark.parametrize(
+    ("model", "announcement", "note"),
+    [
+        ("launchpad-pro-mk1", "F0 00 20 29 02 10 2F 00 F7", 76),
+        ("launchpad-pro-mk1", "F0 00 20 29 02 10 2D 00 F7", 76),
+        ("apc-mini-mk2", "F0 47 7F 4F 62 00 01 01 F7", 53),
+        ("launchpad-x", "F0 00 20 29 02 0C 0E 00 F7", 76),
+    ],
+)
+def test_notes_played_in_another_layout_are_no_presses(model, announcement, note):
+    device = MODELS[model]()
+    with driven(device) as driver:
+        device.emit(bytes.fromhex(announcement))
+        device.emit(bytes([0x90, note, 127]))
+        assert not driver.said(Down)
+        driver.beats(1)
+        device.emit(bytes([0x90, note, 127]))
+        assert [type(message) for message in driver.said(Unsure, Down)] == [Unsure, Down]
+
+
+def test_a_change_of_layout_in_mid_hold_ends_the_hold():
+    device = MODELS["launchpad-pro-mk1"]()
+    with driven(device) as driver:
+        device.press((5, 1))
+        device.choose_layout(0)
+        driver.beats(8)
+        assert driver.said(Unsure) and not device.taken
+
+
+def test_a_picture_that_was_held_up_restarts_the_guard():
+    with driven(MODELS["launchpad-x"]()) as driver:
+        driver.paint({Control(5, 1): Light(Colour.GREEN)}, ago=0.6)
+        assert driver.said(Unsure)
+
+
+def test_only_changes_are_sent_and_idle_traffic_is_one_message_for_two_checks():
     device = MODELS["launchpad-mini-mk3"]()
-    async with driven(device) as driver:
-        driver.show({Control(0, 1): Light(Colour.RED)})
+    with driven(device) as driver:
+        driver.paint({Control(0, 1): Light(Colour.RED)})
         before = device.received
-        driver.show({Control(0, 1): Light(Colour.RED), Control(1, 1): Light(Colour.RED)})
+        driver.paint({Control(0, 1): Light(Colour.RED), Control(1, 1): Light(Colour.RED)})
         assert device.received == before + 1
         for _ in range(20):
             driver.check()
         assert device.received == before + 11
 
 
-async def test_the_original_never_gets_over_400_messages_a_second():
+def test_the_original_never_gets_over_400_messages_a_second():
     device, times = MODELS["launchpad-original"](), []
     device.changed = lambda: times.append(time.monotonic())
-    async with driven(device) as driver:
+    with driven(device) as driver:
         for colour in [Colour.RED, Colour.GREEN] * 3:
-            driver.show(dict.fromkeys(CONTROLS, Light(colour)))
-            await settled(lambda: [led.hue for led in device.picture.values()] == [colour] * 80)  # noqa: B023
+            driver.paint(dict.fromkeys(CONTROLS, Light(colour)))
+            assert [led.hue for led in device.picture.values()] == [colour] * 80
     assert min(later - earlier for earlier, later in zip(times, times[400:], strict=False)) >= 1
 
 
@@ -132,35 +216,33 @@ async def test_the_original_never_gets_over_400_messages_a_second():
     ("identity", "reason"), [("00 20 29 13 11 00 00", "bootloader mode"), ("41 10 42", "another model")]
 )
 @pytest.mark.parametrize("lossy", [False, True])
-async def test_a_device_that_is_not_what_its_name_says_gets_only_the_inquiry(identity, reason, lossy):
+def test_a_device_that_is_not_what_its_name_says_gets_only_the_inquiry(identity, reason, lossy):
     device = MODELS["launchpad-mini-mk3"]()
     device.identity = bytes.fromhex(identity)
     if lossy:
         lose_once(device, INQUIRY)
-    with pytest.raises(MidiError, match=reason):
-        async with driven(device):
-            pass
+    with driven(device) as driver:
+        assert reason in driver.problem and not driver.said(Found)
     assert device.received == 1
 
 
-async def test_a_dead_connection_is_noticed_though_the_first_inquiry_was_lost():
+def test_a_dead_connection_is_noticed_though_the_first_inquiry_was_lost():
     device = MODELS["launchpad-mk2"]()
     lose_once(device, INQUIRY)
-    async with driven(device) as driver:
+    with driven(device) as driver:
         device.receive = lambda message: None
         with pytest.raises(MidiError, match="stopped answering"):
             for _ in range(4):
                 driver.check()
 
 
-async def test_a_lost_mode_is_noticed_though_the_first_query_was_lost():
+def test_a_lost_mode_is_noticed_though_the_first_query_was_lost():
     device = MODELS["launchpad-mini-mk3"]()
     lose_once(device, to_bytes(PROFILES["launchpad-mini-mk3"].spec.mode.query))
-    async with driven(device) as driver:
+    with driven(device) as driver:
         device.power_on()
-        with pytest.raises(MidiError, match="left programmer mode"):
-            for _ in range(4):
-                driver.check()
+        driver.beats(4)
+        assert "left programmer mode" in driver.problem
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 """The daemon on real JACK ports, while devices come and go."""
 
 import json
+import operator
 import select
 import signal
-import sys
-from pathlib import Path
 
 import psutil
 import pytest
 
+from cuelight.processes import is_alive
 from surface.emulator.families import MODELS
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
@@ -24,6 +24,10 @@ def desk(jack_desk):
 
 def test_every_model_is_found_approves_and_leaks_nothing(desk, daemon):
     process, used = psutil.Process(daemon.pid), []
+
+    def resources():
+        return process.num_fds(), process.num_threads(), len(process.children())
+
     for model in MODELS:
         pad = desk.pad(model)
         hook = desk.request("codex", "ls", model)
@@ -31,10 +35,10 @@ def test_every_model_is_found_approves_and_leaks_nothing(desk, daemon):
         assert decision(hook) == "allow"
         desk.hook("codex", "SessionEnd", model)
         until(lambda: not pad.device.picture)  # noqa: B023
+        used = used or resources()
         pad.unplug()
         until(lambda: not desk.surfaces())
-        used = used or [process.num_fds(), process.num_threads()]
-    until(lambda: process.num_fds() <= used[0] and process.num_threads() <= used[1])
+    until(lambda: all(map(operator.le, resources(), used)))
 
 
 def test_an_unplug_hands_back_and_a_replug_repaints(desk, pad):
@@ -100,12 +104,23 @@ def test_two_devices_share_a_board_through_a_flood(desk, pad):
     assert (decision(first), decision(second)) == ("deny", "allow")
 
 
-def test_closing_while_messages_arrive_neither_crashes_nor_hangs(desk):
-    pad = desk.pad(wait=False)
-    reopening = desk.spawn(sys.executable, Path(__file__).with_name("reopen.py"))
-    until(lambda: pad.device.emit(b"\xa0\x56\x7f") or reopening.poll() is not None, poll=0.001)
-    overflow = "MidiInJack: message queue limit reached!!"  # RtMidi, on a flooded port that is being closed
-    assert (reopening.returncode, reopening.stderr.read().replace(overflow, "").strip()) == (0, "")
+def test_unplugging_while_messages_arrive_leaves_the_daemon_and_other_devices_alone(desk, pad):
+    hook, (surface,) = desk.request("codex", "ls"), desk.status()["surfaces"]
+    for _ in range(3):
+        other = desk.pad("launchpad-x")
+        for _ in range(200):
+            other.device.emit(b"\xa0\x56\x7f")
+        other.unplug()
+        until(lambda: desk.status()["surfaces"] == [surface])
+    pad.approve(1)
+    assert decision(hook) == "allow"
+
+
+def test_ports_are_closed_by_ending_the_midi_process(desk, pad):
+    first = desk.midi_process()
+    pad.unplug()
+    until(lambda: not is_alive(first) and desk.midi_process())
+    assert "crashed" not in desk.daemon_log()
 
 
 def test_a_second_daemon_keeps_off_a_held_device_and_its_doctor_says_so(desk, pad):

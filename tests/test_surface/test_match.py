@@ -2,9 +2,9 @@
 
 import pytest
 
-from surface.catalog import Catalog
 from surface.errors import NoSuchPort
-from surface.match import Listing, Port, choose, match
+from surface.midi.catalog import Catalog
+from surface.midi.match import Listing, Port, choose, match
 
 PROFILES = Catalog().all()[0]
 

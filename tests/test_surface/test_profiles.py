@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenes.frame import APPROVE, STOP, Colour
-from surface.catalog import SHIPPED, Catalog
-from surface.codec import Codec
 from surface.errors import FileError
+from surface.midi.catalog import SHIPPED, Catalog
+from surface.midi.codec import Codec
 
 MINI = (SHIPPED / "launchpad-mini-mk3.toml").read_text()
 EXTENDS = 'format = 1\nextends = "launchpad-mini-mk3"\n'

@@ -10,14 +10,19 @@ from mido.ports import BaseInput, BaseOutput
 
 
 def get_devices(**_):
-    names = sorted(os.listdir(os.environ["SOCKET_MIDI"]))
+    """The folder is in each name, since devices of one name are one device to the whole machine."""
+    folder = os.environ["SOCKET_MIDI"]
+    if os.path.exists(f"{folder}/../abort"):  # as RtMidi does when CoreMIDI cannot start
+        os.write(2, b"error creating OS-X MIDI client object (-304)\n")
+        os.abort()
+    names = [f"{folder}:{name}" for name in sorted(os.listdir(folder))]
     return [{"name": name, "is_input": True, "is_output": True} for name in names]
 
 
 class Cable:
     def _open(self, callback=None, **_):
         self.link = socket.socket(socket.AF_UNIX)
-        self.link.connect(os.path.join(os.environ["SOCKET_MIDI"], self.name))
+        self.link.connect(self.name.replace(":", "/"))
         if callback:
             self.link.sendall(b"listen\n")
             threading.Thread(target=self._read, args=(callback,), daemon=True).start()

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from scenes.frame import Colour, Control, Light
-from surface.profile import Address, Profile, to_bytes
+from surface.midi.profile import Address, Profile, to_bytes
 
 INQUIRY = bytes.fromhex("F0 7E 7F 06 01 F7")
 

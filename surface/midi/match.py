@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from surface.errors import NoSuchPort
-from surface.profile import Profile
+from surface.midi.profile import Profile
 
 
 class Port(NamedTuple):
@@ -56,6 +56,13 @@ def match(listing: Listing, profiles: Sequence[Profile]) -> list[Match]:
             free_inputs.remove(source)
             free_outputs.remove(sink)
     return matches
+
+
+def pick(listing: Listing, profiles: Sequence[Profile], source: str | None, sink: str | None) -> list[Match]:
+    """Every device that fits a profile, unless the user has named a port."""
+    if source is None and sink is None:
+        return match(listing, profiles)
+    return [choose(listing, profiles, source, sink)]
 
 
 def choose(

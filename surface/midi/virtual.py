@@ -1,5 +1,6 @@
-"""The virtual back end: an emulator on mido ports in this process, or on the system's virtual ports."""
+"""The virtual back end: an emulator on mido ports in this process."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,9 +11,8 @@ from mido.ports import BaseInput, BaseOutput
 from surface.emulator.device import Device
 from surface.emulator.families import MODELS
 from surface.errors import MidiError
-from surface.match import Listing, match
-from surface.ports import RtMidi
-from surface.profile import Profile
+from surface.midi.match import Listing, match
+from surface.midi.profile import Profile
 
 BACKEND = __name__
 plug_count = 0
@@ -46,7 +46,8 @@ def emulator_for(profile: Profile) -> Device:
 @contextmanager
 def plugged_in(device: Device, unit: int = 0) -> Iterator[Device]:
     global plug_count
-    cable = _Cable(device, f"{device.name}:{device.readable} {20 + unit}:0")
+    # The process id keeps this device apart from another daemon's, which has a claim of its own.
+    cable = _Cable(device, f"{device.name}:{device.readable} {os.getpid()}:{unit}")
     device.power_on()
     device.emit = cable.emit
     _cables[cable.name] = cable
@@ -56,17 +57,6 @@ def plugged_in(device: Device, unit: int = 0) -> Iterator[Device]:
     finally:
         cable.live = False
         del _cables[cable.name]
-
-
-@contextmanager
-def on_system_ports(device: Device, midi: RtMidi) -> Iterator[Device]:
-    device.power_on()
-    link = midi.open_virtual(device.name, device.readable, device.writable, device.receive)
-    device.emit = link.send
-    try:
-        yield device
-    finally:
-        link.close()
 
 
 # The rest is what mido asks of a back end.

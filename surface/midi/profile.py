@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-import mido
 from msgspec import Meta
 
 from scenes.frame import RAIL, SCENE_COLUMN, Colour, Control
@@ -32,6 +31,7 @@ class Mode(Table, frozen=True):
     leave: list[str] = []
     query: str = ""
     entered: str = ""
+    announces: list[str] = []  # the same with another last data byte says that it has left our mode
 
 
 class Bank(Table, frozen=True):
@@ -91,10 +91,16 @@ def to_bytes(template: str, number: int = 0, colour: int = 0) -> bytes:
 def build(path: Path, table: dict[str, Any]) -> Profile:
     spec = convert(table, Spec, path)
     _check_bytes(path, spec)
+    return assemble(path, spec)
+
+
+def assemble(path: Path, spec: Spec) -> Profile:
     return Profile(path.stem, path, spec, _addresses(path, spec), _palette(path, spec))
 
 
 def _check_bytes(path: Path, spec: Spec) -> None:
+    import mido  # the MIDI process is given checked profiles, and saves its memory
+
     fragments = {
         "identity.reply": spec.identity.reply,
         "identity.bootloader": spec.identity.bootloader,
@@ -102,6 +108,7 @@ def _check_bytes(path: Path, spec: Spec) -> None:
     }
     messages = {f"mode.enter[{index}]": text for index, text in enumerate(spec.mode.enter)}
     messages |= {f"mode.leave[{index}]": text for index, text in enumerate(spec.mode.leave)}
+    messages |= {f"mode.announces[{index}]": text for index, text in enumerate(spec.mode.announces)}
     if spec.mode.query or spec.mode.entered:
         if not (spec.mode.query and spec.mode.entered):
             raise FileError(path, "mode.query", "give both query and entered, or neither")
@@ -121,6 +128,8 @@ def _check_bytes(path: Path, spec: Spec) -> None:
             raise FileError(path, key, 'write bytes as pairs of hex digits, like "F0 00 20"') from None
         if data.startswith(b"\xf0\x00\x20\x29\x00\x71"):
             raise FileError(path, key, "this message would drop the device into its bootloader")
+        if key.startswith("mode.announces") and not (data.startswith(b"\xf0") and len(data) > 3):
+            raise FileError(path, key, "must be a SysEx message whose last data byte is the mode")
         if key in messages:
             try:
                 mido.Message.from_bytes(data)

@@ -1,36 +1,35 @@
-"""The MIDI system behind one small interface: RtMidi used directly, or any other mido back end."""
+"""The MIDI system behind one small interface: RtMidi used directly, or any other mido back end.
+
+There is no way to close a port here. It stays open until the process ends.
+"""
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from secrets import token_hex
-from typing import Any, NamedTuple, Protocol
-
-import mido
+from typing import Any, Protocol
 
 from surface.errors import MidiError
-from surface.listening import Listening, Receiver
-from surface.match import Listing, Port, ports
+from surface.midi.match import Listing, Port, ports
 
 CLIENT = "cuelight"
 _LISTING_RETRIES = 4
-_NOTE_OFF = [0x80, 0, 0]
 _API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
 
+Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
+Sender = Callable[[bytes], None]
 
-class Link(NamedTuple):
-    send: Callable[[bytes], None]
-    close: Callable[[], None]
+_open_for_good: list[object] = []  # the garbage collector would close them
 
 
 class Midi(Protocol):
     name: str
+    identity: str  # the same in every process that sees the same devices
 
     def listing(self) -> Listing: ...
 
-    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
         """With no sink, it only listens."""
 
     def plug_stamp(self) -> object:
@@ -50,6 +49,8 @@ class RtMidi:
 
     def __init__(self, api: str) -> None:
         self.name = _API_NAMES.get(api, api)
+        server = os.environ.get("JACK_DEFAULT_SERVER") or "default"
+        self.identity = f"JACK {server}" if self.name == "JACK" else self.name
         self._api = api
         self._listers: tuple[Any, Any] | None = None
 
@@ -61,59 +62,55 @@ class RtMidi:
                     undo.pop_all()
             return Listing(*map(_names, self._listers))
 
-    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
-        with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
-            reader, writer = self._client(reading, "MidiIn"), self._client(writing, "MidiOut")
-            release, own_name = reading.pop_all(), f"in-{token_hex(4)}"
-            listening = Listening(reader, receive, release)
-            writing.callback(listening.close_soon)
-            with listening.opening():
-                _open_port(reader, source, own_name)
-                if sink:
-                    _open_port(writer, sink, "out")
-                if self.name == "ALSA":
-                    listening.nudge = self._nudger(release, own_name)
-            return self._link(writer, listening, writing.pop_all())
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
+        def connect(reader: Any, writer: Any) -> None:
+            if sink:  # first, because an output is safe to close if the input then fails
+                _open_port(writer, sink, "out")
+            _open_port(reader, source, "in")
 
-    def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Link:
-        """Ports that look like a device to other programs, and that go at once when closed."""
-        with _translated(self.name), ExitStack() as reading, ExitStack() as writing:
-            reader = self._client(reading, "MidiIn", f"{client} in")
-            writer = self._client(writing, "MidiOut", f"{client} out")
-            listening = Listening(reader, receive, reading.pop_all())
-            writing.callback(listening.close_now)
-            with listening.opening():
-                reader.open_virtual_port(writable)
-                writer.open_virtual_port(readable)
-            return self._link(writer, listening, writing.pop_all())
+        return self._pair(CLIENT, CLIENT, connect, receive)
+
+    def open_virtual(self, client: str, readable: str, writable: str, receive: Receiver) -> Sender:
+        """Ports that look like a device to other programs."""
+
+        def connect(reader: Any, writer: Any) -> None:
+            reader.open_virtual_port(writable)
+            writer.open_virtual_port(readable)
+
+        return self._pair(f"{client} in", f"{client} out", connect, receive)
 
     def plug_stamp(self) -> object:
         return os.stat("/dev/snd").st_mtime_ns if self.name == "ALSA" and os.path.isdir("/dev/snd") else None
 
-    def _link(self, writer: Any, listening: Listening, release: ExitStack) -> Link:
-        is_open = True
+    def _pair(
+        self, reader_name: str, writer_name: str, connect: Callable[[Any, Any], None], receive: Receiver
+    ) -> Sender:
+        opener, troubles = threading.get_ident(), list[str]()
+
+        def troubled(kind: object, text: str, data: object) -> None:
+            if threading.get_ident() == opener:
+                raise OSError(text)
+            troubles[:] = [text]  # raised on the MIDI thread, it would abort the process
+
+        def heard(first: Any, *rest: Any) -> None:
+            # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
+            receive(bytes(first if len(rest) > 1 else first[0]))
 
         def send(message: bytes) -> None:
-            if is_open:  # a deleted client would crash the process
-                with _translated(self.name):
-                    writer.send_message(list(message))
-                if trouble := listening.take_trouble():  # a release may have been lost
-                    raise MidiError(f"{self.name}: {trouble}")
-
-        def close() -> None:
-            nonlocal is_open
-            is_open = False
             with _translated(self.name):
-                release.close()
+                writer.send_message(list(message))
+            if troubles:  # input may have been lost
+                raise MidiError(f"{self.name}: {troubles.pop()}")
 
-        return Link(send, close)
-
-    def _nudger(self, undo: ExitStack, own_name: str) -> Callable[[], None]:
-        """ALSA lists our own input among the outputs, so we can send to it."""
-        client = self._client(undo, "MidiOut")
-        (own,) = (port for port in ports(_names(client)) if own_name in port.name)
-        _open_port(client, own, "nudge")
-        return partial(client.send_message, _NOTE_OFF)
+        with _translated(self.name), ExitStack() as undo:
+            reader = self._client(undo, "MidiIn", reader_name)
+            writer = self._client(undo, "MidiOut", writer_name)
+            reader.set_error_callback(troubled)
+            reader.ignore_types(sysex=False, timing=True, active_sense=True)
+            connect(reader, writer)
+            reader.set_callback(heard)
+            _open_for_good.append(undo.pop_all())
+        return send
 
     def _client(self, undo: ExitStack, direction: str, name: str = CLIENT) -> Any:
         if self.name == "ALSA" and not os.access("/dev/snd/seq", os.R_OK | os.W_OK):
@@ -158,14 +155,16 @@ def _binding(direction: str, api: str) -> tuple[Any, Any]:
 
 class MidoBackend:
     def __init__(self, name: str) -> None:
-        self.name = name
-        self._backend = mido.Backend(name)
+        import mido
+
+        self.name = self.identity = name
+        self._backend, self._parse = mido.Backend(name), mido.Message.from_bytes
 
     def listing(self) -> Listing:
         with _translated(self.name):
             return Listing(self._backend.get_input_names(), self._backend.get_output_names())
 
-    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Link:
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
         with _translated(self.name), ExitStack() as undo:
             reader = self._backend.open_input(source.name, callback=lambda sent: receive(bytes(sent.bin())))
             undo.callback(reader.close)
@@ -173,9 +172,10 @@ class MidoBackend:
 
             def send(message: bytes) -> None:
                 with _translated(self.name):
-                    writer.send(mido.Message.from_bytes(message))
+                    writer.send(self._parse(message))
 
-            return Link(send, undo.pop_all().close)
+            _open_for_good.append(undo.pop_all())
+            return send
 
     def plug_stamp(self) -> object:
         return getattr(self._backend.module, "plug_count", None)

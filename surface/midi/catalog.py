@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from surface.errors import FileError
-from surface.profile import FORMAT, Profile, build
+from surface.midi.profile import FORMAT, Profile, build
 from surface.toml_file import read_table, suggest
 
-SHIPPED = Path(__file__).resolve().parent.parent / "hardware-profiles"
+SHIPPED = Path(__file__).resolve().parents[2] / "hardware-profiles"
 
 # These describe one model, so half of a parent's would be wrong. Other tables merge key by key.
 _REPLACED_WHOLE = {"ports", "identity", "mode"}

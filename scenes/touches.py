@@ -1,0 +1,38 @@
+"""What a surface says about the fingers on it.
+
+Each `at` is when the thing happened, on the board's clock, however much later the board hears of it.
+One surface's messages arrive in order.
+"""
+
+from scenes.frame import Control, Target
+from scenes.messages import Message
+
+
+class Down(Message, frozen=True):
+    surface: str
+    control: Control
+    target: Target | None  # what that surface displayed there
+    at: float
+
+
+class Up(Message, frozen=True):
+    surface: str
+    control: Control
+    at: float
+    cancelled: bool = False  # the finger slid off
+
+
+class Quiet(Message, frozen=True):
+    """Every contact up to `at` has been reported. Only the surface can know that no palm is on its way."""
+
+    surface: str
+    at: float
+
+
+class Unsure(Message, frozen=True):
+    """The surface cannot vouch for its picture or its times, as after a stall, and starts afresh."""
+
+    surface: str
+
+
+Touch = Down | Up | Quiet | Unsure

@@ -1,0 +1,161 @@
+"""The daemon and its MIDI process, while either is killed or stopped, or a touch goes missing."""
+
+import json
+import shutil
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from cuelight.processes import is_alive
+from scenes.presses import HOLD
+from tests.rig.desk import decision
+from tests.rig.waiting import until
+
+MINI, YES = "launchpad-mini-mk3", (5, 1)
+
+
+@contextmanager
+def stopped(process):
+    process.suspend()
+    until(lambda: process.status() == psutil.STATUS_STOPPED, poll=0.001)
+    yield
+    process.resume()
+
+
+def is_still_open(pad, hook, line=1):
+    """Touches are heard in order, so a Reject that lands shows that nothing before it approved."""
+    until(lambda: hook.poll() is not None or pad.tap((7, line)), poll=0.1)
+    return decision(hook) == "deny"
+
+
+def test_a_tap_is_no_hold_though_the_loop_is_busy_between_contact_and_release(desk):
+    busy = desk.home / "busy"
+    busy.mkdir()
+    (busy / "sitecustomize.py").write_text(Path(__file__).with_name("busy_loop.py").read_text())
+    desk.daemon(env={"PYTHONPATH": f"{busy}:{desk.env['PYTHONPATH']}"})
+    pad, hook = desk.pad(), desk.request("codex", "rm -rf build")
+    pad.lit(YES)
+    pad.tap(YES, 0.06)
+    assert is_still_open(pad, hook)
+
+
+def test_a_tap_is_no_hold_though_the_midi_process_is_stopped_between_contact_and_release(desk, pad):
+    hook = desk.request("codex", "rm -rf build")
+    pad.select(1)
+    pad.lit(YES)
+    pad.device.press(YES)
+    pad.dark((0, 0))  # the rail's Approve, which shows that the contact has been heard
+    with stopped(desk.midi_process()):
+        pad.device.release(YES)
+        time.sleep(HOLD)
+    assert is_still_open(pad, hook)
+
+
+def test_a_tap_after_a_lost_release_is_no_hold(desk, pad):
+    hook = desk.request("codex", "rm -rf build")
+    pad.lit(YES)
+    pad.device.press(YES)
+    time.sleep(3)
+    pad.tap(YES, 0.05)
+    assert is_still_open(pad, hook)
+
+
+def test_a_lost_release_darkens_approve_and_is_then_forgotten(desk, pad):
+    hook = desk.request("codex", "ls")
+    pad.lit(YES)
+    pad.device.press((4, 6))
+    pad.dark(YES)
+    pad.approve(1)
+    assert decision(hook) == "allow"
+
+
+def test_note_76_in_the_pros_note_layout_approves_nothing(desk, daemon):
+    pad = desk.pad("launchpad-pro-mk1")
+    desk.hook("codex", "UserPromptSubmit")
+    hook = desk.request("codex", "ls", "s2")
+    pad.lit((5, 2))
+    pad.device.choose_layout(0)
+    for velocity in 127, 0:
+        pad.device.emit(bytes([0x90, 76, velocity]))
+    assert is_still_open(pad, hook, line=2)
+
+
+@pytest.mark.parametrize("model", ["launchpad-pro-mk1", "launchpad-mk2"])
+def test_a_device_that_is_reset_behind_its_ports_comes_back_with_its_request(desk, daemon, model):
+    pad, hook = desk.pad(model), desk.request("codex", "ls")
+    pad.lit(YES)
+    pad.device.power_on()
+    pad.approve(1)
+    assert decision(hook) == "allow"
+
+
+@pytest.mark.parametrize("fault", ["kill", "suspend"])
+def test_a_dead_or_frozen_daemon_leaves_a_dark_device(desk, daemon, pad, fault):
+    desk.hook("codex", "UserPromptSubmit")
+    pad.shows(1, "running")
+    midi = desk.midi_process()
+    getattr(psutil.Process(daemon.pid), fault)()
+    until(lambda: not (pad.device.picture or pad.device.taken or is_alive(midi)))
+    if fault == "suspend":
+        psutil.Process(daemon.pid).resume()
+        pad.shows(1, "running")
+
+
+@pytest.mark.parametrize("fault", ["kill", "suspend"])
+def test_a_dead_or_frozen_midi_process_is_replaced(desk, pad, fault):
+    hook = desk.request("codex", "ls", timeout=600)
+    pad.lit(YES)
+    getattr(desk.midi_process(), fault)()
+    assert decision(hook) is None
+    desk.surface(MINI)
+    hook = desk.request("codex", "pwd", "s2")
+    pad.approve(2)
+    assert decision(hook) == "allow"
+
+
+def test_commands_and_the_daemon_survive_a_library_that_aborts(desk):
+    (desk.home / "abort").touch()
+    for command in "ports", "monitor":
+        done = desk.run(command)
+        assert done.returncode == 1 and "crashed (Aborted): error creating OS-X MIDI client" in done.stderr
+    checks = {check["name"]: check for check in json.loads(desk.run("doctor", "--json").stdout)["checks"]}
+    assert checks["midi"]["level"] == "broken" and "claude" in checks
+    desk.daemon()
+    until(lambda: "crashed" in str(desk.status()["problems"]))
+    (desk.home / "abort").unlink()
+    desk.pad()
+    assert desk.status()["problems"] == [] and desk.daemon_log().count("crashed") == 1
+
+
+def test_a_device_has_one_owner_whatever_the_environment(desk, pad):
+    elsewhere = {name: str(desk.home / "other") for name in ("XDG_RUNTIME_DIR", "XDG_STATE_HOME", "TMPDIR")}
+    (desk.home / "other").mkdir(mode=0o700)
+    desk.spawn("cuelight", "daemon", env=elsewhere)
+    until(lambda: "another Cuelight is using it" in desk.run("status", env=elsewhere).stdout)
+    hook = desk.request("codex", "ls")
+    asked = desk.run("ask", "Also this?", env=elsewhere)
+    pad.approve(1)
+    assert (decision(hook), asked.returncode) == ("allow", 3)
+
+
+def test_a_replugged_device_is_lit_though_the_runtime_folder_has_gone(desk):
+    desk.socket = desk.home / "agents.sock"
+    desk.daemon("--socket", desk.socket)
+    pad = desk.pad()
+    desk.hook("codex", "UserPromptSubmit")
+    shutil.rmtree(desk.env["XDG_RUNTIME_DIR"])
+    pad.unplug()
+    until(lambda: not desk.surfaces())
+    pad.plug().shows(1, "running")
+
+
+def test_a_deleted_claim_is_made_again(desk, pad):
+    links = [link.resolve() for link in Path(f"/proc/{desk.midi_process().pid}/fd").iterdir()]
+    (claim,) = [link for link in links if link.name.startswith("cuelight-device-")]
+    claim.rmdir()
+    until(claim.exists)
+    desk.hook("codex", "UserPromptSubmit")
+    pad.shows(1, "running")
