@@ -3,7 +3,7 @@
 Invariants:
 - A request has exactly one ending, reported by `_close` to the source that asked.
 - A choice comes only from `_act`, for a target that the pressed surface has armed at that moment.
-- Nothing that blocks an agent outlives its timeout or the last surface.
+- Nothing that blocks an agent outlives its timeout or the last surface by more than a few events.
 """
 
 from collections.abc import Sequence
@@ -31,6 +31,8 @@ from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, S
 from scenes.model import (
     LONGEST_LABEL,
     MAX_AGENTS,
+    MAX_PENDING,
+    MAX_PENDING_TEXT,
     MAX_REQUESTS,
     WAITING,
     AgentId,
@@ -48,6 +50,7 @@ from scenes.touches import Down, Quiet, Unsure, Up
 
 SUCCESS_SHOWN = 2.0
 MAX_NAMES = 64
+AGED_AT_ONCE = 16  # rows and requests; when all fall due together, the rest wait for the next event
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Board:
         self.selected: Row | None = None
         self._rules = rules
         self._now = self._changed_at = now
-        self._last_serial = 0
+        self._last_serial = self._pending_count = self._pending_text = 0
         self._panels: dict[str, Panel] = {}
         self._effects: list[Effect] = []
         self._row_deadlines: dict[Row, float] = {}
@@ -76,8 +79,7 @@ class Board:
     def apply(self, event: Event, now: float) -> list[Effect]:
         self._now = now
         if self._row_deadlines and min(self._row_deadlines.values()) <= now:
-            for row in [row for row, due in self._row_deadlines.items() if due <= now]:
-                self._age(row)
+            self._age_some()
             self._repaint()
         acted = self._dispatch(event)
         self._repaint(arm_rail_of=acted)
@@ -89,10 +91,12 @@ class Board:
         return {at: light._replace(dim=True) for at, light in frame.items()} if self._dimmed else frame
 
     def next_deadline(self) -> float | None:
-        times = [*self._row_deadlines.values(), self._changed_at + self._rules.dim_after]
+        times = [self._changed_at + self._rules.dim_after]
         for panel in self._panels.values():
             times += panel.deadlines()
-        return min((time for time in times if time > self._now), default=None)
+        return min(
+            [*self._row_deadlines.values(), *(time for time in times if time > self._now)], default=None
+        )
 
     def view(self, row: Row, now: float) -> RowView:
         return legend.view(row, row is self.selected, now)
@@ -126,8 +130,8 @@ class Board:
             case Detached(surface):
                 self._panels.pop(surface, None)
                 if not self._panels:
-                    for row in self.rows:
-                        self._hand_back(row, [each for each in row.queue if each.deadline is not None])
+                    self._row_deadlines |= {row: self._now for row in self.rows if row.queue}
+                    self._age_some()
             case Unsure(surface) if surface in self._panels:
                 self._panels[surface].start_afresh(self._now)
             case Down(surface, control, shown, at) if surface in self._panels:
@@ -151,7 +155,7 @@ class Board:
             row = self._open(said.agent)
         if row is None:
             if isinstance(said.news, Ask):
-                self._turn_away(None, said.source, said.news.request)
+                self._turn_away(None, said.source, presentable(said.news.request, ()))
             return
         row.heard = self._now
         self._touched.add(row)
@@ -228,22 +232,31 @@ class Board:
     def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
         if any((each.source, each.request.id) == (source, asked.id) for each in row.queue):
             return
-        if len(row.queue) >= MAX_REQUESTS:
-            self._effects.append(Refused(f"{row.label or agent.session} has {MAX_REQUESTS} requests pending"))
-            self._turn_away(row, source, asked)
-            return
         request = presentable(asked, self._rules.hold)
+        if reason := self._no_room_for(request, row):
+            self._effects.append(Refused(reason))
+            self._turn_away(row, source, request)
+            return
         deadline = None if asked.timeout is None else self._now + asked.timeout
         pending = Pending(self._new_serial(), agent, source, request, self._now, deadline)
         row.queue.append(pending)
+        self._pending_count += 1
+        self._pending_text += len(request.detail)
         if deadline is not None and not (self._panels and pending.answerable):
             self._close(row, pending, Ending.HANDED_BACK)
 
+    def _no_room_for(self, request: Request, row: Row) -> str:
+        if len(row.queue) >= MAX_REQUESTS:
+            return f"{row.label or row.agent.session} has {MAX_REQUESTS} requests pending"
+        if self._pending_count >= MAX_PENDING:
+            return f"{MAX_PENDING:,} requests are pending in all"
+        if self._pending_text + len(request.detail) > MAX_PENDING_TEXT:
+            return f"the pending requests would hold over {MAX_PENDING_TEXT:,} characters in all"
+        return ""
+
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
-        self._effects.append(
-            Outcome(source, answer, self.view(row, self._now) if row else None, presentable(request, ()))
-        )
+        self._effects.append(Outcome(source, answer, legend.who(row) if row else None, request))
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
         last = agent == row.lease or row.names == [agent]
@@ -277,9 +290,7 @@ class Board:
         if not pending.handed_back:
             choice = None if index is None else pending.request.choices[index]
             answer = Answer(pending.request.id, ending, pending.serial, index, choice)
-            self._effects.append(
-                Outcome(pending.source, answer, self.view(row, self._now), pending.request, surface)
-            )
+            self._effects.append(Outcome(pending.source, answer, legend.who(row), pending.request, surface))
         if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
             if pending.hides_prompt:  # its prompt opens behind any that are up already
                 row.queue.remove(pending)
@@ -287,6 +298,8 @@ class Board:
             pending.handed_back, pending.deadline = True, None
         else:
             row.queue.remove(pending)
+            self._pending_count -= 1
+            self._pending_text -= len(pending.request.detail)
         row.guarded_until = self._now + GUARD
         self._touched.add(row)
 
@@ -327,16 +340,28 @@ class Board:
 
     def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
         offer.taken = True
-        view = self.view(row, self._now)
-        self._effects.append(Outcome(offer.source, order(offer.turn, offer.serial), view, surface=surface))
+        self._effects.append(
+            Outcome(offer.source, order(offer.turn, offer.serial), legend.who(row), surface=surface)
+        )
 
     # Time
+
+    def _age_some(self) -> None:
+        work = 0
+        for row in [row for row, due in self._row_deadlines.items() if due <= self._now]:
+            work += 1 + len(row.queue)
+            self._age(row)
+            if work >= AGED_AT_ONCE:
+                return
 
     def _age(self, row: Row) -> None:
         now = self._now
         self._touched.add(row)
-        for pending in [each for each in row.queue if each.deadline is not None and each.deadline <= now]:
-            self._close(row, pending, Ending.EXPIRED)
+        for pending in list(row.queue):
+            if pending.deadline is not None and pending.deadline <= now:
+                self._close(row, pending, Ending.EXPIRED)
+            elif pending.deadline is not None and not self._panels:
+                self._close(row, pending, Ending.HANDED_BACK)
         self._release_blocked(row)
         if row.reported is State.SUCCESS and now >= row.since + SUCCESS_SHOWN:
             row.reported = State.IDLE
@@ -355,6 +380,8 @@ class Board:
 
     def _schedule(self, row: Row) -> None:
         times = [each.deadline for each in row.queue]
+        if not self._panels and any(times):
+            times.append(self._now)
         times.append(self._leaves_at(row))
         if row.guarded_until > self._now:
             times.append(row.guarded_until)

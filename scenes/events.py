@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scenes.legend import RowView
+from scenes.legend import Who
 from scenes.messages import News, Order, Source
 from scenes.model import AgentId, Request, Terminal
 from scenes.touches import Touch
@@ -64,7 +64,7 @@ class Outcome:
 
     source: Source | None
     order: Order
-    row: RowView | None
+    agent: Who | None
     request: Request | None = None
     surface: str | None = None
 

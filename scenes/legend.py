@@ -1,10 +1,12 @@
 """The board in words, as `status --json` prints it. All its text is already safe to show."""
 
+from functools import lru_cache
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from scenes.model import WAITING, State
+from scenes.model import MAX_AGENTS, WAITING, State
 from scenes.rows import Pending, Row
 from scenes.text import one_line
 
@@ -65,20 +67,33 @@ class RowView(Struct, frozen=True):
         return next((request for request in self.requests if request.offered), None)
 
 
+class Who(NamedTuple):
+    """The agent in a row, as the decision log names it."""
+
+    host: str
+    kind: str
+    id: str
+    label: str
+    cwd: str
+
+
+def who(row: Row) -> Who:
+    host, kind, session = (one_line(part, 256) for part in row.agent)
+    return Who(host, kind, session, row.label or _project(row.cwd) or session, row.cwd)
+
+
 def view(row: Row, selected: bool, now: float) -> RowView:
-    front, offered, state = row.front, row.offered, row.state
-    project = one_line(PurePosixPath(row.cwd).name, 80)
-    session = one_line(row.agent.session, 256)
+    front, offered, state, agent = row.front, row.offered, row.state, who(row)
     return RowView(
-        kind=one_line(row.agent.kind, 256),
-        id=session,
-        host=one_line(row.agent.host, 256),
+        kind=agent.kind,
+        id=agent.id,
+        host=agent.host,
         row=row.index + 1,
         page=row.page + 1,
         scene=row.scene,
         accent=row.accent.upper(),
-        label=row.label or project or session,
-        project=project,
+        label=agent.label,
+        project=_project(row.cwd),
         cwd=row.cwd,
         state=state,
         selected=selected,
@@ -90,6 +105,11 @@ def view(row: Row, selected: bool, now: float) -> RowView:
         waiting_seconds=int(now - (front or row).since) if state in WAITING else None,
         requests=tuple(_request(pending, pending is offered) for pending in row.queue if pending.answerable),
     )
+
+
+@lru_cache(2 * MAX_AGENTS)
+def _project(cwd: str) -> str:
+    return one_line(PurePosixPath(cwd).name, 80)
 
 
 def _request(pending: Pending, offered: bool) -> RequestView:

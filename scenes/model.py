@@ -6,7 +6,9 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 MAX_AGENTS = 256
-MAX_REQUESTS = 64
+MAX_REQUESTS = 64  # for each agent
+MAX_PENDING = 1024  # for all agents together
+MAX_PENDING_TEXT = 16_000_000  # characters of detail
 MAX_OPTIONS = 4
 LONGEST_LABEL = 80
 ROWS_PER_PAGE = 8

@@ -1,9 +1,8 @@
 """Text from agents, made safe to show: nothing in it moves a cursor, reorders a line or hides."""
 
-import re
 import unicodedata
+from itertools import filterfalse
 
-_NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
 # Controls, format characters (bidirectional and zero-width), surrogates and line separators.
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -17,13 +16,11 @@ def block(text: str, limit: int) -> str:
 
 
 def _visible(text: str, limit: int, spacing: dict[str, str], cut_mark: str) -> str:
-    def spell(match: re.Match[str]) -> str:
-        character = match.group()
-        if character in spacing:
-            return spacing[character]
-        if unicodedata.category(character) in _INVISIBLE:
-            return character.encode("unicode_escape").decode()
-        return character
-
-    shown = _NOT_PLAIN_ASCII.sub(spell, text[: limit + 1])
+    shown = text[: limit + 1]
+    if not shown.isprintable():
+        # One step for each distinct character, because a step for each of 100,000 would hold up a press.
+        for character in filterfalse(str.isprintable, set(shown)):
+            if unicodedata.category(character) in _INVISIBLE:
+                spelling = spacing.get(character) or character.encode("unicode_escape").decode()
+                shown = shown.replace(character, spelling)[: limit + 1]
     return shown if len(shown) <= limit else shown[: max(0, limit - len(cut_mark))] + cut_mark

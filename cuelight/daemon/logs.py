@@ -1,13 +1,20 @@
 """The daemon's own log: to a rotated file, and to its terminal."""
 
+import asyncio
+import errno
 import logging
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
+from typing import Any
 
 from cuelight import paths
 from cuelight.errors import UserError
 from scenes.text import block, one_line
+from surface.clock import now
+
+QUIET_SECONDS = 10
+MOST_WARNINGS = 100  # in that time
 
 
 class _Inert(logging.Formatter):
@@ -20,6 +27,34 @@ class _Inert(logging.Formatter):
         return block(super().formatException(details), 10_000)
 
 
+class _Unrepeated(logging.Filter):
+    """A client that is refused a thousand times a second costs one line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent: set[object] = set()
+        self._since = now()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        if now() > self._since + QUIET_SECONDS:
+            self._recent, self._since = set(), now()
+        text = record.getMessage()
+        if text in self._recent or len(self._recent) >= MOST_WARNINGS:
+            return False
+        self._recent.add(text)
+        return True
+
+
+def report_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    error = context.get("exception")
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        logging.getLogger("cuelight").warning("A connection must wait: %s", error.strerror)
+    else:
+        loop.default_exception_handler(context)
+
+
 def log_file() -> Path:
     return paths.state_folder() / "daemon.log"
 
@@ -30,6 +65,7 @@ def start_logging(terminal: logging.Handler) -> None:
     terminal.setFormatter(_Inert("%(message)s"))
     root.addHandler(terminal)
     logging.getLogger("cuelight").setLevel(logging.INFO)
+    logging.getLogger("cuelight").addFilter(_Unrepeated())
     with suppress(OSError, UserError):
         paths.private(paths.state_folder())
         file = RotatingFileHandler(log_file(), maxBytes=1 << 20, backupCount=1, encoding="utf-8")

@@ -17,10 +17,11 @@ import anyio
 from anyio.abc import TaskGroup
 
 from cuelight import paths, transport, wire
+from cuelight.daemon.connection import MOST_CONNECTIONS
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
-from cuelight.daemon.logs import start_logging
+from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notifier import Notifier
 from cuelight.daemon.pad_service import PadService
 from cuelight.daemon.recorder import Recorder
@@ -31,7 +32,6 @@ from cuelight.settings import Settings
 from hooks.codex.dialect import SHARED_SOCKET
 from scenes.board import Rules
 from scenes.events import Effect, Raise
-from scenes.model import MAX_AGENTS, MAX_REQUESTS
 from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
 from surface.midi.pipe import Start
@@ -78,6 +78,7 @@ class Daemon:
             if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:  # nohup
                 loop.add_signal_handler(ending, self.quit)
         loop.add_signal_handler(signal.SIGCONT, self.hub.start_afresh)
+        loop.set_exception_handler(report_loop_error)
         if options.virtual:
             from cuelight.daemon.virtual_pad import VirtualPad
 
@@ -159,14 +160,13 @@ def run_daemon(options: Options) -> None:
             async with anyio.create_task_group() as tasks:
                 await Daemon(options, tasks).start(listener, cleanup)
 
-    _allow_a_descriptor_per_request()
+    _allow_a_descriptor_per_connection()
     with transport.listening(options.socket) as listener:
         anyio.run(main, listener)
 
 
-def _allow_a_descriptor_per_request() -> None:
+def _allow_a_descriptor_per_connection() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in MAX_AGENTS * (MAX_REQUESTS + 2), 10_240, hard:  # the second is the most on macOS
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-            return
+    wanted = 2 * MOST_CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * MOST_CONNECTIONS, hard)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -51,16 +51,10 @@ class Recorder:
     def _record(self, outcome: Effect) -> None:
         if not isinstance(outcome, Outcome):
             return
-        order, row, request = outcome.order, outcome.row, outcome.request
+        order, request = outcome.order, outcome.request
         entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")
-        if row:
-            entry.host, entry.kind, entry.id, entry.label, entry.cwd = (
-                row.host,
-                row.kind,
-                row.id,
-                row.label,
-                row.cwd,
-            )
+        if outcome.agent:
+            entry.host, entry.kind, entry.id, entry.label, entry.cwd = outcome.agent
         if surface := self._hub.surfaces.get(outcome.surface or ""):
             entry.surface = f"{surface.kind}: {surface.name}"
         if isinstance(order, Answer) and request:

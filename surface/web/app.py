@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
+import anyio
 import msgspec
 from msgspec import Meta, Struct
 from starlette.applications import Starlette
@@ -64,6 +65,7 @@ class WebPad:
     def __init__(self, host: Host, access: Access) -> None:
         self._host, self._access = host, access
         self._streams: dict[str, Stream] = {}
+        self._drawing = anyio.Lock()
         self._second, self._requests = 0, Counter[str]()
 
     def app(self, origins: list[str]) -> ASGIApp:
@@ -102,7 +104,9 @@ class WebPad:
         device, token = self._admit(request), _token(request)
         if len(self._streams) >= MOST_PADS:
             raise HTTPException(503, f"{MOST_PADS} pads are open already")
-        return Stream(self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams)
+        return Stream(
+            self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams, self._drawing
+        )
 
     async def _alive(self, request: Request) -> Response:
         self._admit(request)

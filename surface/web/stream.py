@@ -7,12 +7,14 @@ from itertools import count
 from typing import Any
 
 import anyio
+import anyio.lowlevel
 import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from scenes.frame import Control, Target
 from scenes.legend import SurfaceView
+from scenes.model import WAITING
 from scenes.presses import SETTLE
 from scenes.touches import Down, Quiet, Up
 from surface.clock import now
@@ -27,11 +29,17 @@ _serials = count(1)
 
 class Stream(Response):
     def __init__(
-        self, host: Host, name: str, is_allowed: Callable[[], bool], streams: dict[str, "Stream"]
+        self,
+        host: Host,
+        name: str,
+        is_allowed: Callable[[], bool],
+        streams: dict[str, "Stream"],
+        one_at_a_time: anyio.Lock,
     ) -> None:
         self.surface = SurfaceView(f"web-{next(_serials)}", "web", name)
         self.unanswered = 0
         self._host, self._is_allowed, self._streams = host, is_allowed, streams
+        self._one_at_a_time = one_at_a_time
         self._stale = anyio.Event()
         self._clock_offset: float | None = None  # from the page's clock to ours, as of the last contact
 
@@ -56,6 +64,10 @@ class Stream(Response):
         async def draw() -> None:
             drawn = None
             while True:
+                async with (
+                    self._one_at_a_time
+                ):  # sixteen pictures in one turn of the loop would delay a press
+                    await anyio.lowlevel.checkpoint()
                 self._stale = anyio.Event()
                 if (picture := self._picture()) != drawn:
                     drawn = picture
@@ -95,17 +107,15 @@ class Stream(Response):
 
     def _picture(self) -> dict[str, Any]:
         """Lights and words from one moment, so that a control never sits beside another request's text."""
-        board, views = self._host.board, self._host.views()
-        fronts = {row.index + 1: row.front for row in board.rows.on_page(board.page)}
+        board, moment = self._host.board, now()
         return {
             "type": "picture",
             "page": board.page + 1,
-            "agents": len(views),
-            "waiting": sum(view.waiting_seconds is not None for view in views),
+            "agents": sum(1 for _ in board.rows),
+            "waiting": sum(row.state in WAITING for row in board.rows),
             "lights": [at._asdict() | light._asdict() for at, light in board.frame(self.surface.id).items()],
             "rows": [
-                {"view": view, "detail": front.request.detail if (front := fronts[view.row]) else ""}
-                for view in views
-                if view.row in fronts
+                {"view": board.view(row, moment), "detail": row.front.request.detail if row.front else ""}
+                for row in board.rows.on_page(board.page)
             ],
         }
