@@ -8,15 +8,34 @@ from scenes.hold import Risk, risk_of
 from scenes.model import MAX_OPTIONS, Request
 from scenes.text import block, one_line
 
+LONGEST_SUMMARY = 500
+LONGEST_DETAIL = 100_000
+
+TOO_LONG = "Too long to show whole"
+UNREADABLE = "Too long or tangled to check"
+
 
 def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
-    risky = request.hold or risk_of(request.command, hold_patterns) is not Risk.NONE
+    text = request.detail or request.summary
+    detail = block(text, LONGEST_DETAIL)
+    # Spelling out escapes makes text longer, so it is judged afterwards. Text that was cut fills the limit.
+    too_long = len(detail) == LONGEST_DETAIL and detail != text
+
+    summary, hold = request.summary, False
+    if not request.question:
+        risk = risk_of(request.command, hold_patterns)
+        hold = request.hold or too_long or risk is not Risk.NONE
+        # The reason goes first, because a summary and a title are cut at their ends.
+        if too_long:
+            summary = f"{TOO_LONG}: {summary[:LONGEST_SUMMARY]}"
+        elif risk is Risk.UNREADABLE:
+            summary = f"{UNREADABLE}: {summary[:LONGEST_SUMMARY]}"
     return replace(
         request,
         tool=one_line(request.tool, 80),
-        summary=one_line(request.summary, 500),
-        detail=block(request.detail or request.summary, 100_000),
+        summary=one_line(summary, LONGEST_SUMMARY),
+        detail=detail,
         command="",
         options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
-        hold=risky and not request.question,
+        hold=hold,
     )

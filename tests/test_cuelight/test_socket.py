@@ -65,7 +65,7 @@ def test_payloads_just_under_the_limit_are_served_and_not_kept(desk, pad, capped
         tool = {"tool_name": "Write", "tool_input": {"file_path": "big", "content": "x" * (15 << 20)}}
         hooks.append(desk.hook("claude", "PermissionRequest", str(number), **tool))
         pad.lit((5, number))
-    pad.approve(8)
+    pad.approve(8, hold=True)
     assert decision(hooks[-1]) == "allow"
 
 

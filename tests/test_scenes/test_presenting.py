@@ -1,0 +1,37 @@
+import pytest
+
+from scenes.hold import DEFAULT_PATTERNS, LONGEST_SCRIPT
+from scenes.model import Request
+from scenes.presenting import LONGEST_DETAIL, presentable
+
+
+def shown(summary, **fields):
+    request = presentable(Request("1", summary, **fields), DEFAULT_PATTERNS)
+    return request.summary, request.hold
+
+
+@pytest.mark.parametrize("detail", ["x" * (LONGEST_DETAIL + 1), "\x1b" * 30_000], ids=["plain", "escapes"])
+def test_a_detail_that_is_cut_needs_a_hold_and_says_so(detail):
+    assert shown("notes.txt", detail=detail) == ("Too long to show whole: notes.txt", True)
+
+
+def test_a_detail_that_just_fits_is_a_tap():
+    assert shown("notes.txt", detail="x" * LONGEST_DETAIL) == ("notes.txt", False)
+
+
+def test_a_scripts_summary_stands_for_its_detail():
+    summary, hold = shown("x" * 140_000)
+    assert hold and summary.startswith("Too long to show whole: x") and summary.endswith("[cut]")
+
+
+def test_a_command_that_cannot_be_checked_says_so():
+    command = "x" * (LONGEST_SCRIPT + 1)
+    assert shown("build", command=command) == ("Too long or tangled to check: build", True)
+
+
+def test_a_pattern_leaves_the_summary_as_it_is():
+    assert shown("rm -r x", command="rm -r x") == ("rm -r x", True)
+
+
+def test_a_question_is_never_held():
+    assert shown("Which?", detail="x" * 140_000, question=True, hold=True) == ("Which?", False)
