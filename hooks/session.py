@@ -27,6 +27,10 @@ class Payload(Struct):
     hook_event_name: str
     session_id: Name
     cwd: str | None = None
+    transcript_path: str | None = None
+    turn_id: str | None = None
+    permission_mode: str | None = None
+    prompt: Any = None
     agent_id: str | None = None  # set for a subagent
     tool_name: str = ""
     tool_input: Any = None
@@ -47,6 +51,10 @@ class Call(Protocol):
     started: float  # seconds since the epoch, by the agent's clock
     timeout: float
     on_gone: Callable[[], None] | None
+
+    @property
+    def process(self) -> object | None:
+        """The relay, if it is certain to run on this machine. Otherwise its paths mean nothing here."""
 
     def reply(self, output: bytes = b"", delivered: Callable[[bool], None] | None = None) -> None: ...
 

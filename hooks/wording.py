@@ -1,43 +1,66 @@
-"""A tool call in words: one line for the legend, and everything for the browser pad."""
+"""A tool call in words: one line for the legend and the title, and everything for the browser pad.
+
+Approve must grant what the summary says and nothing more, so nothing is left out by default. A tool
+that we know has a short summary, and any argument of it that we do not know becomes a caution (see
+`cautions.py`). A tool that we do not know is summed up as its name and all of its arguments.
+
+Wording depends on its arguments alone, so it can be done in any process.
+"""
 
 import json
-import re
 import shlex
 from typing import Any, NamedTuple
 
-_PATCHED_FILE = re.compile(
-    r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.*)(?:\n[ \t]*\*\*\* Move to: (.*))?", re.MULTILINE
-)
+from hooks import cautions
+from scenes.model import Request
+
+ARGUMENTS_IN_LINE = 300  # characters, which leaves room in a summary for the tool's name and the cautions
+SHORTEST_VALUE = 40
 
 
 class Wording(NamedTuple):
-    summary: str
-    detail: str
-    command: str = ""
+    subject: str
+    detail: str = ""
+    command: str = ""  # checked against the hold patterns
+    cautions: tuple[str, ...] = ()
+    keyboard_only: bool = False  # it may grant something that we cannot show
+
+    def cautioned(self, *found: str | None) -> "Wording":
+        """Adds the cautions that were found, once each."""
+        return self._replace(cautions=tuple(dict.fromkeys(filter(None, self.cautions + found))))
+
+    def request(self, request_id: str, tool: str) -> Request:
+        """The cautions go first, because a title is cut at its end."""
+        summary = f"{'; '.join(self.cautions)}: {self.subject}" if self.cautions else self.subject
+        return Request(
+            request_id,
+            summary,
+            tool,
+            self.detail,
+            self.command,
+            keyboard_only=self.keyboard_only,
+            hold=bool(self.cautions),
+        )
 
 
-def tool_call(tool: str, arguments: Any) -> Wording:
-    match tool, arguments:
-        case "apply_patch", {"command": str(patch)}:
-            files = ", ".join(file_change(*found) for found in _PATCHED_FILE.findall(patch))
-            return Wording(files or patch, patch)
-        case "ExitPlanMode", {"plan": str(plan)}:
-            return Wording(f"Plan: {plan.strip()}", plan)
-        case "ExitPlanMode", _:
-            return Wording("Leave plan mode", "")
-        case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new), **rest}:
-            return Wording(path, _sections(path, f"{marked('-', old)}\n{marked('+', new)}", _fields(rest)))
-        case "Write", {"file_path": str(path), "content": str(content), **rest}:
-            return Wording(path, _sections(path, marked("+", content), _fields(rest)))
-        case _, {"command": str(command), **rest}:
-            return Wording(command, _sections(command, _fields(rest)), command)
-        case _, {"command": list(words), **rest}:
-            return tool_call(tool, {"command": shlex.join(map(str, words)), **rest})
-        case _, {"file_path": str(subject)} | {"url": str(subject)}:
-            return Wording(subject, _fields(arguments))
-        case _, dict():
-            return Wording(_json(arguments) if arguments else tool, _fields(arguments))
-    return Wording(_json(arguments), "")
+def shell_command(command: str, others: dict[Any, Any]) -> Wording:
+    return Wording(command, sections(command, fields(others)), command)
+
+
+def any_tool(tool: str, arguments: Any, directory: str) -> Wording:
+    """For MCP tools and all others whose arguments we cannot tell apart by importance."""
+    if not isinstance(arguments, dict):
+        return Wording(tool if arguments is None else f"{tool} {_json(arguments)}")
+    if not arguments:
+        return Wording(tool)
+    line = _in_one_line(arguments)
+    words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
+    crowded = "More arguments than fit" if len(line) > ARGUMENTS_IN_LINE else None
+    return words.cautioned(*cautions.in_arguments(arguments, directory), crowded)
+
+
+def left_to_keyboard(reason: str, subject: str) -> Wording:
+    return Wording(f"{reason}: {subject}", keyboard_only=True)
 
 
 def file_change(verb: str, path: str, moved_to: str | None) -> str:
@@ -46,23 +69,47 @@ def file_change(verb: str, path: str, moved_to: str | None) -> str:
 
 def question(text: str, options: list[tuple[str, str]]) -> Wording:
     lines = [f"{label}: {meaning}" for label, meaning in options if meaning]
-    return Wording(text, _sections(text, "\n".join(lines)))
+    return Wording(text, sections(text, "\n".join(lines)))
 
 
 def marked(mark: str, text: str) -> str:
     return mark + text.removesuffix("\n").replace("\n", f"\n{mark}")
 
 
-def _fields(fields: dict[Any, Any]) -> str:
+def fields(values: dict[str, Any]) -> str:
     return "\n".join(
         f"{key}: {value if isinstance(value, str) else _json(value)}"
-        for key, value in fields.items()
+        for key, value in values.items()
         if value is not None
     )
 
 
-def _sections(*sections: str) -> str:
-    return "\n\n".join(filter(None, sections))
+def sections(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _in_one_line(arguments: dict[str, Any]) -> str:
+    """The longest values are shortened until all fit, so that none pushes another out of the summary."""
+    if len(arguments) > ARGUMENTS_IN_LINE:
+        return _json(arguments)
+    values = {_json(key): _json(value) for key, value in arguments.items()}
+    for longest in range(ARGUMENTS_IN_LINE, SHORTEST_VALUE - 1, -10):
+        pairs = [f"{key}: {cautions.shortened(value, longest)}" for key, value in values.items()]
+        line = "{" + ", ".join(pairs) + "}"
+        if len(line) <= ARGUMENTS_IN_LINE:
+            break
+    return line
+
+
+def _command_in(arguments: dict[str, Any]) -> str:
+    match arguments:
+        case {"command": str(command), "args": list(words)}:
+            return f"{command} {shlex.join(map(str, words))}"
+        case {"command": str(command)} | {"cmd": str(command)}:
+            return command
+        case {"command": list(words)} | {"cmd": list(words)}:
+            return shlex.join(map(str, words))
+    return ""
 
 
 def _json(value: Any) -> str:

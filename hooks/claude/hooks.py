@@ -12,8 +12,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from hooks.claude import modes
 from hooks.claude.requests import decisions_for, request_for
 from hooks.claude.status import Status
+from hooks.claude.tools import Context
 from hooks.session import Asked, Call, HookSession, Payload, ToolCall, new_id, permission
 from scenes.messages import Describe, End, News, Order, Receipt, Report, Source, Stop, Withdraw
 from scenes.model import Prompt, State
@@ -75,9 +77,15 @@ class ClaudeSession(HookSession):
         self._published: Report | None = None
         self._tool_calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
+        self._project = self._directory = ""
+        self.chosen_mode = modes.MANUAL  # it outlasts a conversation, as Claude Code's own mode does
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
+        if is_main:
+            self._directory = payload.cwd or self._directory
+            self._project = self._project or self._directory
+            self.chosen_mode = modes.after_event(self.chosen_mode, payload)
         if self._stopping and is_main and event in _STOP_REPLIES:
             self._land_stop(call, _STOP_REPLIES[event])
             return
@@ -233,14 +241,15 @@ class ClaudeSession(HookSession):
         if shown and not behind_unknown:
             self._unknown_dialog, self._explained_until = None, call.started + DIALOG_LAG
 
-        request = request_for(payload)
+        context = Context(self._project, self._directory, self.chosen_mode)
+        request = request_for(new_id(), payload, context)
         request = replace(
             request,
             keyboard_only=request.keyboard_only or behind_unknown or bool(rivals),
             prompt=Prompt.SHOWN if shown else Prompt.HIDDEN,
             timeout=call.timeout if shown else min(call.timeout, BACKGROUND_WAIT),
         )
-        decisions = decisions_for(payload, request)
+        decisions = decisions_for(payload, request, context)
         self._ask(
             Dialog(request.id, request.prompt, tool_call, decisions, call, call.started, call_id), request
         )

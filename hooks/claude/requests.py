@@ -1,17 +1,16 @@
 """Claude Code's PermissionRequest as a request, and a choice as its decision."""
 
 from hooks import wording
-from hooks.session import ALLOW, DENY, Decision, Payload, new_id
+from hooks.claude.tools import PLAN_TOOL, Context, tool_call
+from hooks.session import ALLOW, DENY, Decision, Payload
 from scenes.model import Request
 
 QUESTION_TOOL = "AskUserQuestion"
-PLAN_TOOL = "ExitPlanMode"
 
 
-def request_for(payload: Payload) -> Request:
+def request_for(request_id: str, payload: Payload, context: Context) -> Request:
     if payload.tool_name != QUESTION_TOOL:
-        summary, detail, command = wording.tool_call(payload.tool_name, payload.tool_input)
-        return Request(new_id(), summary, payload.tool_name, detail, command)
+        return tool_call(payload, context).request(request_id, payload.tool_name)
     match payload.tool_input:
         case {"questions": [{"question": str(text), "options": list(options), **rest}, *more]}:
             described = [
@@ -20,17 +19,17 @@ def request_for(payload: Payload) -> Request:
                 if isinstance(option, dict) and isinstance(option.get("label"), str)
             ]
             return Request(
-                new_id(),
+                request_id,
                 text,
                 detail=wording.question(text, described).detail,
                 question=True,
                 options=tuple(label for label, _ in described),
                 keyboard_only=bool(more or rest.get("multiSelect") or len(described) != len(options)),
             )
-    return Request(new_id(), "A question", question=True, keyboard_only=True)
+    return Request(request_id, "A question", question=True, keyboard_only=True)
 
 
-def decisions_for(payload: Payload, request: Request) -> list[Decision]:
+def decisions_for(payload: Payload, request: Request, context: Context) -> list[Decision]:
     """Claude ignores a bare allow for a question or a plan."""
     if request.question:
         return [
@@ -38,5 +37,6 @@ def decisions_for(payload: Payload, request: Request) -> list[Decision]:
             for option in request.choices
         ]
     if payload.tool_name == PLAN_TOOL:
-        return [ALLOW | {"updatedInput": payload.tool_input or {}}, DENY]
+        set_mode = {"type": "setMode", "mode": context.mode, "destination": "session"}
+        return [ALLOW | {"updatedInput": payload.tool_input or {}, "updatedPermissions": [set_mode]}, DENY]
     return [ALLOW, DENY]

@@ -55,6 +55,7 @@ class _Followed:
     id: str
     root: str | None  # the thread whose row it shares; None if it is hidden
     status: ThreadStatus
+    cwd: str
     turn: Turn | None = None
     subscribed: bool = False
     published: Report | None = None
@@ -142,7 +143,7 @@ class AppServerClient:
             return None
         if record.status.type == dialect.NOT_LOADED:
             return None
-        thread = self._threads[thread_id] = _Followed(thread_id, None, record.status)
+        thread = self._threads[thread_id] = _Followed(thread_id, None, record.status, record.cwd)
         if parent_id := record.shares_terminal_with:
             parent = await self._thread(parent_id)
             thread.root = parent.root if parent else None
@@ -210,7 +211,8 @@ class AppServerClient:
             if params.item_id not in thread.items:
                 await self._read_items(thread, params.turn_id)
             changes = thread.items.get(params.item_id, [])
-        request, replies = prepare(request_id, method, params, changes)
+        row = self._threads.get(thread.root or "", thread)  # a subagent may have a directory of its own
+        request, replies = prepare(request_id, method, params, changes, row.cwd)
         self._open[request_id] = _Open(thread, server_id, replies, bool(replies) and not request.question)
         self._mind_screen(thread)
         # Among approvals the terminal shows the oldest, and ids count upwards.

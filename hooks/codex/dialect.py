@@ -245,13 +245,18 @@ NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
 # What the server asks of a person
 
 
+class NetworkTarget(Shape):
+    host: str
+
+
 class CommandApproval(AboutThread):
     kind: str = "command"
+    environment_id: str | None = None
     command: str | None = None
     cwd: str | None = None
     reason: str | None = None
     additional_permissions: Any = None
-    network_approval_context: Any = None
+    network_approval_context: NetworkTarget | None = None
 
 
 class FileApproval(AboutThread):

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 
-from hooks import wording
+from msgspec.structs import replace
+
+from hooks.codex import requests, transcript
+from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, Context
 from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Payload, ToolCall, new_id
 from scenes.messages import Describe, End, News, Report, Source
 from scenes.model import Prompt, Request, State
 
-QUESTION_TOOL = "request_user_input"
+REMEMBERED = 64
+
 _TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
 
 
@@ -16,6 +20,8 @@ class CodexSession(HookSession):
         super().__init__(say)
         self._turn_over = False
         self._approved: list[ToolCall] = []
+        self._directory = ""
+        self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
@@ -25,20 +31,40 @@ class CodexSession(HookSession):
             if is_main:
                 self._say(End())
             return
-        self._say(Describe(cwd=(payload.cwd or "") if is_main else ""))
+        self._follow_directories(payload)
+        self._say(Describe(cwd=(self._directory or payload.cwd or "") if is_main else ""))
 
         if event in ("UserPromptSubmit", "SubagentStop", *_TURN_ENDS):
             self._withdraw(lambda asked: asked.tool_call.agent_id == payload.agent_id)
             self._approved = [key for key in self._approved if key.agent_id != payload.agent_id]
+            self._patches = [each for each in self._patches if each[0].agent_id != payload.agent_id]
         elif event == "PostToolUse":
             self._finish(payload)
         if is_main:
             self._follow_turn(payload)
 
         if event == "PermissionRequest":
-            self._open(payload, _approval(payload, call.timeout), call)
+            request = requests.approval(new_id(), payload, self._context(payload, call))
+            self._open(payload, replace(request, prompt=Prompt.HIDDEN, timeout=call.timeout), call)
         elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
-            self._open(payload, _question(payload), None)
+            self._open(payload, requests.question(new_id(), payload), None)
+
+    def _follow_directories(self, payload: Payload) -> None:
+        """An event about a tool call in a turn has that call's directory. Any other has the agent's own."""
+        cwd, is_about_a_call = payload.cwd or "", payload.tool_name and payload.turn_id
+        if not is_about_a_call and payload.agent_id is None:
+            self._directory = cwd or self._directory
+        if payload.hook_event_name == "PreToolUse" and payload.tool_name == PATCH_TOOL:
+            self._patches = [*self._patches, (_key(payload), cwd)][-REMEMBERED:]
+
+    def _context(self, payload: Payload, call: Call) -> Context:
+        if payload.tool_name == PATCH_TOOL:
+            key = _key(payload)
+            starts = dict.fromkeys(directory for patch, directory in self._patches if patch == key)
+            return Context(self._directory, patch_directories=tuple(starts))
+        if payload.tool_name == SHELL_TOOL and payload.transcript_path and call.process:
+            return Context(self._directory, model_calls=transcript.unfinished_calls(payload.transcript_path))
+        return Context(self._directory)
 
     def _open(self, payload: Payload, request: Request, call: Call | None) -> None:
         self._ask(Asked(request.id, request.prompt, _key(payload), [ALLOW, DENY], call), request)
@@ -67,25 +93,10 @@ class CodexSession(HookSession):
 
     def _chosen(self, asked: Asked, index: int) -> None:
         if asked.decisions[index] is ALLOW:
-            self._approved = [*self._approved[-63:], asked.tool_call]
+            self._approved = [*self._approved, asked.tool_call][-REMEMBERED:]
 
 
 def _key(payload: Payload) -> ToolCall:
     command = payload.tool_input.get("command") if isinstance(payload.tool_input, dict) else None
-    return ToolCall.of(payload, command)
-
-
-def _approval(payload: Payload, timeout: float) -> Request:
-    summary, detail, command = wording.tool_call(payload.tool_name, payload.tool_input)
-    return Request(
-        new_id(), summary, payload.tool_name, detail, command, prompt=Prompt.HIDDEN, timeout=timeout
-    )
-
-
-def _question(payload: Payload) -> Request:
-    match payload.tool_input:
-        case {"questions": [{"question": str(text)}, *_]}:
-            pass
-        case _:
-            text = "A question"
-    return Request(new_id(), text, question=True, keyboard_only=True, prompt=Prompt.SHOWN)
+    # Codex drops a patch's last newline between one event and the next.
+    return ToolCall.of(payload, command.strip() if isinstance(command, str) else command)

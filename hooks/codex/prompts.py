@@ -2,9 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from hooks import wording
+from hooks import cautions, wording
 from hooks.codex import dialect
 from hooks.codex.dialect import AboutThread, Change, CommandApproval, FileApproval, UserInput
+from hooks.wording import Wording
 from scenes.model import Request
 
 
@@ -13,16 +14,16 @@ class Prepared(NamedTuple):
     replies: list[dict[str, Any]]
 
 
-def prepare(request_id: str, method: str, params: AboutThread, changes: list[Change]) -> Prepared:
+def prepare(
+    request_id: str, method: str, params: AboutThread, changes: list[Change], directory: str
+) -> Prepared:
+    """`directory` is the agent's own, which its row is named for."""
     match params:
-        case CommandApproval(kind="command", command=str(command), network_approval_context=None):
-            extras = {"in": params.cwd, "reason": params.reason, "also": params.additional_permissions}
-            words = wording.tool_call("Bash", {"command": command} | extras)
-            return Prepared(Request(request_id, command, "Bash", words.detail, command), dialect.verdicts())
+        case CommandApproval() if words := _command(params, directory):
+            return Prepared(words.request(request_id, "Bash"), dialect.verdicts())
         case FileApproval(grant_root=None) if changes:
-            files = ", ".join(map(_in_words, changes))
-            detail = "\n\n".join(filter(None, [*map(_diff, changes), params.reason]))
-            return Prepared(Request(request_id, files, "apply_patch", detail), dialect.verdicts())
+            words = _patch(changes, params.reason, directory)
+            return Prepared(words.request(request_id, "apply_patch"), dialect.verdicts())
         case UserInput(questions=[question, *more]):
             options = [(option.label, option.description) for option in question.options or ()]
             request = Request(
@@ -38,6 +39,27 @@ def prepare(request_id: str, method: str, params: AboutThread, changes: list[Cha
     is_approval = method.endswith("Approval")
     summary = getattr(params, "reason", None) or f"Codex is asking ({method})"
     return Prepared(Request(request_id, summary, question=not is_approval, keyboard_only=True), [])
+
+
+def _command(asked: CommandApproval, directory: str) -> Wording | None:
+    network, extra = asked.network_approval_context, asked.additional_permissions
+    if asked.kind not in ("command", "writeStdin") or not (asked.command or network):
+        return None
+    others = {"in": asked.cwd, "reason": asked.reason, "also": extra, "host": network and network.host}
+    return wording.shell_command(asked.command or "one connection", others).cautioned(
+        cautions.TYPES if asked.kind == "writeStdin" else None,
+        cautions.network(network.host) if network else None,
+        cautions.extra_permissions(extra),
+        cautions.other_environment(asked.environment_id),
+        cautions.other_directory(asked.cwd, directory),
+    )
+
+
+def _patch(changes: list[Change], reason: str | None, directory: str) -> Wording:
+    named = [path for change in changes for path in (change.path, change.kind.move_path) if path]
+    outside = cautions.writes_outside((cautions.resolved(path, directory) for path in named), [directory])
+    detail = wording.sections(*map(_diff, changes), reason or "")
+    return Wording(", ".join(map(_in_words, changes)), detail).cautioned(outside)
 
 
 def _in_words(change: Change) -> str:

@@ -38,6 +38,7 @@ class CodexModel(Handler):
     """shell CMD (asks), run CMD, leave CMD (in the background), two, patch, call NAME JSON, hang, fail.
 
     `calls JSON` makes several calls, and `gated PROMPT` waits for the test to open the gate.
+    `js SOURCE` calls tools from JavaScript, as most real models do.
     """
 
     def answer(self, body):
@@ -86,10 +87,9 @@ class CodexModel(Handler):
                 if rest
                 else "Add File: hello.txt\n+hello"
             )
-            patch = f"*** Begin Patch\n*** {body}\n*** End Patch\n"
-            return [
-                {"type": "custom_tool_call", "call_id": new_id("call"), "name": "apply_patch", "input": patch}
-            ]
+            return [self.custom("apply_patch", f"*** Begin Patch\n*** {body}\n*** End Patch\n")]
+        if word == "js":
+            return [self.custom("exec", rest)]
         if word == "call":
             name, _, arguments = rest.partition(" ")
             return [self.call(name, **json.loads(arguments))]
@@ -99,10 +99,13 @@ class CodexModel(Handler):
         content = [{"type": "output_text", "text": text}]
         return {"type": "message", "role": "assistant", "id": new_id("msg"), "content": content}
 
-    def call(self, name, **arguments):
+    def call(self, name, /, **arguments):
         namespace, _, name = name.rpartition(".")
         item = {"type": "function_call", "call_id": new_id("call"), "name": name}
         return item | {"arguments": json.dumps(arguments)} | ({"namespace": namespace} if namespace else {})
+
+    def custom(self, name, text):
+        return {"type": "custom_tool_call", "call_id": new_id("call"), "name": name, "input": text}
 
     def ask(self, command):
         escalated = {"sandbox_permissions": "require_escalated", "justification": "May I run this?"}
@@ -110,7 +113,7 @@ class CodexModel(Handler):
 
 
 class ClaudeModel(Handler):
-    """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, error, slow SECONDS."""
+    """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, write SIZE PATH, error, slow SECONDS."""
 
     def answer(self, request):
         if "count_tokens" in self.path:
@@ -169,11 +172,14 @@ class ClaudeModel(Handler):
             return [{"type": "text", "text": "1. Do the thing."}, self.tool("ExitPlanMode")]
         if name == "agent":
             return [self.tool("Agent", description="Task", prompt=argument, subagent_type="general-purpose")]
+        if name == "write":
+            size, _, path = argument.partition(" ")
+            return [self.tool("Write", file_path=path, content="x" * int(size))]
         if name == "tools":
             return [self.tool(tool, **arguments) for tool, arguments in json.loads(argument)]
         return [{"type": "text", "text": "Done."}]
 
-    def tool(self, name, **arguments):
+    def tool(self, name, /, **arguments):
         return {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": arguments}
 
 

@@ -98,7 +98,7 @@ def test_a_subagents_request_shares_the_row(desk, model, pad):
 def test_a_move_names_its_destination(desk, model, pad):
     (desk.project / "old").write_text("a\n")
     launched(desk).submit("patch ../outside")
-    assert desk.row(asking=f"move {desk.project}/old to {desk.home}/outside")
+    assert desk.row(asking=f"Writes outside the project: move {desk.project}/old to {desk.home}/outside")
 
 
 def nothing_offered(desk, pad, waiting):

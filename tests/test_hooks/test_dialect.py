@@ -124,3 +124,17 @@ def test_a_drift_is_noticed(schema, fields):
     theirs = schema.files[schema.params("ServerNotification", "thread/name/updated")]
     with pytest.raises(AssertionError):
         can_read(inspect.type_info(msgspec.defstruct("Drifted", fields)), theirs, theirs)
+
+
+# These name the request, or are offers that only another decision than ours would take up.
+GRANT_NOTHING = {
+    *("approvalId", "itemId", "turnId", "startedAtMs", "commandActions", "availableDecisions"),
+    *("proposedExecpolicyAmendment", "proposedNetworkPolicyAmendments"),
+}
+
+
+@pytest.mark.parametrize("method", [method for method in dialect.REQUESTS if method.endswith("Approval")])
+def test_no_field_of_an_approval_goes_unread(schema, method):
+    ours = {field.encode_name for field in msgspec.structs.fields(dialect.REQUESTS[method])}
+    theirs = schema.files[schema.params("ServerRequest", method)]["properties"]
+    assert theirs.keys() - ours <= GRANT_NOTHING

@@ -12,11 +12,11 @@ from hooks.codex.exec_stream import read_step
 from hooks.codex.hooks import CodexSession
 from hooks.definitions import EVENTS
 from hooks.session import Payload
-from hooks.wording import tool_call
 from scenes.events import Outcome, Said
 from tests.test_scenes.bench import Bench, agent
 
 WORDS = "command questions question options label plan file_path content url type item text message error"
+TOOLS = "Bash AskUserQuestion ExitPlanMode Agent apply_patch write_stdin Write WebFetch mcp__a__b"
 anything = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 1) | st.text(max_size=6),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(WORDS.split()), inner),
@@ -26,7 +26,7 @@ payloads = st.fixed_dictionaries(
     {
         "hook_event_name": st.just("PermissionRequest") | st.sampled_from(EVENTS["claude"] + EVENTS["codex"]),
         "session_id": st.just("s"),
-        "tool_name": st.sampled_from(["Bash", "AskUserQuestion", "ExitPlanMode", "Agent", "apply_patch"]),
+        "tool_name": st.sampled_from(TOOLS.split()),
     },
     optional={"agent_id": st.just("child")}
     | dict.fromkeys(["tool_input", "tool_response", "source", "error"], anything),
@@ -66,8 +66,3 @@ def test_with_no_press_every_hook_returns_once_with_no_decision(dialect, payload
 @given(st.binary(max_size=20) | anything.map(lambda value: json.dumps(value).encode()))
 def test_an_odd_line_from_codex_exec_is_no_result(line):
     assert read_step(line).state is None
-
-
-def test_a_patch_names_where_a_file_moves_to():
-    patch = "*** Begin Patch\n*** Update File: a\n*** Move to: ../b\n@@\n*** Delete File: c\n*** End Patch"
-    assert tool_call("apply_patch", {"command": patch}).summary == "move a to ../b, delete c"

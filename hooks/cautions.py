@@ -1,0 +1,128 @@
+"""Cautions: a few words on how a request reaches further than an everyday one.
+
+A caution leads the summary, and makes Approve need a hold. Each is kept short, so that it leaves room
+for the next. Paths are compared as text, because they may belong to another machine.
+"""
+
+import json
+import posixpath
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from scenes.presenting import LONGEST_DETAIL
+
+LEAVES_SANDBOX = "Leaves the sandbox"
+OPENS_NETWORK = "Opens the network"
+TYPES = "Types into a running program"
+
+LONGEST_NAME = 60
+
+_HOST_KEY = re.compile(r"(host|hostname|server)s?$", re.IGNORECASE)
+_DIRECTORY_KEY = re.compile(r"cwd|work(ing)?_?dir(ectory)?", re.IGNORECASE)
+_ADDRESS = re.compile(r"\s*(?!file:)[a-z][a-z0-9+.-]{0,20}://([^/?#\\\s]+)", re.IGNORECASE)
+_THIS_MACHINE = re.compile(r"(localhost|127\.0\.0\.1|\[?::1\]?)(:\d+)?")
+
+
+def other_host(host: str) -> str:
+    return f"On {shortened(host)}"
+
+
+def other_environment(name: str | None) -> str | None:
+    """Codex calls each machine that it can work on an environment."""
+    return other_host(name) if name and name != "local" else None
+
+
+def network(host: str) -> str:
+    return f"{OPENS_NETWORK} to {shortened(host)}"
+
+
+def other_directory(directory: str | None, agents_own: str) -> str | None:
+    """When the agent's own directory is not known, every directory is another."""
+    if not directory:
+        return None
+    directory = resolved(directory, agents_own)
+    if agents_own and directory == posixpath.normpath(agents_own):
+        return None
+    return f"In {shortened(directory)}"
+
+
+def writes_outside(paths: Iterable[str], folders: Collection[str]) -> str | None:
+    """For paths that are resolved already."""
+    inside = tuple(posixpath.normpath(folder).rstrip("/") + "/" for folder in folders if folder)
+    outside = next((path for path in paths if not path.startswith(inside)), None)
+    return "Writes outside the project" if inside and outside else None
+
+
+def extra_permissions(profile: Any) -> str | None:
+    """Lists what a profile grants, such as `network, write /srv`. The detail has all of it."""
+    granted = [
+        key if value is True else f"{key} {value}" for key, value in _leaves(profile) if value is not False
+    ]
+    return f"Extra permissions ({shortened(', '.join(dict.fromkeys(granted)))})" if granted else None
+
+
+def unknown_arguments(arguments: dict[str, Any], known: Collection[str]) -> str | None:
+    """A new version of an agent may give a tool that we know an argument that we do not."""
+    unknown = {key: value for key, value in arguments.items() if key not in known and value is not None}
+    return f"With {shortened(json.dumps(unknown, ensure_ascii=False))}" if unknown else None
+
+
+def in_arguments(arguments: dict[str, Any], agents_own: str) -> list[str]:
+    """The hosts and the directory that the arguments of an unknown tool name, at any depth."""
+    hosts, addresses, directories = [], [], []
+    for key, value in _leaves(arguments):
+        if not (isinstance(value, str) and value):
+            continue
+        if address := _ADDRESS.match(value):
+            addresses.append(address[1].rpartition("@")[2])
+        elif _HOST_KEY.search(key):
+            hosts.append(value)
+        elif _DIRECTORY_KEY.fullmatch(key):
+            directories.append(other_directory(value, agents_own))
+    found = []
+    if named := _other_machines(hosts):
+        found.append(other_host(named))
+    if named := _other_machines(addresses):
+        found.append(network(named))
+    return found + [caution for caution in directories if caution][:1]
+
+
+def resolved(path: str, directory: str) -> str:
+    return posixpath.normpath(path if path.startswith("~") else posixpath.join(directory, path))
+
+
+def shortened(text: str, limit: int = LONGEST_NAME) -> str:
+    """Cut in the middle, since the end of a path or a host says the most about it."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 1) // 2
+    return f"{text[:half]}…{text[-half:]}"
+
+
+def _other_machines(hosts: list[str]) -> str:
+    return ", ".join(host for host in dict.fromkeys(hosts) if not _THIS_MACHINE.fullmatch(host))
+
+
+def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each plain value with its key, the shallowest first.
+
+    A request with more values than are visited here is too long to show, and is held for that.
+    """
+    budget = LONGEST_DETAIL // 2
+    waiting: deque[tuple[str, Any]] = deque([("", value)])
+    while waiting:
+        key, value = waiting.popleft()
+        if isinstance(value, dict):
+            # A flag such as {"network": {"enabled": true}} is better known by the outer name.
+            children = [(key if k == "enabled" else k, v) for k, v in islice(value.items(), budget)]
+        elif isinstance(value, list):
+            children = [(key, each) for each in value[:budget]]
+        else:
+            children = []
+            if value is not None:
+                yield key, value
+        budget -= len(children)
+        waiting.extend(children)

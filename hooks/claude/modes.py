@@ -1,0 +1,50 @@
+"""Which permission mode follows an approved plan.
+
+Left to itself, Claude Code goes back to the mode from just before plan mode. Shift+Tab passes through
+accept-edits on its way there, so that would turn on a mode that the user never chose. We name the mode
+ourselves: the one in which the user last prompted outside plan mode, or else started.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from hooks.session import Payload
+
+MANUAL, PLAN, BYPASS = "default", "plan", "bypassPermissions"
+
+# From the one that lets the least happen unasked to the one that lets the most.
+NAMES = {
+    "dontAsk": "don't-ask",
+    MANUAL: "manual",
+    "acceptEdits": "accept-edits",
+    "auto": "auto",
+    BYPASS: "bypass-permissions",
+}
+
+
+def after_event(chosen: str, payload: Payload) -> str:
+    """The mode that the user has chosen, given the one before this event of the main agent."""
+    mode = payload.permission_mode
+    if mode is None or mode == PLAN:
+        return chosen
+    if mode not in NAMES:
+        return MANUAL
+    if payload.hook_event_name == "UserPromptSubmit" and not _is_from_claude(payload.prompt):
+        return mode
+    # The user may be on the way through a wider mode, but a narrower one is always safe to believe.
+    return min(chosen, mode, key=list(NAMES).index)
+
+
+def at_start(arguments: Sequence[str]) -> str:
+    """From Claude Code's command line, because no hook tells the mode before the first prompt."""
+    options = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    named = [value for option, value in pairwise(options) if option == "--permission-mode"]
+    named += [each.partition("=")[2] for each in options if each.startswith("--permission-mode=")]
+    if "--dangerously-skip-permissions" in options:
+        named.append(BYPASS)
+    return named[0] if len(named) == 1 and named[0] in NAMES else MANUAL
+
+
+def _is_from_claude(prompt: object) -> bool:
+    """Claude Code prompts itself with tagged text, such as <task-notification>."""
+    return isinstance(prompt, str) and prompt.startswith("<")

@@ -1,0 +1,105 @@
+"""Claude Code's own tools in words. Each case lists the arguments that it has accounted for."""
+
+from typing import Any, NamedTuple
+
+from hooks import cautions, wording
+from hooks.claude import modes
+from hooks.session import Payload
+from hooks.wording import Wording
+
+PLAN_TOOL = "ExitPlanMode"
+
+# Approving one of these grants more than the call itself, and the request does not say how much.
+_OPEN_ENDED = {
+    "Skill": "May allow other tools",
+    "Workflow": "Starts agents with their own permissions",
+    "SandboxNetworkAccess": "May open the network for the whole session",
+}
+_SHELL_OPTIONS = ("description", "timeout", "timeout_ms", "run_in_background", "dangerouslyDisableSandbox")
+
+
+class Context(NamedTuple):
+    """What earlier events have told us. A directory that is not known is empty."""
+
+    project: str = ""  # where the conversation started
+    directory: str = ""  # where the main agent is now
+    mode: str = modes.MANUAL  # the one that follows a plan
+
+
+def tool_call(payload: Payload, context: Context) -> Wording:
+    tool, cwd = payload.tool_name, payload.cwd or ""
+    folders = [context.project, context.directory, cwd]
+    match tool, payload.tool_input:
+        case "Bash" | "PowerShell" | "Monitor", {"command": str(command), **rest}:
+            return _command(tool, command, rest).cautioned(_elsewhere(cwd, context))
+        case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new), **rest}:
+            subject = f"Every match in {path}" if rest.get("replace_all") else path
+            change = f"{wording.marked('-', old)}\n{wording.marked('+', new)}"
+            return _known(subject, change, rest, "replace_all").cautioned(_outside(path, cwd, folders))
+        case "Write", {"file_path": str(path), "content": str(content), **rest}:
+            return _known(path, wording.marked("+", content), rest).cautioned(_outside(path, cwd, folders))
+        case "NotebookEdit", {"notebook_path": str(path), "new_source": str(source), **rest}:
+            subject = f"{rest.get('edit_mode') or 'replace'} a cell in {path}"
+            words = _known(subject, wording.marked("+", source), rest, "cell_id", "cell_type", "edit_mode")
+            return words.cautioned(_outside(path, cwd, folders))
+        case "Read", {"file_path": str(path), **rest}:
+            return _known(path, "", rest, "offset", "limit", "pages", "allow_large")
+        case "WebFetch", {"url": str(url), **rest}:
+            return _known(url, "", rest, "prompt", "offset").cautioned(cautions.OPENS_NETWORK)
+        case "WebSearch", {"query": str(query), **rest}:
+            words = _known(f"search for {query}", "", rest, "allowed_domains", "blocked_domains")
+            return words.cautioned(cautions.OPENS_NETWORK)
+        case "ExitPlanMode", _:
+            return _plan(payload, context.mode)
+    return _other_tool(tool, payload.tool_input, cwd)
+
+
+def _command(tool: str, command: str, rest: dict[Any, Any]) -> Wording:
+    words = wording.shell_command(command, rest)
+    if tool == "Monitor" or rest.get("run_in_background"):
+        words = words._replace(subject=f"In the background: {command}")
+    unsandboxed = cautions.LEAVES_SANDBOX if rest.get("dangerouslyDisableSandbox") else None
+    return words.cautioned(unsandboxed, cautions.unknown_arguments(rest, _SHELL_OPTIONS))
+
+
+def _plan(payload: Payload, mode: str) -> Wording:
+    rest = dict(payload.tool_input) if isinstance(payload.tool_input, dict) else {}
+    plan = str(rest.pop("plan", None) or "")
+    subject = f"Plan: {plan.strip()}" if plan else "Leave plan mode"
+    if payload.agent_id is not None:
+        return wording.left_to_keyboard("A subagent's plan may change the mode", subject)
+    follows = f"Then {modes.NAMES[mode]} mode"
+    if mode != modes.MANUAL:
+        subject = f"{follows}: {subject}"
+    words = Wording(subject, wording.sections(f"{follows}.", plan, wording.fields(rest)))
+    return words.cautioned(cautions.unknown_arguments(rest, ["planFilePath"]))
+
+
+def _other_tool(tool: str, arguments: Any, cwd: str) -> Wording:
+    words = wording.any_tool(tool, arguments, cwd)
+    match tool, arguments:
+        case _ if tool in _OPEN_ENDED:
+            return wording.left_to_keyboard(_OPEN_ENDED[tool], words.subject)
+        case "Agent", {"isolation": "remote"}:
+            return words.cautioned(cautions.other_host("another machine"))
+        case "EnterWorktree", {"path": str(path)}:
+            return words.cautioned(cautions.other_directory(path, cwd))
+        case "ExitWorktree", {"action": "remove"}:
+            return words.cautioned("Deletes the worktree")
+    return words
+
+
+def _known(subject: str, body: str, rest: dict[Any, Any], *harmless: str) -> Wording:
+    words = Wording(subject, wording.sections(subject, body, wording.fields(rest)))
+    return words.cautioned(cautions.unknown_arguments(rest, harmless))
+
+
+def _outside(path: str, cwd: str, folders: list[str]) -> str | None:
+    return cautions.writes_outside([cautions.resolved(path, cwd)], folders)
+
+
+def _elsewhere(cwd: str, context: Context) -> str | None:
+    """A subagent can have a directory of its own, such as a worktree."""
+    if not context.directory or cwd == context.project:
+        return None
+    return cautions.other_directory(cwd, context.directory)

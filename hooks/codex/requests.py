@@ -1,0 +1,130 @@
+"""Codex's hook payloads as requests.
+
+A PermissionRequest leaves out some of what it would grant, and the `Context` makes up for that:
+
+- A command's `cwd` is where it will run, so the agent's own directory must come from other events.
+- A patch's `cwd` is always the agent's own. Only its PreToolUse says where its paths start from.
+- Extra permissions are in no payload, only in the transcript.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+
+from hooks import cautions, wording
+from hooks.codex.transcript import ModelCall
+from hooks.session import Payload
+from hooks.wording import Wording
+from scenes.model import Prompt, Request
+
+SHELL_TOOL, PATCH_TOOL, QUESTION_TOOL = "Bash", "apply_patch", "request_user_input"
+
+_NETWORK_PROMPT = "network-access"
+_MAYBE_EXTRA = "May have extra permissions"
+_COMMAND_OPTIONS = (
+    *("cmd", "workdir", "shell", "login", "tty", "yield_time_ms", "max_output_tokens"),
+    *("sandbox_permissions", "additional_permissions", "justification", "prefix_rule"),
+)
+_PATCH_HEADER = re.compile(
+    r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to|Environment ID):(.*)", re.MULTILINE
+)
+
+
+class Context(NamedTuple):
+    directory: str = ""  # the agent's own, or empty if we joined too late to hear it
+    patch_directories: tuple[str, ...] = ()  # each one that this patch has been announced in
+    model_calls: tuple[ModelCall, ...] = ()  # the unfinished ones, if the transcript could be read
+
+
+def approval(request_id: str, payload: Payload, context: Context) -> Request:
+    return _tool_call(payload, context).request(request_id, payload.tool_name)
+
+
+def question(request_id: str, payload: Payload) -> Request:
+    match payload.tool_input:
+        case {"questions": [{"question": str(text)}, *_]}:
+            pass
+        case _:
+            text = "A question"
+    return Request(request_id, text, question=True, keyboard_only=True, prompt=Prompt.SHOWN)
+
+
+def _tool_call(payload: Payload, context: Context) -> Wording:
+    match payload.tool_name, payload.tool_input:
+        case "Bash", {"command": str(command), **rest}:
+            return _command(command, rest, payload, context)
+        case "apply_patch", {"command": str(patch), **rest}:
+            return _patch(patch, rest, payload, context)
+        case "write_stdin", {"chars": str(typed), **rest}:
+            return wording.shell_command(typed, rest).cautioned(cautions.TYPES)
+    words = wording.any_tool(payload.tool_name, payload.tool_input, context.directory)
+    if payload.tool_name in ("request_permissions", "write_stdin"):
+        return wording.left_to_keyboard("May grant more than this call", words.subject)
+    return words
+
+
+def _command(command: str, rest: dict[Any, Any], payload: Payload, context: Context) -> Wording:
+    description = str(rest.get("description") or "")
+    direct = _direct_calls(command, context.model_calls)
+    scripts = [call.input for call in context.model_calls if call.name == "exec"]
+
+    words = wording.shell_command(command, rest | {"in": payload.cwd})
+    if description.startswith(_NETWORK_PROMPT):
+        target = description.removeprefix(_NETWORK_PROMPT).strip()
+        words = words.cautioned(cautions.network(target) if target else cautions.OPENS_NETWORK)
+    for call in direct:
+        extra = call.get("additional_permissions")
+        words = words._replace(detail=wording.sections(words.detail, wording.fields({"also": extra})))
+        words = words.cautioned(
+            cautions.extra_permissions(extra),
+            cautions.other_directory(str(call.get("workdir") or ""), context.directory or payload.cwd or ""),
+            cautions.unknown_arguments(call, _COMMAND_OPTIONS),
+        )
+    # A script can compute its arguments, so all that we can tell is whether it mentions these.
+    if any("additional_permissions" in script for script in scripts):
+        words = words.cautioned(_MAYBE_EXTRA)
+    # Without the transcript, the model's justification is the only sign of an everyday escalation.
+    if payload.transcript_path and not (direct or scripts or description):
+        words = words.cautioned(_MAYBE_EXTRA)
+    return words.cautioned(
+        cautions.other_directory(payload.cwd, context.directory),
+        cautions.unknown_arguments(rest, ["description"]),
+    )
+
+
+def _direct_calls(command: str, calls: tuple[ModelCall, ...]) -> list[dict[str, Any]]:
+    """A request names no call, so every call of this command may be the one."""
+    found = []
+    for call in calls:
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
+            if call.name == "exec_command" and arguments.get("cmd") == command:
+                found.append(arguments)
+    return found
+
+
+def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: Context) -> Wording:
+    changes: list[tuple[str, str, str | None]] = []
+    environment = None
+    for header, text in _PATCH_HEADER.findall(patch):
+        if header == "Environment ID":
+            environment = cautions.other_environment(text.strip())
+        elif header == "Move to" and changes:
+            changes[-1] = (changes[-1][0], changes[-1][1], text.strip())
+        else:
+            changes.append((header.split()[0], text.strip(), None))
+    files = ", ".join(wording.file_change(*change) for change in changes) or patch
+    if not context.patch_directories:
+        return wording.left_to_keyboard("In an unknown directory", files)
+
+    project = context.directory or payload.cwd or ""
+    named = [path for _, source, target in changes for path in (source, target) if path]
+    paths = (cautions.resolved(path, start) for start in context.patch_directories for path in named)
+    return Wording(files, wording.sections(patch, wording.fields(rest))).cautioned(
+        cautions.writes_outside(paths, [project]),
+        environment,
+        *(cautions.other_directory(start, project) for start in context.patch_directories),
+        cautions.unknown_arguments(rest, ["description"]),
+    )

@@ -1,0 +1,141 @@
+"""The real Claude Code: Approve grants what the summary says, and nothing more."""
+
+import json
+import sys
+
+import pytest
+
+from tests.rig.agents import add_claude
+from tests.rig.waiting import until
+from tests.test_agents.test_claude import MANUAL, answer, start
+from tests.test_agents.test_codex_grants import hold_is_needed
+from tests.test_agents.test_codex_server import files
+
+
+@pytest.fixture(autouse=True)
+def model(desk):
+    return add_claude(desk)
+
+
+def use(terminal, *calls):
+    terminal.submit(f"mock:tools {json.dumps(calls)}")
+
+
+def shift_tab(terminal, *modes):
+    for mode in modes:
+        terminal.keys("BTab")
+        terminal.shows(mode)
+
+
+def approve_a_plan(desk, pad, terminal):
+    terminal.submit("mock:plan")
+    asking = desk.row(state="waiting_for_approval")["asking"]
+    pad.approve(1)
+    desk.row(unread=True)
+    terminal.hides("plan mode on")
+    return asking
+
+
+def test_a_plan_does_not_turn_on_the_mode_that_shift_tab_passed_through(desk, pad):
+    terminal = start(desk)
+    shift_tab(terminal, "accept edits on", "plan mode on")
+    assert approve_a_plan(desk, pad, terminal) == "Leave plan mode"
+    assert "manual mode on" in terminal.screen()
+    use(terminal, ["Write", {"file_path": f"{desk.project}/a", "content": "a"}])
+    desk.row(asking=f"{desk.project}/a")
+    assert files(desk) == []
+
+
+def test_a_plan_returns_to_the_mode_of_the_last_prompt(desk, pad):
+    terminal = start(desk)
+    shift_tab(terminal, "accept edits on")
+    terminal.submit("mock:hello")
+    desk.row(unread=True)
+    shift_tab(terminal, "plan mode on")
+    assert approve_a_plan(desk, pad, terminal) == "Then accept-edits mode: Leave plan mode"
+    terminal.shows("accept edits on")
+
+
+def test_leaving_the_sandbox_is_in_the_title_and_needs_a_hold(desk, pad):
+    terminal = start(desk)
+    use(terminal, ["Bash", {"command": "touch made", "dangerouslyDisableSandbox": True}])
+    hold_is_needed(desk, pad, "Leaves the sandbox: touch made")
+    terminal.titled("[S1 CYAN] docs — Leaves the sandbox: touch made")
+    pad.approve(1, hold=True)
+    until(lambda: files(desk) == ["made"])
+
+
+def test_a_write_too_long_to_show_needs_a_hold(desk, pad):
+    terminal = start(desk)
+    terminal.submit(f"mock:write 140000 {desk.project}/big")
+    hold_is_needed(desk, pad, f"Too long to show whole: {desk.project}/big")
+    pad.approve(1, hold=True)
+    until(lambda: files(desk) == ["big"])
+
+
+MCP_SERVER = """
+import json, sys
+results = {
+    "initialize": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "ops", "version": "1"},
+    },
+    "tools/list": {"tools": [{"name": "run", "inputSchema": {"type": "object"}}]},
+}
+for asked in map(json.loads, sys.stdin):
+    if "id" in asked:
+        result = results.get(asked["method"])
+        reply = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | reply), flush=True)
+"""
+
+
+def test_an_mcp_calls_host_leads_its_summary(desk, pad):
+    servers = {
+        "mcpServers": {"ops": {"command": sys.executable, "args": ["-c", MCP_SERVER], "alwaysLoad": True}}
+    }
+    terminal = start(desk, "cuelight", "claude", "--", "--mcp-config", json.dumps(servers), *MANUAL)
+    use(terminal, ["mcp__ops__run", {"command": "ls", "host": "prod"}])
+    hold_is_needed(desk, pad, 'On prod: mcp__ops__run {"command": "ls", "host": "prod"}')
+
+
+def test_a_skill_that_allows_tools_is_left_to_the_keyboard(desk, pad):
+    skill = desk.home / ".claude/skills/tidy/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: tidy\ndescription: Tidy up\nallowed-tools: Bash(touch *)\n---\nTidy up.\n")
+    terminal = start(desk)
+    use(terminal, ["Skill", {"skill": "tidy"}], ["Bash", {"command": "touch unasked"}])
+    assert desk.row(asking='May allow other tools: Skill {"skill": "tidy"}')["requests"] == []
+    answer(terminal, "1")
+    until(
+        lambda: files(desk) == ["unasked"], explain=terminal.screen
+    )  # which is why the pad must not offer it
+
+
+def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, model):
+    (desk.project / "a").write_text("a")
+    (desk.home / "notes").write_text("a")
+    terminal, path = start(desk), f"{desk.project}/a"
+    use(
+        terminal,
+        ["Read", {"file_path": path}],
+        ["ToolSearch", {"query": "select:Monitor,WebFetch,WebSearch"}],
+    )
+    url = f"http://127.0.0.1:{model.server_port}/"
+    for tool, arguments, asking in [
+        ("Edit", {"file_path": path, "old_string": "a", "new_string": "b"}, path),
+        ("Read", {"file_path": f"{desk.home}/notes"}, f"{desk.home}/notes"),
+        ("Bash", {"command": "touch b", "run_in_background": True}, "In the background: touch b"),
+        (
+            "Monitor",
+            {"command": "touch c", "description": "c", "timeout_ms": 5000},
+            "In the background: touch c",
+        ),
+        ("WebFetch", {"url": url, "prompt": "Read it"}, f"Opens the network: {url}"),
+        ("WebSearch", {"query": "midi"}, "Opens the network: search for midi"),
+    ]:
+        desk.row(unread=True)
+        use(terminal, [tool, arguments])
+        desk.row(asking=asking)
+        pad.reject(1)

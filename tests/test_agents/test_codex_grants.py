@@ -1,0 +1,131 @@
+"""The real Codex, through hooks and its app-server: Approve grants what the summary says, and no more."""
+
+import json
+from subprocess import DEVNULL
+
+import pytest
+
+from scenes.frame import APPROVE_COLUMN
+from tests.rig.agents import add_codex
+from tests.rig.waiting import until
+from tests.test_agents.test_codex_hooks import UNREVIEWED
+from tests.test_agents.test_codex_server import files, launched
+
+ESCALATED = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+NETWORKED = {
+    "sandbox_permissions": "with_additional_permissions",
+    "additional_permissions": {"network": {"enabled": True}},
+    "justification": "May I?",
+}
+
+
+@pytest.fixture(autouse=True)
+def model(desk):
+    (desk.home / "other").mkdir()
+    return add_codex(desk, "features.exec_permission_approvals = true")
+
+
+def through_hooks(desk, prompt):
+    desk.spawn("cuelight", "codex", "--hooks", "--", *UNREVIEWED, prompt, stdin=DEVNULL)
+
+
+def through_server(desk, prompt):
+    launched(desk).submit(prompt)
+
+
+def directly(**arguments):
+    return f"call exec_command {json.dumps(arguments)}"
+
+
+def in_a_script(**arguments):
+    return f"js text(await tools.exec_command({json.dumps(arguments)}))"
+
+
+def waiting(desk):
+    return until(lambda: [row for row in desk.rows() if row["requests"]], explain=desk.rows)[0]
+
+
+def hold_is_needed(desk, pad, asking):
+    """The summary is as given, and a tap leaves the request waiting."""
+    row = waiting(desk)
+    assert (row["asking"], row["requests"][0]["hold"]) == (asking, True)
+    pad.lit((APPROVE_COLUMN, 1))
+    pad.tap((APPROVE_COLUMN, 1))
+    assert desk.rows()[0]["asking"] == asking
+
+
+@pytest.mark.parametrize("call", [directly, in_a_script])
+def test_an_everyday_escalation_through_hooks_is_a_tap(desk, pad, call):
+    through_hooks(desk, call(cmd="touch made", workdir=str(desk.project), **ESCALATED))
+    assert waiting(desk)["asking"] == "touch made"
+    pad.approve(1)
+    until(lambda: files(desk) == ["made"])
+
+
+@pytest.mark.parametrize(
+    ("start", "call", "command"),
+    [
+        (through_hooks, directly, "touch made"),
+        (through_hooks, in_a_script, "touch made"),
+        (through_server, in_a_script, "/bin/bash -lc 'touch made'"),
+    ],
+)
+def test_another_directory(desk, pad, start, call, command):
+    start(desk, call(cmd="touch made", workdir="../other", **ESCALATED))
+    hold_is_needed(desk, pad, f"In {desk.home}/other: {command}")
+    assert desk.rows()[0]["project"] == "project"
+    pad.approve(1, hold=True)
+    until((desk.home / "other/made").exists)
+
+
+@pytest.mark.parametrize(
+    ("start", "call", "asking"),
+    [
+        (through_hooks, directly, "Extra permissions (network): ls"),
+        (through_hooks, in_a_script, "May have extra permissions: ls"),
+        (through_server, in_a_script, "Extra permissions (network): /bin/bash -lc ls"),
+    ],
+)
+def test_extra_permissions(desk, pad, start, call, asking):
+    start(desk, call(cmd="ls", **NETWORKED))
+    hold_is_needed(desk, pad, asking)
+
+
+@pytest.mark.parametrize("start", [through_hooks, through_server])
+def test_typing_into_a_running_shell(desk, pad, start):
+    (desk.project / "data").mkdir()
+    shell = json.dumps({"cmd": "sh", "tty": True, "yield_time_ms": 250} | ESCALATED)
+    lines = json.dumps(["touch refused\n", "rm -rf data\n"])
+    typing = f"for (const chars of {lines}) await tools.write_stdin({{session_id, chars}}).catch(text)"
+    start(desk, f"js const {{session_id}} = await tools.exec_command({shell}); {typing}")
+    pad.approve(1)
+    assert "touch refused" in waiting(desk)["asking"]
+    pad.reject(1)
+    asking = waiting(desk)["asking"]
+    assert asking.startswith("Types into a running program: ") and "rm -rf data" in asking
+    hold_is_needed(desk, pad, asking)
+    assert files(desk) == ["data"]
+    pad.approve(1, hold=True)
+    until(lambda: files(desk) == [])
+
+
+def test_a_patch_through_hooks_is_a_tap(desk, pad):
+    through_hooks(desk, "patch")
+    assert waiting(desk)["asking"] == "add hello.txt"
+    pad.approve(1)
+    until(lambda: files(desk) == ["hello.txt"])
+
+
+def test_a_patch_that_a_command_applies_elsewhere(desk, pad):
+    patch = "*** Begin Patch\n*** Add File: made\n+x\n*** End Patch"
+    through_hooks(desk, directly(cmd=f"cd ../other && apply_patch <<'EOF'\n{patch}\nEOF"))
+    hold_is_needed(desk, pad, f"Writes outside the project; In {desk.home}/other: add made")
+    pad.approve(1, hold=True)
+    until((desk.home / "other/made").exists)
+
+
+def test_a_patch_too_long_to_show_crosses_the_launchers_link(desk, pad):
+    lines = r'"+123456789\n".repeat(14000)'
+    patch = rf'"*** Begin Patch\n*** Add File: big\n" + {lines} + "*** End Patch"'
+    through_server(desk, f"js await tools.apply_patch({patch})")
+    hold_is_needed(desk, pad, f"Too long to show whole: add {desk.project}/big")
