@@ -21,6 +21,23 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def is_named(process: psutil.Process, name: str) -> bool:
+    try:
+        return process.name() == name
+    except psutil.Error:
+        return False
+
+
+def ancestors(process: psutil.Process) -> list[psutil.Process]:
+    """The nearest comes first. The list ends early if one of them has just gone."""
+    found = []
+    with suppress(psutil.Error):
+        while parent := process.parent():
+            found.append(parent)
+            process = parent
+    return found
+
+
 def end_trees(roots: Sequence[psutil.Process], steps: Steps) -> None:
     """Blocks until they have gone. psutil refuses to signal a pid that has been reused."""
     doomed = list(roots)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from cuelight.transport import remote_name
+from hooks.claude.status import Role
 from hooks.claude.status import Status as ClaudeStatus
 from scenes import messages
 from scenes.legend import RowView, SurfaceView
@@ -115,6 +116,13 @@ class Observed(Message, frozen=True):
     status: ClaudeStatus
 
 
+class Located(Message, frozen=True):
+    """The Claude Code that the launcher started, and the worker that has taken over its conversation."""
+
+    terminal: Role
+    worker: Role | None = None
+
+
 class Pong(Message, frozen=True):
     pass
 
@@ -132,7 +140,7 @@ class Row(Message, frozen=True):
     asking: str
 
 
-Upward = messages.News | Session | Observed | Pong
+Upward = messages.News | Session | Observed | Located | Pong
 Downward = messages.Order | Row | Ping | Error
 
 

@@ -6,6 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 RELAY = Path(__file__).resolve().with_name("relay.py")
 DEFAULT_TIMEOUT = 60
@@ -23,10 +24,14 @@ _OURS = re.compile(r" -I -S .*/hooks/relay\.py'? (codex|claude) .* 2>/dev/null \
 Definitions = dict[str, dict[str, list[dict[str, Any]]]]
 
 
-def definitions(kind: str, socket: Path, timeout: int, launched: bool = False) -> Definitions:
+def definitions(
+    kind: str, socket: Path, timeout: int, launched: bool = False, label: str = ""
+) -> Definitions:
     words = [sys.executable, "-I", "-S", str(RELAY), kind, str(socket), str(timeout)]
+    if launched:
+        words.append(f"launched={quote(label, errors='replace')}" if label else "launched")
     # A missing script exits 2, which an agent would take for a refusal.
-    command = shlex.join(words + ["launched"] * launched) + " 2>/dev/null || true"
+    command = shlex.join(words) + " 2>/dev/null || true"
 
     def handler(event: str) -> dict[str, Any]:
         seconds = timeout + 5 if event == "PermissionRequest" else _STATUS_TIMEOUT

@@ -1,4 +1,4 @@
-"""The only code that runs per hook: relay.py KIND SOCKET TIMEOUT [launched].
+"""The only code that runs per hook: relay.py KIND SOCKET TIMEOUT [launched[=LABEL]].
 
 It passes bytes to the daemon and prints the reply. Every import and every line is paid for on each
 tool call, so it uses built-in modules only. Whatever goes wrong, it prints nothing and exits 0.
@@ -29,7 +29,14 @@ def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes
     if not host and posix.stat(address).st_uid != posix.getuid():
         return
     facts = f"{posix.getpid()}\0{started}\0{timeout}\0{launched}\0{posix.uname()[1]}".encode()
-    names = b"CUELIGHT_HOST", b"CUELIGHT_LEASE", b"CLAUDE_PID", b"CLAUDE_CONFIG_DIR", b"HOME"
+    names = (
+        b"CUELIGHT_HOST",
+        b"CUELIGHT_LEASE",
+        b"CLAUDE_PID",
+        b"CLAUDE_CONFIG_DIR",
+        b"HOME",
+        b"CLAUDE_JOB_DIR",
+    )
     context = b"\0".join([facts] + [env.get(name, b"") for name in names])
     header = f'{{"version":1,"type":"hook","kind":"{kind}","context":{len(context)},"payload":{size}}}\n'
     link = _socket.socket(_socket.AF_UNIX)

@@ -1,23 +1,29 @@
-"""Routes hook events to conversations, so that one seen by several paths has one row, and asks once."""
+"""Routes hook events to conversations, so that each has one row, and asks once.
+
+A conversation is one session in one process. Its name on the board is its session id, with a suffix if
+another process has the same session open. `hooks/identity.py` decides whether it goes on a launcher's
+row; otherwise it gets a row of its own, which ends with its process.
+"""
 
 import logging
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import anyio.lowlevel
 import msgspec
-import psutil
 
+from cuelight.daemon.agent_process import AgentProcess, find_agent
 from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.launchers import Launchers
 from cuelight.daemon.relay_call import RelayCall
-from cuelight.processes import is_alive
 from hooks.claude.hooks import ClaudeSession
-from hooks.claude.status import Status, read_status
+from hooks.claude.status import Role, Status
 from hooks.codex.hooks import CodexSession
 from hooks.codex.notify import Notice
 from hooks.definitions import EVENTS
+from hooks.identity import Launcher, Origin, has_handed_over
 from hooks.session import HookSession, Payload
 from scenes.events import Effect, Forgotten, Joined, Said, Watched
 from scenes.messages import Describe, End, News, Receipt, Report, Source
@@ -30,17 +36,26 @@ LATE_NOTICE = 10.0  # Codex does not wait for its notify program, which can outl
 _SESSIONS = {"codex": CodexSession, "claude": ClaudeSession}
 
 
+class _Caller(NamedTuple):
+    """What all the hooks of one conversation have in common. It spares us looking at processes each time."""
+
+    session: AgentId
+    pid: int | None
+    lease: str
+
+
 @dataclass
 class _Followed:
     session: HookSession
-    lease: str = ""  # of the launcher whose own hooks we have heard
-    process: psutil.Process | None = None
-    claude_folder: Path | None = None
+    agent: AgentProcess
+    caller: _Caller | None = None  # None while only its launcher has spoken of it
+    launched: bool = False  # we have heard a launcher's hooks, so installed ones only repeat them
 
 
 class Conversations:
     def __init__(self, hub: Hub) -> None:
         self._hub, self._rows = hub, hub.board.rows
+        self.launchers = Launchers(hub)
         self._followed: dict[AgentId, _Followed] = {}
         self._covered: set[AgentId] = set()
         self._ended: dict[AgentId, float] = {}
@@ -50,34 +65,63 @@ class Conversations:
         """A killed agent, Esc in Claude Code and an answer at its keyboard fire no hook."""
         while True:
             await self._hub.beat()
-            self._ended = {agent: at for agent, at in self._ended.items() if at + LATE_NOTICE > now()}
-            for agent, followed in list(self._followed.items()):
-                if followed.process and self._followed.get(agent) is followed:
+            self._ended = {name: at for name, at in self._ended.items() if at + LATE_NOTICE > now()}
+            for name, followed in list(self._followed.items()):
+                if followed.agent.process and self._followed.get(name) is followed:
                     with contained("Watching an agent"):
-                        if is_alive(followed.process):
-                            self._read_status(agent, followed)
+                        if followed.agent.has_died() or followed.agent.is_parked():
+                            self._end(name)
                         else:
-                            self._hub.apply(Said(agent, End()))
+                            self._read_status(name, followed)
                     await anyio.lowlevel.checkpoint()  # a press goes first
 
-    def identify(self, agent: AgentId, lease: str) -> AgentId:
-        """A conversation that is open under two launchers is two agents, each with its own prompts."""
-        second, row = agent._replace(session=f"{agent.session}/{lease[-6:]}"), self._rows.find(agent)
-        taken = lease and row and row.agent == agent and row.lease and row.lease.session != lease
-        return second if taken or self._rows.find(second) else agent
+    # What launchers say
 
-    def cover(self, agent: AgentId) -> None:
+    def identify(self, session: AgentId, holder: str) -> AgentId:
+        """A session that another launcher has open gets a second name, since each has its own prompts."""
+        second, row = _second_name(session, holder), self._rows.find(session)
+        taken = holder and row and row.agent == session and row.lease and row.lease.session != holder
+        return second if taken or self._rows.find(second) else session
+
+    def cover(self, name: AgentId) -> None:
         """A better path reports this conversation, until its row forgets it."""
-        self._covered.add(agent)
-        if followed := self._followed.get(agent):
+        self._covered.add(name)
+        if followed := self._followed.get(name):
             followed.session.release()
-            self._followed.pop(agent, None)
+            self._followed.pop(name, None)
 
-    def observe(self, agent: AgentId, status: Status, rejoining: bool) -> None:
-        if rejoining and agent not in self._followed and self._rows.find(agent):
-            self._follow(agent)
-        if (followed := self._followed.get(agent)) and isinstance(followed.session, ClaudeSession):
-            followed.session.observe(status)
+    def observe(self, launcher: Launcher, status: Status) -> None:
+        for name in self._on_row_of(launcher):
+            if name.kind == "claude" and _is_name_of(name, status.session_id):
+                # A new daemon has the name from the launcher before it has heard any hook.
+                pid = launcher.worker_pid or launcher.agent_pid
+                followed = self._followed.get(name) or self._follow(name, AgentProcess(Origin(pid)))
+                if isinstance(followed.session, ClaudeSession):
+                    followed.session.observe(status)
+
+    def locate(self, launcher: Launcher, terminal: Role, worker: Role | None) -> None:
+        """The launcher has seen which processes its conversation runs in."""
+        known_worker = launcher.worker_pid
+        launcher.agent_pid, launcher.job = terminal.pid, terminal.parked_job_id or ""
+        launcher.worker_pid = worker.pid if worker else None
+        if not launcher.job:
+            return
+        for name in self._on_row_of(launcher):
+            followed = self._followed.get(name)
+            is_watched = followed and followed.agent.process  # then we see its end for ourselves
+            if not is_watched and not (worker and _is_name_of(name, worker.session_id)):
+                self._end(name)
+        if worker and worker.pid != known_worker:
+            session = launcher.lease._replace(session=worker.session_id)
+            name = self.identify(session, launcher.lease.session)
+            self._seat(name, AgentProcess(Origin(worker.pid, job=launcher.job)), launcher)
+
+    def outlives(self, launcher: Launcher) -> bool:
+        """Whether its conversation runs on in the background, where we can see it end."""
+        agents = [self._followed[name].agent for name in self._on_row_of(launcher) if name in self._followed]
+        return any(agent.origin.job and agent.process for agent in agents)
+
+    # What hooks say
 
     def hear(self, kind: str, body: bytes | memoryview, call: RelayCall) -> None:
         try:
@@ -90,81 +134,143 @@ class Conversations:
             log.warning("Ignored a %s payload: %s", kind, error)
             call.reply()
             return
-        agent = self.identify(AgentId(call.host, kind, payload.session_id), call.lease)
-        followed = self._route(agent, payload, call)
-        if followed is None:
+        name = self._route(AgentId(call.host, kind, payload.session_id), payload, call)
+        followed = self._followed.get(name) if name else None
+        if name is None or followed is None:
             call.reply()
             return
-        self._read_status(agent, followed)
-        followed.session.hear(payload, call)
+        self._read_status(name, followed)
+        if _opens_a_job(payload, followed.agent.origin):
+            call.reply()  # it may be in mid-turn, so its start does not mean that it is idle
+        else:
+            followed.session.hear(payload, call)
 
-    def _route(self, agent: AgentId, payload: Payload, call: RelayCall) -> _Followed | None:
-        event, followed = payload.hook_event_name, self._followed.get(agent)
-        if event not in EVENTS[agent.kind] or agent in self._covered:
+    def _route(self, session: AgentId, payload: Payload, call: RelayCall) -> AgentId | None:
+        """Returns the name of the conversation that is to hear this event, if any is."""
+        event = payload.hook_event_name
+        if event not in EVENTS[session.kind]:
             return None
-        leased = self._rows.find(AgentId(agent.host, agent.kind, call.lease))
-        launcher_reports = followed.lease == call.lease if followed else leased and event == "SessionStart"
-        if call.lease and launcher_reports and not call.launched:  # the installed twin of a launcher's hook
+        caller = _Caller(session, call.claude_pid if session.kind == "claude" else None, call.lease)
+        name = next((name for name, each in self._followed.items() if each.caller == caller), None)
+        if name and self._followed[name].launched and not call.launched:
             return None
+        if name is None and self.identify(session, call.lease) in self._covered:
+            return None
+
+        is_familiar = name and event != "SessionStart"
+        agent = self._followed[name].agent if name and is_familiar else find_agent(session.kind, call)
+        if not is_familiar:
+            self.launchers.look_again(agent)
+        launcher = self.launchers.find(session, agent.origin)
+        if agent.is_parked() or (launcher and has_handed_over(launcher, agent.origin)):
+            return None
+        if name is None and _needs_no_row(payload, call, agent, launcher):
+            return None
+        name = name or self._new_name(session, agent, launcher)
         if event == "SessionEnd":
-            # Claude Code goes on in the same process, and the next conversation inherits the row.
-            if followed and followed.process and not followed.lease and payload.reason in ("clear", "resume"):
-                followed.session.release()
-                return None
-            return followed
+            return None if self._keeps_row(name, payload) else name
 
-        if call.launched and leased and leased.lease:
+        if launcher and call.launched:
+            if launcher.agent_pid is None:
+                launcher.agent_pid = agent.origin.pid
             opens = event in ("SessionStart", "UserPromptSubmit") and payload.agent_id is None
-            if agent not in leased.names or (opens and leased.agent != agent):
-                self._hub.apply(Joined(agent, leased.lease))
-        followed = self._followed.get(agent)
-        if not (followed and (followed.process or followed.lease) and event != "SessionStart"):
-            followed = self._meet(agent, call, held=bool(call.launched and leased))
-        if followed and call.launched and followed.lease != call.lease:
+            if opens or name not in self._on_row_of(launcher):
+                self._seat(name, agent, launcher)
+        if not self._rows.find(name):
+            self._open_row(name, agent)
+        if not self._rows.find(name):  # the board is full
+            return None
+        self._meet(name, agent, caller, payload, call)
+        return name
+
+    def _new_name(self, session: AgentId, agent: AgentProcess, launcher: Launcher | None) -> AgentId:
+        """For a conversation whose hooks we have not heard before."""
+        holder = launcher.lease.session if launcher else str(agent.origin.pid or "other")
+        name = self.identify(session, holder)
+        other, row = self._followed.get(name), self._rows.find(name)
+        if not (other and other.caller and row):
+            return name
+        is_open_elsewhere = row.agent == name and not row.lease and not other.agent.has_died()
+        if is_open_elsewhere:
+            return _second_name(session, holder)
+        self._end(name)
+        return name
+
+    def _keeps_row(self, name: AgentId, payload: Payload) -> bool:
+        """After /clear, Claude Code goes on in the same process, and the next session inherits the row."""
+        followed, row = self._followed.get(name), self._rows.find(name)
+        if not (followed and followed.agent.process and row) or self.launchers.holds(row):
+            return False
+        if payload.reason not in ("clear", "resume"):
+            return False
+        followed.session.release()
+        return True
+
+    def _seat(self, name: AgentId, agent: AgentProcess, launcher: Launcher) -> None:
+        """Makes this the conversation that the launcher's row shows."""
+        before = self._followed.get(name)
+        self._hub.apply(Joined(name, launcher.lease))
+        if name not in self._followed:  # it is new, or it has left a row of its own, which forgot it
+            followed = self._follow(name, agent)
+            if before and before.agent.origin.pid == agent.origin.pid:
+                self._followed[name] = replace(before, session=followed.session)
+        for other in self._on_row_of(launcher):
+            shares = self._followed.get(other)
+            if other != name and shares and shares.agent.origin.pid != agent.origin.pid:
+                self._end(other)
+
+    def _open_row(self, name: AgentId, agent: AgentProcess) -> None:
+        # One Codex process can run many conversations, but Claude Code runs one after another.
+        if name.kind == "claude" and agent.process:
+            for earlier, followed in self._followed.items():
+                if followed.agent.process == agent.process:
+                    self._hub.apply(Joined(name, earlier))
+                    self._end(earlier)
+                    return
+        self._hub.apply(Said(name, Describe()))
+
+    def _meet(
+        self, name: AgentId, agent: AgentProcess, caller: _Caller, payload: Payload, call: RelayCall
+    ) -> None:
+        """Notes what a hook has shown about its conversation."""
+        followed = self._followed.get(name) or self._follow(name, agent)
+        takes_over = call.launched and not followed.launched
+        if takes_over:
             followed.session.release()  # what its installed twin has asked is about to be asked again
-            followed.lease = call.lease
-        return followed
-
-    def _meet(self, agent: AgentId, call: RelayCall, held: bool) -> _Followed | None:
-        process = _agent_process(agent.kind, call)
-        orphaned = call.launched or (agent.kind == "claude" and call.claude_pid)
-        if orphaned and not (process or held) and call.process:
-            return None  # its agent has gone, and nothing would ever end the row
-        earlier = [name for name, each in self._followed.items() if process and each.process == process]
-        if agent.kind == "claude" and earlier and not self._rows.find(agent):
-            self._hub.apply(Joined(agent, earlier[0]))
-            self._hub.apply(Said(earlier[0], End()))
-        if not self._rows.find(agent):
-            self._hub.apply(Said(agent, Describe()))
-            if not self._rows.find(agent):  # the board is full
-                return None
-        followed = self._followed.get(agent) or self._follow(agent)
-        if process:
-            followed.process = process
-            followed.claude_folder = call.claude_folder if agent.kind == "claude" else None
-            self._hub.apply(Watched(agent))
-        return followed
-
-    def _follow(self, agent: AgentId) -> _Followed:
-        followed = self._followed[agent] = _Followed(_SESSIONS[agent.kind](partial(self._say, agent)))
-        return followed
-
-    def _say(self, agent: AgentId, news: News, source: Source) -> None:
-        if agent in self._followed or isinstance(news, Receipt):  # late news must not revive a row
-            self._hub.apply(Said(agent, news, source))
-
-    def _read_status(self, agent: AgentId, followed: _Followed) -> None:
-        if followed.process and followed.claude_folder:
-            status = read_status(followed.claude_folder, followed.process.pid)
-            if status and agent.session.startswith(status.session_id):
-                self.observe(agent, status, rejoining=False)
+        if agent.origin.job and (takes_over or followed.caller is None):
+            self._hub.apply(Said(name, _describe_job(agent.origin.job, call.label, payload.cwd or "")))
+        if agent.process and (followed.caller is None or followed.agent is not agent):
+            self._hub.apply(Watched(name))
+        followed.agent, followed.caller, followed.launched = agent, caller, call.launched
 
     def _notified(self, notice: Notice, call: RelayCall) -> None:
-        agent = AgentId(call.host, "codex", notice.thread_id or (notice.cwd or "notify")[-256:])
-        known = agent in self._followed or agent in self._covered or agent in self._ended
+        name = AgentId(call.host, "codex", notice.thread_id or (notice.cwd or "notify")[-256:])
+        known = name in self._followed or name in self._covered or name in self._ended
         if notice.ends_a_users_turn and not known:
-            self._hub.apply(Said(agent, Describe(cwd=notice.cwd or "")))
-            self._hub.apply(Said(agent, Report(State.SUCCESS, notice.last_assistant_message or "")))
+            self._hub.apply(Said(name, Describe(cwd=notice.cwd or "")))
+            self._hub.apply(Said(name, Report(State.SUCCESS, notice.last_assistant_message or "")))
+
+    # Keeping track
+
+    def _on_row_of(self, launcher: Launcher) -> list[AgentId]:
+        row = self._rows.find(launcher.lease)
+        return [name for name in row.names if name != launcher.lease] if row else []
+
+    def _follow(self, name: AgentId, agent: AgentProcess) -> _Followed:
+        followed = self._followed[name] = _Followed(_SESSIONS[name.kind](partial(self._say, name)), agent)
+        return followed
+
+    def _say(self, name: AgentId, news: News, source: Source) -> None:
+        if name in self._followed or isinstance(news, Receipt):  # late news must not revive a row
+            self._hub.apply(Said(name, news, source))
+
+    def _end(self, name: AgentId) -> None:
+        self._hub.apply(Said(name, End()))
+
+    def _read_status(self, name: AgentId, followed: _Followed) -> None:
+        status = followed.agent.status()
+        if status and _is_name_of(name, status.session_id) and isinstance(followed.session, ClaudeSession):
+            followed.session.observe(status)
 
     def _forget(self, effect: Effect) -> None:
         if not isinstance(effect, Forgotten):
@@ -177,11 +283,34 @@ class Conversations:
             followed.session.release()
 
 
-def _agent_process(kind: str, call: RelayCall) -> psutil.Process | None:
-    """Looked for among the relay's ancestors, so a reused pid can never pass for it."""
-    process = call.process if kind == "codex" or call.claude_pid else None
-    with suppress(psutil.Error):
-        while process and (process := process.parent()):
-            if process.pid == call.claude_pid if kind == "claude" else process.name() == "codex":
-                return process
-    return None
+def _second_name(session: AgentId, holder: str) -> AgentId:
+    return session._replace(session=f"{session.session}/{holder[-6:]}")
+
+
+def _is_name_of(name: AgentId, session_id: str) -> bool:
+    return session_id in (name.session, name.session.rpartition("/")[0])
+
+
+def _needs_no_row(payload: Payload, call: RelayCall, agent: AgentProcess, launcher: Launcher | None) -> bool:
+    starts = payload.hook_event_name == "SessionStart"
+    if launcher:
+        return starts and not call.launched  # the launcher's own hook is about to say the same
+    expects_process = call.launched or (agent.claude_folder and agent.origin.pid)
+    if call.process and expects_process and not agent.process:
+        return True  # its agent has gone, and nothing would ever end the row
+    if not (starts and agent.origin.job):
+        return False
+    # A spare worker gets its row with its first prompt. Without the file, any fresh worker may be one.
+    role = agent.role()
+    return role.spare if role else payload.source == "startup"
+
+
+def _opens_a_job(payload: Payload, origin: Origin) -> bool:
+    """A job's id is the start of its first session's id."""
+    is_first_session = bool(origin.job) and payload.session_id.startswith(origin.job)
+    return is_first_session and payload.hook_event_name == "SessionStart"
+
+
+def _describe_job(job: str, label: str, cwd: str) -> Describe:
+    """The label says which terminal the job came from, and the id is what `claude attach` takes."""
+    return Describe(f"{label or PurePosixPath(cwd).name} · {job}", cwd)

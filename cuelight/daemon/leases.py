@@ -6,6 +6,7 @@ from cuelight import wire
 from cuelight.daemon.connection import Connection
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
+from hooks.identity import Launcher
 from scenes.events import Joined, Leased, Said
 from scenes.messages import End, Order
 from scenes.model import MAX_AGENTS, AgentId
@@ -32,12 +33,15 @@ class Leases:
         if earlier := self.held.get(agent):  # its link died without a word
             earlier.connection.abort()
         session = agent._replace(session=hello.session) if hello.session else None
-        terminal = hello.terminal if connection.local_process(hello.pid, hello.host) else None
+        is_local = connection.local_process(hello.pid, hello.host) is not None
+        terminal = hello.terminal if is_local else None
         self.hub.apply(Leased(agent, None if hello.row is None else hello.row - 1, session, terminal))
         if not self.hub.board.rows.find(agent):
             connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return
-        self.held[agent] = _Held(self, connection, agent, session)
+        launcher = Launcher(agent, hello.pid if is_local else None)
+        self.conversations.launchers.add(launcher)
+        self.held[agent] = _Held(self, connection, launcher)
         connection.keep_open(_PING if hello.heartbeat else b"")
 
     def _show(self, row: Row) -> None:
@@ -46,11 +50,10 @@ class Leases:
 
 
 class _Held:
-    def __init__(
-        self, leases: Leases, connection: Connection, agent: AgentId, rejoined: AgentId | None
-    ) -> None:
+    def __init__(self, leases: Leases, connection: Connection, launcher: Launcher) -> None:
         self.connection = connection
-        self._leases, self._hub, self._agent, self._rejoined = leases, leases.hub, agent, rejoined
+        self._leases, self._hub, self._conversations = leases, leases.hub, leases.conversations
+        self._launcher, self._agent = launcher, launcher.lease
         self._shown: wire.Row | None = None
         connection.on_close = lambda: self._end(End())
         connection.read_lines(self._heard, wire.LARGEST_PAYLOAD)
@@ -74,16 +77,19 @@ class _Held:
             self.connection.refuse(f"a bad message on a lease: {error}")
             return
         match message:
-            case wire.Pong():
-                pass
             case wire.Session(session_id, covers):
-                session = self._identify(session_id)
+                session = self._conversations.identify(
+                    self._agent._replace(session=session_id), self._agent.session
+                )
                 self._hub.apply(Joined(session, self._agent))
                 if covers:
-                    self._leases.conversations.cover(session)
+                    self._conversations.cover(session)
             case wire.Observed(status):
-                session = self._identify(status.session_id)
-                self._leases.conversations.observe(session, status, rejoining=session == self._rejoined)
+                self._conversations.observe(self._launcher, status)
+            case wire.Located(terminal, worker) if self._agent.kind == "claude":
+                self._conversations.locate(self._launcher, terminal, worker)
+            case wire.Pong() | wire.Located():
+                pass
             case End():
                 self.connection.on_close = None
                 self._end(message)
@@ -91,9 +97,10 @@ class _Held:
             case _:
                 self._hub.apply(Said(self._agent, message, self._obey))
 
-    def _identify(self, session: str) -> AgentId:
-        return self._leases.conversations.identify(self._agent._replace(session=session), self._agent.session)
-
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]
-        self._hub.apply(Said(self._agent, end, self._obey))
+        self._conversations.launchers.remove(self._launcher)
+        if self._conversations.outlives(self._launcher):
+            self._conversations.launchers.leave_row(self._launcher)
+        else:
+            self._hub.apply(Said(self._agent, end, self._obey))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 import psutil
 
@@ -18,10 +19,13 @@ NO_DECISION = b"=\n"
 class RelayCall:
     def __init__(self, connection: Connection, context: bytes) -> None:
         """Raises ValueError for a context that is not a relay's. Later relays may append fields."""
-        fields = context.decode(errors="replace").split("\0")[:10]
-        pid, started, timeout, launched, hostname, host, lease, claude_pid, claude_folder, home = fields
+        fields = context.decode(errors="replace").split("\0")
+        pid, started, timeout, launched, hostname, host, lease, claude_pid, claude_folder, home = fields[:10]
+        job_folder = fields[10] if len(fields) > 10 else ""  # an earlier relay does not send it
         self.started, self.timeout = float(started), float(min(max(int(timeout), 1), LONGEST_WAIT))
         self.launched, self.lease = bool(launched), lease
+        self.label = unquote(launched.partition("=")[2])  # of the launcher that these hooks come from
+        self.claude_job = os.path.basename(job_folder)
         self.claude_pid = int(claude_pid) if claude_pid.isdecimal() else None
         self.claude_folder = Path(claude_folder or os.path.join(home, ".claude"))
         self.on_gone: Callable[[], None] | None = None

@@ -35,10 +35,9 @@ class Launch:
             self._settings, self._complaint = Settings(), str(error)
             remark(self._complaint)
 
-    def hooks(self) -> Definitions:
-        return definitions(
-            self.kind, self.socket, self.timeout or self._settings.approval_timeout, launched=True
-        )
+    def hooks(self, label: str = "") -> Definitions:
+        timeout = self.timeout or self._settings.approval_timeout
+        return definitions(self.kind, self.socket, timeout, launched=True, label=label)
 
     @asynccontextmanager
     async def lease(self) -> AsyncIterator[Lease]:

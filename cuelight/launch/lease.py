@@ -30,6 +30,7 @@ class Lease:
         self.on_row: Callable[[wire.Row | None], None] = lambda row: None
         self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
         self._row: wire.Row | None = None
+        self._row_is_on_screen = True
         self._source: Source | None = None
         self._sessions: dict[str, wire.Session] = {}
         self._latest: dict[type, Message] = {}
@@ -41,7 +42,7 @@ class Lease:
     def environment(self) -> dict[str, str]:
         return os.environ | {"CUELIGHT_LEASE": self.id, "CUELIGHT_SOCKET": str(self._socket)}
 
-    def say(self, news: News | wire.Observed, source: Source | None = None) -> None:
+    def say(self, news: News | wire.Observed | wire.Located, source: Source | None = None) -> None:
         self._source = source or self._source
         match news:
             case Ask(request):
@@ -50,9 +51,14 @@ class Lease:
                 self._asks.pop(request_id, None)
             case Report(State.SUCCESS) if self._outbox:  # shown once, not again by the next daemon
                 self._latest[Report] = Report(State.IDLE, news.message)
-            case Report() | wire.Observed():
+            case Report() | wire.Observed() | wire.Located():
                 self._latest[type(news)] = news
         self._send(news)
+
+    def show_row(self, on_screen: bool) -> None:
+        """A title must not name our row while the terminal may be displaying another conversation."""
+        self._row_is_on_screen = on_screen
+        self.on_row(self._row if on_screen and self._outbox else None)
 
     def cover(self, session: str) -> None:
         self._sessions.pop(session, None)
@@ -115,7 +121,7 @@ class Lease:
                 self._send(wire.Pong())
             case wire.Row():
                 self._row = message
-                self.on_row(message)
+                self.show_row(self._row_is_on_screen)
             case Answer() | Stop() | Retry():
                 if isinstance(message, Answer) and message.ending is Ending.CHOSEN:
                     self._asks.pop(message.id, None)
