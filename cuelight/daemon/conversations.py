@@ -208,16 +208,17 @@ class Conversations:
 
     def _seat(self, name: AgentId, agent: AgentProcess, launcher: Launcher) -> None:
         """Makes this the conversation that the launcher's row shows."""
+        # Those of another process go first, so that their last state does not stay on the row.
+        for other in self._on_row_of(launcher):
+            shares = self._followed.get(other)
+            if other != name and shares and shares.agent.origin.pid != agent.origin.pid:
+                self._end(other)
         before = self._followed.get(name)
         self._hub.apply(Joined(name, launcher.lease))
         if name not in self._followed:  # it is new, or it has left a row of its own, which forgot it
             followed = self._follow(name, agent)
             if before and before.agent.origin.pid == agent.origin.pid:
                 self._followed[name] = replace(before, session=followed.session)
-        for other in self._on_row_of(launcher):
-            shares = self._followed.get(other)
-            if other != name and shares and shares.agent.origin.pid != agent.origin.pid:
-                self._end(other)
 
     def _open_row(self, name: AgentId, agent: AgentProcess) -> None:
         # One Codex process can run many conversations, but Claude Code runs one after another.
