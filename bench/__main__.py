@@ -3,14 +3,14 @@ import os
 import platform
 from pathlib import Path
 
-from bench import beside_peer, load, starts
+from bench import beside_peer, load, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench")
     parser.add_argument("--peer", type=Path, required=True, help="the folder with pad-lattice's commands")
     parser.add_argument("--samples", type=int, default=100)
-    parser.add_argument("--only", choices=["peer", "scale", "memory", "starts"])
+    parser.add_argument("--only", choices=["peer", "scale", "memory", "turns", "starts"])
     options = parser.parse_args()
     print(platform.system(), platform.machine(), os.cpu_count(), "cores, Python", platform.python_version())
     with jack_server() as jack:
@@ -18,6 +18,7 @@ if __name__ == "__main__":
             "peer": lambda: beside_peer.run(jack, options.peer.absolute(), options.samples),
             "scale": lambda: load.scale(jack, options.samples),
             "memory": load.memory,
+            "turns": turns.run,
             "starts": lambda: starts.run(options.samples),
         }
         for name in [options.only] if options.only else parts:

@@ -37,6 +37,8 @@ def run(jack, peer, samples):
                         until(lambda socket=socket: pad.device.taken and socket.exists())
                         _measure(desk, pad, who, hook, samples // ROUNDS, taken)
                         taken[who, "idle"].append(wakeups_per_second(daemon.pid))
+                        if who == "cuelight":
+                            taken["midi idle"].append(wakeups_per_second(desk.midi_process().pid))
                     finally:
                         daemon.terminate()
                 pad.device.power_on()
@@ -77,3 +79,4 @@ def _report(taken):
     note("  Approve adds", both("approve", "Approve press to the hook's output")[0] - reject, "ms")
     note("Idle wake-ups, peer", mean(taken["peer", "idle"]), "a second")
     target("idle wake-ups a second, cuelight", mean(taken["cuelight", "idle"]), at_most=3)
+    target("idle wake-ups a second, its MIDI process", mean(taken["midi idle"]), at_most=3)

@@ -2,8 +2,6 @@
 
 import json
 import multiprocessing
-import os
-import socket
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count, islice, pairwise
@@ -15,7 +13,8 @@ from bench.probe import payload, round_trip, select_first_row
 from scenes.frame import REJECT
 from scenes.presses import GUARD
 from tests.rig.desk import Desk
-from tests.rig.waiting import PATIENCE, until
+from tests.rig.relay import send_as_relay
+from tests.rig.waiting import until
 
 RATE = 500
 
@@ -24,21 +23,7 @@ def events(path, agents, lifetime=0):
     """Each step sends one event and waits for its acknowledgement. A turn's Stop withdraws its request."""
 
     def send(event, session, **fields):
-        context = "\0".join([str(os.getpid()), str(time.time()), "60", *[""] * 7]).encode()
-        body = payload(event, session, **fields).encode()
-        hello = {
-            "version": 1,
-            "type": "hook",
-            "kind": "claude",
-            "context": len(context),
-            "payload": len(body),
-        }
-        link = socket.socket(socket.AF_UNIX)
-        link.settimeout(PATIENCE)
-        link.connect(str(path))
-        link.sendall(json.dumps(hello).encode() + b"\n" + context + body)
-        assert link.recv(1)
-        return link
+        return send_as_relay(path, "claude", payload(event, session, **fields).encode())
 
     for turn in count():
         generation, age = divmod(turn // agents, lifetime or 1 << 60)
@@ -95,12 +80,18 @@ def memory():
     with Desk() as desk:
         daemon = psutil.Process(desk.daemon().pid)
         desk.pad()
-        note("Daemon memory with one device, no JACK", daemon.memory_info().rss / 1e6, "MB")
+        midi = desk.midi_process()
+
+        def megabytes(*processes):
+            return sum(process.memory_info().rss for process in processes) / 1e6
+
+        note("Memory with one device and no JACK: the MIDI process", megabytes(midi), "MB")
+        note("  and the daemon together", megabytes(daemon, midi), "MB")
         stream, sizes = events(desk.socket, 10, lifetime=20), []
         for done, total in pairwise([0, 10_000, 100_000, 200_000, 300_000]):
             list(islice(stream, total - done))
-            sizes.append(daemon.memory_info().rss / 1e6)
+            sizes.append(megabytes(daemon, midi))
             note(f"  after {total:,} events", sizes[-1], "MB")
-        target("MB", max(sizes), at_most=60)
+        target("MB", max(sizes), at_most=70)
         # Python now and then rebuilds its 1 MB table of interned strings, so a flat line can show a step.
         target("MB of growth after the first 10,000", max(sizes) - sizes[0], at_most=2)

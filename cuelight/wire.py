@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from cuelight.transport import remote_name
+from hooks.abridge import abridged
 from hooks.claude.status import Role
 from hooks.claude.status import Status as ClaudeStatus
 from scenes import messages
@@ -142,6 +143,26 @@ class Row(Message, frozen=True):
 
 Upward = messages.News | Session | Observed | Located | Pong
 Downward = messages.Order | Row | Ping | Error
+
+_OPENING, _UPWARD = msgspec.json.Decoder(Opening), msgspec.json.Decoder(Upward)
+_UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}
+
+
+class _Typed(msgspec.Struct):
+    type: str
+
+
+def read_opening(data: bytes | bytearray) -> Opening:
+    hello: Opening = _OPENING.decode(data)
+    return abridged(hello)
+
+
+def read_upward(data: bytes | bytearray) -> Upward | None:
+    """None for a type of message that only a later Cuelight knows."""
+    if msgspec.json.decode(data, type=_Typed).type not in _UPWARD_TYPES:
+        return None
+    message: Upward = _UPWARD.decode(data)
+    return abridged(message)
 
 
 def line(message: Message) -> bytes:

@@ -9,10 +9,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 from typing import Any
-
-from scenes.presenting import LONGEST_DETAIL
 
 LEAVES_SANDBOX = "Leaves the sandbox"
 OPENS_NETWORK = "Opens the network"
@@ -107,22 +104,17 @@ def _other_machines(hosts: list[str]) -> str:
 
 
 def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
-    """Each plain value with its key, the shallowest first.
-
-    A request with more values than are visited here is too long to show, and is held for that.
-    """
-    budget = LONGEST_DETAIL // 2
+    """Each plain value with its key, the shallowest first."""
     waiting: deque[tuple[str, Any]] = deque([("", value)])
     while waiting:
         key, value = waiting.popleft()
         if isinstance(value, dict):
             # A flag such as {"network": {"enabled": true}} is better known by the outer name.
-            children = [(key if k == "enabled" else k, v) for k, v in islice(value.items(), budget)]
+            children = [(key if k == "enabled" else k, v) for k, v in value.items()]
         elif isinstance(value, list):
-            children = [(key, each) for each in value[:budget]]
+            children = [(key, each) for each in value]
         else:
             children = []
             if value is not None:
                 yield key, value
-        budget -= len(children)
         waiting.extend(children)

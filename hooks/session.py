@@ -6,10 +6,10 @@ from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
-from msgspec import Raw, Struct
 
+from hooks.payload import Payload
 from scenes.messages import Answer, Ask, News, Order, Receipt, Source, Withdraw
-from scenes.model import MAX_REQUESTS, Ending, Name, Prompt, Request
+from scenes.model import MAX_REQUESTS, Ending, Prompt, Request
 
 Decision = dict[str, Any]
 
@@ -17,32 +17,6 @@ ALLOW: Decision = {"behavior": "allow"}
 DENY: Decision = {"behavior": "deny", "message": "The user rejected this action."}
 
 _serials = count(1)
-
-
-class BackgroundTask(Struct):
-    id: str = ""
-
-
-class Payload(Struct):
-    hook_event_name: str
-    session_id: Name
-    cwd: str | None = None
-    transcript_path: str | None = None
-    turn_id: str | None = None
-    permission_mode: str | None = None
-    prompt: Any = None
-    agent_id: str | None = None  # set for a subagent
-    tool_name: str = ""
-    tool_input: Any = None
-    tool_use_id: str | None = None
-    tool_response: Raw = Raw()  # can be huge, and is seldom needed
-    source: Any = None
-    reason: Any = None
-    error: Any = None
-    message: str | None = None
-    notification_type: str | None = None
-    last_assistant_message: str | None = None
-    background_tasks: list[BackgroundTask] | None = None
 
 
 class Call(Protocol):
@@ -60,7 +34,7 @@ class Call(Protocol):
 
 
 class ToolCall(NamedTuple):
-    """Enough to know a call again. Its input can be 16 MiB, so only a hash of that is kept."""
+    """Enough to know a call again. Its input can be large, so only a hash of that is kept."""
 
     agent_id: str | None
     tool_name: str
@@ -105,6 +79,7 @@ class HookSession:
             self._deliver(call, permission(asked.decisions[order.index]), order.receipt)
         elif call:
             call.reply()
+        asked.decisions = []  # they can be large, and it may stay for as long as its prompt is up
 
     def _chosen(self, asked: Asked, index: int) -> None:
         pass

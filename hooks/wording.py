@@ -16,6 +16,7 @@ from scenes.model import Request
 
 ARGUMENTS_IN_LINE = 300  # characters, which leaves room in a summary for the tool's name and the cautions
 SHORTEST_VALUE = 40
+MOST_FILES = 500  # in one patch; each takes time to check
 
 
 class Wording(NamedTuple):
@@ -57,6 +58,10 @@ def any_tool(tool: str, arguments: Any, directory: str) -> Wording:
     words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
     crowded = "More arguments than fit" if len(line) > ARGUMENTS_IN_LINE else None
     return words.cautioned(*cautions.in_arguments(arguments, directory), crowded)
+
+
+def unread(tool: str) -> Wording:
+    return left_to_keyboard("Too large to read", tool)
 
 
 def left_to_keyboard(reason: str, subject: str) -> Wording:

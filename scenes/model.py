@@ -11,6 +11,7 @@ MAX_PENDING = 1024  # for all agents together
 MAX_PENDING_TEXT = 16_000_000  # characters of detail
 MAX_OPTIONS = 4
 LONGEST_LABEL = 80
+LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]

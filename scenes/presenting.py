@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from scenes.hold import Risk, risk_of
-from scenes.model import MAX_OPTIONS, Request
+from scenes.model import LONGEST_DETAIL, MAX_OPTIONS, Request
 from scenes.text import block, one_line
 
 LONGEST_SUMMARY = 500
-LONGEST_DETAIL = 100_000
 
 TOO_LONG = "Too long to show whole"
 UNREADABLE = "Too long or tangled to check"

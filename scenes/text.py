@@ -12,7 +12,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def block(text: str, limit: int) -> str:
-    return _visible(text, limit, {"\n": "\n", "\t": "\t"}, f"\n… [cut from {len(text):,} characters]")
+    return _visible(text, limit, {"\n": "\n", "\t": "\t"}, f"\n… [cut at {limit:,} characters]")
 
 
 def _visible(text: str, limit: int, spacing: dict[str, str], cut_mark: str) -> str:

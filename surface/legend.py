@@ -76,7 +76,8 @@ def _notes(row: RowView) -> list[Text]:
         if row.asking:
             return [Text.assemble(row.asking, (" (answer at the keyboard)", "dim"))]
         return [Text(row.message, "dim")] if row.message else []
-    note = Text.assemble((f"{offered.tool}: " if offered.tool else "", "dim"), offered.summary)
+    names_tool = not offered.tool or f" {offered.tool} {{" in f" {offered.summary}"
+    note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), offered.summary)
     if offered.hold:
         note.append(" (hold to approve)", "bold red")
     if len(row.requests) > 1:

@@ -1,43 +1,62 @@
-"""One client of the agent socket: framing, limits, heartbeats, and where it really is."""
+"""One client of the agent socket: framing, limits, heartbeats, and where it really is.
+
+What a client sends is cut into pieces, and each piece is decoded and then handled. That happens one piece
+at a time, in order, when it is this client's turn; its going away is handled after its last piece.
+"""
 
 import asyncio
 import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, TypeVar
 
 import psutil
 
 from cuelight import transport, wire
+from cuelight.daemon.clients import MOST_BUFFERED, Clients
+from cuelight.daemon.hub import start_contained
+from hooks.worker import LARGE, Data, Unreadable, decode_elsewhere, decode_here
 from scenes.messages import Message
 
 log = logging.getLogger("cuelight")
 
+Value = TypeVar("Value")
+
+ALWAYS_BUFFERED = 16 << 10  # so that an everyday message gets through whatever the others hold
 LARGEST_BACKLOG = 1 << 20
 MISSED_HEARTBEATS = 3
 SLOW_SECONDS = 10  # to finish the first message, or to collect the last
-
-Reader = Callable[[bytes], None]
 
 
 class Connection(asyncio.Protocol):
     """A protocol and not a stream, because a hook's round trip is paid for on every tool call."""
 
-    def __init__(self, everyone: set["Connection"], opened: Callable[["Connection", bytes], None]) -> None:
+    def __init__(self, clients: Clients) -> None:
         self.on_close: Callable[[], None] | None = None
-        self._everyone = everyone
+        self._clients = clients
         self._buffer = bytearray()
-        self._searched = 0
+        self._searched = self._decoding = self._counted = 0
+        self._is_busy = False  # it is waiting for its turn, or for a worker
+        self._has_left = self._is_dismissed = False
         self._heartbeat = b""
         self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
-        self.read_lines(lambda line: opened(self, line), wire.LARGEST_HELLO)
 
-    def read_lines(self, reader: Reader, limit: int) -> None:
-        self._reader, self._limit = reader, limit
+    def read_lines(
+        self, decode: Callable[[Data], Value], handle: Callable[[Value | Unreadable], None], limit: int
+    ) -> None:
+        self._decode: Callable[[Data], Any] = decode
+        self._handle: Callable[[Any], None] = handle
+        self._limit = limit
         self._count: int | None = None
 
-    def read_exactly(self, count: int, reader: Reader) -> None:
-        self._reader, self._count = reader, count
+    def read_exactly(
+        self, count: int, decode: Callable[[Data], Value], handle: Callable[[Value | Unreadable], None]
+    ) -> None:
+        self._decode, self._handle, self._count = decode, handle, count
+
+    def ignore_input(self) -> None:
+        self.read_lines(len, lambda size: None, LARGE)
 
     def keep_open(self, heartbeat: bytes = b"") -> None:
         """With a heartbeat, the client must show within three of them that it is still there."""
@@ -49,20 +68,19 @@ class Connection(asyncio.Protocol):
 
     def pulse(self) -> None:
         """Call once a second. Counting calls, not time, means that our own stall drops nobody."""
-        self._silent_for += 1
-        if 0 < self._allowed_silence < self._silent_for:
-            self.abort()
-        elif self._heartbeat:
-            self.write(self._heartbeat)
+        self._clients.soon(None, self._pulse)
 
     def write(self, data: bytes) -> None:
-        if self._transport.get_write_buffer_size() > LARGEST_BACKLOG:
-            log.warning("Dropped a client that does not read")
-            self._transport.abort()
-        elif not self._transport.is_closing():
+        is_behind = self._transport.get_write_buffer_size() > LARGEST_BACKLOG
+        if data and not self._transport.is_closing():
             self._transport.write(data)
+        if not self._has_room() or (data and is_behind):
+            log.warning("Dropped a client that does not read")
+            self._cut_off()
 
     def finish(self, last: Message | bytes) -> None:
+        self._is_dismissed = True
+        self._buffer.clear()
         self.write(last if isinstance(last, bytes) else wire.line(last))
         self.wind_down()
         self._transport.close()
@@ -73,7 +91,7 @@ class Connection(asyncio.Protocol):
         self._closed()
 
     def abort(self) -> None:
-        self._transport.abort()
+        self._cut_off()
         self._closed()
 
     def local_process(self, claimed_pid: int, host: str) -> psutil.Process | None:
@@ -86,29 +104,94 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport_: asyncio.BaseTransport) -> None:
         assert isinstance(transport_, asyncio.Transport)
-        self._transport = transport_
-        self._peer_pid = transport.peer_pid(transport_.get_extra_info("socket"))
-        self._everyone.add(self)
+        self._transport, link = transport_, transport_.get_extra_info("socket")
+        self._peer_pid = transport.peer_pid(link)
+        self._clients.connections.add(self)
+        if not self._clients.have_room_for(link.fileno()):
+            self.refuse("too many connections are open")
 
     def data_received(self, data: bytes) -> None:
         self._buffer += data
         if self._heartbeat:
             self._silent_for = 0
-        while not self._transport.is_closing() and (piece := self._next_piece()) is not None:
-            self._reader(piece)
+        if not self._has_room():
+            self.refuse(f"over {MOST_BUFFERED >> 20} MiB of messages are on their way")
+        elif self._is_busy and len(self._buffer) > ALWAYS_BUFFERED:
+            self._transport.pause_reading()
+        self._ask_for_turn()
+
+    def eof_received(self) -> bool:
+        self._has_left = True
+        self._ask_for_turn()
+        return True  # it may still be listening for our reply
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._everyone.discard(self)
-        self._closed()
-        self._buffer.clear()
-        self.read_lines(lambda line: None, 0)  # breaks the cycle, so a payload is freed at once
+        self._clients.connections.discard(self)
+        self.eof_received()
+
+    def _pulse(self) -> None:
+        if not self._is_busy:
+            self._silent_for += 1
+        if 0 < self._allowed_silence < self._silent_for:
+            self.abort()
+        else:
+            self.write(self._heartbeat)
+
+    def _cut_off(self) -> None:
+        self._is_dismissed = True
+        if self in self._clients.connections:  # asyncio fails if asked to abort what it has closed
+            self._transport.abort()
+
+    def _ask_for_turn(self) -> None:
+        if not self._is_busy:
+            self._is_busy = True
+            self._clients.soon(self._peer_pid, self._take_turn)
+
+    def _take_turn(self) -> None:
+        piece = None if self._is_dismissed else self._next_piece()
+        if piece is None:
+            self._run_dry()
+        elif len(piece) > LARGE:
+            self._decoding = len(piece)
+            start_contained(self._clients.tasks, self._decode_large, piece)
+        else:
+            self._pass_on(decode_here(self._decode, piece))
+
+    async def _decode_large(self, piece: bytearray) -> None:
+        async with self._clients.workers:
+            message = await decode_elsewhere(self._decode, piece)
+        self._decoding = 0
+        self._clients.soon(self._peer_pid, lambda: self._pass_on(message))
+
+    def _pass_on(self, message: object) -> None:
+        self._clients.soon(self._peer_pid, self._take_turn)
+        if not self._is_dismissed:
+            self._handle(message)
+
+    def _run_dry(self) -> None:
+        self._is_busy = False
+        if self._has_left:
+            self.finish(b"")
+            self.ignore_input()  # breaks the cycle, so that what it asked is freed at once
+            self._closed()
+        else:
+            self._has_room()
+            self._transport.resume_reading()
+
+    def _has_room(self) -> bool:
+        """Also brings this connection's share of the total up to date."""
+        held = len(self._buffer) + self._decoding + self._transport.get_write_buffer_size()
+        has_grown = held > max(self._counted, ALWAYS_BUFFERED)
+        self._clients.buffered += held - self._counted
+        self._counted = held
+        return self._clients.buffered <= MOST_BUFFERED or not has_grown
 
     def _closed(self) -> None:
         on_close, self.on_close = self.on_close, None
         if on_close:
             on_close()
 
-    def _next_piece(self) -> bytes | None:
+    def _next_piece(self) -> bytearray | None:
         size = self._count
         if size is None:
             size = self._buffer.find(b"\n", self._searched) + 1 or len(self._buffer) + 1
@@ -118,10 +201,13 @@ class Connection(asyncio.Protocol):
                 return None
         if size > len(self._buffer):
             return None
-        with memoryview(self._buffer) as view:
-            piece = bytes(view[:size])
-        del self._buffer[:size]
         self._searched = 0
+        if size > LARGE:  # copying what follows is quicker than copying the piece
+            piece, self._buffer = self._buffer, self._buffer[size:]
+            del piece[size:]
+        else:
+            piece = self._buffer[:size]
+            del self._buffer[:size]
         return piece
 
 

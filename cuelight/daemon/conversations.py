@@ -5,16 +5,15 @@ another process has the same session open. `hooks/identity.py` decides whether i
 row; otherwise it gets a row of its own, which ends with its process.
 """
 
-import logging
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import anyio.lowlevel
-import msgspec
 
 from cuelight.daemon.agent_process import AgentProcess, find_agent
+from cuelight.daemon.chosen_modes import ChosenModes
 from cuelight.daemon.hub import Hub, contained
 from cuelight.daemon.launchers import Launchers
 from cuelight.daemon.relay_call import RelayCall
@@ -24,16 +23,14 @@ from hooks.codex.hooks import CodexSession
 from hooks.codex.notify import Notice
 from hooks.definitions import EVENTS
 from hooks.identity import Launcher, Origin, has_handed_over
-from hooks.session import HookSession, Payload
+from hooks.payload import Payload
+from hooks.session import HookSession
 from scenes.events import Effect, Forgotten, Joined, Said, Watched
 from scenes.messages import Describe, End, News, Receipt, Report, Source
 from scenes.model import AgentId, State
 from surface.clock import now
 
-log = logging.getLogger("cuelight")
-
 LATE_NOTICE = 10.0  # Codex does not wait for its notify program, which can outlast the conversation
-_SESSIONS = {"codex": CodexSession, "claude": ClaudeSession}
 
 
 class _Caller(NamedTuple):
@@ -59,6 +56,7 @@ class Conversations:
         self._followed: dict[AgentId, _Followed] = {}
         self._covered: set[AgentId] = set()
         self._ended: dict[AgentId, float] = {}
+        self._modes = ChosenModes()
         hub.on_effect.append(self._forget)
 
     async def watch(self) -> None:
@@ -123,16 +121,10 @@ class Conversations:
 
     # What hooks say
 
-    def hear(self, kind: str, body: bytes | memoryview, call: RelayCall) -> None:
-        try:
-            if kind == "notify":
-                call.reply()
-                self._notified(msgspec.json.decode(body, type=Notice), call)
-                return
-            payload = msgspec.json.decode(body, type=Payload)
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            log.warning("Ignored a %s payload: %s", kind, error)
+    def hear(self, kind: str, payload: Payload | Notice, call: RelayCall) -> None:
+        if isinstance(payload, Notice):
             call.reply()
+            self._notified(payload, call)
             return
         name = self._route(AgentId(call.host, kind, payload.session_id), payload, call)
         followed = self._followed.get(name) if name else None
@@ -140,10 +132,15 @@ class Conversations:
             call.reply()
             return
         self._read_status(name, followed)
+        session, process = followed.session, followed.agent.process
         if _opens_a_job(payload, followed.agent.origin):
             call.reply()  # it may be in mid-turn, so its start does not mean that it is idle
+        elif isinstance(session, ClaudeSession) and process:
+            self._modes.hand_to(session, process, payload)
+            session.hear(payload, call)
+            self._modes.take_from(session, process)
         else:
-            followed.session.hear(payload, call)
+            session.hear(payload, call)
 
     def _route(self, session: AgentId, payload: Payload, call: RelayCall) -> AgentId | None:
         """Returns the name of the conversation that is to hear this event, if any is."""
@@ -258,7 +255,9 @@ class Conversations:
         return [name for name in row.names if name != launcher.lease] if row else []
 
     def _follow(self, name: AgentId, agent: AgentProcess) -> _Followed:
-        followed = self._followed[name] = _Followed(_SESSIONS[name.kind](partial(self._say, name)), agent)
+        row, say = self._rows.find(name), partial(self._say, name)
+        session = CodexSession(say, row.cwd if row else "") if name.kind == "codex" else ClaudeSession(say)
+        followed = self._followed[name] = _Followed(session, agent)
         return followed
 
     def _say(self, name: AgentId, news: News, source: Source) -> None:

@@ -1,12 +1,11 @@
 """The daemon's end of a lease: a row for as long as the connection is open."""
 
-import msgspec
-
 from cuelight import wire
 from cuelight.daemon.connection import Connection
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from hooks.identity import Launcher
+from hooks.worker import Unreadable
 from scenes.events import Joined, Leased, Said
 from scenes.messages import End, Order
 from scenes.model import MAX_AGENTS, AgentId
@@ -14,12 +13,6 @@ from scenes.rows import Row
 from surface.clock import now
 
 _PING = wire.line(wire.Ping())
-_UPWARD = msgspec.json.Decoder(wire.Upward)
-_KNOWN = {shape.__struct_config__.tag for shape in wire.Upward.__args__}
-
-
-class _Typed(msgspec.Struct):
-    type: str
 
 
 class Leases:
@@ -56,7 +49,7 @@ class _Held:
         self._launcher, self._agent = launcher, launcher.lease
         self._shown: wire.Row | None = None
         connection.on_close = lambda: self._end(End())
-        connection.read_lines(self._heard, wire.LARGEST_PAYLOAD)
+        connection.read_lines(wire.read_upward, self._heard, wire.LARGEST_PAYLOAD)
 
     def show(self, row: Row) -> None:
         view = self._hub.board.view(row, now())
@@ -68,15 +61,10 @@ class _Held:
     def _obey(self, order: Order) -> None:
         self.connection.write(wire.line(order))
 
-    def _heard(self, line: bytes) -> None:
-        try:
-            if msgspec.json.decode(line, type=_Typed).type not in _KNOWN:  # from a later Cuelight
-                return
-            message = _UPWARD.decode(line)
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            self.connection.refuse(f"a bad message on a lease: {error}")
-            return
+    def _heard(self, message: wire.Upward | Unreadable | None) -> None:
         match message:
+            case Unreadable(reason):
+                self.connection.refuse(f"a bad message on a lease: {reason}")
             case wire.Session(session_id, covers):
                 session = self._conversations.identify(
                     self._agent._replace(session=session_id), self._agent.session
@@ -88,7 +76,7 @@ class _Held:
                 self._conversations.observe(self._launcher, status)
             case wire.Located(terminal, worker) if self._agent.kind == "claude":
                 self._conversations.locate(self._launcher, terminal, worker)
-            case wire.Pong() | wire.Located():
+            case wire.Pong() | wire.Located() | None:
                 pass
             case End():
                 self.connection.on_close = None

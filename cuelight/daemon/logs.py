@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+from collections import Counter
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -14,7 +15,7 @@ from scenes.text import block, one_line
 from surface.clock import now
 
 QUIET_SECONDS = 10
-MOST_WARNINGS = 100  # in that time
+MOST_REPEATS, MOST_WARNINGS = 5, 100  # in that time
 
 
 class _Inert(logging.Formatter):
@@ -28,22 +29,22 @@ class _Inert(logging.Formatter):
 
 
 class _Unrepeated(logging.Filter):
-    """A client that is refused a thousand times a second costs one line."""
+    """A client that is refused a thousand times a second costs a few lines."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._recent: set[object] = set()
+        self._recent = Counter[str]()
         self._since = now()
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
             return True
         if now() > self._since + QUIET_SECONDS:
-            self._recent, self._since = set(), now()
+            self._recent, self._since = Counter(), now()
         text = record.getMessage()
-        if text in self._recent or len(self._recent) >= MOST_WARNINGS:
+        if self._recent[text] >= MOST_REPEATS or self._recent.total() >= MOST_WARNINGS:
             return False
-        self._recent.add(text)
+        self._recent[text] += 1
         return True
 
 

@@ -17,7 +17,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from cuelight import paths, transport, wire
-from cuelight.daemon.connection import MOST_CONNECTIONS
+from cuelight.daemon.clients import MOST_CONNECTIONS
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained

@@ -34,11 +34,14 @@ class RelayCall:
         self._replied = False
         self._delivered: Callable[[bool], None] | None = None
         connection.on_close = self._closed
-        connection.read_lines(self._heard, len(HEARTBEAT))
 
     @cached_property
     def process(self) -> psutil.Process | None:
         return self._connection.local_process(self._pid, self._named_host)
+
+    def await_receipt(self) -> None:
+        """Call once the payload has been read. All that follows it is heartbeats, and word of printing."""
+        self._connection.read_lines(bytes, self._heard, len(HEARTBEAT))
 
     def wait(self) -> None:
         if not self._replied:
@@ -57,7 +60,7 @@ class RelayCall:
         else:
             self._connection.finish(NO_DECISION)
 
-    def _heard(self, line: bytes) -> None:
+    def _heard(self, line: object) -> None:
         if line == PRINTED and self._replied:
             self._settle(True)
             self._connection.abort()

@@ -5,22 +5,28 @@ import logging
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+import anyio
 import msgspec
 
 from cuelight import wire
+from cuelight.daemon.clients import Clients
 from cuelight.daemon.connection import Connection, host_of
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.relay_call import NO_DECISION, RelayCall
+from hooks.codex.notify import Notice, read_notice
+from hooks.payload import Payload, read_payload
+from hooks.worker import LARGE, Unreadable
 from scenes.events import Said
 from scenes.messages import Describe, End, Report
 from scenes.model import MAX_AGENTS, AgentId
 
 log = logging.getLogger("cuelight")
 
-_OPENING = msgspec.json.Decoder(wire.Opening)
+ACCEPTED_AT_ONCE = 16
 
 
 @dataclass
@@ -36,28 +42,33 @@ class Server:
     def __init__(self, hub: Hub, conversations: Conversations, controls: Controls) -> None:
         self._hub, self._conversations, self._controls = hub, conversations, controls
         self._leases = Leases(hub, conversations)
-        self._connections: set[Connection] = set()
 
     async def serve(self, listener: socket.socket) -> None:
-        server = await asyncio.get_running_loop().create_unix_server(
-            lambda: Connection(self._connections, self._opened), sock=listener.dup(), backlog=socket.SOMAXCONN
-        )
-        try:
-            while True:
-                await self._hub.beat()
-                await self._hub.beat()
-                for connection in list(self._connections):
-                    connection.pulse()
-        finally:
-            server.close()
-            for connection in list(self._connections):
-                connection.abort()
+        async with anyio.create_task_group() as tasks:
+            clients = Clients(tasks)
+            server = await asyncio.get_running_loop().create_unix_server(
+                partial(self._connect, clients), sock=listener.dup(), backlog=ACCEPTED_AT_ONCE
+            )
+            listener.listen(socket.SOMAXCONN)  # asyncio has one number for that and for the kernel's queue
+            try:
+                while True:
+                    await self._hub.beat()
+                    await self._hub.beat()
+                    for connection in clients.connections:
+                        connection.pulse()
+            finally:
+                server.close()
+                for connection in list(clients.connections):
+                    connection.abort()
 
-    def _opened(self, connection: Connection, line: bytes) -> None:
-        try:
-            hello: wire.Opening = _OPENING.decode(line)
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            connection.refuse(f"not a Cuelight message: {error}")
+    def _connect(self, clients: Clients) -> Connection:
+        connection = Connection(clients)
+        connection.read_lines(wire.read_opening, partial(self._opened, connection), wire.LARGEST_HELLO)
+        return connection
+
+    def _opened(self, connection: Connection, hello: wire.Opening | Unreadable) -> None:
+        if isinstance(hello, Unreadable):
+            connection.refuse(f"not a Cuelight message: {hello.reason}")
             return
         host = host_of(hello.host, hello.hostname, lambda: connection.local_process(hello.pid, hello.host))
         match hello:
@@ -67,32 +78,44 @@ class Server:
                 log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
                 connection.finish(NO_DECISION)
             case wire.Hook():
-                connection.read_exactly(
-                    hello.context + hello.payload, lambda body: self._hook(connection, hello, body)
-                )
+                connection.read_exactly(hello.context, bytes, partial(self._hook, connection, hello))
             case wire.Lease():
                 self._leases.open(connection, hello, host)
             case wire.Report():
                 connection.finish(self._report(AgentId(host, "script", hello.id), hello))
             case wire.Status():
-                connection.finish(self._controls.status())
+                connection.finish(msgspec.json.encode(self._controls.status()) + b"\n")  # quicker than `line`
             case _ if not connection.local_process(hello.pid, hello.host):
                 connection.refuse("only a program on the daemon's own machine can do that")
             case wire.Quit():
                 connection.write(wire.line(wire.Ok()))
                 self._controls.quit()
             case wire.Pad():
-                connection.read_lines(lambda line: None, wire.LARGEST_HELLO)
+                connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)
 
-    def _hook(self, connection: Connection, hello: wire.Hook, body: bytes) -> None:
+    def _hook(self, connection: Connection, hello: wire.Hook, context: bytes | Unreadable) -> None:
+        def heard(payload: Payload | Notice | Unreadable) -> None:
+            call.await_receipt()
+            if isinstance(payload, Unreadable):
+                log.warning("Ignored a %s payload: %s", hello.kind, payload.reason)
+                call.reply()
+                return
+            self._conversations.hear(hello.kind, payload, call)
+            call.wait()
+
+        assert isinstance(context, bytes)
         try:
-            call = RelayCall(connection, body[: hello.context])
+            call = RelayCall(connection, context)
         except ValueError as error:
             connection.refuse(f"not a relay's context: {error}")
             return
-        self._conversations.hear(hello.kind, memoryview(body)[hello.context :], call)
-        call.wait()
+        if hello.payload > LARGE:  # a worker may take longer than the relay waits for a first sign
+            call.wait()
+        if hello.kind == "notify":
+            connection.read_exactly(hello.payload, read_notice, heard)
+        else:
+            connection.read_exactly(hello.payload, read_payload, heard)
 
     def _report(self, agent: AgentId, report: wire.Report) -> wire.Reply:
         if report.state is None:

@@ -16,7 +16,8 @@ from hooks.claude import modes
 from hooks.claude.requests import decisions_for, request_for
 from hooks.claude.status import Status
 from hooks.claude.tools import Context
-from hooks.session import Asked, Call, HookSession, Payload, ToolCall, new_id, permission
+from hooks.payload import Payload
+from hooks.session import Asked, Call, HookSession, ToolCall, new_id, permission
 from scenes.messages import Describe, End, News, Order, Receipt, Report, Source, Stop, Withdraw
 from scenes.model import Prompt, State
 
@@ -209,7 +210,8 @@ class ClaudeSession(HookSession):
             self._tool_calls[call_id] = ToolCall.of(payload, payload.tool_input)
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._tool_calls.pop(call_id or "", None)
-            finished = [dialog for dialog in self._dialogs() if _is_for(dialog, payload)]
+            tool_call = ToolCall.of(payload, payload.tool_input)
+            finished = [dialog for dialog in self._dialogs() if _is_for(dialog, call_id, tool_call)]
             self._withdraw(lambda asked: asked in finished[:1])
         elif event == "PostToolBatch" or (event == "SubagentStop" and payload.agent_id):
             self._forget_calls_of(payload.agent_id)
@@ -280,10 +282,8 @@ def _has_closed(dialog: Dialog, status: Status) -> bool:
     return dialog.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
 
 
-def _is_for(dialog: Dialog, payload: Payload) -> bool:
-    if dialog.tool_use_id:
-        return dialog.tool_use_id == payload.tool_use_id
-    return dialog.tool_call == ToolCall.of(payload, payload.tool_input)
+def _is_for(dialog: Dialog, call_id: str | None, tool_call: ToolCall) -> bool:
+    return dialog.tool_use_id == call_id if dialog.tool_use_id else dialog.tool_call == tool_call
 
 
 def _started_in_background(payload: Payload) -> list[str]:

@@ -1,11 +1,15 @@
 """Claude Code's PermissionRequest as a request, and a choice as its decision."""
 
+import msgspec
+
 from hooks import wording
 from hooks.claude.tools import PLAN_TOOL, Context, tool_call
-from hooks.session import ALLOW, DENY, Decision, Payload
+from hooks.payload import Payload
+from hooks.session import ALLOW, DENY, Decision
 from scenes.model import Request
 
 QUESTION_TOOL = "AskUserQuestion"
+LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, to be sent back with the answer
 
 
 def request_for(request_id: str, payload: Payload, context: Context) -> Request:
@@ -18,13 +22,15 @@ def request_for(request_id: str, payload: Payload, context: Context) -> Request:
                 for option in options
                 if isinstance(option, dict) and isinstance(option.get("label"), str)
             ]
+            is_large = len(msgspec.json.encode(payload.tool_input)) > LARGEST_QUESTION
+            is_single_choice = not (more or rest.get("multiSelect")) and len(described) == len(options)
             return Request(
                 request_id,
                 text,
                 detail=wording.question(text, described).detail,
                 question=True,
                 options=tuple(label for label, _ in described),
-                keyboard_only=bool(more or rest.get("multiSelect") or len(described) != len(options)),
+                keyboard_only=is_large or not is_single_choice,
             )
     return Request(request_id, "A question", question=True, keyboard_only=True)
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from hooks import cautions, wording
 from hooks.claude import modes
-from hooks.session import Payload
+from hooks.payload import Payload
 from hooks.wording import Wording
 
 PLAN_TOOL = "ExitPlanMode"
@@ -29,6 +29,8 @@ class Context(NamedTuple):
 def tool_call(payload: Payload, context: Context) -> Wording:
     tool, cwd = payload.tool_name, payload.cwd or ""
     folders = [context.project, context.directory, cwd]
+    if payload.input_is_lost or (payload.input_is_cut and tool == PLAN_TOOL):  # a plan is sent back whole
+        return wording.unread(tool)
     match tool, payload.tool_input:
         case "Bash" | "PowerShell" | "Monitor", {"command": str(command), **rest}:
             return _command(tool, command, rest).cautioned(_elsewhere(cwd, context))
@@ -45,10 +47,9 @@ def tool_call(payload: Payload, context: Context) -> Wording:
         case "Read", {"file_path": str(path), **rest}:
             return _known(path, "", rest, "offset", "limit", "pages", "allow_large")
         case "WebFetch", {"url": str(url), **rest}:
-            return _known(url, "", rest, "prompt", "offset").cautioned(cautions.OPENS_NETWORK)
+            return _known(url, "", rest, "prompt", "offset")
         case "WebSearch", {"query": str(query), **rest}:
-            words = _known(f"search for {query}", "", rest, "allowed_domains", "blocked_domains")
-            return words.cautioned(cautions.OPENS_NETWORK)
+            return _known(f"search for {query}", "", rest, "allowed_domains", "blocked_domains")
         case "ExitPlanMode", _:
             return _plan(payload, context.mode)
     return _other_tool(tool, payload.tool_input, cwd)

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from hooks.codex import requests, transcript
 from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, Context
-from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Payload, ToolCall, new_id
+from hooks.payload import Payload
+from hooks.session import ALLOW, DENY, Asked, Call, HookSession, ToolCall, new_id
 from scenes.messages import Describe, End, News, Report, Source
 from scenes.model import Prompt, Request, State
 
@@ -16,11 +17,12 @@ _TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
 
 
 class CodexSession(HookSession):
-    def __init__(self, say: Callable[[News, Source], None]) -> None:
+    def __init__(self, say: Callable[[News, Source], None], directory: str = "") -> None:
+        """`directory` is the one that the row already shows, such as a launcher's."""
         super().__init__(say)
         self._turn_over = False
         self._approved: list[ToolCall] = []
-        self._directory = ""
+        self._directory = directory
         self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
 
     def hear(self, payload: Payload, call: Call) -> None:
@@ -32,7 +34,7 @@ class CodexSession(HookSession):
                 self._say(End())
             return
         self._follow_directories(payload)
-        self._say(Describe(cwd=(self._directory or payload.cwd or "") if is_main else ""))
+        self._say(Describe(cwd=self._directory if is_main else ""))
 
         if event in ("UserPromptSubmit", "SubagentStop", *_TURN_ENDS):
             self._withdraw(lambda asked: asked.tool_call.agent_id == payload.agent_id)
@@ -50,9 +52,12 @@ class CodexSession(HookSession):
             self._open(payload, requests.question(new_id(), payload), None)
 
     def _follow_directories(self, payload: Payload) -> None:
-        """An event about a tool call in a turn has that call's directory. Any other has the agent's own."""
+        """An event about a tool call in a turn has that call's directory. Any other has the agent's own.
+
+        If we join in mid-turn, the first directory that we hear will do, because the row then shows it.
+        """
         cwd, is_about_a_call = payload.cwd or "", payload.tool_name and payload.turn_id
-        if not is_about_a_call and payload.agent_id is None:
+        if payload.agent_id is None and not (is_about_a_call and self._directory):
             self._directory = cwd or self._directory
         if payload.hook_event_name == "PreToolUse" and payload.tool_name == PATCH_TOOL:
             self._patches = [*self._patches, (_key(payload), cwd)][-REMEMBERED:]

@@ -1,7 +1,10 @@
 """The payload of Codex's `notify` program."""
 
+import msgspec
 from msgspec import Struct
 
+from hooks.abridge import abridged
+from hooks.worker import Data
 from scenes.model import Name
 
 # Nothing else in the payload marks the hidden thread that names a conversation.
@@ -19,3 +22,9 @@ class Notice(Struct, rename="kebab"):
     def ends_a_users_turn(self) -> bool:
         first_prompt = (self.input_messages or [""])[0]
         return self.type == "agent-turn-complete" and not first_prompt.startswith(_NAMING_PROMPT)
+
+
+def read_notice(data: Data) -> Notice:
+    notice = msgspec.json.decode(data, type=Notice)
+    notice.input_messages = (notice.input_messages or [])[:1]  # it lists every prompt so far
+    return abridged(notice)

@@ -56,6 +56,8 @@ def _command(asked: CommandApproval, directory: str) -> Wording | None:
 
 
 def _patch(changes: list[Change], reason: str | None, directory: str) -> Wording:
+    if len(changes) > wording.MOST_FILES:
+        return wording.unread("apply_patch")
     named = [path for change in changes for path in (change.path, change.kind.move_path) if path]
     outside = cautions.writes_outside((cautions.resolved(path, directory) for path in named), [directory])
     detail = wording.sections(*map(_diff, changes), reason or "")

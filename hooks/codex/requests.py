@@ -15,7 +15,7 @@ import msgspec
 
 from hooks import cautions, wording
 from hooks.codex.transcript import ModelCall
-from hooks.session import Payload
+from hooks.payload import Payload
 from hooks.wording import Wording
 from scenes.model import Prompt, Request
 
@@ -52,6 +52,8 @@ def question(request_id: str, payload: Payload) -> Request:
 
 
 def _tool_call(payload: Payload, context: Context) -> Wording:
+    if payload.input_is_lost:
+        return wording.unread(payload.tool_name)
     match payload.tool_name, payload.tool_input:
         case "Bash", {"command": str(command), **rest}:
             return _command(command, rest, payload, context)
@@ -106,9 +108,12 @@ def _direct_calls(command: str, calls: tuple[ModelCall, ...]) -> list[dict[str, 
 
 
 def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: Context) -> Wording:
+    headers = _PATCH_HEADER.findall(patch)
+    if len(headers) * len(context.patch_directories) > wording.MOST_FILES:
+        return wording.unread(PATCH_TOOL)
     changes: list[tuple[str, str, str | None]] = []
     environment = None
-    for header, text in _PATCH_HEADER.findall(patch):
+    for header, text in headers:
         if header == "Environment ID":
             environment = cautions.other_environment(text.strip())
         elif header == "Move to" and changes:

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import count
 from math import inf
 from pathlib import Path
@@ -12,18 +13,18 @@ from typing import Any
 import anyio
 import msgspec
 from msgspec import Raw, Struct
-from websockets.asyncio.client import ClientConnection, unix_connect
-from websockets.exceptions import WebSocketException
+from msgspec.structs import replace
+from wsproto.utilities import ProtocolError
 
+from hooks.abridge import TooLarge, abridged
 from hooks.codex import dialect
 from hooks.codex.dialect import Call, Result
+from hooks.codex.websocket import Broken as Broken
+from hooks.codex.websocket import WebSocket
+from hooks.worker import LARGE, Data, Unreadable, decode_elsewhere, decode_here
 
-LARGEST_FRAME = 64 << 20
 PATIENCE = 10.0
-
-
-class Broken(Exception):
-    """The connection is of no more use."""
+TURN_ALLOWANCE = 4  # a reply can list every item of a turn
 
 
 class Declined(Exception):
@@ -39,22 +40,24 @@ class Envelope(Struct):
 
 
 class Rpc:
-    def __init__(self, socket: ClientConnection) -> None:
+    def __init__(self, socket: WebSocket) -> None:
         self.user_agent = ""
         self._socket = socket
         self._ids = count(1)
         self._replies: dict[int | str | None, tuple[anyio.Event, list[Envelope]]] = {}
+        self._result_shapes: dict[int | str | None, Any] = {}
         self._post, self.incoming = anyio.create_memory_object_stream[Envelope](inf)
 
     async def call(self, call: Call[Result]) -> Result:
         call_id = f"cuelight-{next(self._ids)}"
         arrived, replies = self._replies[call_id] = anyio.Event(), []
+        self._result_shapes[call_id] = call.result
         try:
             with anyio.move_on_after(PATIENCE):
                 await self.send(id=call_id, method=call.method, params=call)
                 await arrived.wait()
         finally:
-            del self._replies[call_id]
+            del self._replies[call_id], self._result_shapes[call_id]
         if not replies:
             raise Broken(f"no reply to {call.method}")
         if replies[0].error is not None:
@@ -63,18 +66,57 @@ class Rpc:
         return result
 
     async def send(self, **message: Any) -> None:
-        await self._socket.send(msgspec.json.encode(message), text=True)
+        await self._socket.send(msgspec.json.encode(message).decode())
 
     async def read(self) -> None:
         with self._post:
-            async for frame in self._socket:
-                envelope = msgspec.json.decode(frame, type=Envelope)
+            while True:
+                frame = await self._socket.receive()
+                if len(frame) > LARGE:
+                    envelope = await decode_elsewhere(partial(_reduced, dict(self._result_shapes)), frame)
+                else:
+                    envelope = decode_here(_envelope, frame)
+                if isinstance(envelope, Unreadable):
+                    raise Broken(envelope.reason)
                 if envelope.method:
                     self._post.send_nowait(envelope)
                 elif waiting := self._replies.get(envelope.id):
                     waiting[1].append(envelope)
                     waiting[0].set()
-            raise Broken("the server closed the connection")
+
+
+def _envelope(frame: Data) -> Envelope:
+    return msgspec.json.decode(frame, type=Envelope)
+
+
+def _reduced(result_shapes: dict[int | str | None, Any], frame: Data) -> Envelope:
+    """A large frame with only what we read from it, abridged."""
+
+    def only(shape: Any, content: Raw, allowance: int = 1) -> Raw:
+        value = msgspec.json.decode(content, type=shape)
+        if isinstance(value, dialect.ThreadResult):
+            value.thread.turns = value.thread.turns[-1:]  # we only ever look for the turn in progress
+        return Raw(msgspec.json.encode(abridged(value, allowance)))
+
+    whole = _envelope(frame)
+    bare = abridged(Envelope(whole.id, whole.method, error=whole.error and str(whole.error)))
+    try:
+        if not whole.method:
+            shape = result_shapes.get(whole.id, Any)
+            return bare if bare.error else replace(bare, result=only(shape, whole.result, TURN_ALLOWANCE))
+        shapes = dialect.NOTIFICATIONS | dialect.REQUESTS
+        return replace(bare, params=only(shapes.get(whole.method, dialect.AboutThread), whole.params))
+    except (TooLarge, msgspec.ValidationError) as error:
+        if whole.method and whole.id is not None:  # the row can still show that it waits
+            with suppress(msgspec.ValidationError):
+                return replace(bare, params=only(dialect.AboutThread, whole.params))
+        return Envelope(None if whole.method else bare.id, error=str(error))
+
+
+_FAILURES = (
+    *(Broken, Declined, OSError, anyio.BrokenResourceError, ProtocolError),
+    *(msgspec.DecodeError, RecursionError),
+)
 
 
 @asynccontextmanager
@@ -86,10 +128,10 @@ async def connect(path: Path, our_version: str) -> AsyncIterator[Rpc]:
         found = real.stat()
         if found.st_uid != os.getuid() or not stat.S_ISSOCK(found.st_mode):
             raise Broken(f"{real} is not a socket of this user")
-        socket = await unix_connect(
-            str(real), compression=None, ping_interval=None, max_size=LARGEST_FRAME, open_timeout=3
-        )
-        try:
+        async with await anyio.connect_unix(real) as stream:
+            socket = WebSocket(stream)
+            with anyio.fail_after(3):
+                await socket.open()
             rpc = Rpc(socket)
             with rpc.incoming:
                 async with anyio.create_task_group() as tasks:
@@ -98,10 +140,7 @@ async def connect(path: Path, our_version: str) -> AsyncIterator[Rpc]:
                     await rpc.send(method=dialect.INITIALIZED)
                     yield rpc
                     tasks.cancel_scope.cancel()
-        finally:
-            with suppress(OSError):
-                socket.transport.abort()  # a polite close could wait on a frozen server
-    except* (Broken, Declined, OSError, WebSocketException, msgspec.DecodeError, RecursionError) as group:
+    except* _FAILURES as group:
         failure = group
     while isinstance(failure, BaseExceptionGroup):
         failure = failure.exceptions[0]

@@ -64,9 +64,7 @@ class Stream(Response):
         async def draw() -> None:
             drawn = None
             while True:
-                async with (
-                    self._one_at_a_time
-                ):  # sixteen pictures in one turn of the loop would delay a press
+                async with self._one_at_a_time:  # sixteen pictures at once would delay a press
                     await anyio.lowlevel.checkpoint()
                 self._stale = anyio.Event()
                 if (picture := self._picture()) != drawn:

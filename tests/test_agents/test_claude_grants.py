@@ -56,6 +56,27 @@ def test_a_plan_returns_to_the_mode_of_the_last_prompt(desk, pad):
     terminal.shows("accept edits on")
 
 
+def test_the_starting_mode_counts_until_a_prompt_and_clear_forgets_neither(desk, pad):
+    terminal = start(desk, "cuelight", "claude", "--", "--permission-mode", "acceptEdits")
+
+    def clear():
+        before = desk.rows()[0]["id"]
+        terminal.submit("/clear")
+        until(lambda: desk.rows()[0]["id"] != before and "-" in desk.rows()[0]["id"])
+
+    clear()
+    shift_tab(terminal, "plan mode on")
+    assert approve_a_plan(desk, pad, terminal) == "Then accept-edits mode: Leave plan mode"
+    shift_tab(terminal, "plan mode on", "auto mode on", "manual mode on")
+    terminal.submit("mock:bash touch made")
+    pad.reject(1)
+    desk.row(unread=True)
+    clear()
+    shift_tab(terminal, "accept edits on", "plan mode on")
+    assert approve_a_plan(desk, pad, terminal) == "Leave plan mode"
+    terminal.shows("manual mode on")
+
+
 def test_leaving_the_sandbox_is_in_the_title_and_needs_a_hold(desk, pad):
     terminal = start(desk)
     use(terminal, ["Bash", {"command": "touch made", "dangerouslyDisableSandbox": True}])

@@ -1,57 +1,30 @@
 """What the real Codex cannot be made to do, from a scripted server on the shared socket."""
 
-import json
 import os
-import queue
-import threading
-from contextlib import suppress
 
 import pytest
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.server import unix_serve
 
 from hooks.codex.dialect import SHARED_SOCKET
+from tests.rig.app_server import scripted_server
 from tests.rig.desk import decision
 from tests.rig.waiting import PATIENCE, until
-
-THREAD = {"id": "t", "name": "chat", "status": {"type": "active"}}
-RESULTS = {
-    "thread/loaded/list": {"data": ["t"]},
-    "thread/read": {"thread": THREAD},
-    "thread/resume": {"thread": THREAD},
-    "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
-}
-
-
-class Server:
-    def __init__(self):
-        self.links, self.replies, self.failing = [], queue.Queue(), set()
-
-    def serve(self, link):
-        self.links.append(link)
-        with suppress(ConnectionClosed):
-            for message in map(json.loads, link):
-                if "method" not in message:
-                    self.replies.put(message)
-                elif message["method"] in self.failing:
-                    link.send(json.dumps({"id": message["id"], "error": {"message": "no such luck"}}))
-                elif "id" in message:
-                    link.send(json.dumps({"id": message["id"], "result": RESULTS.get(message["method"], {})}))
-
-    def ask(self, number, method="item/commandExecution/requestApproval", **params):
-        self.links[-1].send(
-            json.dumps({"id": number, "method": method, "params": {"threadId": "t"} | params})
-        )
 
 
 @pytest.fixture
 def server(desk, pad):
-    path, server = desk.home / ".codex" / SHARED_SOCKET, Server()
-    path.parent.mkdir(parents=True)
-    with unix_serve(server.serve, str(path)) as listener:
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        desk.row(label="chat", state="running")
+    with scripted_server(desk) as server:
         yield server
+
+
+def test_a_huge_request_needs_a_hold_and_one_too_large_to_read_still_shows_as_waiting(desk, pad, server):
+    server.ask(1, command="x" * 20_000_000)
+    assert desk.row(state="waiting_for_approval")["asking"].startswith("Too long to show whole: xxx")
+    pad.approve(1, hold=True)
+    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "accept"}}
+    server.ask(None, "serverRequest/resolved", requestId=1)
+    desk.row(state="running")
+    server.ask(2, command="ls", additionalPermissions=[0] * 100_000)
+    assert desk.row(state="waiting_for_approval")["requests"] == [] and len(server.links) == 1
 
 
 def test_an_unknown_request_waits_and_is_never_answered(desk, pad, server):

@@ -2,13 +2,13 @@
 
 import json
 import os
+from functools import partial
 
-import msgspec
 import pytest
 
 from hooks.claude.hooks import ClaudeSession
 from hooks.codex.hooks import CodexSession
-from hooks.session import Payload
+from hooks.payload import read_payload
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending
 from scenes.presenting import presentable
@@ -29,7 +29,7 @@ class Conversation:
         payload = {"hook_event_name": event, "session_id": "s", "cwd": PROJECT, "turn_id": "t"} | fields
         self.call = Call(0.0)
         self.call.process = self.local or None
-        self.session.hear(msgspec.json.decode(json.dumps(payload), type=Payload), self.call)
+        self.session.hear(read_payload(json.dumps(payload).encode()), self.call)
 
     def latest(self, kind):
         return [news for news in self.news if isinstance(news, kind)][-1]
@@ -82,8 +82,8 @@ CLAUDE = [
         "delete a cell in n.ipynb",
     ),
     ("Read", {"file_path": "/srv/notes", "limit": 5}, TAP, "/srv/notes"),
-    ("WebFetch", {"url": "https://a.test", "prompt": "?"}, HOLD, "Opens the network: https://a.test"),
-    ("WebSearch", {"query": "midi"}, HOLD, "Opens the network: search for midi"),
+    ("WebFetch", {"url": "https://a.test", "prompt": "?"}, TAP, "https://a.test"),
+    ("WebSearch", {"query": "midi"}, TAP, "search for midi"),
     ("Skill", {"skill": "tidy"}, KEYBOARD, 'May allow other tools: Skill {"skill": "tidy"}'),
     ("Workflow", {}, KEYBOARD, "Starts agents with their own permissions: Workflow"),
     ("Agent", {"prompt": "go"}, TAP, 'Agent {"prompt": "go"}'),
@@ -201,12 +201,14 @@ def test_a_codex_command_in_another_directory_does_not_move_the_row():
     assert codex.ask("Bash", ESCALATED, cwd=f"{PROJECT}/") == (TAP, "npm test")
 
 
-def test_after_joining_in_mid_turn_every_directory_is_named():
-    codex = Conversation(CodexSession, started=False)
-    assert codex.ask("Bash", ESCALATED) == (HOLD, f"In {PROJECT}: npm test")
-    assert codex.ask("apply_patch", {"command": "*** Add File: a"})[0] == KEYBOARD
-    codex.hear("UserPromptSubmit")
-    assert codex.ask("Bash", ESCALATED) == (TAP, "npm test")
+def test_after_joining_in_mid_turn_the_row_or_the_summary_names_the_directory():
+    launched = Conversation(partial(CodexSession, directory=PROJECT), started=False)
+    assert launched.ask("Bash", ESCALATED, cwd="/srv") == (HOLD, "In /srv: npm test")
+    plain = Conversation(CodexSession, started=False)
+    assert plain.ask("Bash", ESCALATED, cwd="/srv") == (TAP, "npm test")
+    assert plain.ask("Bash", ESCALATED) == (HOLD, f"In {PROJECT}: npm test")
+    assert plain.latest(Describe).cwd == "/srv"
+    assert plain.ask("apply_patch", {"command": "*** Add File: a"})[0] == KEYBOARD
 
 
 @pytest.mark.parametrize(

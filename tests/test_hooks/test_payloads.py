@@ -11,7 +11,7 @@ from hooks.claude.hooks import ClaudeSession
 from hooks.codex.exec_stream import read_step
 from hooks.codex.hooks import CodexSession
 from hooks.definitions import EVENTS
-from hooks.session import Payload
+from hooks.payload import Payload
 from scenes.events import Outcome, Said
 from tests.test_scenes.bench import Bench, agent
 

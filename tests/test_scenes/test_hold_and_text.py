@@ -72,7 +72,7 @@ def test_nothing_that_follows_hides_a_risky_command(rest):
 def test_controls_are_spelled_out_and_cuts_are_marked():
     assert one_line("a\x1b[2J\u202eb\nc é", 80) == "a\\x1b[2J\\u202eb ⏎ c é"
     assert one_line("x" * 21, 20) == "x" * 13 + "… [cut]"
-    assert block("x" * 2000, 100).endswith("[cut from 2,000 characters]")
+    assert block("x" * 2000, 100).endswith("[cut at 100 characters]")
 
 
 @given(st.text(st.characters(), max_size=60))

@@ -178,6 +178,6 @@ def test_text_stays_text_and_fits_a_phone(desk, open_tab):
     expect(phone.page.locator("h2").first).to_have_text(shown)
     request = phone.page.locator("pre").nth(1)
     expect(request).to_contain_text(shown)
-    assert request.text_content().endswith("[cut from 1,048,615 characters]")
+    assert request.text_content().endswith("[cut at 100,000 characters]")
     assert phone.page.locator("main img").count() == 0
     assert phone.page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]

@@ -1,0 +1,49 @@
+"""Cuts a decoded message down to what the daemon's loop can handle in a few milliseconds.
+
+Only strings are cut, and only beyond what could be shown, so a request that was cut is always seen to be
+too long. Leaving out a key or an entry could hide a grant, so a message with too many is not read at all.
+"""
+
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scenes.model import LONGEST_DETAIL
+
+Value = TypeVar("Value")
+
+MOST_VALUES = 5000
+MOST_CHARACTERS = 500_000
+DEEPEST = 64
+
+
+class TooLarge(ValueError):
+    pass
+
+
+def abridged(message: Value, allowance: int = 1) -> Value:
+    """`allowance` multiplies the limits, for a message that is several things in one."""
+    values_left, characters_left = MOST_VALUES * allowance, MOST_CHARACTERS * allowance
+
+    def walk(value: Any, depth: int) -> Any:
+        nonlocal values_left, characters_left
+        values_left -= 1
+        if isinstance(value, str) and len(value) > LONGEST_DETAIL:
+            value = value[: LONGEST_DETAIL + 1]
+        if isinstance(value, str):
+            characters_left -= len(value)
+        if values_left < 0 or characters_left < 0 or depth > DEEPEST:
+            raise TooLarge("it has too many parts, or they are nested too deeply")
+        match value:
+            case dict():
+                return {walk(key, depth): walk(each, depth + 1) for key, each in value.items()}
+            case list() | tuple():
+                return type(value)(walk(each, depth + 1) for each in value)
+            case Struct():
+                fields = {name: walk(getattr(value, name), depth + 1) for name in value.__struct_fields__}
+                return replace(value, **fields)
+        return value
+
+    result: Value = walk(message, 0)
+    return result

@@ -1,0 +1,50 @@
+"""A scripted Codex app-server on the shared socket, for what the real one cannot be made to do."""
+
+import json
+import queue
+import threading
+from contextlib import contextmanager, suppress
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import unix_serve
+
+from hooks.codex.dialect import SHARED_SOCKET
+
+THREAD = {"id": "t", "name": "chat", "status": {"type": "active"}}
+RESULTS = {
+    "thread/loaded/list": {"data": ["t"]},
+    "thread/read": {"thread": THREAD},
+    "thread/resume": {"thread": THREAD},
+    "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
+}
+
+
+class Server:
+    def __init__(self):
+        self.links, self.replies, self.failing = [], queue.Queue(), set()
+
+    def serve(self, link):
+        self.links.append(link)
+        with suppress(ConnectionClosed):
+            for message in map(json.loads, link):
+                if "method" not in message:
+                    self.replies.put(message)
+                elif message["method"] in self.failing:
+                    link.send(json.dumps({"id": message["id"], "error": {"message": "no such luck"}}))
+                elif "id" in message:
+                    link.send(json.dumps({"id": message["id"], "result": RESULTS.get(message["method"], {})}))
+
+    def ask(self, number, method="item/commandExecution/requestApproval", **params):
+        self.links[-1].send(
+            json.dumps({"id": number, "method": method, "params": {"threadId": "t"} | params})
+        )
+
+
+@contextmanager
+def scripted_server(desk):
+    path, server = desk.home / ".codex" / SHARED_SOCKET, Server()
+    path.parent.mkdir(parents=True)
+    with unix_serve(server.serve, str(path)) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        desk.row(label="chat", state="running")
+        yield server
