@@ -4,6 +4,7 @@ import re
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from cuelight import paths
 from hooks.definitions import DEFAULT_TIMEOUT
@@ -36,6 +37,7 @@ class Settings(Table, frozen=True):
     format: int = FORMAT
     approval_timeout: Annotated[int, Meta(ge=1, le=LONGEST_WAIT)] = DEFAULT_TIMEOUT
     hold: tuple[str, ...] = DEFAULT_PATTERNS
+    hold_also: tuple[str, ...] = ()  # load_settings adds these to `hold`
     profile: str = ""
     dim_after: Seconds = 900
     expire_after: Annotated[float, Meta(ge=1, le=365 * 86_400)] = 3600
@@ -48,4 +50,5 @@ class Settings(Table, frozen=True):
 
 def load_settings() -> Settings:
     path = paths.settings_file()
-    return convert(read_table(path, FORMAT), Settings, path) if path.exists() else Settings()
+    settings = convert(read_table(path, FORMAT), Settings, path) if path.exists() else Settings()
+    return replace(settings, hold=settings.hold + settings.hold_also)

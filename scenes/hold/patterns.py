@@ -1,0 +1,142 @@
+"""The language of hold patterns.
+
+A pattern is stages joined by ` | `. A stage is a program, then words that must all appear, in any order. In a
+word, `a|b` is either choice and `*` is any text. A stage may be followed by filters: `| w/ some phrase` and
+`| w/o word`. A program's name never has a slash, so a filter cannot be mistaken for a stage.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fnmatch import translate
+from functools import lru_cache
+
+from scenes.hold.budget import Budget
+
+_WILDCARD = re.compile(r"[*?\[]")
+_SHORT_FLAGS = re.compile(r"-[a-zA-Z]+")
+_BUNDLE = re.compile(r"-\w++")
+
+
+class Choices:
+    """One word of a pattern."""
+
+    def __init__(self, text: str) -> None:
+        choices = text.split("|")
+        self.literals = {choice for choice in choices if not _WILDCARD.search(choice)}
+        self.globs = [choice for choice in choices if _WILDCARD.search(choice)]
+        self._glob = re.compile("|".join(map(translate, self.globs))) if self.globs else None
+        self._short_flags = [set(choice) for choice in choices if _SHORT_FLAGS.fullmatch(choice)]
+        # A long flag may be cut short, down to its first letter.
+        self._long_flags = {
+            choice[:length]
+            for choice in choices
+            if choice.startswith("--")
+            for length in range(3, len(choice) + 1)
+        }
+
+    def has_exactly(self, word: str, budget: Budget) -> bool:
+        if word in self.literals:
+            return True
+        if self._glob is None:
+            return False
+        budget.spend(len(self.globs) * (0.3 + len(word) / 40))
+        return bool(self._glob.match(word))
+
+    def has(self, word: str, budget: Budget) -> bool:
+        """Also accepts a flag in a bundle, cut short, or with a value."""
+        if self.has_exactly(word, budget):
+            return True
+        if not word.startswith("-"):
+            return False
+        budget.spend(1 + len(word) * (1 + len(self._short_flags)) / 50)
+        if word.startswith("--"):
+            return word.partition("=")[0] in self._long_flags
+        return bool(_BUNDLE.fullmatch(word)) and any(flags.issubset(word) for flags in self._short_flags)
+
+    def is_among(self, words: list[str], budget: Budget) -> bool:
+        budget.spend(0.5 + len(words) / 30)
+        if not self.literals.isdisjoint(words):
+            return True
+        if not (self.globs or self._short_flags or self._long_flags):
+            return False
+        budget.spend(len(words) / 2.5)
+        return any(self.has(word, budget) for word in words)
+
+
+class Phrase:
+    """Whole words that follow one another in a text, in any case."""
+
+    def __init__(self, words: list[str]) -> None:
+        self._choices = [word.lower().split("|") for word in words]
+        groups = [f"(?:{'|'.join(map(re.escape, choices))})" for choices in self._choices]
+        self._regex = re.compile(r"(?<!\w)" + r"\s++".join(groups) + r"(?!\w)")
+
+    def is_in(self, lowered: str, budget: Budget) -> bool:
+        for choices in self._choices:  # A plain search is much faster, and usually settles it.
+            budget.spend(len(choices) * (0.3 + len(lowered) / 1000))
+            if not any(choice in lowered for choice in choices):
+                return False
+        budget.spend(len(lowered) / 25)
+        return bool(self._regex.search(lowered))
+
+
+@dataclass(eq=False)
+class Stage:
+    program: Choices
+    required: list[Choices]
+    previous: "Stage | None"  # the stage that must feed this one
+    phrases: list[Phrase] = field(default_factory=list)
+    exceptions: list[Choices] = field(default_factory=list)
+
+    def accepts(self, arguments: list[str], lowered_text: Callable[[], str], budget: Budget) -> bool:
+        for choices in self.required:
+            if not choices.is_among(arguments, budget):
+                return False
+        for choices in self.exceptions:
+            budget.spend(len(arguments) / 4)
+            # An exception must be exact, since `--dry-run=false` is not `--dry-run`.
+            if any(choices.has_exactly(word, budget) for word in arguments):
+                return False
+        return all(phrase.is_in(lowered_text(), budget) for phrase in self.phrases)
+
+
+class Patterns:
+    """The last stage of each pattern, to be looked up by its program."""
+
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._by_name: dict[str, list[Stage]] = {}
+        self._by_glob: list[Stage] = []
+        for stage in filter(None, map(_last_stage, patterns)):
+            for name in stage.program.literals:
+                self._by_name.setdefault(name, []).append(stage)
+            if stage.program.globs:
+                self._by_glob.append(stage)
+        globs = {glob for stage in self._by_glob for glob in stage.program.globs}
+        self._any_glob = Choices("|".join(globs))
+
+    def ending_in(self, program: str, budget: Budget) -> list[Stage]:
+        stages = self._by_name.get(program, [])
+        if not self._any_glob.has_exactly(program, budget):
+            return stages
+        return stages + [stage for stage in self._by_glob if stage.program.has_exactly(program, budget)]
+
+
+@lru_cache(maxsize=4)
+def compiled(patterns: tuple[str, ...]) -> Patterns:
+    return Patterns(patterns)
+
+
+def _last_stage(pattern: str) -> Stage | None:
+    stage = None
+    for part in pattern.split(" | "):
+        if not part.strip():
+            return None
+        first, *rest = part.split()
+        if stage and rest and first == "w/":
+            stage.phrases.append(Phrase(rest))
+        elif stage and rest and first == "w/o":
+            stage.exceptions += map(Choices, rest)
+        else:
+            stage = Stage(Choices(first), [Choices(word) for word in rest], previous=stage)
+    return stage

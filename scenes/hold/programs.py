@@ -1,0 +1,99 @@
+"""What a command may run.
+
+No list of wrappers is ever complete, so the rule is the other way round. A program may run any of its
+arguments, and its input, unless it is listed here. A program that is missing costs a needless hold at worst.
+"""
+
+import re
+from typing import NamedTuple
+
+from scenes.hold.command import base_name
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SHELLS = _names("sh bash zsh dash ksh fish eval")
+
+# What follows these is text even behind a wrapper, as in `xargs grep sudo`. They must be unlikely names for a
+# host, a user or a container, or `ssh test rm -r x` would be missed.
+_ALWAYS_TEXT = _names("echo printf grep egrep fgrep rg which whereis pgrep")
+
+# These take text, when they come first.
+_TEXT = _ALWAYS_TEXT | _names(
+    """: true false test for case select read cd pushd type man help info unset
+    cat tac tee head tail less more wc sort uniq cut tr nl paste column diff cmp comm patch apply_patch
+    sed awk gawk jq yq ag ack base64 xxd od strings md5sum sha256sum pbcopy xclip
+    ls tree stat file du df cp mv rm rmdir ln mkdir touch chmod chown basename dirname realpath readlink
+    tar zip unzip gzip curl wget ps pkill killall journalctl apt apt-get apt-cache dpkg dnf yum apk brew
+    pip pip3 pytest jest vitest ruff mypy eslint prettier tsc code vim nano"""
+)
+
+# These take code in a language of their own, which only `w/` looks into.
+_INTERPRETERS = _names("python python3 node deno ruby perl php psql mysql mariadb sqlite3 duckdb mongosh")
+
+# These take text up to one of the words given, when they come first.
+_TEXT_UNTIL = {"git": _names("foreach bisect rebase filter-branch difftool"), "gh": _names("ssh")}
+
+# These are given no shell script before one of the words that run something.
+_RUNNERS = _names("find docker podman kubectl")
+_FIND_ACTIONS = _names("-exec -execdir -ok -okdir")
+_RUN_ACTIONS = _FIND_ACTIONS | _names("run exec debug")
+
+_ASSIGNMENT = re.compile(r"\w++\+?=")
+_OPTION_OR_VARIABLE = re.compile(r"[\w-]++\+?=")
+_SCRIPT = re.compile(r"[\s|;&`(]")
+_FIRST_WORD_OF_A_SENTENCE = re.compile(r"[A-Z][a-z]*+[,:]?")
+
+
+class Reach(NamedTuple):
+    start: int  # the position of the program proper, after any assignments
+    programs: list[tuple[int, str]]  # the position and name of each word that may be run as a program
+    scripts: list[str]  # the arguments that may be run as shell scripts
+    runs_input: bool
+
+
+def reach_of(words: list[str]) -> Reach:
+    start = 0
+    while start < len(words) and _ASSIGNMENT.match(words[start]):
+        start += 1
+    programs: list[tuple[int, str]] = []
+    scripts: list[str] = []
+    is_text = False
+    text_ends_at: frozenset[str] = frozenset()
+    takes_scripts = True
+    for position, word in enumerate(words):
+        if is_text:
+            is_text = word not in text_ends_at
+            continue
+        if takes_scripts and _SCRIPT.search(word):
+            prefix = _OPTION_OR_VARIABLE.match(word)
+            scripts.append(word[prefix.end() :] if prefix else word)
+        name = base_name(word)
+        programs.append((position, name))
+        if position < start:
+            continue
+        if position == start and _starts_text(word, name):
+            is_text, text_ends_at = True, _TEXT_UNTIL.get(name, frozenset())
+        elif position == start and name in _RUNNERS:
+            takes_scripts = False
+        elif name in _ALWAYS_TEXT:
+            is_text, text_ends_at = True, _FIND_ACTIONS
+        elif name in _SHELLS or word in _RUN_ACTIONS:
+            takes_scripts = True
+        elif (name in _INTERPRETERS or name in _TEXT) and _has_option_next(words, position):
+            takes_scripts = False
+    return Reach(start, programs, scripts, runs_input=start < len(words) and takes_scripts and not is_text)
+
+
+def _starts_text(word: str, name: str) -> bool:
+    return name in _TEXT or name in _TEXT_UNTIL or bool(_FIRST_WORD_OF_A_SENTENCE.fullmatch(word))
+
+
+def _has_option_next(words: list[str], position: int) -> bool:
+    """Tells `uv run python -c CODE` from `ssh node SCRIPT`, where the name is only a host's."""
+    if position + 1 == len(words):
+        return position == 0 or base_name(words[0]) != "ssh"
+    following = words[position + 1]
+    return following.startswith("-") and following != "--"

@@ -1,0 +1,147 @@
+"""Looks for a pattern in a script, and in every script that it may run in turn."""
+
+import re
+from collections import deque
+from functools import partial
+
+from scenes.hold.budget import Budget
+from scenes.hold.command import Command, base_name
+from scenes.hold.patterns import Stage, compiled
+from scenes.hold.programs import Reach, reach_of
+from scenes.hold.quoting import unescape_c
+from scenes.hold.shell import commands_in
+
+_PRINTERS = ("echo", "printf")
+_FILE_WRITERS = {"curl", "wget", "tee"}  # These write the files that their arguments name.
+_VARIABLE = re.compile(r"\$\{?(\w++)")
+
+
+class Search:
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._patterns = compiled(patterns)
+        self._budget = Budget()
+        self._reach: dict[Command, Reach] = {}
+        self._stages: dict[str, list[Stage]] = {}  # by program
+        self._texts: dict[Command, str] = {}
+        self._writers: dict[str, Command] = {}  # by the name of a file
+        self._variables: dict[str, Command] = {}  # the assignments that keep a command's output
+
+    def finds(self, script: str) -> bool:
+        script = script.replace("\0", "")  # A shell drops these from its input.
+        seen = {script}
+        waiting: deque[tuple[str, list[Command]]] = deque([(script, [])])
+        while waiting:
+            text, sources = waiting.popleft()
+            commands = commands_in(text, self._budget)
+            for command in commands:
+                self._take_in(command, sources)
+            for command in commands:
+                if self._matches(command):
+                    return True
+                # A script in an argument is fed what its command is fed: `curl x | ssh host 'cd y; sh'`.
+                scripts = [inner for inner in self._reach[command].scripts if inner != text]
+                waiting += [(inner, command.sources) for inner in scripts]
+                if self._reach[command].runs_input:
+                    unread = [inner for inner in dict.fromkeys(self._input_of(command)) if inner not in seen]
+                    seen.update(unread)
+                    waiting += [(inner, []) for inner in unread]
+        return False
+
+    def _take_in(self, command: Command, sources: list[Command]) -> None:
+        words = command.words
+        self._budget.spend(3.5 + len(words) * 1.3 + sum(map(len, words)) / 50 + len(sources) / 20)
+        reach = reach_of(words)
+        program = base_name(words[reach.start]) if reach.start < len(words) else ""
+        if program in self._writers and "/" in words[reach.start]:
+            words.insert(reach.start, "sh")  # Running a file just written is giving it to a shell.
+            reach = reach_of(words)
+        self._reach[command] = reach
+        self._follow_variables(command)
+        command.sources += sources
+        if self._writers or command.redirections or program in _FILE_WRITERS:
+            self._follow_files(command, program)
+
+    def _follow_variables(self, command: Command) -> None:
+        """`x=$(curl ...)` feeds every later command that uses `$x`."""
+        text = " ".join(command.words + command.documents) if self._variables else ""
+        if "$" in text:
+            self._budget.spend(1 + len(text) / 200 + text.count("$") / 3)
+            used = dict.fromkeys(_VARIABLE.findall(text))
+            command.sources += [self._variables[name] for name in used if name in self._variables]
+        if command.sources:
+            for word in command.words:
+                name, is_assignment, _ = word.partition("=")
+                if is_assignment:
+                    self._variables[name] = command
+
+    def _follow_files(self, command: Command, program: str) -> None:
+        """A file that one command writes and a later one is given joins them as a pipe would."""
+        self._budget.spend(2 + len(command.words) / 2)
+        reach = self._reach[command]
+        arguments = command.words[reach.start + 1 :]
+        given = arguments if program == "cat" or len(reach.programs) > reach.start + 1 else []
+        names = map(base_name, given + command.files("<"))
+        command.sources += [self._writers[name] for name in names if name in self._writers]
+        paths = command.files(">") + (arguments if program in _FILE_WRITERS else [])
+        for path in paths:
+            name = base_name(path)
+            is_file = name and not name.isdigit() and not path.startswith(("-", "/dev/"))
+            if is_file:
+                if name in self._writers:  # It may be appending.
+                    command.sources.append(self._writers[name])
+                self._writers[name] = command
+
+    def _matches(self, command: Command) -> bool:
+        for position, program in self._reach[command].programs:
+            if program not in self._stages:
+                self._stages[program] = self._patterns.ending_in(program, self._budget)
+            for stage in self._stages[program]:
+                if self._fits(stage, command, position):
+                    return True
+        return False
+
+    def _fits(self, stage: Stage, command: Command, position: int) -> bool:
+        arguments = command.words[position + 1 :] + command.redirections
+        self._budget.spend(1.3 + len(arguments) / 50)
+        if not stage.accepts(arguments, partial(self._text_of, command), self._budget):
+            return False
+        return stage.previous is None or self._is_fed_by(stage.previous, command)
+
+    def _is_fed_by(self, stage: Stage, command: Command) -> bool:
+        for source in command.upstream(self._budget):
+            programs = self._programs_of(source)
+            self._budget.spend(len(programs) / 2)
+            for position, program in programs:
+                if stage.program.has(program, self._budget) and self._fits(stage, source, position):
+                    return True
+        return False
+
+    def _programs_of(self, source: Command) -> list[tuple[int, str]]:
+        """An empty group, or nothing before a pipe, is a source that was never taken in."""
+        return self._reach[source].programs if source in self._reach else []
+
+    def _input_of(self, command: Command) -> list[str]:
+        """The texts in the script that reach this command: here-documents, and what `echo` prints."""
+        texts = list(command.documents)
+        for source in command.upstream(self._budget) if command.sources else []:
+            texts += source.documents
+            programs = self._programs_of(source)
+            if programs and programs[-1][1] in _PRINTERS:
+                self._budget.spend(2 + len(source.words) / 2)
+                printed = [word for word in source.words[programs[-1][0] + 1 :] if word not in ("-e", "-n")]
+                # `printf '%s\n' a b` prints a line for each argument.
+                separator = "\n" if programs[-1][1] == "printf" else " "
+                text = separator.join(printed)
+                self._budget.spend(len(text) / 200)
+                # Whether `echo` reads escapes depends on the shell.
+                texts += [text, unescape_c(text, self._budget)] if "\\" in text else [text]
+        self._budget.spend(len(texts) / 4)
+        return texts
+
+    def _text_of(self, command: Command) -> str:
+        """Its arguments and its input, in lower case."""
+        if command not in self._texts:
+            texts = [*command.words, *self._input_of(command)]
+            self._budget.spend(2 + sum(map(len, texts)) / 100)
+            self._texts[command] = " ".join(texts).lower()
+        return self._texts[command]
