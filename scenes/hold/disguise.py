@@ -36,10 +36,10 @@ _KEYWORDS = re.compile(f"{_BEFORE_A_COMMAND}|{_AFTER_A_COMMAND}".encode())
 
 
 def disguised(script: str, budget: Budget) -> bytes:
-    budget.spend(10 + len(script) / 40 + sum(map(script.count, "\n;&|(")) / 4)
+    budget.spend(10 + len(script) / 20 + sum(map(script.count, "\n;&|(")) / 4)
     text = f"\n{script}\n".encode("ascii", "replace").translate(_PLAIN)
     text = text.replace(b"<<<", b">> ").replace(b"<<-", b">> ").replace(b"<<", b">>")
-    text = _FUNCTION.sub(b" ;", text)
+    text = _FUNCTION.sub(b" ;", text.replace(b"$#", b"__"))
     budget.spend(text.count(b"((") * 2)
     text = _COUNTING_LOOP.sub(rb"\1_\2_", text)
     if b"esac" in text:

@@ -40,7 +40,7 @@ def split(script: str, real: Collection[int] | None, budget: Budget) -> Split:
         next_line = line.end()
         for operator in _OPERATOR.finditer(script, first, line.end()):
             place, body = operator.start(), None
-            delimiter = operator[2].translate(_NO_QUOTES)
+            delimiter = operator[2].replace("$'", "'").translate(_NO_QUOTES)
             if real is None or place in real:
                 end = _end_of_body(script, next_line, delimiter, bool(operator[1]), budget)
                 if end:

@@ -16,16 +16,16 @@ _ONLY_PIECES = re.compile(f"(?:{_PIECE})*+", re.DOTALL)
 
 
 def literal_words(text: str, budget: Budget) -> list[str] | None:
-    budget.spend(2 + len(text) / 40)
+    budget.spend(2 + len(text) / 30)
     if not _ONLY_PIECES.fullmatch(text):
         return None
     if not ("'" in text or '"' in text or "\\" in text):
         budget.spend(text.count(" ") / 10)
         return text.split()
-    pieces = _PIECES.findall(text)
-    budget.spend(len(pieces) / 2)
     words: list[list[str]] = [[]]
-    for piece in pieces:
+    for found in _PIECES.finditer(text):
+        budget.spend(0.7)
+        piece = found[0]
         if piece[0] == " ":
             words.append([])
         elif piece[0] == "'":

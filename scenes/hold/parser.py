@@ -14,7 +14,7 @@ from scenes.hold.budget import Budget, OverBudget
 
 _BASH = Language(tree_sitter_bash.language())
 
-_STEPS_PER_REPORT = 45
+_STEPS_PER_REPORT = 30
 _DEPOSIT_PER_REPORT = 700
 _DEPOSIT_PER_BYTE = 8
 
@@ -39,6 +39,7 @@ def statements(source: bytes, budget: Budget) -> list[Node]:
     start = end = 0
     while start < len(source):
         while end < min(start + _BATCH, len(source)):
+            budget.spend(1)
             line = _LINE.match(source, end)
             end = line.end() if line else len(source)
         found += _parse(source, start, end, budget)

@@ -94,7 +94,7 @@ class Stage:
             if not choices.is_among(arguments, budget):
                 return False
         for choices in self.exceptions:
-            budget.spend(len(arguments) / 4)
+            budget.spend(1 + len(arguments) / 3)
             # An exception must be exact, since `--dry-run=false` is not `--dry-run`.
             if any(choices.has_exactly(word, budget) for word in arguments):
                 return False

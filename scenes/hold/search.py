@@ -102,7 +102,7 @@ class Search:
 
     def _fits(self, stage: Stage, command: Command, position: int) -> bool:
         arguments = command.words[position + 1 :] + command.redirections
-        self._budget.spend(1.3 + len(arguments) / 50)
+        self._budget.spend(1.5 + len(arguments) / 40)
         if not stage.accepts(arguments, partial(self._text_of, command), self._budget):
             return False
         return stage.previous is None or self._is_fed_by(stage.previous, command)
