@@ -10,11 +10,13 @@ from pathlib import Path
 
 from bench.figures import target
 from bench.probe import payload
+from hooks.wording import MOST_FILES
 from scenes.model import LONGEST_DETAIL, MAX_AGENTS, MAX_PENDING, MAX_PENDING_TEXT, MAX_REQUESTS
 from tests.rig.app_server import scripted_server
 from tests.rig.browser import Client, invitation
 from tests.rig.desk import Desk
 from tests.rig.relay import send_as_relay
+from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
 LARGEST = (16 << 20) - 4096
@@ -24,6 +26,11 @@ AWKWARD_COMMANDS = [
     "cat > Dockerfile <<E\n" + "RUN make all\n" * 2300 + "E",
     "echo " + "$(" * 4000 + "x" + ")" * 4000,
     "a;" * 16_000,
+    "\t" * 31_900,
+    "*a *" + '"$a" \x00--a ' * 3190 + "python docker é",
+    'rm "$a" ' * 3679 + "delete 'a b' ",
+    "--a 2>&1 ~," + " $a)" * 246 + "(" + ";;" * 246 + "tee >",
+    ")" * 32_000,
 ]
 
 
@@ -36,8 +43,14 @@ def run():
             shared.write_bytes(bytes(16))
             inside = f"{Path(__file__).with_name('inside')}:{desk.env['PYTHONPATH']}"
             desk.settings("web.port = 0")
-            desk.daemon("--web", env={"LONGEST_TURN": str(shared), "PYTHONPATH": inside})
-            pad = desk.pad()
+            desk.env |= {"LONGEST_TURN": str(shared), "PYTHONPATH": inside}
+            if case is terminal:
+                Terminal(desk, "cuelight", "daemon", "--virtual", size=(200, 60), quiet=True).shows(
+                    "(emulated)"
+                )
+            else:
+                desk.daemon("--web")
+            pad = desk.pad("launchpad-x")
             with shared.open("r+b") as file:
                 longest = memoryview(mmap.mmap(file.fileno(), 16)).cast("d")
             longest[0] = longest[1] = 0.0
@@ -64,15 +77,15 @@ def _ask(number, **fields):
 
 def _tool_inputs(size):
     """Each is close to `size` bytes of JSON."""
-    files = "".join(f"*** Add File: {number:06}\n" for number in range(min(size // 23, 500)))
+    files = "".join(f"*** Add File: {number:06}\n" for number in range(min(size // 23, MOST_FILES)))
     yield "Write", {"file_path": "a", "content": "x\n" * (size // 3)}
     yield "Write", {"file_path": "a", "content": (AWKWARD_TEXT * 200)[: size // 13]}
     yield "Bash", {"command": "x" * size}
     yield "apply_patch", {"command": files.ljust(size - 600)}
     yield "mcp__db__put", {"rows": [[]] * (size // 4)}
-    yield "mcp__db__put", {"rows": ["x" * (size // 4900 - 4)] * 4900}
-    yield "mcp__db__put", {f"host{number}": "x" * (size // 2400 - 20) for number in range(2400)}
-    yield "mcp__db__put", {str(number): "\n" * (size // 9) for number in range(4)}
+    yield "mcp__db__put", {"rows": ["x" * (size // 1990 - 4)] * 1990}
+    yield "mcp__db__put", {f"host{number}": "x" * (size // 990 - 20) for number in range(990)}
+    yield "mcp__db__put", {str(number): "\n" * (size // 7) for number in range(3)}
 
 
 def _hooks(desk, inputs):
@@ -140,6 +153,33 @@ def full_queues_leave(desk, pad):
     desk.no_rows()
 
 
+def parallel_hooks(desk, pad):
+    """64 hooks of one agent, whose turn then ends"""
+    for kind in "claude", "codex":
+        for number in range(MAX_REQUESTS):
+            call = {"tool_name": "Bash", "tool_input": {"command": str(number)}, "tool_use_id": str(number)}
+            send_as_relay(desk.socket, kind, payload("PreToolUse", **call).encode()).close()
+            desk.enter_context(
+                send_as_relay(desk.socket, kind, payload("PermissionRequest", **call).encode())
+            )
+        send_as_relay(desk.socket, kind, payload("Stop").encode()).close()
+
+
+def codex_server_leaves(desk, pad):
+    """Codex's shared server leaves with 256 chats"""
+    server = desk.enter_context(scripted_server(desk))
+    for number in range(MAX_AGENTS - 1):
+        server.ask(None, "thread/started", thread={"id": str(number), "status": {"type": "idle"}})
+    until(lambda: len(desk.rows()) == MAX_AGENTS, poll=0.3)
+    server.links[-1].close()
+    until(lambda: len(desk.rows()) <= 1, poll=0.3)
+
+
+def terminal(desk, pad):
+    """`--virtual`, drawing 1,024 requests of 256 agents"""
+    _fill(desk, MAX_AGENTS)
+
+
 def connections(desk, pad):
     """3,000 connections that come and go together"""
     with ExitStack() as links:
@@ -172,7 +212,7 @@ def codex_frames(desk, pad):
     server = desk.enter_context(scripted_server(desk))
     size = (64 << 20) - 4096
     item = {"type": "fileChange", "id": "i"}
-    for count in 4, 500:
+    for count in MOST_FILES, 3:
         change = {"path": "a", "kind": {"type": "add"}, "diff": "x\n" * (size // count // 3 - 30)}
         server.ask(None, "item/started", item=item | {"changes": [change] * count})
     server.ask(1, "item/fileChange/requestApproval", itemId="i", turnId="turn")
@@ -188,7 +228,10 @@ CASES = [
     largest_lines,
     full_board_unplugged,
     full_queues_leave,
+    parallel_hooks,
     connections,
     browser_pads,
     codex_frames,
+    codex_server_leaves,
+    terminal,
 ]

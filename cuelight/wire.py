@@ -152,12 +152,12 @@ class _Typed(msgspec.Struct):
     type: str
 
 
-def read_opening(data: bytes | bytearray) -> Opening:
+def read_opening(data: bytes) -> Opening:
     hello: Opening = _OPENING.decode(data)
     return abridged(hello)
 
 
-def read_upward(data: bytes | bytearray) -> Upward | None:
+def read_upward(data: bytes) -> Upward | None:
     """None for a type of message that only a later Cuelight knows."""
     if msgspec.json.decode(data, type=_Typed).type not in _UPWARD_TYPES:
         return None

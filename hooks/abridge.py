@@ -13,8 +13,8 @@ from scenes.model import LONGEST_DETAIL
 
 Value = TypeVar("Value")
 
-MOST_VALUES = 5000
-MOST_CHARACTERS = 500_000
+MOST_VALUES = 2000
+MOST_CHARACTERS = 310_000  # room for a request's summary, detail and command
 DEEPEST = 64
 
 

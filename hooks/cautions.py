@@ -19,7 +19,7 @@ LONGEST_NAME = 60
 
 _HOST_KEY = re.compile(r"(host|hostname|server)s?$", re.IGNORECASE)
 _DIRECTORY_KEY = re.compile(r"cwd|work(ing)?_?dir(ectory)?", re.IGNORECASE)
-_ADDRESS = re.compile(r"\s*(?!file:)[a-z][a-z0-9+.-]{0,20}://([^/?#\\\s]+)", re.IGNORECASE)
+_ADDRESS = re.compile(r"\s*+(?!file:)[a-z][a-z0-9+.-]{0,20}://([^/?#\\\s]+)", re.IGNORECASE)
 _THIS_MACHINE = re.compile(r"(localhost|127\.0\.0\.1|\[?::1\]?)(:\d+)?")
 
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from hooks.abridge import MOST_VALUES, TooLarge, abridged
-from hooks.worker import LARGE, Data
+from hooks.worker import LARGE
 from scenes.model import Name
 
 Id = Annotated[str, Meta(max_length=256)]
@@ -44,7 +44,7 @@ class Payload(Struct):
     input_is_lost: bool = False
 
 
-def read_payload(data: Data) -> Payload:
+def read_payload(data: bytes) -> Payload:
     payload = msgspec.json.decode(data, type=Payload)
     if len(data) < MOST_VALUES:  # the everyday case, where the other fields cannot be too large
         return _with_input(payload, payload.tool_input)

@@ -16,7 +16,7 @@ from scenes.model import Request
 
 ARGUMENTS_IN_LINE = 300  # characters, which leaves room in a summary for the tool's name and the cautions
 SHORTEST_VALUE = 40
-MOST_FILES = 500  # in one patch; each takes time to check
+MOST_FILES = 200  # in one patch; each takes time to check
 
 
 class Wording(NamedTuple):

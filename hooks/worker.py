@@ -16,11 +16,9 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 Value = TypeVar("Value")
-Data = bytes | bytearray
 
 LARGE = 128 << 10  # bytes; the worst message of this size takes a few milliseconds
 PATIENCE = 20
-_CHUNK = 256 << 10
 _COMMAND = [sys.executable, "-c", "from hooks.worker import main; main()"]
 _ROOT = Path(__file__).resolve().parents[1]  # from here, no project's own `hooks` can stand in for ours
 
@@ -29,14 +27,14 @@ class Unreadable(NamedTuple):
     reason: str
 
 
-def decode_here(decode: Callable[[Data], Value], data: Data) -> Value | Unreadable:
+def decode_here(decode: Callable[[bytes], Value], data: bytes) -> Value | Unreadable:
     try:
         return decode(data)
     except (msgspec.DecodeError, ValueError, RecursionError, MemoryError) as error:
         return Unreadable(str(error)[:300] or "out of memory")
 
 
-async def decode_elsewhere(decode: Callable[[Data], Value], data: Data) -> Value | Unreadable:
+async def decode_elsewhere(decode: Callable[[bytes], Value], chunks: list[bytes]) -> Value | Unreadable:
     import anyio  # the worker itself starts sooner without it
 
     try:
@@ -44,8 +42,8 @@ async def decode_elsewhere(decode: Callable[[Data], Value], data: Data) -> Value
             async with await anyio.open_process(_COMMAND, cwd=_ROOT, stderr=DEVNULL) as worker:
                 assert worker.stdin and worker.stdout
                 await worker.stdin.send(pickle.dumps(decode))
-                for start in range(0, len(data), _CHUNK):
-                    await worker.stdin.send(bytes(data[start : start + _CHUNK]))
+                for chunk in chunks:
+                    await worker.stdin.send(chunk)
                 await worker.stdin.aclose()
                 output = b"".join([chunk async for chunk in worker.stdout])
         result: Value | Unreadable = pickle.loads(output)

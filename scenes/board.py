@@ -21,6 +21,7 @@ from scenes.events import (
     Outcome,
     Raise,
     Refused,
+    Released,
     Said,
     Watched,
 )
@@ -117,6 +118,11 @@ class Board:
                 self._hear(event)
             case Leased():
                 self._lease(event)
+            case Released(lease):
+                if row := self.rows.find(lease):
+                    row.lease = row.terminal = None
+                    self._touched.add(row)
+                    self._end(row, lease, linger=False)
             case Joined(agent, into):
                 if row := self.rows.find(into):
                     self._join(agent, row)

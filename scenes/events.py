@@ -26,6 +26,13 @@ class Leased:
 
 
 @dataclass(frozen=True)
+class Released:
+    """The launcher has gone, but the conversation in its row runs on."""
+
+    lease: AgentId
+
+
+@dataclass(frozen=True)
 class Joined:
     """`agent` is now the conversation in the row of `into`."""
 
@@ -55,7 +62,7 @@ class Tick:
     pass
 
 
-Event = Said | Leased | Joined | Watched | Attached | Detached | Touch | Tick
+Event = Said | Leased | Released | Joined | Watched | Attached | Detached | Touch | Tick
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,11 @@ TOO_LONG = "Too long to show whole"
 UNREADABLE = "Too long or tangled to check"
 
 
+def warm_up(hold_patterns: Sequence[str]) -> None:
+    """Loads the parser and builds the tables, which the first request would otherwise wait for."""
+    presentable(Request("first", "\0", command="true"), hold_patterns)
+
+
 def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
     text = request.detail or request.summary
     detail = block(text, LONGEST_DETAIL)

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from scenes.board import Board
 from scenes.frame import Frame
-from scenes.legend import RowView, SurfaceView
+from scenes.legend import SurfaceView
 from scenes.touches import Touch
 
 
@@ -17,8 +17,6 @@ class Host(Protocol):
     def detach(self, surface_id: str) -> None: ...
 
     def apply(self, event: Touch) -> None: ...
-
-    def views(self) -> list[RowView]: ...
 
     async def beat(self) -> None:
         """Waits for the half-second tick that every poller shares, to keep wake-ups few."""

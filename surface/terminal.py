@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import anyio
+import anyio.to_thread
 from rich.color import Color, blend_rgb
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -28,6 +29,7 @@ FIRST_LINE = 3  # of the top rail, counted from 1 as mouse reports do
 TAP = 0.06
 KEY_REPEAT = 0.7  # the longest usual delay before a held key repeats
 REDRAW_GAP = 0.02
+DRAWING_SLICE = 0.0002  # how long the drawing thread may keep the loop waiting after each system call
 
 _RAIL_KEYS = {"a": "approve", "A": "approve", "r": "reject", "m": "more", "t": "retry", "s": "stop"}
 _RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
@@ -66,6 +68,7 @@ class TerminalPad:
 
         self._device.changed = self.redraw
         console = Console()
+        sys.setswitchinterval(DRAWING_SLICE)
         try:
             with self._keyboard(console), self._screen(console) as draw:
                 async with anyio.create_task_group() as followers:
@@ -73,7 +76,8 @@ class TerminalPad:
                         followers.start_soon(follow, reason)
                     while True:
                         self._dirty = anyio.Event()
-                        draw(self._render(console.width))
+                        # Drawing is slow and a terminal can stall, and neither may hold up the loop.
+                        await anyio.to_thread.run_sync(draw, self._render(console.width))
                         await self._dirty.wait()
                         await anyio.sleep(REDRAW_GAP)
         finally:

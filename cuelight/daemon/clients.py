@@ -18,7 +18,7 @@ from cuelight.daemon.hub import contained
 if TYPE_CHECKING:
     from cuelight.daemon.connection import Connection
 
-MOST_CONNECTIONS = 2048
+MOST_CONNECTIONS = 1536  # every agent and every pending request, with room to spare
 SPARE_DESCRIPTORS = 64  # for logs, the MIDI process and the browser pad
 MOST_BUFFERED = 64 << 20  # bytes on their way in or out
 WORKERS = 2

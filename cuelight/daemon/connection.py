@@ -15,8 +15,9 @@ import psutil
 
 from cuelight import transport, wire
 from cuelight.daemon.clients import MOST_BUFFERED, Clients
+from cuelight.daemon.framing import Framer
 from cuelight.daemon.hub import start_contained
-from hooks.worker import LARGE, Data, Unreadable, decode_elsewhere, decode_here
+from hooks.worker import LARGE, Unreadable, decode_elsewhere, decode_here
 from scenes.messages import Message
 
 log = logging.getLogger("cuelight")
@@ -35,23 +36,23 @@ class Connection(asyncio.Protocol):
     def __init__(self, clients: Clients) -> None:
         self.on_close: Callable[[], None] | None = None
         self._clients = clients
-        self._buffer = bytearray()
-        self._searched = self._decoding = self._counted = 0
+        self._buffer = Framer()
+        self._decoding = self._counted = 0
         self._is_busy = False  # it is waiting for its turn, or for a worker
         self._has_left = self._is_dismissed = False
         self._heartbeat = b""
         self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
 
     def read_lines(
-        self, decode: Callable[[Data], Value], handle: Callable[[Value | Unreadable], None], limit: int
+        self, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None], limit: int
     ) -> None:
-        self._decode: Callable[[Data], Any] = decode
+        self._decode: Callable[[bytes], Any] = decode
         self._handle: Callable[[Any], None] = handle
         self._limit = limit
         self._count: int | None = None
 
     def read_exactly(
-        self, count: int, decode: Callable[[Data], Value], handle: Callable[[Value | Unreadable], None]
+        self, count: int, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None]
     ) -> None:
         self._decode, self._handle, self._count = decode, handle, count
 
@@ -80,7 +81,7 @@ class Connection(asyncio.Protocol):
 
     def finish(self, last: Message | bytes) -> None:
         self._is_dismissed = True
-        self._buffer.clear()
+        self._buffer = Framer()
         self.write(last if isinstance(last, bytes) else wire.line(last))
         self.wind_down()
         self._transport.close()
@@ -111,7 +112,7 @@ class Connection(asyncio.Protocol):
             self.refuse("too many connections are open")
 
     def data_received(self, data: bytes) -> None:
-        self._buffer += data
+        self._buffer.add(data)
         if self._heartbeat:
             self._silent_for = 0
         if not self._has_room():
@@ -148,16 +149,20 @@ class Connection(asyncio.Protocol):
             self._clients.soon(self._peer_pid, self._take_turn)
 
     def _take_turn(self) -> None:
-        piece = None if self._is_dismissed else self._next_piece()
-        if piece is None:
+        piece = None if self._is_dismissed else self._buffer.take(self._count)
+        size = len(self._buffer) if piece is None else sum(map(len, piece))
+        if self._count is None and size > self._limit + 1 and not self._is_dismissed:
+            self.refuse(f"a line is over the limit of {self._limit >> 20} MiB")
             self._run_dry()
-        elif len(piece) > LARGE:
-            self._decoding = len(piece)
+        elif piece is None:
+            self._run_dry()
+        elif size > LARGE:
+            self._decoding = size
             start_contained(self._clients.tasks, self._decode_large, piece)
         else:
-            self._pass_on(decode_here(self._decode, piece))
+            self._pass_on(decode_here(self._decode, b"".join(piece)))
 
-    async def _decode_large(self, piece: bytearray) -> None:
+    async def _decode_large(self, piece: list[bytes]) -> None:
         async with self._clients.workers:
             message = await decode_elsewhere(self._decode, piece)
         self._decoding = 0
@@ -190,25 +195,6 @@ class Connection(asyncio.Protocol):
         on_close, self.on_close = self.on_close, None
         if on_close:
             on_close()
-
-    def _next_piece(self) -> bytearray | None:
-        size = self._count
-        if size is None:
-            size = self._buffer.find(b"\n", self._searched) + 1 or len(self._buffer) + 1
-            self._searched = len(self._buffer)
-            if size > self._limit + 1:
-                self.refuse(f"a line is over the limit of {self._limit >> 20} MiB")
-                return None
-        if size > len(self._buffer):
-            return None
-        self._searched = 0
-        if size > LARGE:  # copying what follows is quicker than copying the piece
-            piece, self._buffer = self._buffer, self._buffer[size:]
-            del piece[size:]
-        else:
-            piece = self._buffer[:size]
-            del self._buffer[:size]
-        return piece
 
 
 def host_of(host: str, hostname: str, is_here: Callable[[], object]) -> str:

@@ -52,7 +52,7 @@ class _Followed:
 class Conversations:
     def __init__(self, hub: Hub) -> None:
         self._hub, self._rows = hub, hub.board.rows
-        self.launchers = Launchers(hub)
+        self.launchers = Launchers()
         self._followed: dict[AgentId, _Followed] = {}
         self._covered: set[AgentId] = set()
         self._ended: dict[AgentId, float] = {}
@@ -196,7 +196,7 @@ class Conversations:
     def _keeps_row(self, name: AgentId, payload: Payload) -> bool:
         """After /clear, Claude Code goes on in the same process, and the next session inherits the row."""
         followed, row = self._followed.get(name), self._rows.find(name)
-        if not (followed and followed.agent.process and row) or self.launchers.holds(row):
+        if not (followed and followed.agent.process and row) or row.lease:
             return False
         if payload.reason not in ("clear", "resume"):
             return False

@@ -1,41 +1,22 @@
-"""The launchers that are connected, and the rows that some have left to a background worker."""
+"""The launchers that are connected, and which of them a process belongs to."""
 
 import psutil
 
 from cuelight.daemon.agent_process import AgentProcess
-from cuelight.daemon.hub import Hub
 from hooks.claude.status import read_role
 from hooks.identity import Launcher, Origin, launcher_of
-from scenes.events import Effect, Forgotten, Leased, Said
-from scenes.messages import Describe, End
 from scenes.model import AgentId
-from scenes.rows import Row
 
 
 class Launchers:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self) -> None:
         self._connected: dict[AgentId, Launcher] = {}
-        self._left: set[AgentId] = set()
-        hub.on_effect.append(self._free_empty_rows)
 
     def add(self, launcher: Launcher) -> None:
         self._connected[launcher.lease] = launcher
-        self._left.discard(launcher.lease)
 
     def remove(self, launcher: Launcher) -> None:
         del self._connected[launcher.lease]
-
-    def leave_row(self, launcher: Launcher) -> None:
-        """The row keeps its place, label and requests until its conversation ends, but has no terminal."""
-        if row := self._hub.board.rows.find(launcher.lease):
-            describe = Describe(row.label, row.cwd)
-            self._hub.apply(Leased(launcher.lease))
-            self._hub.apply(Said(launcher.lease, describe))
-            self._left.add(launcher.lease)
-
-    def holds(self, row: Row) -> bool:
-        return row.lease in self._connected
 
     def find(self, session: AgentId, origin: Origin) -> Launcher | None:
         alike = (
@@ -59,15 +40,6 @@ class Launchers:
                     launcher.job, launcher.worker_pid = origin.job, origin.pid
             elif origin.lease == launcher.lease.session and not psutil.pid_exists(launcher.agent_pid):
                 launcher.agent_pid, launcher.job = None, ""  # a wrapper may be starting the agent again
-
-    def _free_empty_rows(self, effect: Effect) -> None:
-        if not isinstance(effect, Forgotten):
-            return
-        self._left.discard(effect.agent)
-        for lease in self._left:
-            row = self._hub.board.rows.find(lease)
-            if row and row.names == [lease]:
-                self._hub.apply(Said(lease, End()))
 
 
 def _is_worker(agent: AgentProcess) -> bool:

@@ -6,7 +6,7 @@ from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from hooks.identity import Launcher
 from hooks.worker import Unreadable
-from scenes.events import Joined, Leased, Said
+from scenes.events import Joined, Leased, Released, Said
 from scenes.messages import End, Order
 from scenes.model import MAX_AGENTS, AgentId
 from scenes.rows import Row
@@ -89,6 +89,6 @@ class _Held:
         del self._leases.held[self._agent]
         self._conversations.launchers.remove(self._launcher)
         if self._conversations.outlives(self._launcher):
-            self._conversations.launchers.leave_row(self._launcher)
+            self._hub.apply(Released(self._agent))
         else:
             self._hub.apply(Said(self._agent, end, self._obey))

@@ -1,8 +1,10 @@
 """Puts the daemon together, and takes it apart on every way out."""
 
 import asyncio
+import fcntl
 import gc
 import logging
+import os
 import resource
 import signal
 import socket
@@ -17,7 +19,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from cuelight import paths, transport, wire
-from cuelight.daemon.clients import MOST_CONNECTIONS
+from cuelight.daemon.clients import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
@@ -32,6 +34,7 @@ from cuelight.settings import Settings
 from hooks.codex.dialect import SHARED_SOCKET
 from scenes.board import Rules
 from scenes.events import Effect, Raise
+from scenes.presenting import warm_up
 from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
 from surface.midi.pipe import Start
@@ -107,6 +110,7 @@ class Daemon:
         self._tasks.start_soon(server.serve, listener)
         if options.beside:
             self._tasks.start_soon(options.beside, self)
+        warm_up(settings.hold)
         gc.freeze()  # a full collection would otherwise walk every module in the middle of a press
 
     def quit(self) -> None:
@@ -167,6 +171,10 @@ def run_daemon(options: Options) -> None:
 
 def _allow_a_descriptor_per_connection() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * MOST_CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * MOST_CONNECTIONS, hard)
-    with suppress(ValueError, OSError):
+    wanted = MOST_CONNECTIONS + 4 * SPARE_DESCRIPTORS
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    with suppress(ValueError, OSError), open(os.devnull) as any_file:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+        # Once there are threads, Linux takes 10 ms to enlarge its table of descriptors, so we do it now.
+        os.close(fcntl.fcntl(any_file, fcntl.F_DUPFD, wanted - 1))

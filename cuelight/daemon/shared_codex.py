@@ -1,8 +1,11 @@
 """Follows Codex's shared app-server whenever there is one. It never starts it."""
 
+import importlib
 import logging
 import time
 from pathlib import Path
+
+import anyio.to_thread
 
 from cuelight import __version__
 from cuelight.daemon.conversations import Conversations
@@ -30,6 +33,7 @@ class SharedCodex:
 
     async def _attach(self) -> None:
         # Loaded late: a daemon that never meets a server is spared the WebSocket library.
+        await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.app_server")
         from hooks.codex.app_server import HEAD_START, AppServerClient
         from hooks.codex.rpc import Broken, connect
 

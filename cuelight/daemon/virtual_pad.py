@@ -11,6 +11,8 @@ from rich.text import Text
 from cuelight.daemon.hub import Hub
 from cuelight.devices import specs
 from cuelight.errors import UserError
+from scenes.model import WAITING
+from surface.clock import now
 from surface.errors import MidiError
 from surface.legend import Legend
 from surface.midi import virtual
@@ -21,6 +23,7 @@ from surface.midi.profile import Profile
 from surface.terminal import TerminalPad
 
 DEFAULT_VIRTUAL = "launchpad-mini-mk3"
+MOST_ROWS = 16  # in the legend, starting with the page that the grid shows
 
 
 class VirtualPad(logging.Handler):
@@ -52,11 +55,13 @@ class VirtualPad(logging.Handler):
     async def _while_waiting(self) -> None:
         """Waiting times count up; otherwise an idle screen is left alone."""
         await self._hub.beat()
-        while not any(view.waiting_seconds is not None for view in self._hub.views()):
+        while not any(row.state in WAITING for row in self._hub.board.rows):
             await self._hub.change()
 
     def _beside(self) -> RenderableType:
         caption = [Text(self.caption, "bold"), Text()] if self.caption else []
-        return Group(
-            *caption, Legend(self._hub.views()), Text(), *(Text(note, "dim") for note in self._notes)
-        )
+        board, moment = self._hub.board, now()
+        rows = sorted(board.rows, key=lambda row: (row.page != board.page, row.index))
+        legend = Legend([board.view(row, moment) for row in rows[:MOST_ROWS]])
+        more = f"and {len(rows) - MOST_ROWS} more; see `cuelight status`" if len(rows) > MOST_ROWS else ""
+        return Group(*caption, legend, Text(more, "dim"), *(Text(note, "dim") for note in self._notes))

@@ -12,6 +12,7 @@ from math import inf
 from typing import Any
 
 import anyio
+import anyio.lowlevel
 import msgspec
 from msgspec.structs import replace
 
@@ -92,6 +93,7 @@ class AppServerClient:
             self._orders.close()
             for thread in list(self._threads.values()):
                 self._forget(thread)
+                await anyio.lowlevel.cancel_shielded_checkpoint()  # a press on another row goes first
 
     def obey(self, order: Order) -> None:
         with suppress(anyio.ClosedResourceError):

@@ -4,7 +4,6 @@ import msgspec
 from msgspec import Struct
 
 from hooks.abridge import abridged
-from hooks.worker import Data
 from scenes.model import Name
 
 # Nothing else in the payload marks the hidden thread that names a conversation.
@@ -24,7 +23,7 @@ class Notice(Struct, rename="kebab"):
         return self.type == "agent-turn-complete" and not first_prompt.startswith(_NAMING_PROMPT)
 
 
-def read_notice(data: Data) -> Notice:
+def read_notice(data: bytes) -> Notice:
     notice = msgspec.json.decode(data, type=Notice)
     notice.input_messages = (notice.input_messages or [])[:1]  # it lists every prompt so far
     return abridged(notice)

@@ -21,10 +21,10 @@ from hooks.codex import dialect
 from hooks.codex.dialect import Call, Result
 from hooks.codex.websocket import Broken as Broken
 from hooks.codex.websocket import WebSocket
-from hooks.worker import LARGE, Data, Unreadable, decode_elsewhere, decode_here
+from hooks.worker import LARGE, Unreadable, decode_elsewhere, decode_here
 
 PATIENCE = 10.0
-TURN_ALLOWANCE = 4  # a reply can list every item of a turn
+TURN_ALLOWANCE = 10  # a reply can list every item of a turn
 
 
 class Declined(Exception):
@@ -71,11 +71,11 @@ class Rpc:
     async def read(self) -> None:
         with self._post:
             while True:
-                frame = await self._socket.receive()
-                if len(frame) > LARGE:
-                    envelope = await decode_elsewhere(partial(_reduced, dict(self._result_shapes)), frame)
+                chunks = await self._socket.receive()
+                if sum(map(len, chunks)) > LARGE:
+                    envelope = await decode_elsewhere(partial(_reduced, dict(self._result_shapes)), chunks)
                 else:
-                    envelope = decode_here(_envelope, frame)
+                    envelope = decode_here(_envelope, b"".join(chunks))
                 if isinstance(envelope, Unreadable):
                     raise Broken(envelope.reason)
                 if envelope.method:
@@ -85,11 +85,11 @@ class Rpc:
                     waiting[0].set()
 
 
-def _envelope(frame: Data) -> Envelope:
+def _envelope(frame: bytes) -> Envelope:
     return msgspec.json.decode(frame, type=Envelope)
 
 
-def _reduced(result_shapes: dict[int | str | None, Any], frame: Data) -> Envelope:
+def _reduced(result_shapes: dict[int | str | None, Any], frame: bytes) -> Envelope:
     """A large frame with only what we read from it, abridged."""
 
     def only(shape: Any, content: Raw, allowance: int = 1) -> Raw:

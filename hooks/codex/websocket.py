@@ -32,14 +32,16 @@ class WebSocket:
     async def send(self, text: str) -> None:
         await self._send(events.TextMessage(text))
 
-    async def receive(self) -> bytearray:
-        message = bytearray()
-        while len(message) <= LARGEST_MESSAGE:
+    async def receive(self) -> list[bytes]:
+        chunks: list[bytes] = []
+        size = 0
+        while size <= LARGEST_MESSAGE:
             match event := await self._next_event():
                 case events.Message(data=data, message_finished=is_finished):
-                    message += data.encode() if isinstance(data, str) else data
+                    chunks.append(data.encode() if isinstance(data, str) else bytes(data))
+                    size += len(chunks[-1])
                     if is_finished:
-                        return message
+                        return chunks
                 case events.Ping():
                     await self._send(event.response())
                 case events.CloseConnection():

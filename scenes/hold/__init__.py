@@ -13,7 +13,7 @@ from enum import Enum, auto
 from scenes.hold.budget import OverBudget
 from scenes.hold.defaults import DEFAULT_PATTERNS
 
-__all__ = ["DEFAULT_PATTERNS", "Risk", "prepare", "risk_of"]
+__all__ = ["DEFAULT_PATTERNS", "Risk", "risk_of"]
 
 LONGEST_SCRIPT = 32_000
 
@@ -22,11 +22,6 @@ class Risk(Enum):
     NONE = auto()
     MATCH = auto()
     UNREADABLE = auto()  # too long or too tangled to check
-
-
-def prepare(patterns: Sequence[str]) -> None:
-    """Loads the parser and compiles the patterns, which the first request would otherwise wait for."""
-    risk_of("true", patterns)
 
 
 def risk_of(command: str, patterns: Sequence[str]) -> Risk:

@@ -23,7 +23,9 @@ from surface.host import Host
 BEATS_PER_PING = 3
 MISSED_PINGS = 2  # a sleeping phone leaves its connection open
 REDRAW_GAP = 0.02
+SENT_AT_ONCE = 64 << 10  # bytes; a picture can be megabytes, and a press must not wait for it
 
+_ENCODER = msgspec.json.Encoder()
 _serials = count(1)
 
 
@@ -57,9 +59,17 @@ class Stream(Response):
         self._host.apply(Up(self.surface.id, control, at, cancelled))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        sending = anyio.Lock(fast_acquire=True)
+
         async def emit(event: dict[str, Any]) -> None:
-            body = b"data: " + msgspec.json.encode(event) + b"\n\n"
-            await send({"type": "http.response.body", "body": body, "more_body": True})
+            body = bytearray(b"data: ")
+            _ENCODER.encode_into(event, body, -1)
+            body += b"\n\n"
+            async with sending:
+                for start in range(0, len(body), SENT_AT_ONCE):
+                    piece = bytes(body[start : start + SENT_AT_ONCE])
+                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                    await anyio.lowlevel.checkpoint()
 
         async def draw() -> None:
             drawn = None

@@ -12,13 +12,14 @@ _numbers = count()
 
 
 class Terminal:
-    def __init__(self, desk, *command, size=(120, 40)):
+    def __init__(self, desk, *command, size=(120, 40), quiet=False):
         self.name = f"t{next(_numbers)}"
         self._desk, self.server = desk, [program("tmux"), "-f", "/dev/null", "-S", str(desk.home / "tmux")]
         script = f'{shlex.join(map(str, command))}; echo "[exit $?]"; exec sleep 600'
         shape = ["-x", str(size[0]), "-y", str(size[1]), "-c", str(desk.project)]
         self.tmux("new-session", "-d", "-s", self.name, *shape, "sh", "-c", script)
-        desk.callback(self._print_last_screen)
+        if not quiet:
+            desk.callback(self._print_last_screen)
 
     def tmux(self, *arguments):
         done = subprocess.run(

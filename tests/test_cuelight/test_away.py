@@ -66,7 +66,7 @@ def test_the_desktop_gets_inert_text_and_a_dead_service_gets_a_line(desk):
 
 
 def test_a_desktop_command_that_fails_at_once_costs_only_a_line(desk):
-    desk.script("notify-send", "exec <&-; echo no session bus >&2; exit 1")
+    desk.script("notify-send", "exec <&-; echo no session bus for $3 >&2; exit 1")
     desk.settings("[notifications]\ndesktop = true")
     desk.daemon()
     for count in range(1, 13):

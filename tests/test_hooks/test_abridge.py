@@ -17,7 +17,7 @@ LONG = "x" * 200_000
     ("arguments", "needs", "start"),
     [
         ({"text": LONG, "host": "prod"}, HOLD, "Too long to show whole: On prod"),
-        ({"rows": [0] * 5001}, KEYBOARD, "Too large to read"),
+        ({"rows": [0] * 2001}, KEYBOARD, "Too large to read"),
         ({str(number): LONG for number in range(6)}, KEYBOARD, "Too large to read"),
         (json.loads('{"a":' * 70 + "0" + "}" * 70), KEYBOARD, "Too large to read"),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from scenes.events import Attached, Detached, Joined, Leased, Refused
+from scenes.events import Attached, Detached, Joined, Leased, Refused, Released
 from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour
 from scenes.messages import End, Retry, Stop, Withdraw
 from scenes.model import Prompt, State
@@ -206,6 +206,17 @@ def test_a_lease_keeps_its_row_across_conversations(bench):
         bench.report(name)
     bench.say("old", End())
     assert [(row.scene, row.agent.session, row.state) for row in bench.board.rows] == [(5, "new", "running")]
+
+
+def test_a_conversation_that_outlives_its_launcher_keeps_the_row_and_its_request(bench):
+    bench.apply(Leased(agent("lease"), row=4, session=agent("job")))
+    bench.ask("job", "r")
+    bench.apply(Released(agent("lease")))
+    assert [(row.scene, row.lease, row.state) for row in bench.board.rows] == [
+        (5, None, "waiting_for_approval")
+    ]
+    bench.say("job", End())
+    assert list(bench.board.rows) == []
 
 
 def test_past_a_limit_there_is_no_decision_at_once(bench):

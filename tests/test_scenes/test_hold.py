@@ -263,10 +263,11 @@ def test_the_examples_in_the_manual_do_what_it_says():
     assert risk("kubectl apply --dry-run=client", patterns) is Risk.NONE
 
 
-def test_the_parser_is_loaded_by_prepare_and_not_by_the_settings():
+def test_the_parser_is_loaded_by_warming_up_and_not_by_the_settings():
     program = (
         "import sys, cuelight.settings, scenes.hold as hold; print('tree_sitter' in sys.modules);"
-        "hold.prepare(hold.DEFAULT_PATTERNS); print('tree_sitter' in sys.modules)"
+        "from scenes.presenting import warm_up; warm_up(hold.DEFAULT_PATTERNS);"
+        "print('tree_sitter' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "True"]
 

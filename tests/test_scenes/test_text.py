@@ -17,3 +17,9 @@ def test_one_line_is_short_and_has_nothing_invisible(text):
     shown = one_line(text, 40)
     assert len(shown) <= 40
     assert not {unicodedata.category(character) for character in shown} & {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+def test_every_invisible_character_in_unicode_is_spelled_out_and_no_other():
+    everything = "".join(map(chr, range(0x110000)))
+    invisible = {each for each in everything if unicodedata.category(each) in {"Cc", "Cf", "Cs", "Zl", "Zp"}}
+    assert set(everything) - set(one_line(everything, 2_000_000)) == invisible
