@@ -87,8 +87,10 @@ class Client:
                     self.status("/alive", {"stream": self.stream})
                 yield event
 
-    def touch(self, x, y, target, touch="tap", **headers):
+    def touch(self, x, y, target, touch="tap", at=None, **headers):
         body = {"stream": self.stream, "x": x, "y": y, "touch": touch, "target": target}
+        if at is not None:  # a page from before presses had times sends none
+            body["at"] = at
         return self.status("/press", body, **headers)
 
 

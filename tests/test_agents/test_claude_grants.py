@@ -153,8 +153,8 @@ def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, model):
             {"command": "touch c", "description": "c", "timeout_ms": 5000},
             "In the background: touch c",
         ),
-        ("WebFetch", {"url": url, "prompt": "Read it"}, f"Opens the network: {url}"),
-        ("WebSearch", {"query": "midi"}, "Opens the network: search for midi"),
+        ("WebFetch", {"url": url, "prompt": "Read it"}, url),
+        ("WebSearch", {"query": "midi"}, "search for midi"),
     ]:
         desk.row(unread=True)
         use(terminal, [tool, arguments])
