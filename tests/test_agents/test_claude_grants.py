@@ -29,7 +29,8 @@ def shift_tab(terminal, *modes):
 
 def approve_a_plan(desk, pad, terminal):
     terminal.submit("mock:plan")
-    asking = desk.row(state="waiting_for_approval")["asking"]
+    # The status file can light the row a moment before the hook says what is asked.
+    asking = until(lambda: desk.row(state="waiting_for_approval")["asking"])
     pad.approve(1)
     desk.row(unread=True)
     terminal.hides("plan mode on")
