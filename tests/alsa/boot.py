@@ -1,5 +1,6 @@
 """`make test-alsa`: boots a small Debian kernel around this machine's files, and runs guest.py in it."""
 
+import compileall
 import re
 import shlex
 import shutil
@@ -75,6 +76,9 @@ def initramfs(folder, version):
 @pytest.mark.timeout(1800)
 def test_in_a_machine_with_alsa_and_usb(tmp_path):
     qemu, version = program("qemu-system-x86_64"), kernel_version()
+    for package in "cuelight", "hooks", "scenes", "surface":
+        # An install has bytecode, and the guest cannot write any.
+        compileall.compile_dir(ROOT / package, quiet=1)
     machine = "-m 1024 -smp 2 -cpu max -nographic -no-reboot -nic none".split()  # noqa: SIM905
     machine += ["-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"]
     machine += [
