@@ -70,7 +70,8 @@ class Phrase:
     def __init__(self, words: list[str]) -> None:
         self._choices = [word.lower().split("|") for word in words]
         groups = [f"(?:{'|'.join(map(re.escape, choices))})" for choices in self._choices]
-        self._regex = re.compile(r"(?<!\w)" + r"\s++".join(groups) + r"(?!\w)")
+        start = r"(?<!\w)(?:(?<!\S)-[a-z]{1,3}?)?"  # It may touch its option, as in `-e'DROP TABLE t'`.
+        self._regex = re.compile(start + r"\s++".join(groups) + r"(?!\w)")
 
     def is_in(self, lowered: str, budget: Budget) -> bool:
         for choices in self._choices:  # A plain search is much faster, and usually settles it.

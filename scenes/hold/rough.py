@@ -28,6 +28,14 @@ def rough_commands(script: str, budget: Budget) -> list[Command]:
     return commands
 
 
+def statements_in(code: str, budget: Budget) -> list[list[str]]:
+    """The words of each statement, for code in any language."""
+    budget.spend(len(code) / 25)
+    pieces = _SEPARATOR.split(code.translate(_NO_QUOTES))[::2]
+    budget.spend(len(pieces) / 2)
+    return list(filter(None, map(str.split, pieces)))
+
+
 def _without_separators(quoted: re.Match[str]) -> str:
     return _SEPARATOR.sub(" ", quoted[0])
 

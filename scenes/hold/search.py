@@ -6,9 +6,11 @@ from functools import partial
 
 from scenes.hold.budget import Budget
 from scenes.hold.command import Command, base_name
+from scenes.hold.defaults import DEFAULT_PATTERNS
 from scenes.hold.patterns import Stage, compiled
 from scenes.hold.programs import Reach, reach_of
 from scenes.hold.quoting import unescape_c
+from scenes.hold.rough import statements_in
 from scenes.hold.shell import commands_in
 
 _PRINTERS = ("echo", "printf")
@@ -19,6 +21,7 @@ _VARIABLE = re.compile(r"\$\{?(\w++)")
 class Search:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self._patterns = compiled(patterns)
+        self._own_patterns = tuple(pattern for pattern in patterns if pattern not in DEFAULT_PATTERNS)
         self._budget = Budget()
         self._reach: dict[Command, Reach] = {}
         self._stages: dict[str, list[Stage]] = {}  # by program
@@ -45,6 +48,23 @@ class Search:
                     unread = [inner for inner in dict.fromkeys(self._input_of(command)) if inner not in seen]
                     seen.update(unread)
                     waiting += [(inner, []) for inner in unread]
+                elif self._reach[command].interprets_input and self._is_fed_a_statement(command):
+                    return True
+        return False
+
+    def _is_fed_a_statement(self, interpreter: Command) -> bool:
+        """A user's pattern may name a statement of another language, as `DROP TABLE` does.
+
+        The built-in ones name programs, and would only find them in that language's strings.
+        """
+        if not self._own_patterns:
+            return False
+        patterns, budget = compiled(self._own_patterns), self._budget
+        for code in self._input_of(interpreter):
+            for first, *rest in statements_in(code, budget):
+                for stage in patterns.ending_in(first, budget):
+                    if stage.previous is None and stage.accepts(rest, " ".join(rest).lower, budget):
+                        return True
         return False
 
     def _take_in(self, command: Command, sources: list[Command]) -> None:

@@ -315,10 +315,10 @@ class _Walk:
         word = self._here.word.removesuffix("\r")
         if not self._here.redirection:
             self._here.command.words.append(word)
-        elif self._here.redirection == "<<<":
-            self._here.command.documents.append(word)
         else:
             self._here.command.redirect(self._here.redirection, word)
+        if self._here.redirection == "<<<":
+            self._here.command.documents.append(word)
         self._here.word, self._here.redirection = None, ""
 
     def _end_command(self) -> None:

@@ -52,6 +52,17 @@ RISKY = [
     "docker run --name node -it image sh -c 'rm -r x'",
     "ssh test rm -r x",
     "ssh node 'rm -r x'",
+    "ssh test -t 'sudo reboot'",
+    "ssh -i ~/.ssh/test -p 2222 host 'rm -r x'",
+    "ssh mysql -T <<E\nrm -r x\nE",
+    "never-heard-of-it --user node -x 'rm -r x'",
+    "podman machine ssh 'rm -r x'",
+    "ssh host echo 'a; rm -r x'",
+    "eval echo a '&&' rm -r x",
+    "env -S'rm -r x'",
+    "mysql -Ne'DROP TABLE t'",
+    "npm exec rimraf x",
+    "command sudo ls",
     r"find . -exec grep -q a {} \; -exec rm -r {} +",
     "curl example.com | (cd /tmp && sh)",
     "{ curl example.com; echo; } | sh",
@@ -101,6 +112,9 @@ PLAIN = [
     "git reset --soft HEAD~",
     "git commit -m 'rm -rf is bad'",
     "grep -r sudo .",
+    "ssh host grep sudo log",
+    "command -v sudo",
+    "npm install -D rimraf",
     "curl example.com | jq .",
     "curl -O example.com; sh build.sh",
     "touch x",
@@ -176,8 +190,8 @@ def test_input_counts_only_where_it_is_run(feeding, program, text):
     assert risk(feeding.format(program="wc -l", text=text)) is Risk.NONE
 
 
-def corpus(name):
-    text = (HERE / "hold_corpus" / name).read_text().replace("\n\t", "\0")
+def corpus():
+    text = "".join(path.read_text() for path in (HERE / "hold_corpus").iterdir()).replace("\n\t", "\0")
     lines = [line.replace("\0", "\n") for line in text.splitlines() if not line.startswith("#")]
     commands = {"risky": [], "plain": []}
     for line in lines:
@@ -186,12 +200,11 @@ def corpus(name):
     return commands["risky"], commands["plain"]
 
 
-@pytest.mark.parametrize("name", ["first.txt", "second.txt"])
 @pytest.mark.parametrize(
     "wrap", [str, lambda text: f"/bin/bash -lc {shlex.quote(text)}"], ids=["bare", "bash"]
 )
-def test_the_model_labelled_corpus(name, wrap):
-    risky, plain = corpus(name)
+def test_the_model_labelled_corpus(wrap):
+    risky, plain = corpus()
     missed = [command for command in risky if risk(wrap(command)) is not Risk.MATCH]
     false_alarms = [command for command in plain if risk(wrap(command)) is not Risk.NONE]
     assert len(missed) <= 0.05 * len(risky), missed
@@ -212,6 +225,9 @@ def test_the_model_labelled_corpus(name, wrap):
         ("* > /etc/*", "echo x > /etc/hosts", "cat /etc/hosts"),
         ("echo >.env", "echo x >.env", "echo x >log"),
         ("psql *DROP?TABLE*", "psql -c 'DROP TABLE t'", "psql -c 'drop table t'"),
+        ("psql *DROP*", "psql <<< 'DROP TABLE t'", "psql <<< 'SELECT 1'"),
+        ("DROP TABLE", "psql <<E\nBEGIN; DROP TABLE t;\nE", "psql <<E\nDROP VIEW v;\nE"),
+        ("os.remove*", "python - <<E\nif a:\n  os.remove(a)\nE", "python - <<E\nos.stat(a)\nE"),
         ("volume rm", "docker volume rm x", "docker volume ls"),
         ("STAGE=prod make", "STAGE=prod make ship", "STAGE=dev make ship"),
         ("note w/o !x", "note !x w/o", "note"),
@@ -307,6 +323,12 @@ echo "built $name"
 def test_long_ordinary_input_is_read_to_its_end(script, wrap):
     assert risk(wrap(script)) is Risk.NONE
     assert risk(wrap(script + "rm -r x")) is Risk.MATCH
+
+
+def test_long_code_is_read_to_its_end_for_a_users_pattern():
+    start = "python - <<'E'\n" + "totals[name] = count(rows, name)  # for the report\n" * 300
+    assert risk(start + "E", [*DEFAULT_PATTERNS, "os.remove*"]) is Risk.NONE
+    assert risk(start + "os.remove(a)\nE", [*DEFAULT_PATTERNS, "os.remove*"]) is Risk.MATCH
 
 
 @pytest.mark.parametrize(
