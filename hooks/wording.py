@@ -9,6 +9,7 @@ Wording depends on its arguments alone, so it can be done in any process.
 
 import json
 import shlex
+from collections import Counter
 from typing import Any, NamedTuple
 
 from hooks import cautions
@@ -72,6 +73,17 @@ def file_change(verb: str, path: str, moved_to: str | None) -> str:
     return f"move {path} to {moved_to}" if moved_to else f"{verb.lower()} {path}"
 
 
+def file_changes(changes: list[tuple[str, str, str | None]]) -> str:
+    """A summary is cut at its end, so deletions come first, and a long list starts with its totals."""
+    lines = [file_change(*change) for change in changes]
+    lines.sort(key=lambda line: not line.startswith("delete"))
+    listed = ", ".join(lines)
+    if len(listed) <= ARGUMENTS_IN_LINE:
+        return listed
+    verbs = Counter(line.partition(" ")[0] for line in lines)
+    return ", ".join(f"{count} to {verb}" for verb, count in verbs.items()) + f": {listed}"
+
+
 def question(text: str, options: list[tuple[str, str]]) -> Wording:
     lines = [f"{label}: {meaning}" for label, meaning in options if meaning]
     return Wording(text, sections(text, "\n".join(lines)))
@@ -108,7 +120,7 @@ def _in_one_line(arguments: dict[str, Any]) -> str:
 
 def _command_in(arguments: dict[str, Any]) -> str:
     match arguments:
-        case {"command": str(command), "args": list(words)}:
+        case {"command": str(command), "args": list(words)} | {"cmd": str(command), "args": list(words)}:
             return f"{command} {shlex.join(map(str, words))}"
         case {"command": str(command)} | {"cmd": str(command)}:
             return command

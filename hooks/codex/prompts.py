@@ -61,13 +61,14 @@ def _patch(changes: list[Change], reason: str | None, directory: str) -> Wording
     named = [path for change in changes for path in (change.path, change.kind.move_path) if path]
     outside = cautions.writes_outside((cautions.resolved(path, directory) for path in named), [directory])
     detail = wording.sections(*map(_diff, changes), reason or "")
-    return Wording(", ".join(map(_in_words, changes)), detail).cautioned(outside)
+    return Wording(wording.file_changes(list(map(_parts, changes))), detail).cautioned(outside)
 
 
-def _in_words(change: Change) -> str:
-    return wording.file_change(change.kind.type, change.path, change.kind.move_path)
+def _parts(change: Change) -> tuple[str, str, str | None]:
+    return change.kind.type, change.path, change.kind.move_path
 
 
 def _diff(change: Change) -> str:
     mark = {"add": "+", "delete": "-"}.get(change.kind.type)
-    return f"{_in_words(change)}\n{wording.marked(mark, change.diff) if mark else change.diff}"
+    diff = wording.marked(mark, change.diff) if mark else change.diff
+    return f"{wording.file_change(*_parts(change))}\n{diff}"

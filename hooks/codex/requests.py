@@ -120,7 +120,7 @@ def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: Context)
             changes[-1] = (changes[-1][0], changes[-1][1], text.strip())
         else:
             changes.append((header.split()[0], text.strip(), None))
-    files = ", ".join(wording.file_change(*change) for change in changes) or patch
+    files = wording.file_changes(changes) or patch
     if not context.patch_directories:
         return wording.left_to_keyboard("In an unknown directory", files)
 

@@ -115,6 +115,7 @@ def test_a_claude_subagent_in_another_directory():
         ({"command": "ls", "force": True}, TAP, ""),
         ({"command": ["rm", "-r", "x"]}, HOLD, ""),
         ({"command": "rm", "args": ["-r", "x"]}, HOLD, ""),
+        ({"cmd": "rm", "args": ["-r", "x"]}, HOLD, ""),
         ({"file_path": "a", "delete": True}, TAP, ""),
         ({"command": "ls", "host": "prod"}, HOLD, "On prod: "),
         ({"target": {"sshHosts": ["a", "b"]}}, HOLD, "On a, b: "),
@@ -214,7 +215,7 @@ def test_after_joining_in_mid_turn_the_row_or_the_summary_names_the_directory():
 @pytest.mark.parametrize(
     ("body", "directory", "needs", "summary"),
     [
-        ("Update File: a\n*** Move to: b\n@@\n*** Delete File: c", PROJECT, TAP, "move a to b, delete c"),
+        ("Update File: a\n*** Move to: b\n@@\n*** Delete File: c", PROJECT, TAP, "delete c, move a to b"),
         ("Update File: a\n*** Move to: ../b", PROJECT, HOLD, "Writes outside the project: move a to ../b"),
         ("Add File: a", f"{PROJECT}/src", HOLD, f"In {PROJECT}/src: add a"),
         ("Add File: a", "/srv", HOLD, "Writes outside the project; In /srv: add a"),

@@ -41,3 +41,10 @@ def test_commands(fields, needs, summary):
 def test_file_changes(path, root, needs):
     params, changes = FileApproval("t", "item", "turn", grant_root=root), [Change(path, ChangeKind("add"))]
     assert looks(prepare("1", "requestApproval", params, changes, PROJECT).request)[0] == needs
+
+
+def test_a_long_patch_cannot_push_a_deletion_out_of_its_summary():
+    changes = [Change(f"{PROJECT}/src/components/checkout/{n}.tsx", ChangeKind("add")) for n in range(20)]
+    changes.append(Change(f"{PROJECT}/users.db", ChangeKind("delete")))
+    request = prepare("1", "requestApproval", FileApproval("t", "item", "turn"), changes, PROJECT).request
+    assert looks(request)[1].startswith(f"1 to delete, 20 to add: delete {PROJECT}/users.db, add ")
