@@ -110,6 +110,7 @@ class TerminalPad:
         tty.setcbreak(0)
         mode = termios.tcgetattr(0)
         mode[0] &= ~termios.IXON  # Ctrl-S would freeze the daemon in a write
+        mode[6][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")  # and Ctrl-Z would stop it
         termios.tcsetattr(0, termios.TCSAFLUSH, mode)
         print(_MOUSE_AND_PASTE.format("h"), end="", flush=True)
         self._loop.add_reader(0, self._read)

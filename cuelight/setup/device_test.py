@@ -42,22 +42,26 @@ class _Device:
 
     def __init__(self, start: Start) -> None:
         self.found = Found("", "", None)
+        self.is_taken = False
+        self._start = start
+        self._frame: Frame = {}
         self._post, self._heard = anyio.create_memory_object_stream[Upward](inf)
-        self._finder = ChildFinder(start, self._post.send_nowait)
 
     async def run(self) -> None:
-        await self._finder.run(partial(anyio.sleep, BEAT))
-        raise UserError("the device has gone")
+        while True:  # the process ends after an unplug, and while Ctrl-Z keeps us silent
+            self._finder = ChildFinder(self._start, self._hear)
+            await self._finder.run(partial(anyio.sleep, BEAT))
 
     async def wait_until_taken(self) -> None:
         while not isinstance(message := await self._heard.receive(), Found):
             if isinstance(message, Problems) and message.lines:
                 raise UserError(message.lines[0])
-        self.found = message
 
     def show(self, frame: Frame) -> None:
-        lights = [(at, frame.get(at, DARK)._replace(target=_ANY_TARGET)) for at in CONTROLS]
-        self._finder.send(Show(self.found.surface, lights, now()))
+        self._frame = frame
+        if self.is_taken:
+            lights = [(at, frame.get(at, DARK)._replace(target=_ANY_TARGET)) for at in CONTROLS]
+            self._finder.send(Show(self.found.surface, lights, now()))
 
     async def next_press(self) -> Control:
         since = now()
@@ -65,8 +69,14 @@ class _Device:
             match await self._heard.receive():
                 case Down(_, control, Target(), at) if at >= since:
                     return control
-                case Lost():
-                    raise UserError("the device has gone")
+
+    def _hear(self, message: Upward) -> None:
+        if isinstance(message, Found):
+            self.found, self.is_taken = message, True
+            self.show(self._frame)
+        elif isinstance(message, Lost):
+            self.is_taken = False
+        self._post.send_nowait(message)
 
 
 async def guided_test(profile: str | None, source: str | None, sink: str | None) -> bool:
@@ -120,6 +130,8 @@ async def _press(device: _Device, control: Control) -> str:
     with anyio.move_on_after(PRESS_PATIENCE):
         pressed = await device.next_press()
         return "ok" if pressed == control else f"arrived as {name_of(pressed)}"
+    if not device.is_taken:
+        raise UserError("the device has gone")
     return "no press arrived"
 
 

@@ -15,7 +15,7 @@ from surface.clock import now
 from surface.errors import MidiError, NoSuchPort
 from surface.midi.claim import Claim
 from surface.midi.driver import Driver
-from surface.midi.match import Listing, Match, Port, pick
+from surface.midi.match import Listing, Match, Port, pick, ports
 from surface.midi.pipe import Alive, Beat, Downward, Overheard, Problems, Start, Tell
 from surface.midi.ports import Midi
 from surface.midi.profile import assemble
@@ -53,8 +53,7 @@ class Finder:
         self._system_problem = ""
         self._told_problems: list[str] | None = None
         self._beats = self._abandoned = self._look_at_beat = 0
-        for port in start.overhear:
-            midi.open(port, None, partial(self._overheard, port))
+        self._overhearing: set[Port] = set()
         self._beat()
 
     @property
@@ -97,6 +96,8 @@ class Finder:
         self._beats += 1
         if self._beats >= self._look_at_beat:
             self._look()
+        if self._start.overhear and self._listing:
+            self._overhear(set(self._start.overhear).intersection(ports(self._listing.inputs)))
         for device in self._devices.values():
             self._check(device)
         for device in self._devices.values():
@@ -156,6 +157,11 @@ class Finder:
         if device.claim:
             device.claim.release()
         device.driver = device.claim = None
+
+    def _overhear(self, present: set[Port]) -> None:
+        for port in present - self._overhearing:
+            self._midi.open(port, None, partial(self._overheard, port))
+        self._overhearing = present
 
     def _overheard(self, port: Port, data: bytes) -> None:
         self._tell(Overheard(port, data))

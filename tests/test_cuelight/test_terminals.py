@@ -24,6 +24,7 @@ def test_keys_and_clicks_work_beside_a_device(desk, model):
     terminal.click(5, 1)
     assert decision(hook) == "allow"
     terminal.keys("1")
+    terminal.keys("C-z")
     hook = ask("make two")
     terminal.paste("a")
     terminal.keys("r")

@@ -153,6 +153,29 @@ def test_monitor_names_a_press_and_gives_the_device_back(desk):
     until(lambda: not pad.device.taken)
 
 
+def test_monitor_hears_a_device_again_after_a_replug(desk):
+    pad = desk.pad(wait=False)
+    monitor = desk.spawn("cuelight", "monitor")
+    assert "listening" in monitor.stderr.readline()
+    first = desk.midi_process()
+    pad.unplug()
+    until(lambda: desk.midi_process() != first)
+    desk.run("ports")  # it takes as long to list the ports as the new process does
+    pad.plug()
+    until(lambda: pad.tap((7, 0)) or select.select([monitor.stdout], [], [], 0.2)[0])
+    assert "Stop" in monitor.stdout.readline()
+
+
+def test_the_guided_test_goes_on_after_it_was_suspended(desk):
+    pad = desk.pad(wait=False)
+    guide = desk.spawn("cuelight", "profile", "test")
+    pad.shows(2, "running")
+    guide.send_signal(signal.SIGSTOP)
+    until(lambda: not pad.device.taken)
+    guide.send_signal(signal.SIGCONT)
+    pad.shows(2, "running")
+
+
 def test_the_guided_test_reports_a_wrong_control_and_nothing_personal(desk):
     pad = desk.pad(wait=False)
     guide = desk.spawn("cuelight", "profile", "test")
