@@ -20,6 +20,7 @@ from surface.midi.ports import Midi, system_midi
 
 SILENCE = 2.0
 STUCK = 30  # seconds in one call, after which the kernel ends us even if no parent is left to do it
+SIGNING_OFF = 2
 
 
 class Parent:
@@ -71,7 +72,10 @@ def main() -> None:
     signal.alarm(STUCK)
     match lines and msgspec.json.decode(lines[0], type=Start | Look):
         case Look(pairs):
-            parent.tell(_survey(system_midi(), pairs))
+            midi = system_midi()
+            parent.tell(_survey(midi, pairs))
+            signal.alarm(SIGNING_OFF)
+            midi.sign_off()  # a daemon may be using the device meanwhile
         case Start() as start:
             finder = Finder("midi", system_midi(), start, parent.tell, parent.wake)
             try:

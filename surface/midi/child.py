@@ -38,7 +38,7 @@ def survey(pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
         )
     except subprocess.TimeoutExpired:
         raise MidiError(f"the MIDI system did not answer in {SURVEY_PATIENCE} s") from None
-    if done.returncode or not done.stdout:
+    if not done.stdout.endswith(b"\n"):  # once it has answered, how it ends does not matter
         raise _crash(done.returncode, done.stderr)
     found = msgspec.json.decode(done.stdout, type=Survey)
     if found.failure:

@@ -1,6 +1,6 @@
 """The MIDI system behind one small interface: RtMidi used directly, or any other mido back end.
 
-There is no way to close a port here. It stays open until the process ends.
+A port stays open until its process ends, because closing one can crash or hang.
 """
 
 import os
@@ -35,6 +35,9 @@ class Midi(Protocol):
     def plug_stamp(self) -> object:
         """Changes when any device is plugged in, on systems that leave such a trace."""
 
+    def sign_off(self) -> None:
+        """Only for a process that has done its work, and can afford a crash."""
+
 
 def system_midi() -> Midi:
     module, _, api = os.environ.get("MIDO_BACKEND", "").partition("/")
@@ -53,13 +56,15 @@ class RtMidi:
         self.identity = f"JACK {server}" if self.name == "JACK" else self.name
         self._api = api
         self._listers: tuple[Any, Any] | None = None
+        self._clients = ExitStack()
+        _open_for_good.append(self._clients)
 
     def listing(self) -> Listing:
         with _translated(self.name):
             if self._listers is None:
                 with ExitStack() as undo:
                     self._listers = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
-                    undo.pop_all()
+                    self._clients.push(undo.pop_all())
             return Listing(*map(_names, self._listers))
 
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
@@ -81,6 +86,10 @@ class RtMidi:
 
     def plug_stamp(self) -> object:
         return os.stat("/dev/snd").st_mtime_ns if self.name == "ALSA" and os.path.isdir("/dev/snd") else None
+
+    def sign_off(self) -> None:
+        if self.name == "JACK":  # its server stalls every other client when one leaves without a word
+            self._clients.close()
 
     def _pair(
         self, reader_name: str, writer_name: str, connect: Callable[[Any, Any], None], receive: Receiver
@@ -109,7 +118,8 @@ class RtMidi:
             reader.ignore_types(sysex=False, timing=True, active_sense=True)
             connect(reader, writer)
             reader.set_callback(heard)
-            _open_for_good.append(undo.pop_all())
+            undo.callback(reader.cancel_callback)
+            self._clients.push(undo.pop_all())
         return send
 
     def _client(self, undo: ExitStack, direction: str, name: str = CLIENT) -> Any:
@@ -179,6 +189,9 @@ class MidoBackend:
 
     def plug_stamp(self) -> object:
         return getattr(self._backend.module, "plug_count", None)
+
+    def sign_off(self) -> None:
+        pass
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """An emulated device with a person in front of it, on JACK ports or on a socket."""
 
+import fcntl
 import os
 import socket
 import socketserver
@@ -163,11 +164,13 @@ def jack_server():
     variables = {"JACK_DEFAULT_SERVER": name, "JACK_NO_START_SERVER": "1", "JACK_NO_AUDIO_RESERVATION": "1"}
     os.environ.update(variables)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(
-        [jackd, "-n", name, *["-r", "-S", "-t", "50", "-d", "dummy", "-r", "48000", "-p", "128"]], **quiet
-    ) as server:
-        try:
-            subprocess.run([jack_wait, "-w", "-t", "10"], check=True, **quiet)
-            yield variables | {"MIDO_BACKEND": "mido.backends.rtmidi/UNIX_JACK"}
-        finally:
-            server.terminate()
+    options = ["-r", "-S", "-t", "50", "-d", "dummy", "-r", "48000", "-p", "128"]
+    with open(jackd) as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)  # servers that start together can all fail
+        with subprocess.Popen([jackd, "-n", name, *options], **quiet) as server:
+            try:
+                subprocess.run([jack_wait, "-w", "-t", "10"], check=True, **quiet)
+                fcntl.flock(turn, fcntl.LOCK_UN)
+                yield variables | {"MIDO_BACKEND": "mido.backends.rtmidi/UNIX_JACK"}
+            finally:
+                server.terminate()

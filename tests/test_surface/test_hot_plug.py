@@ -199,3 +199,12 @@ def test_the_emulator_command_is_a_device_like_any_other(desk, daemon):
     until(lambda: terminal.screen().count("███") == 3, explain=terminal.screen)
     terminal.click(7, 1)
     assert decision(hook) == "deny"
+
+
+def test_commands_that_look_at_the_ports_leave_a_pending_request_alone(desk, pad):
+    hook = desk.request("codex", "ls", timeout=600)
+    pad.lit((5, 1))
+    for command in "ports", "doctor", "ports":
+        desk.run(command)
+    pad.approve(1)
+    assert decision(hook) == "allow" and "is gone" not in desk.daemon_log()
