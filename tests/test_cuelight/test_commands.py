@@ -44,6 +44,7 @@ def test_a_socket_path_that_cannot_be_used_loses_nothing(desk):
 
 def test_with_no_midi_system_the_daemon_says_so_once_and_carries_on(desk):
     desk.daemon(env={"MIDO_BACKEND": "no_such_backend"})
+    until(lambda: "No MIDI system" in desk.daemon_log())
     assert desk.run("report", "idle", "--id", "x").returncode == 0
     assert desk.daemon_log().count("No MIDI system") == 1
     assert desk.run("doctor", env={"MIDO_BACKEND": "no_such_backend"}).returncode == 1

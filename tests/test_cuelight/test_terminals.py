@@ -24,7 +24,6 @@ def test_keys_and_clicks_work_beside_a_device(desk, model):
     terminal.click(5, 1)
     assert decision(hook) == "allow"
     terminal.keys("1")
-    terminal.keys("C-z")
     hook = ask("make two")
     terminal.paste("a")
     terminal.keys("r")
@@ -92,3 +91,12 @@ def test_go_there_runs_the_users_command_only_for_a_known_terminal(desk):
         pad.tap((0, line))
     until((desk.home / "raised").exists)
     assert until((desk.home / "raised").read_text) == "id:42\n"
+
+
+def test_ctrl_z_does_not_stop_the_virtual_pad(desk):
+    terminal = Terminal(desk, "sh", "-i")  # only a shell with job control lets Ctrl-Z stop a program
+    terminal.keys("cuelight daemon --virtual", "Enter")
+    terminal.shows("(emulated)")
+    terminal.keys("C-z")
+    desk.request("codex", "make one")
+    terminal.shows("make one")

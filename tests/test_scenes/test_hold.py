@@ -190,8 +190,8 @@ def test_input_counts_only_where_it_is_run(feeding, program, text):
     assert risk(feeding.format(program="wc -l", text=text)) is Risk.NONE
 
 
-def corpus():
-    text = "".join(path.read_text() for path in (HERE / "hold_corpus").iterdir()).replace("\n\t", "\0")
+def corpus(names):
+    text = "".join(path.read_text() for path in (HERE / "hold_corpus").glob(names)).replace("\n\t", "\0")
     lines = [line.replace("\0", "\n") for line in text.splitlines() if not line.startswith("#")]
     commands = {"risky": [], "plain": []}
     for line in lines:
@@ -200,11 +200,13 @@ def corpus():
     return commands["risky"], commands["plain"]
 
 
+# The third batch alone has 6% false alarms, so it counts only as part of the whole.
+@pytest.mark.parametrize("names", ["first.txt", "second.txt", "*.txt"])
 @pytest.mark.parametrize(
     "wrap", [str, lambda text: f"/bin/bash -lc {shlex.quote(text)}"], ids=["bare", "bash"]
 )
-def test_the_model_labelled_corpus(wrap):
-    risky, plain = corpus()
+def test_the_model_labelled_corpus(names, wrap):
+    risky, plain = corpus(names)
     missed = [command for command in risky if risk(wrap(command)) is not Risk.MATCH]
     false_alarms = [command for command in plain if risk(wrap(command)) is not Risk.NONE]
     assert len(missed) <= 0.05 * len(risky), missed

@@ -67,7 +67,7 @@ def test_a_press_that_arrives_after_its_request_has_gone_is_dropped(desk, tab):
     pad.reject(1)
     assert decision(first) == "deny"
     tab.armed(5, 1)
-    expect(tab.page.locator("pre").first).to_contain_text("ls second")
+    expect(tab.page.locator("pre").first).to_have_text("ls second in: /work/s1")
     with tab.page.expect_response("**/press"):
         delayed[0].continue_()
     tab.page.wait_for_event("response", lambda response: response.url.endswith("/alive"))
@@ -82,7 +82,7 @@ def test_a_finger_that_came_down_on_one_request_does_not_answer_the_next(desk, t
     second = desk.request("codex", "ls second")
     desk.pad().reject(1)
     assert decision(first) == "deny"
-    expect(tab.page.locator("pre").first).to_contain_text("ls second")
+    expect(tab.page.locator("pre").first).to_have_text("ls second in: /work/s1")
     tab.armed(5, 1)
     tab.page.mouse.up()
     tab.page.wait_for_event("response", lambda response: response.url.endswith("/alive"))
