@@ -13,6 +13,7 @@ from scenes.hold.quoting import unescape_c
 from scenes.hold.rough import statements_in
 from scenes.hold.shell import commands_in
 
+_BUILT_IN = frozenset(DEFAULT_PATTERNS)
 _PRINTERS = ("echo", "printf")
 _FILE_WRITERS = {"curl", "wget", "tee"}  # These write the files that their arguments name.
 _VARIABLE = re.compile(r"\$\{?(\w++)")
@@ -21,7 +22,7 @@ _VARIABLE = re.compile(r"\$\{?(\w++)")
 class Search:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self._patterns = compiled(patterns)
-        self._own_patterns = tuple(pattern for pattern in patterns if pattern not in DEFAULT_PATTERNS)
+        self._own_patterns = tuple(pattern for pattern in patterns if pattern not in _BUILT_IN)
         self._budget = Budget()
         self._reach: dict[Command, Reach] = {}
         self._stages: dict[str, list[Stage]] = {}  # by program
