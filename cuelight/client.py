@@ -3,11 +3,13 @@
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from cuelight import paths, transport, wire
+from cuelight.build import build
 from cuelight.errors import AlreadyRunning, NoDaemon, UserError
 
 START_PATIENCE = 10.0
@@ -19,16 +21,33 @@ def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) 
             link.sendall(wire.line(hello))
             reply: wire.Reply = msgspec.json.decode(lines.readline(), type=wire.Reply)
     except (OSError, msgspec.DecodeError) as error:
-        raise UserError(f"the daemon at {socket} does not answer ({error})") from None
+        raise UserError(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
     if isinstance(reply, wire.Error):
         raise UserError(reply.message)
     return reply
 
 
-def status(socket: Path) -> wire.Snapshot:
-    reply = send(socket, wire.Status(**wire.origin()))
+def status(socket: Path, patience: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
+    reply = send(socket, wire.Status(**wire.origin()), patience)
     assert isinstance(reply, wire.Snapshot)
     return reply
+
+
+def open_pad(socket: Path, lan: bool) -> wire.Ok:
+    reply = send(socket, wire.Pad(lan, **wire.origin()), START_PATIENCE)
+    assert isinstance(reply, wire.Ok)
+    return reply
+
+
+def other_version(snapshot: wire.Snapshot) -> wire.Trouble | None:
+    """If the daemon is not running the code that this command is."""
+    theirs = snapshot.daemon.build if snapshot.daemon else "an earlier version"
+    if theirs == build():
+        return None
+    fix = "run `cuelight restart`"
+    if transport.remote_name():
+        fix = f"install the same Cuelight on both machines, then {fix} beside the daemon"
+    return wire.Trouble("daemon", f"the daemon is from another version ({theirs}; this is {build()})", fix)
 
 
 def is_listening(socket: Path) -> bool:
@@ -41,18 +60,18 @@ def is_listening(socket: Path) -> bool:
     return True
 
 
-def ensure_daemon(socket: Path) -> bool:
+def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") -> bool:
     """Returns whether it had to start one."""
     if is_listening(socket):
         return False
     if transport.remote_name():
         raise NoDaemon(f"the link to the daemon at {socket} is down")
     daemon = subprocess.Popen(
-        [*paths.PYTHON, "cuelight", "daemon", "--socket", socket],
+        [*paths.PYTHON, "cuelight", "daemon", *flags, "--socket", socket, "--on-demand"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        cwd="/",
+        cwd=folder,
         env={name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"},
         start_new_session=True,
     )

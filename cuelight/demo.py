@@ -8,6 +8,7 @@ from pathlib import Path
 import anyio
 
 from cuelight import client, paths
+from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
 from cuelight.launch.lease import Lease
@@ -43,7 +44,7 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
 
     with tempfile.TemporaryDirectory(prefix="demo-", dir=paths.private(paths.runtime_folder())) as folder:
         own_socket, settings = Path(folder) / "sock", Settings(shared_codex=False, decision_log=False)
-        run_daemon(Options(own_socket, settings, profile, virtual=True, beside=beside))
+        run_daemon(Options(own_socket, Configuration(profile, settings), virtual=True, demo=beside))
     print("\n".join([*outcomes, "Now try it for real: `cuelight codex` or `cuelight claude`."]))
 
 

@@ -7,12 +7,11 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from cuelight import paths
-from hooks.definitions import DEFAULT_TIMEOUT
+from hooks.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
 from surface.toml_file import Table, convert, read_table
 
 FORMAT = 1
-LONGEST_WAIT = 86_400
 PLACEHOLDER = re.compile(r"\{(\w+)\}")  # in go_there
 
 Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
@@ -20,6 +19,7 @@ Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
 
 class Web(Table, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 7898
+    lan: bool = False
     address: str = ""
     certificate: str = ""
     key: str = ""
@@ -36,6 +36,7 @@ class Notifications(Table, frozen=True):
 class Settings(Table, frozen=True):
     format: int = FORMAT
     approval_timeout: Annotated[int, Meta(ge=1, le=LONGEST_WAIT)] = DEFAULT_TIMEOUT
+    headless_waits: bool = False
     hold: tuple[str, ...] = DEFAULT_PATTERNS
     hold_also: tuple[str, ...] = ()  # load_settings adds these to `hold`
     profile: str = ""

@@ -86,7 +86,12 @@ def _drawn(snapshot: Snapshot) -> "RenderableType":
     from surface.legend import Legend
 
     names = [f"{surface.name} ({surface.kind})" for surface in snapshot.surfaces]
-    surfaces = ", ".join(names) or "none, so requests go to the keyboard; try `cuelight pad`"
+    surfaces = ", ".join(names) or "none; plug in a device, or run `cuelight pad`"
+    surfaces += "; a push calls the phone" if snapshot.daemon and snapshot.daemon.phone_on_call else ""
     surfaces += f"; showing page {snapshot.page}" if snapshot.page > 1 else ""
-    notes = [Text(one_line(note, 600), "dim") for note in (f"Surfaces: {surfaces}", *snapshot.problems)]
-    return Group(Legend(snapshot.sessions), Text(), *notes)
+    mismatch = client.other_version(snapshot)
+    problems = [*([mismatch.line] if mismatch else []), *snapshot.problems]
+    notes = [Text(one_line(problem, 800), "yellow") for problem in problems]
+    return Group(
+        Legend(snapshot.sessions), Text(), Text(one_line(f"Surfaces: {surfaces}", 600), "dim"), *notes
+    )

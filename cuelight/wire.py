@@ -68,11 +68,15 @@ class Quit(Hello, frozen=True):
     pass
 
 
+class Restart(Hello, frozen=True):
+    pass
+
+
 class Pad(Hello, frozen=True):
     lan: bool = False
 
 
-Opening = Hook | Lease | Report | Status | Quit | Pad
+Opening = Hook | Lease | Report | Status | Quit | Restart | Pad
 
 
 def origin() -> dict[str, Any]:
@@ -85,10 +89,33 @@ def origin() -> dict[str, Any]:
 
 class Ok(Message, frozen=True, omit_defaults=True):
     url: str = ""
+    fingerprint: str = ""  # of the certificate at that URL
 
 
 class Error(Message, frozen=True):
     message: str
+
+
+class Trouble(msgspec.Struct, frozen=True):
+    part: str
+    detail: str
+    fix: str
+
+    @property
+    def line(self) -> str:
+        return f"{self.detail}; {self.fix}"
+
+
+class DaemonView(msgspec.Struct, frozen=True):
+    build: str
+    installed_at: str
+    started: float  # seconds since the epoch
+    on_demand: bool  # a launcher started it, and nobody has chosen its flags
+    approval_timeout: int
+    pad_url: str
+    lan_url: str
+    phone_on_call: bool
+    troubles: list[Trouble]
 
 
 class Snapshot(Message, frozen=True, tag="status"):
@@ -98,6 +125,7 @@ class Snapshot(Message, frozen=True, tag="status"):
     problems: list[str] = []
     shared_codex: str = ""
     page: int = 1  # the one that the surfaces show
+    daemon: DaemonView | None = None  # an earlier daemon does not say
 
 
 Reply = Ok | Error | Snapshot

@@ -10,6 +10,9 @@ from urllib.parse import quote
 
 RELAY = Path(__file__).resolve().with_name("relay.py")
 DEFAULT_TIMEOUT = 60
+LONGEST_WAIT = 86_400
+# Claude Code wants a number even for a request that has no deadline. These 23 days fit a JavaScript timer.
+_NO_LIMIT = {"codex": LONGEST_WAIT, "claude": 2_000_000}
 
 _SHARED = (
     "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse Stop SubagentStop SessionEnd"
@@ -20,21 +23,23 @@ EVENTS = {
 }
 _STATUS_TIMEOUT = 3  # the most that Codex allows for SessionEnd and Interrupt
 _OURS = re.compile(r" -I -S .*/hooks/relay\.py'? (codex|claude) .* 2>/dev/null \|\| true$", re.DOTALL)
+_TIMEOUT = re.compile(r" (\d+|auto|auto:\d+) 2>/dev/null \|\| true$")
 
 Definitions = dict[str, dict[str, list[dict[str, Any]]]]
 
 
 def definitions(
-    kind: str, socket: Path, timeout: int, launched: bool = False, label: str = ""
+    kind: str, socket: Path, limit: int | None = None, launched: bool = False, label: str = ""
 ) -> Definitions:
-    words = [sys.executable, "-I", "-S", str(RELAY), kind, str(socket), str(timeout)]
+    """With no `limit`, the daemon's settings say how long a request waits."""
+    words = [sys.executable, "-I", "-S", str(RELAY), kind, str(socket), f"auto:{limit}" if limit else "auto"]
     if launched:
         words.append(f"launched={quote(label, errors='replace')}" if label else "launched")
     # A missing script exits 2, which an agent would take for a refusal.
     command = shlex.join(words) + " 2>/dev/null || true"
 
     def handler(event: str) -> dict[str, Any]:
-        seconds = timeout + 5 if event == "PermissionRequest" else _STATUS_TIMEOUT
+        seconds = (limit or _NO_LIMIT[kind]) + 5 if event == "PermissionRequest" else _STATUS_TIMEOUT
         return {"type": "command", "command": command, "timeout": seconds}
 
     return {"hooks": {event: [{"hooks": [handler(event)]}] for event in EVENTS[kind]}}
@@ -43,6 +48,12 @@ def definitions(
 def is_ours(command: object) -> bool:
     """Also for a handler that another install of Cuelight wrote."""
     return isinstance(command, str) and bool(_OURS.search(command))
+
+
+def timeout_in(command: str) -> str:
+    """The TIMEOUT argument of one of our commands, as `relay.py` describes it."""
+    found = _TIMEOUT.search(command)
+    return found[1] if found else ""
 
 
 def codex_flags(hooks: Definitions) -> list[str]:

@@ -33,6 +33,15 @@ def without_hooks(text: str) -> str:
     return _without(text, keep=set()) if text.strip() else text
 
 
+def our_commands(text: str) -> list[str]:
+    events = _parse(text).get("hooks", {}) if text.strip() else {}
+    return [
+        events[event][at]["hooks"][position]["command"]
+        for event in events
+        for at, position in _ours(events, event)
+    ]
+
+
 def _without(text: str, keep: set[str]) -> str:
     """Leaves the first of ours for each event in `keep`, and no empty shell of the others."""
     for event in _parse(text).get("hooks", {}):

@@ -2,6 +2,9 @@
 
 It passes bytes to the daemon and prints the reply. Every import and every line is paid for on each
 tool call, so it uses built-in modules only. Whatever goes wrong, it prints nothing and exits 0.
+
+TIMEOUT is `auto`, where the daemon decides how long a request waits, or `auto:SECONDS` with a limit.
+A plain number makes every request a blocking one of that many seconds.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -11,55 +14,88 @@ import sys
 import time
 
 LIMIT = 16 << 20
+VARIABLES = (
+    b"CUELIGHT_HOST CUELIGHT_LEASE CLAUDE_PID CLAUDE_CONFIG_DIR HOME CLAUDE_JOB_DIR "
+    b"CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_ENTRYPOINT"
+)
+
+
+class Relay:
+    def __init__(self, kind: str, path: str, timeout: str, launched: str, payload: bytes | None) -> None:
+        self.started, env = time.time(), posix.environ
+        chunks, self.size = [payload or b""], len(payload or b"")
+        while payload is None and (chunk := posix.read(0, 1 << 16)):
+            self.size += len(chunk)
+            if self.size <= LIMIT:
+                chunks.append(chunk)
+        self.payload = b"".join(chunks) if self.size <= LIMIT else b""
+        self.kind, self.timeout, self.launched, self.decided = kind, timeout, launched, False
+        self.is_remote = bool(env.get(b"CUELIGHT_HOST"))
+        self.address = (self.is_remote and env.get(b"CUELIGHT_SOCKET")) or path
+
+    def call(self, waited: str = "") -> None:
+        """`waited` is set when the request is made again, to the seconds since the first try."""
+        self.socket_file = posix.stat(self.address)
+        if not self.is_remote and self.socket_file.st_uid != posix.getuid():
+            raise PermissionError
+        seconds = self.timeout.lstrip("auto:") or "60"  # an earlier daemon needs a number
+        facts = f"{posix.getpid()}\0{self.started}\0{seconds}\0{self.launched}\0{posix.uname()[1]}".encode()
+        variables = [posix.environ.get(name, b"") for name in VARIABLES.split()]
+        context = b"\0".join([facts, *variables, self.timeout.encode(), waited.encode()])
+        sizes = f'"context":{len(context)},"payload":{self.size}'
+        header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
+        self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""
+        self.link.settimeout(1)
+        self.link.connect(self.address)
+        self.link.sendall(header.encode() + context + self.payload)
+
+    def hear(self, patience: float) -> bool:
+        """Returns whether the daemon has replied. "." is a heartbeat, and "=" starts the line to print."""
+        self.link.settimeout(patience)
+        if not (chunk := self.link.recv(1 << 16)):
+            raise ConnectionError
+        self._heard = (self._heard + chunk).lstrip(b".\n")
+        if not self._heard:
+            self._say(b".\n")
+        if not self._heard.endswith(b"\n"):
+            return False
+        output = self._heard[1:-1] if self._heard[:1] == b"=" else b""
+        self.decided = bool(output)
+        while output:
+            output = output[posix.write(1, output) :]
+        if self.decided:
+            self._say(b"!\n")
+        return True
+
+    def _say(self, word: bytes) -> None:
+        try:  # noqa: SIM105 (contextlib is a costly import)
+            self.link.sendall(word)
+        except OSError:
+            pass  # the reply may already be on its way
 
 
 def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes | None = None) -> None:
-    started, env = time.time(), posix.environ
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.alarm(2)
-    chunks, size = [payload or b""], len(payload or b"")
-    while payload is None and (chunk := posix.read(0, 1 << 16)):
-        size += len(chunk)
-        if size <= LIMIT:
-            chunks.append(chunk)
-
+    this = Relay(kind, path, timeout, launched, payload)
     _signal.alarm(1)
-    host = env.get(b"CUELIGHT_HOST", b"")
-    address = (host and env.get(b"CUELIGHT_SOCKET")) or path
-    if not host and posix.stat(address).st_uid != posix.getuid():
-        return
-    facts = f"{posix.getpid()}\0{started}\0{timeout}\0{launched}\0{posix.uname()[1]}".encode()
-    names = (
-        b"CUELIGHT_HOST",
-        b"CUELIGHT_LEASE",
-        b"CLAUDE_PID",
-        b"CLAUDE_CONFIG_DIR",
-        b"HOME",
-        b"CLAUDE_JOB_DIR",
-    )
-    context = b"\0".join([facts] + [env.get(name, b"") for name in names])
-    header = f'{{"version":1,"type":"hook","kind":"{kind}","context":{len(context)},"payload":{size}}}\n'
-    link = _socket.socket(_socket.AF_UNIX)
-    link.connect(address)
-    link.sendall(b"".join([header.encode(), context, *(chunks if size <= LIMIT else ())]))
+    # The search spares other events the import. The vigil checks what it has found.
+    may_have_dialog = kind == "claude" and timeout[:4] == "auto" and b'"PermissionRequest"' in this.payload
+    try:
+        this.call()
+        is_connected = True
+    except OSError:
+        is_connected = False
+    if may_have_dialog:
+        _signal.alarm(0)
+        sys.path.insert(0, __file__.rpartition("/hooks/")[0])
+        from hooks.claude.vigil import keep_vigil
 
-    # "." is a heartbeat, which we return. "=" starts the one line to print.
-    heard = b""
-    while chunk := link.recv(1 << 16):
-        _signal.alarm(3)
-        heard = (heard + chunk).lstrip(b".\n")
-        if not heard:
-            try:  # noqa: SIM105 (contextlib is a costly import)
-                link.sendall(b".\n")
-            except BrokenPipeError:
-                pass  # the answer may already be on its way
-        elif heard.endswith(b"\n"):
-            output = heard[1:-1] if heard[:1] == b"=" else b""
-            while output:
-                output = output[posix.write(1, output) :]
-                if not output:
-                    link.sendall(b"!\n")
+        if keep_vigil(this, is_connected):
             return
+        _signal.alarm(1)
+    while is_connected and not this.hear(3):
+        _signal.alarm(3)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
+from hooks.patience import Patience
 from hooks.payload import Payload
 from scenes.messages import Answer, Ask, News, Order, Receipt, Source, Withdraw
 from scenes.model import MAX_REQUESTS, Ending, Prompt, Request
@@ -23,7 +24,8 @@ class Call(Protocol):
     """One run of the relay, blocked until it has a reply."""
 
     started: float  # seconds since the epoch, by the agent's clock
-    timeout: float
+    patience: Patience
+    is_repeat: bool  # an earlier connection brought this request, or would have, and its prompt is still up
     on_gone: Callable[[], None] | None
 
     @property
@@ -72,7 +74,10 @@ class HookSession:
         if not isinstance(order, Answer) or not (asked := self._asked.get(order.id)):
             return
         call, asked.call = asked.call, None
-        if order.ending in (Ending.CHOSEN, Ending.WITHDRAWN) or len(self._asked) > MAX_REQUESTS:
+        prompt_stays = (
+            order.ending in (Ending.EXPIRED, Ending.HANDED_BACK) and asked.prompt is not Prompt.NONE
+        )
+        if not prompt_stays or len(self._asked) > MAX_REQUESTS:
             del self._asked[order.id]
         if call and order.index is not None:
             self._chosen(asked, order.index)

@@ -3,13 +3,13 @@
 Invariants:
 - A request has exactly one ending, reported by `_close` to the source that asked.
 - A choice comes only from `_act`, for a target that the pressed surface has armed at that moment.
-- Nothing that blocks an agent outlives its timeout or the last surface by more than a few events.
+- Nothing that blocks an agent outlives its timeout or its grace period by more than a few events.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from scenes import legend
+from scenes.attendance import Attendance
 from scenes.events import (
     Attached,
     Detached,
@@ -19,18 +19,24 @@ from scenes.events import (
     Joined,
     Leased,
     Outcome,
+    PhoneOnCall,
     Raise,
     Refused,
     Released,
+    Reopening,
+    Reserved,
+    Restored,
+    Ruled,
     Said,
+    Slept,
     Watched,
 )
 from scenes.frame import ANSWERS, Action, Frame, Target
-from scenes.hold import DEFAULT_PATTERNS
 from scenes.legend import RowView
 from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
 from scenes.model import (
     LONGEST_LABEL,
+    LONGEST_PATH,
     MAX_AGENTS,
     MAX_PENDING,
     MAX_PENDING_TEXT,
@@ -38,6 +44,7 @@ from scenes.model import (
     WAITING,
     AgentId,
     Ending,
+    Place,
     Prompt,
     Request,
     State,
@@ -46,28 +53,24 @@ from scenes.paint import paint
 from scenes.presenting import presentable
 from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows
+from scenes.rules import Rules
 from scenes.text import one_line
 from scenes.touches import Down, Quiet, Unsure, Up
 
 SUCCESS_SHOWN = 2.0
+RESERVED_FOR = 15.0
 MAX_NAMES = 64
 AGED_AT_ONCE = 16  # rows and requests; when all fall due together, the rest wait for the next event
-
-
-@dataclass(frozen=True)
-class Rules:
-    hold: Sequence[str] = DEFAULT_PATTERNS
-    expire_after: float = 3600.0
-    dim_after: float = 0.0  # never
 
 
 class Board:
     def __init__(self, rules: Rules, now: float) -> None:
         self.rows = Rows()
+        self.attendance = Attendance()
         self.page = 0
         self.selected: Row | None = None
         self._rules = rules
-        self._now = self._changed_at = now
+        self._now = self._changed_at = self._reserved_until = now
         self._last_serial = self._pending_count = self._pending_text = 0
         self._panels: dict[str, Panel] = {}
         self._effects: list[Effect] = []
@@ -79,6 +82,10 @@ class Board:
 
     def apply(self, event: Event, now: float) -> list[Effect]:
         self._now = now
+        if isinstance(event, Slept):  # before anything can fall due
+            self._postpone(event.seconds)
+        if now > self._reserved_until:
+            self.rows.reserved.clear()
         if self._row_deadlines and min(self._row_deadlines.values()) <= now:
             self._age_some()
             self._repaint()
@@ -100,7 +107,14 @@ class Board:
         )
 
     def view(self, row: Row, now: float) -> RowView:
-        return legend.view(row, row is self.selected, now)
+        return legend.view(row, row is self.selected, now, self.ends_at)
+
+    def ends_at(self, pending: Pending) -> float | None:
+        """When it will stop waiting for a press, if nothing changes."""
+        if pending.deadline is None:
+            return None
+        hands_back_at = self.attendance.hands_back_at(pending.request)
+        return pending.deadline if hands_back_at is None else min(pending.deadline, hands_back_at)
 
     def take_changed(self) -> set[Row]:
         """The rows that may read differently since the last call."""
@@ -130,14 +144,26 @@ class Board:
                 if row := self.rows.find(agent):
                     row.watched = True
                     self._touched.add(row)
+            case Restored(place, quiet_for):
+                self._restore(place, quiet_for)
+            case Reserved(place):
+                self.rows.reserved[place.index] = place
+                self._reserved_until = self._now + RESERVED_FOR
+            case Ruled(rules):
+                self._rules = rules
+                self._reconsider(self.rows)
             case Attached(surface):
                 self._panels[surface] = Panel(self._now)
                 self._changed_at = self._now
+                self._attend(surface, True)
             case Detached(surface):
                 self._panels.pop(surface, None)
-                if not self._panels:
-                    self._row_deadlines |= {row: self._now for row in self.rows if row.queue}
-                    self._age_some()
+                self._attend(surface, False)
+            case Reopening(devices, under_way):
+                self._attend(devices, under_way)
+            case PhoneOnCall(on_call):
+                self.attendance.set_phone(on_call, self._now)
+                self._reconsider(row for row in self.rows if row.queue)
             case Unsure(surface) if surface in self._panels:
                 self._panels[surface].start_afresh(self._now)
             case Down(surface, control, shown, at) if surface in self._panels:
@@ -169,7 +195,7 @@ class Board:
             case Describe(label, cwd):
                 if not (row.lease and row.label):  # a launcher's label and directory are its user's choice
                     row.label = one_line(label, LONGEST_LABEL) or row.label
-                    row.cwd = one_line(cwd, 1024) or row.cwd
+                    row.cwd = one_line(cwd, LONGEST_PATH) or row.cwd
             case Report():
                 if said.agent in (row.agent, row.lease):
                     self._report(row, said.news, said.source)
@@ -184,13 +210,24 @@ class Board:
         self._release_blocked(row)
 
     def _open(self, agent: AgentId, preferred: int | None = None) -> Row | None:
-        index = self.rows.free_index(preferred)
+        place = self.rows.reserved_for(agent)
+        index = place.index if place else self.rows.free_index(preferred)
         if index is None:
             self._effects.append(Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return None
         row = Row(index, self._new_serial(), agent, since=self._now, heard=self._now)
         self.rows.add(row)
+        if place:
+            row.take_over(place)
         return row
+
+    def _restore(self, place: Place, quiet_for: float) -> None:
+        self.rows.reserved[place.index] = place
+        if row := self._open(place.names[-1]):
+            for name in place.names:
+                self.rows.name(row, name)
+            row.heard -= quiet_for
+            self._touched.add(row)
 
     def _lease(self, event: Leased) -> None:
         row = self.rows.find(event.agent)
@@ -248,7 +285,7 @@ class Board:
         row.queue.append(pending)
         self._pending_count += 1
         self._pending_text += len(request.detail)
-        if deadline is not None and not (self._panels and pending.answerable):
+        if request.blocks and not (pending.answerable and self.attendance.attends(request)):
             self._close(row, pending, Ending.HANDED_BACK)
 
     def _no_room_for(self, request: Request, row: Row) -> str:
@@ -352,6 +389,24 @@ class Board:
 
     # Time
 
+    def _attend(self, name: str, present: bool) -> None:
+        self.attendance.set_present(name, present, self._now)
+        if not self._panels:
+            self._reconsider(row for row in self.rows if row.queue)
+
+    def _reconsider(self, rows: Iterable[Row]) -> None:
+        """Their deadlines may have come nearer. Ageing a row works them out afresh."""
+        self._row_deadlines |= dict.fromkeys(rows, self._now)
+        self._age_some()
+
+    def _postpone(self, seconds: float) -> None:
+        self.attendance.postpone(seconds)
+        self._reserved_until += seconds
+        for row in self.rows:
+            for pending in row.queue:
+                if pending.deadline is not None:
+                    pending.deadline += seconds
+
     def _age_some(self) -> None:
         work = 0
         for row in [row for row, due in self._row_deadlines.items() if due <= self._now]:
@@ -364,10 +419,11 @@ class Board:
         now = self._now
         self._touched.add(row)
         for pending in list(row.queue):
-            if pending.deadline is not None and pending.deadline <= now:
-                self._close(row, pending, Ending.EXPIRED)
-            elif pending.deadline is not None and not self._panels:
-                self._close(row, pending, Ending.HANDED_BACK)
+            ends_at = self.ends_at(pending)
+            if ends_at is not None and ends_at <= now:
+                self._close(
+                    row, pending, Ending.EXPIRED if ends_at == pending.deadline else Ending.HANDED_BACK
+                )
         self._release_blocked(row)
         if row.reported is State.SUCCESS and now >= row.since + SUCCESS_SHOWN:
             row.reported = State.IDLE
@@ -385,9 +441,7 @@ class Board:
         return row.heard + self._rules.expire_after
 
     def _schedule(self, row: Row) -> None:
-        times = [each.deadline for each in row.queue]
-        if not self._panels and any(times):
-            times.append(self._now)
+        times = [self.ends_at(each) for each in row.queue]
         times.append(self._leaves_at(row))
         if row.guarded_until > self._now:
             times.append(row.guarded_until)

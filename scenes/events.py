@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from scenes.legend import Who
 from scenes.messages import News, Order, Source
-from scenes.model import AgentId, Request, Terminal
+from scenes.model import AgentId, Place, Request, Terminal
+from scenes.rules import Rules
 from scenes.touches import Touch
 
 
@@ -58,11 +59,55 @@ class Detached:
 
 
 @dataclass(frozen=True)
+class Reopening:
+    """While it is under way, devices that have only been closed for a moment count as present."""
+
+    devices: str
+    under_way: bool
+
+
+@dataclass(frozen=True)
+class PhoneOnCall:
+    """Whether a push would bring a paired phone to the pad."""
+
+    on_call: bool
+
+
+@dataclass(frozen=True)
+class Slept:
+    """The machine was asleep, and that time is not held against any request."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A row of the last daemon, whose agent has said nothing for `quiet_for` seconds."""
+
+    place: Place
+    quiet_for: float = 0.0
+
+
+@dataclass(frozen=True)
+class Reserved:
+    """A row of the last daemon that stays dark until its agent returns, and is soon given up."""
+
+    place: Place
+
+
+@dataclass(frozen=True)
+class Ruled:
+    rules: Rules
+
+
+@dataclass(frozen=True)
 class Tick:
     pass
 
 
-Event = Said | Leased | Released | Joined | Watched | Attached | Detached | Touch | Tick
+Presence = Attached | Detached | Reopening | PhoneOnCall
+Seating = Leased | Released | Joined | Watched | Restored | Reserved
+Event = Said | Seating | Presence | Touch | Slept | Ruled | Tick
 
 
 @dataclass(frozen=True)

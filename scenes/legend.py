@@ -1,6 +1,8 @@
 """The board in words, as `status --json` prints it. All its text is already safe to show."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from math import ceil
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ class RequestView(Struct, frozen=True):
     options: tuple[str, ...]
     hold: bool
     offered: bool
+    seconds_left: int | None = None  # None if it has no deadline
 
 
 class RowView(Struct, frozen=True):
@@ -82,7 +85,7 @@ def who(row: Row) -> Who:
     return Who(host, kind, session, row.label or _project(row.cwd) or session, row.cwd)
 
 
-def view(row: Row, selected: bool, now: float) -> RowView:
+def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], float | None]) -> RowView:
     front, offered, state, agent = row.front, row.offered, row.state, who(row)
     return RowView(
         kind=agent.kind,
@@ -103,7 +106,9 @@ def view(row: Row, selected: bool, now: float) -> RowView:
         message=row.message,
         asking=front.request.summary if front else "",
         waiting_seconds=int(now - (front or row).since) if state in WAITING else None,
-        requests=tuple(_request(pending, pending is offered) for pending in row.queue if pending.answerable),
+        requests=tuple(
+            _request(each, each is offered, ends_at(each), now) for each in row.queue if each.answerable
+        ),
     )
 
 
@@ -112,8 +117,8 @@ def _project(cwd: str) -> str:
     return one_line(PurePosixPath(cwd).name, 80)
 
 
-def _request(pending: Pending, offered: bool) -> RequestView:
-    request = pending.request
+def _request(pending: Pending, offered: bool, ends_at: float | None, now: float) -> RequestView:
+    request, left = pending.request, None if ends_at is None else max(0, ceil(ends_at - now))
     return RequestView(
-        one_line(request.id, 256), request.tool, request.summary, request.options, request.hold, offered
+        one_line(request.id, 256), request.tool, request.summary, request.options, request.hold, offered, left
     )

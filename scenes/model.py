@@ -11,6 +11,7 @@ MAX_PENDING = 1024  # for all agents together
 MAX_PENDING_TEXT = 16_000_000  # characters of detail
 MAX_OPTIONS = 4
 LONGEST_LABEL = 80
+LONGEST_PATH = 1024
 LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
 
@@ -67,12 +68,28 @@ class Request(Struct, frozen=True):
     timeout: Annotated[float, Meta(gt=0, le=86400)] | None = None
     rank: int = 0  # among prompts that are all shown, the lowest rank is in front
     hold: bool = False  # Approve must be held, whatever the command; the summary says why
+    free: bool = False  # the `timeout` is only a limit that its user chose; nothing is blocked meanwhile
+
+    @property
+    def blocks(self) -> bool:
+        return self.timeout is not None and not self.free
 
     @property
     def choices(self) -> tuple[str, ...]:
         if self.keyboard_only or len(self.options) > MAX_OPTIONS:
             return ()
         return self.options if self.question else ("approve", "reject")
+
+
+class Place(Struct, frozen=True):
+    """What a row keeps through a restart. It holds nothing of any request."""
+
+    index: Annotated[int, Meta(ge=0, lt=MAX_AGENTS)]
+    names: Annotated[tuple[AgentId, ...], Meta(min_length=1)]  # the conversation that it shows comes last
+    label: str
+    cwd: str
+    state: State
+    unread: bool
 
 
 class Terminal(Struct, frozen=True):

@@ -5,7 +5,20 @@ from dataclasses import dataclass, field
 
 from scenes.frame import ACCENTS, Colour
 from scenes.messages import Source
-from scenes.model import MAX_AGENTS, ROWS_PER_PAGE, WAITING, AgentId, Prompt, Request, State, Terminal
+from scenes.model import (
+    LONGEST_LABEL,
+    LONGEST_PATH,
+    MAX_AGENTS,
+    ROWS_PER_PAGE,
+    WAITING,
+    AgentId,
+    Place,
+    Prompt,
+    Request,
+    State,
+    Terminal,
+)
+from scenes.text import one_line
 
 
 @dataclass(eq=False)
@@ -57,6 +70,7 @@ class Row:
     cwd: str = ""
     message: str = ""
     reported: State = State.IDLE
+    state_before_restart: State = State.IDLE
     unread: bool = False
     queue: list[Pending] = field(default_factory=list)
     stop: Offer | None = None
@@ -98,6 +112,11 @@ class Row:
             return self.reported
         return State.WAITING_FOR_REPLY if front.request.question else State.WAITING_FOR_APPROVAL
 
+    def take_over(self, place: Place) -> None:
+        self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, LONGEST_PATH)
+        self.reported = self.state_before_restart = place.state
+        self.unread = place.unread
+
     @property
     def stopping(self) -> bool:
         return self.stop is not None and self.stop.taken
@@ -107,6 +126,7 @@ class Rows:
     def __init__(self) -> None:
         self._by_index: dict[int, Row] = {}
         self._by_name: dict[AgentId, Row] = {}
+        self.reserved: dict[int, Place] = {}  # by index
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._by_index.values())
@@ -119,12 +139,16 @@ class Rows:
         return [self._by_index[index] for index in indexes if index in self._by_index]
 
     def free_index(self, preferred: int | None) -> int | None:
-        if preferred is not None and 0 <= preferred < MAX_AGENTS and preferred not in self._by_index:
-            return preferred
-        return next((index for index in range(MAX_AGENTS) if index not in self._by_index), None)
+        """A reserved row is given away only when no other is left."""
+        free = [index for index in range(MAX_AGENTS) if index not in self._by_index]
+        return min(free, key=lambda index: (index in self.reserved, index != preferred), default=None)
+
+    def reserved_for(self, agent: AgentId) -> Place | None:
+        return next((place for place in self.reserved.values() if agent in place.names), None)
 
     def add(self, row: Row) -> None:
         self._by_index[row.index] = row
+        self.reserved.pop(row.index, None)
         self.name(row, row.agent)
 
     def name(self, row: Row, agent: AgentId) -> None:

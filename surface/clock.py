@@ -13,3 +13,8 @@ LATE = 0.25
 
 def now() -> float:
     return time.clock_gettime(_CLOCK)
+
+
+def time_asleep() -> float:
+    """Grows by the length of each sleep, which Python's own monotonic clock leaves out."""
+    return now() - time.monotonic()

@@ -1,4 +1,4 @@
-"""What can be wrong with a file or a device. Each reads as one line."""
+"""What can be wrong with a file, a device or a listener. Each reads as one line."""
 
 from pathlib import Path
 
@@ -16,3 +16,9 @@ class MidiError(Exception):
 
 class NoSuchPort(Exception):
     pass
+
+
+class CannotListen(Exception):
+    def __init__(self, reason: str, fix: str) -> None:
+        super().__init__(reason)
+        self.fix = fix

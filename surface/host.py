@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from scenes.board import Board
+from scenes.events import Reopening
 from scenes.frame import Frame
 from scenes.legend import SurfaceView
 from scenes.touches import Touch
@@ -16,7 +17,7 @@ class Host(Protocol):
 
     def detach(self, surface_id: str) -> None: ...
 
-    def apply(self, event: Touch) -> None: ...
+    def apply(self, event: Touch | Reopening) -> None: ...
 
     async def beat(self) -> None:
         """Waits for the half-second tick that every poller shares, to keep wake-ups few."""

@@ -80,6 +80,8 @@ def _notes(row: RowView) -> list[Text]:
     note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), offered.summary)
     if offered.hold:
         note.append(" (hold to approve)", "bold red")
+    if offered.seconds_left is not None:
+        note.append(f" ({_duration(offered.seconds_left)} left)", "yellow")
     if len(row.requests) > 1:
         note.append(f" (+{len(row.requests) - 1} more)", "dim")
     options = [Text(f"pad {pad}: {option}", INKS["lilac"]) for pad, option in enumerate(offered.options, 5)]

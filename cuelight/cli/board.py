@@ -25,18 +25,23 @@ def daemon(
     web: Annotated[bool, Option("--web", help="Serve the browser pad on loopback.")] = False,
     lan: Annotated[bool, Option("--lan", help="Also serve it to phones, over TLS.")] = False,
     address: Annotated[str | None, Option(help="The one address that --lan binds.")] = None,
+    on_demand: Annotated[bool, Option("--on-demand", hidden=True)] = False,
+    in_place: Annotated[bool, Option("--in-place-of-another", hidden=True)] = False,
 ) -> None:
     """Run the daemon in the foreground."""
-    from msgspec.structs import replace
-
-    from cuelight.daemon.main import Options, run_daemon
-    from cuelight.settings import load_settings
+    from cuelight.daemon.configuration import Configuration
+    from cuelight.daemon.life import live
+    from cuelight.daemon.main import Options
+    from cuelight.daemon.pad_service import PadFlags
 
     if address and not lan:
         raise UserError("--address goes with --lan")
-    settings = load_settings()
-    settings = replace(settings, web=replace(settings.web, address=address or settings.web.address))
-    run_daemon(Options(paths.socket_path(socket), settings, profile, source, sink, virtual, web, lan))
+    on_demand = on_demand and not (profile or source or sink or web or lan)
+    flags = PadFlags(web, lan, address)
+    live(
+        Options(paths.socket_path(socket), Configuration(profile), source, sink, virtual, flags, on_demand),
+        in_place,
+    )
 
 
 @app.command()
@@ -48,6 +53,14 @@ def quit(socket: Socket = None) -> None:
         client.quit_daemon(paths.socket_path(socket))
     except NoDaemon:
         print("No daemon is running.")
+
+
+@app.command()
+def restart(socket: Socket = None) -> None:
+    """Restart the daemon, keeping its rows and flags."""
+    from cuelight.restart import restart
+
+    print(restart(paths.socket_path(socket)))
 
 
 @app.command()
@@ -67,16 +80,20 @@ def status(
 @app.command()
 def pad(
     socket: Socket = None,
-    lan: Annotated[bool, Option("--lan", help="Pair a phone with a daemon that runs with --lan.")] = False,
+    lan: Annotated[bool, Option("--lan", help="Pair a phone, turning the LAN on if need be.")] = False,
+    address: Annotated[str | None, Option(help="With --lan: the address that the phone can reach.")] = None,
+    yes: Annotated[bool, Option("--yes", help="With --lan: turn the LAN on without asking.")] = False,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
     list_devices: Annotated[bool, Option("--list", help="List the paired devices.")] = False,
     revoke: Annotated[str | None, Option(metavar="ID|all", help="Unpair a device.")] = None,
 ) -> None:
     """Open the browser pad, or pair a phone."""
-    from cuelight import client, wire
+    from cuelight import client
     from surface.web.access import Access
     from surface.web.invitation import show_invitation
 
+    if (address or yes) and not lan:
+        raise UserError("--address and --yes go with --lan")
     access = Access(paths.pad_folder())
     if revoke:
         doomed = [device for device in access.devices() if revoke in ("all", device.id)]
@@ -90,15 +107,18 @@ def pad(
             f"{each.id}  {each.paired.astimezone():%Y-%m-%d %H:%M}  {each.name}" for each in access.devices()
         ]
         print("\n".join(lines) or "No device is paired.")
+    elif lan:
+        from cuelight.setup import phone
+
+        served = phone.lan_pad(paths.socket_path(socket), address, yes)
+        phone.explain(served)
+        show_invitation(access.invite(served.url), as_qr_code=True)
     else:
-        if not lan:
-            client.ensure_daemon(paths.socket_path(socket))
-        reply = client.send(paths.socket_path(socket), wire.Pad(lan, **wire.origin()), client.START_PATIENCE)
-        assert isinstance(reply, wire.Ok)
-        link = access.invite(reply.url)
-        show_invitation(link, as_qr_code=lan)
+        client.ensure_daemon(paths.socket_path(socket))
+        link = access.invite(client.open_pad(paths.socket_path(socket), lan=False).url)
+        show_invitation(link, as_qr_code=False)
         has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
-        if has_screen and not (lan or no_browser):  # else a text browser would use the link up
+        if has_screen and not no_browser:  # else a text browser would use the link up
             import webbrowser
 
             webbrowser.open(link)

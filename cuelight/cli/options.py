@@ -19,7 +19,11 @@ Label = Annotated[str | None, Option(help="The row's name. By default, this dire
 Timeout = Annotated[
     int | None,
     Option(
-        "--approval-timeout", min=1, max=86_400, metavar="SECONDS", help="How long a hook waits for a press."
+        "--approval-timeout",
+        min=1,
+        max=86_400,
+        metavar="SECONDS",
+        help="The longest that a hook waits for a press.",
     ),
 ]
 NoTitle = Annotated[bool, Option("--no-terminal-title", help="Leave the terminal's title alone.")]

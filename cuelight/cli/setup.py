@@ -23,9 +23,9 @@ class Installable(StrEnum):
 @app.command()
 def hooks(agent: Agent, timeout: Timeout = None, socket: Socket = None) -> None:
     """Print an agent's hook definitions."""
-    from cuelight.setup.agent_hooks import global_hooks
+    from hooks.definitions import definitions
 
-    print(json.dumps(global_hooks(agent, paths.socket_path(socket), timeout), indent=2))
+    print(json.dumps(definitions(agent, paths.socket_path(socket), timeout), indent=2))
 
 
 @app.command()
@@ -34,11 +34,12 @@ def install(
 ) -> None:
     """Add global hooks, or a login service."""
     from cuelight.setup import agent_hooks, service
+    from hooks.definitions import definitions
 
     if what is Installable.SERVICE:
         service.install(socket and paths.socket_path(socket), dry_run)
     else:
-        agent_hooks.install(what, agent_hooks.global_hooks(what, paths.socket_path(socket), timeout), dry_run)
+        agent_hooks.install(what, definitions(what, paths.socket_path(socket), timeout), dry_run)
 
 
 @app.command()

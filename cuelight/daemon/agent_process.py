@@ -1,5 +1,6 @@
 """Finds the agent's process behind a hook, as far as this machine can see it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -8,8 +9,11 @@ import psutil
 
 from cuelight.daemon.relay_call import RelayCall
 from cuelight.processes import ancestors, is_alive, is_named
+from hooks.claude.audience import audience
 from hooks.claude.status import Role, Status, read_role, read_status
+from hooks.codex.arguments import read_arguments
 from hooks.identity import Origin
+from hooks.patience import Audience
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,17 @@ class AgentProcess:
     def is_parked(self) -> bool:
         role = self.role()
         return bool(role and role.parked_job_id)
+
+
+def audience_of(kind: str, agent: AgentProcess, call: RelayCall) -> Audience:
+    if not call.is_automatic:
+        return Audience.UNKNOWN  # hooks with a plain number wait for that long, whoever runs them
+    if kind == "claude":
+        return audience(call.claude_attended, call.claude_entrypoint, bool(agent.origin.job))
+    with suppress(psutil.Error):
+        if agent.process and read_arguments(agent.process.cmdline()[1:]).is_headless:
+            return Audience.NOBODY
+    return Audience.UNKNOWN
 
 
 def find_agent(kind: str, call: RelayCall) -> AgentProcess:

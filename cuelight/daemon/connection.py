@@ -77,7 +77,7 @@ class Connection(asyncio.Protocol):
             self._transport.write(data)
         if not self._has_room() or (data and is_behind):
             log.warning("Dropped a client that does not read")
-            self._cut_off()
+            self.cut_off()
 
     def finish(self, last: Message | bytes) -> None:
         self._is_dismissed = True
@@ -91,8 +91,13 @@ class Connection(asyncio.Protocol):
         self.finish(wire.Error(reason))
         self._closed()
 
+    def cut_off(self) -> None:
+        self._is_dismissed = True
+        if self in self._clients.connections:  # asyncio fails if asked to abort what it has closed
+            self._transport.abort()
+
     def abort(self) -> None:
-        self._cut_off()
+        self.cut_off()
         self._closed()
 
     def local_process(self, claimed_pid: int, host: str) -> psutil.Process | None:
@@ -137,11 +142,6 @@ class Connection(asyncio.Protocol):
             self.abort()
         else:
             self.write(self._heartbeat)
-
-    def _cut_off(self) -> None:
-        self._is_dismissed = True
-        if self in self._clients.connections:  # asyncio fails if asked to abort what it has closed
-            self._transport.abort()
 
     def _ask_for_turn(self) -> None:
         if not self._is_busy:

@@ -7,22 +7,25 @@ row; otherwise it gets a row of its own, which ends with its process.
 
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import anyio.lowlevel
+import psutil
 
-from cuelight.daemon.agent_process import AgentProcess, find_agent
+from cuelight.daemon.agent_process import AgentProcess, audience_of, find_agent
 from cuelight.daemon.chosen_modes import ChosenModes
 from cuelight.daemon.hub import Hub, contained
 from cuelight.daemon.launchers import Launchers
 from cuelight.daemon.relay_call import RelayCall
+from cuelight.daemon.saved_board import SavedConversation, SavedProcess
 from hooks.claude.hooks import ClaudeSession
 from hooks.claude.status import Role, Status
 from hooks.codex.hooks import CodexSession
 from hooks.codex.notify import Notice
 from hooks.definitions import EVENTS
 from hooks.identity import Launcher, Origin, has_handed_over
+from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import HookSession
 from scenes.events import Effect, Forgotten, Joined, Said, Watched
@@ -72,6 +75,32 @@ class Conversations:
                         else:
                             self._read_status(name, followed)
                     await anyio.lowlevel.checkpoint()  # a press goes first
+
+    # Across a restart
+
+    def follows(self, name: AgentId) -> bool:
+        return name in self._followed
+
+    def saved(self, name: AgentId) -> SavedConversation | None:
+        """None unless we watch its process."""
+        followed = self._followed.get(name)
+        if not (followed and followed.caller and followed.agent.process):
+            return None
+        agent, process = followed.agent, SavedProcess.of(followed.agent.process)
+        folder = str(agent.claude_folder) if agent.claude_folder else None
+        return SavedConversation(
+            name, followed.caller.session, process, agent.origin, folder, followed.launched
+        )
+
+    def resume(self, saved: SavedConversation, process: psutil.Process) -> None:
+        if not self._rows.find(saved.name):
+            return
+        folder = Path(saved.claude_folder) if saved.claude_folder else None
+        followed = self._follow(saved.name, AgentProcess(saved.origin, process, folder))
+        followed.caller = _Caller(saved.session, process.pid if folder else None, saved.origin.lease)
+        followed.launched = saved.launched
+        self._hub.apply(Watched(saved.name))
+        self._read_status(saved.name, followed)
 
     # What launchers say
 
@@ -133,7 +162,11 @@ class Conversations:
             return
         self._read_status(name, followed)
         session, process = followed.session, followed.agent.process
-        if _opens_a_job(payload, followed.agent.origin):
+        if payload.hook_event_name == "PermissionRequest":
+            call.patience = call.patience._replace(audience=audience_of(kind, followed.agent, call))
+        if call.patience.audience is Audience.NOBODY and not call.may_wait_headless:
+            call.reply()  # a script must not be slowed down just because hooks are installed
+        elif _opens_a_job(payload, followed.agent.origin):
             call.reply()  # it may be in mid-turn, so its start does not mean that it is idle
         elif isinstance(session, ClaudeSession) and process:
             self._modes.hand_to(session, process, payload)

@@ -10,14 +10,15 @@ from typing import TypeVarTuple
 import anyio
 from anyio.abc import TaskGroup
 
-from scenes.board import Board, Rules
-from scenes.events import Attached, Detached, Effect, Event, Outcome, Refused, Said, Tick
+from scenes.board import Board
+from scenes.events import Attached, Detached, Effect, Event, Outcome, Refused, Said, Slept, Tick
 from scenes.frame import Frame
 from scenes.legend import RowView, SurfaceView
 from scenes.messages import Receipt
 from scenes.rows import Row
+from scenes.rules import Rules
 from scenes.touches import Unsure
-from surface.clock import BEAT, LATE, now
+from surface.clock import BEAT, LATE, now, time_asleep
 
 log = logging.getLogger("cuelight")
 
@@ -56,7 +57,7 @@ class Hub:
         self._applying = False
         self._unpainted_since: float | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._awake_at = now()
+        self._awake_at, self._slept = now(), time_asleep()
         self._beat, self._change = anyio.Event(), anyio.Event()
 
     async def run(self) -> None:
@@ -91,6 +92,9 @@ class Hub:
     def start_afresh(self) -> None:
         """Whatever was pressed while we were not running was pressed on a picture that may be old."""
         self._awake_at = now()
+        if (sleep := time_asleep() - self._slept) > STALL:
+            self._slept += sleep
+            self.apply(Slept(sleep))
         for surface_id in list(self._shows):
             self.apply(Unsure(surface_id))
 

@@ -11,12 +11,16 @@ from scenes.model import AgentId
 class Launchers:
     def __init__(self) -> None:
         self._connected: dict[AgentId, Launcher] = {}
+        self._processes: dict[AgentId, psutil.Process | None] = {}
 
-    def add(self, launcher: Launcher) -> None:
-        self._connected[launcher.lease] = launcher
+    def add(self, launcher: Launcher, process: psutil.Process | None) -> None:
+        self._connected[launcher.lease], self._processes[launcher.lease] = launcher, process
 
     def remove(self, launcher: Launcher) -> None:
-        del self._connected[launcher.lease]
+        del self._connected[launcher.lease], self._processes[launcher.lease]
+
+    def process_of(self, lease: AgentId) -> psutil.Process | None:
+        return self._processes.get(lease)
 
     def find(self, session: AgentId, origin: Origin) -> Launcher | None:
         alike = (

@@ -26,14 +26,14 @@ class Leases:
         if earlier := self.held.get(agent):  # its link died without a word
             earlier.connection.abort()
         session = agent._replace(session=hello.session) if hello.session else None
-        is_local = connection.local_process(hello.pid, hello.host) is not None
-        terminal = hello.terminal if is_local else None
+        process = connection.local_process(hello.pid, hello.host)
+        terminal = hello.terminal if process else None
         self.hub.apply(Leased(agent, None if hello.row is None else hello.row - 1, session, terminal))
         if not self.hub.board.rows.find(agent):
             connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return
-        launcher = Launcher(agent, hello.pid if is_local else None)
-        self.conversations.launchers.add(launcher)
+        launcher = Launcher(agent, hello.pid if process else None)
+        self.conversations.launchers.add(launcher, process)
         self.held[agent] = _Held(self, connection, launcher)
         connection.keep_open(_PING if hello.heartbeat else b"")
 

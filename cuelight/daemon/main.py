@@ -9,9 +9,12 @@ import resource
 import signal
 import socket
 import sys
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,22 +22,27 @@ import anyio
 from anyio.abc import TaskGroup
 
 from cuelight import paths, transport, wire
+from cuelight.build import ROOT, build
 from cuelight.daemon.clients import MOST_CONNECTIONS, SPARE_DESCRIPTORS
+from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
+from cuelight.daemon.keeper import Keeper
 from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notifier import Notifier
-from cuelight.daemon.pad_service import PadService
+from cuelight.daemon.pad_service import PadFlags, PadService
 from cuelight.daemon.recorder import Recorder
 from cuelight.daemon.server import Controls, Server
 from cuelight.daemon.shared_codex import SharedCodex
-from cuelight.devices import specs, usable_profiles
+from cuelight.devices import specs
+from cuelight.errors import UserError
 from cuelight.settings import Settings
 from hooks.codex.dialect import SHARED_SOCKET
-from scenes.board import Rules
-from scenes.events import Effect, Raise
+from scenes.events import Effect, Raise, Ruled
 from scenes.presenting import warm_up
+from scenes.rules import Rules
+from surface.errors import FileError
 from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
 from surface.midi.pipe import Start
@@ -48,88 +56,135 @@ log = logging.getLogger("cuelight")
 EXIT_PATIENCE = 5  # seconds; a full disk or a stuck thread must not keep the socket from the next daemon
 
 
+class Exit(Enum):
+    """Why the daemon has ended."""
+
+    QUIT = auto()
+    LEFT = auto()  # its user has pressed q or Ctrl-C, or closed its terminal
+    RESTART = auto()
+
+
 @dataclass
 class Options:
     socket: Path
-    settings: Settings
-    profile: str | None = None
+    configuration: Configuration
     input: str | None = None
     output: str | None = None
     virtual: bool = False
-    web: bool = False
-    lan: bool = False
-    beside: Callable[["Daemon"], Coroutine[None, None, None]] | None = None  # the demo's script
+    pad: PadFlags = field(default_factory=PadFlags)
+    on_demand: bool = False
+    # The demo's script. A daemon that runs it leaves the user's settings, pairings and rows alone.
+    demo: Callable[["Daemon"], Coroutine[None, None, None]] | None = None
 
 
 class Daemon:
     def __init__(self, options: Options, tasks: TaskGroup) -> None:
-        settings = options.settings
-        self.hub = Hub(Rules(settings.hold, settings.expire_after, settings.dim_after))
+        self.hub = Hub(Rules())
         self.virtual: VirtualPad | None = None
-        self._options, self._tasks = options, tasks
-        self._profiles, self._bad_profiles = usable_profiles(options.profile or settings.profile)
-        wanted = Start(specs(self._profiles), options.input, options.output)
-        self._devices = Devices(self.hub, "midi", ChildFinder, wanted)
+        self.exit: Exit | None = None
+        self._options, self._configuration, self._tasks = options, options.configuration, tasks
+        self._build, self._started = build(), time.time()  # now, since an upgrade changes the files
+        self._devices = Devices(self.hub, "midi", ChildFinder, self._wanted_devices())
         self._conversations = Conversations(self.hub)
+        self._keeper = None if options.demo else Keeper(self.hub, self._conversations, options.socket)
         self._codex = SharedCodex(self.hub, self._conversations, paths.codex_home() / SHARED_SOCKET)
-        self._pads = PadService(self.hub, settings.web, tasks)
+        self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
+        self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
         self.hub.on_effect.append(self._raise_terminal)
 
     async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
-        options, settings, loop = self._options, self._options.settings, asyncio.get_running_loop()
-        for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:  # nohup
-                loop.add_signal_handler(ending, self.quit)
-        loop.add_signal_handler(signal.SIGCONT, self.hub.start_afresh)
-        loop.set_exception_handler(report_loop_error)
+        options = self._options
+        self._handle_signals()
         if options.virtual:
             from cuelight.daemon.virtual_pad import VirtualPad
 
-            self.virtual = VirtualPad(self.hub, self._profiles, self.quit)
+            self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.LEFT))
         start_logging(self.virtual if self.virtual and sys.stdout.isatty() else logging.StreamHandler())
         self._keep(self.hub.run)
-        await self._start_pads()
+        self._apply_configuration()
+        if self._keeper:
+            await self._start_lasting_parts(self._keeper, cleanup)
         log.info("Listening at %s", options.socket)
-        for problem in self._bad_profiles:
-            log.warning("Skipped a profile: %s", problem)
+        for trouble in self._configuration.troubles:
+            log.warning("Skipped a profile: %s", trouble.detail)
 
-        if settings.decision_log:
-            recorder = Recorder(self.hub)
-            cleanup.callback(recorder.close)
-            self._keep(recorder.run)
-        if settings.notifications.desktop or settings.notifications.urls:
-            self._keep(Notifier(self.hub, settings.notifications, self._tasks).run)
-        if settings.shared_codex:
-            self._keep(self._codex.run)
-        if self.virtual:
-            self._keep(self.virtual.run)
-        server = Server(self.hub, self._conversations, Controls(self._status, self.quit, self._pads.asked))
-        self._keep(self._devices.run)
+        recorder = Recorder(self.hub, lambda: self._settings.decision_log)
+        cleanup.callback(recorder.close)
+        for part in recorder, self._notifier, self._codex, self.virtual, self._devices:
+            if part:
+                self._keep(part.run)
         self._keep(self._conversations.watch)
         self._keep(self._mind_socket)
+        controls = Controls(self._status, self.quit, self._restart, self._pads.asked)
+        server = Server(self.hub, self._conversations, controls, lambda: self._settings)
         self._tasks.start_soon(server.serve, listener)
-        if options.beside:
-            self._tasks.start_soon(options.beside, self)
-        warm_up(settings.hold)
+        if options.demo:
+            self._tasks.start_soon(options.demo, self)
         gc.freeze()  # a full collection would otherwise walk every module in the middle of a press
 
-    def quit(self) -> None:
+    def quit(self, why: Exit = Exit.QUIT) -> None:
         signal.alarm(EXIT_PATIENCE)
+        self.exit = self.exit or why
         self._tasks.cancel_scope.cancel()
+        if self._keeper:
+            self._keeper.stop()
 
-    async def _start_pads(self) -> None:
-        for lan in [False] * (self._options.web or self._options.lan) + [True] * self._options.lan:
-            await self._pads.start(lan)
+    @property
+    def _settings(self) -> Settings:
+        return self._configuration.settings
+
+    def _handle_signals(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGTERM, self.quit)
+        loop.add_signal_handler(signal.SIGINT, self.quit, Exit.LEFT)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+            loop.add_signal_handler(signal.SIGHUP, self.quit, Exit.LEFT)
+        loop.add_signal_handler(signal.SIGCONT, self.hub.start_afresh)
+        loop.set_exception_handler(report_loop_error)
+
+    async def _start_lasting_parts(self, keeper: Keeper, cleanup: ExitStack) -> None:
+        """The parts that read or keep the user's files."""
+        cleanup.callback(keeper.close)
+        keeper.restore()
+        await self._pads.adjust()
+        flags = self._options.pad
+        for lan in [False] * (flags.web or flags.lan) + [True] * flags.lan:
+            if trouble := self._pads.troubles.get(lan):
+                raise UserError(trouble.line)
             if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
                 from surface.web.invitation import show_invitation
 
-                show_invitation(Access(paths.pad_folder()).invite(self._pads.urls[lan]), as_qr_code=lan)
-            else:
-                log.info(
-                    "The browser pad is at %s; get in with `cuelight pad%s`",
-                    self._pads.urls[lan],
-                    " --lan" * lan,
-                )
+                show_invitation(Access(paths.pad_folder()).invite(self._pads.url(lan)), as_qr_code=lan)
+        self._configuration.on_change += [
+            self._apply_configuration,
+            partial(start_contained, self._tasks, self._pads.adjust),
+        ]
+        for part in keeper.run, self._pads.run, self._watch_configuration:
+            self._keep(part)
+
+    async def _watch_configuration(self) -> None:
+        await self._configuration.watch(self.hub.beat)
+
+    def _apply_configuration(self) -> None:
+        settings = self._settings
+        warm_up(settings.hold)
+        self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after)))
+        self._codex.switch(settings.shared_codex)
+        self._devices.use(self._wanted_devices())
+        if self.virtual:
+            self.virtual.use(self._configuration.profiles)
+
+    def _wanted_devices(self) -> Start:
+        return Start(specs(self._configuration.profiles), self._options.input, self._options.output)
+
+    def _restart(self, reply: Callable[[wire.Reply], None]) -> None:
+        try:
+            Configuration(self._configuration.profile_flag)
+        except FileError as error:
+            reply(wire.Error(f"{error}; no new daemon could start with that, so this one stays"))
+        else:
+            reply(wire.Ok())
+            self.quit(Exit.RESTART)
 
     def _keep(self, part: Callable[[], Awaitable[None]]) -> None:
         async def restarting() -> None:
@@ -149,24 +204,47 @@ class Daemon:
 
     def _raise_terminal(self, effect: Effect) -> None:
         if isinstance(effect, Raise):
-            start_contained(self._tasks, go_there, effect.terminal, self._options.settings.go_there)
+            start_contained(self._tasks, go_there, effect.terminal, self._settings.go_there)
 
     def _status(self) -> wire.Snapshot:
-        problems = [*self._bad_profiles, *self._devices.problems]
-        codex = self._codex.state if self._options.settings.shared_codex else "off"
+        pads = self._pads
+        troubles = [
+            *self._configuration.troubles,
+            *pads.troubles.values(),
+            *self._notifier.deliveries.troubles(),
+        ]
+        daemon = wire.DaemonView(
+            build=self._build,
+            installed_at=str(ROOT),
+            started=self._started,
+            on_demand=self._options.on_demand,
+            approval_timeout=self._settings.approval_timeout,
+            pad_url=pads.url(lan=False),
+            lan_url=pads.url(lan=True),
+            phone_on_call=pads.phone_on_call,
+            troubles=troubles,
+        )
+        problems = [*(trouble.line for trouble in troubles), *self._devices.problems]
         surfaces, page = list(self.hub.surfaces.values()), self.hub.board.page + 1
-        return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, codex, page)
+        return wire.Snapshot(
+            wire.VERSION, surfaces, self.hub.views(), problems, self._codex.state, page, daemon
+        )
 
 
-def run_daemon(options: Options) -> None:
-    async def main(listener: socket.socket) -> None:
+def run_daemon(options: Options) -> Exit:
+    async def main(listener: socket.socket) -> Exit:
         with ExitStack() as cleanup:
             async with anyio.create_task_group() as tasks:
-                await Daemon(options, tasks).start(listener, cleanup)
+                daemon = Daemon(options, tasks)
+                await daemon.start(listener, cleanup)
+        return daemon.exit or Exit.QUIT
 
     _allow_a_descriptor_per_connection()
     with transport.listening(options.socket) as listener:
-        anyio.run(main, listener)
+        why = anyio.run(main, listener)
+    if why is not Exit.QUIT:
+        signal.alarm(0)  # the process has more to do, and an alarm would outlast an exec
+    return why
 
 
 def _allow_a_descriptor_per_connection() -> None:

@@ -1,104 +1,95 @@
-"""Tells an absent user, once per cause. Each delivery is a process of its own, so none can hold us up."""
+"""Decides when an absent user is told something, once for each cause, and in what words."""
 
-import html
-import logging
-import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from subprocess import DEVNULL, CalledProcessError
 from weakref import WeakKeyDictionary
 
-import anyio
-import msgspec
 from anyio.abc import TaskGroup
 
-from cuelight import paths
-from cuelight.daemon.hub import Hub, start_contained
+from cuelight.daemon.deliveries import Deliveries, Notice
+from cuelight.daemon.hub import Hub
 from cuelight.settings import Notifications
 from scenes.model import WAITING, State
 from scenes.rows import Row
 from surface.clock import now
 
-log = logging.getLogger("cuelight")
-
-PATIENCE = 20.0
-MOST_UNDER_WAY = 16
-_APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"]
+RELOAD = 3.0  # seconds in which a surface that has gone may only be reloading
 
 
 @dataclass
 class _Memory:
-    state: State = State.IDLE
+    state: State
     turn_since: float | None = None
     told_waits: set[object] = field(default_factory=set)
 
 
 class Notifier:
-    def __init__(self, hub: Hub, settings: Notifications, tasks: TaskGroup) -> None:
-        self._hub, self._settings, self._tasks = hub, settings, tasks
+    def __init__(
+        self, hub: Hub, settings: Callable[[], Notifications], link: Callable[[], str], tasks: TaskGroup
+    ) -> None:
+        self.deliveries = Deliveries(settings, tasks)
+        self._hub, self._settings, self._link = hub, settings, link
         self._memories: WeakKeyDictionary[Row, _Memory] = WeakKeyDictionary()
-        self._under_way = 0
         hub.on_row.append(self._follow)
 
     async def run(self) -> None:
         while True:
             await self._hub.beat()
-            for row in self._hub.board.rows:
-                self._check_wait(row)
+            if self._settings().desktop or self._settings().urls:
+                for row in self._hub.board.rows:
+                    self._check_wait(row)
+
+    def _memory(self, row: Row) -> _Memory:
+        return self._memories.setdefault(row, _Memory(row.state_before_restart))
 
     def _follow(self, row: Row) -> None:
-        memory = self._memories.setdefault(row, _Memory())
+        memory = self._memory(row)
         before, memory.state = memory.state, row.reported
         if row.reported is State.RUNNING or row.reported in WAITING:
             memory.turn_since = memory.turn_since or now()
             return
         began, memory.turn_since = memory.turn_since, None
         if row.reported is State.ERROR and before is not State.ERROR:
-            self._tell(row, "has failed", row.message)
-        elif row.reported is State.SUCCESS and began and now() - began >= self._settings.long_turn:
-            self._tell(row, "has finished", row.message)
+            self._tell_result(row, "has failed")
+        elif row.reported is State.SUCCESS and began and now() - began >= self._settings().long_turn:
+            self._tell_result(row, "has finished")
+
+    def _tell_result(self, row: Row, what: str) -> None:
+        notice = self._notice(row, what, row.message, "The pad:")
+        self.deliveries.send(lambda: notice)
 
     def _check_wait(self, row: Row) -> None:
-        told = self._memories.setdefault(row, _Memory()).told_waits
-        if row.state not in WAITING:
+        told, cause = self._memory(row).told_waits, _cause_of_wait(row)
+        if cause is None:
             told.clear()
-            return
-        front = row.front
-        cause, since = (front.serial, front.since) if front else (row.since, row.since)
-        if cause not in told and now() - since >= self._settings.waiting_after:
+        elif cause not in told and self._is_due(row):
             told.add(cause)
-            self._tell(row, "is waiting for you", front.request.summary if front else row.message)
+            self.deliveries.send(lambda: self._about_wait(row) if _cause_of_wait(row) == cause else None)
 
-    def _tell(self, row: Row, what: str, text: str) -> None:
+    def _is_due(self, row: Row) -> bool:
+        front = row.front
+        # With time running out and no pad open, only a push can bring an answer.
+        is_timed = front is not None and front.answerable and front.deadline is not None
+        is_urgent = is_timed and self._hub.board.attendance.unattended_for(now()) >= RELOAD
+        return is_urgent or now() - (front or row).since >= self._settings().waiting_after
+
+    def _about_wait(self, row: Row) -> Notice:
         view = self._hub.board.view(row, now())
-        title = f"Cuelight {view.place} {view.accent}"
-        body = f"{view.name} {what}" + (f": {text}" if text and self._settings.include_text else "")
-        if self._settings.desktop:
-            start_contained(self._tasks, self._deliver, "The desktop", _desktop_command(title, body), None)
-        for position, url in enumerate(self._settings.urls, 1):
-            # On standard input, because a URL holds a secret and arguments are public.
-            command, order = [*paths.PYTHON, "cuelight.daemon.push"], msgspec.json.encode([url, title, body])
-            start_contained(
-                self._tasks, self._deliver, f"notifications.urls entry {position}", command, order
-            )
+        if view.offered is None:
+            link_words = "Answer at the keyboard. The pad:"
+        else:
+            left = view.offered.seconds_left
+            link_words = "Answer:" if left is None else f"Answer within {left} s:"
+        return self._notice(row, "is waiting for you", view.asking or row.message, link_words)
 
-    async def _deliver(self, where: str, command: list[str], order: bytes | None) -> None:
-        if self._under_way >= MOST_UNDER_WAY:
-            log.warning("%s missed a notification: too many are under way", where)
-            return
-        self._under_way += 1
-        try:
-            with anyio.fail_after(PATIENCE):
-                await anyio.run_process(command, input=order, stdin=None if order else DEVNULL)
-        except CalledProcessError as error:
-            log.warning("%s missed a notification: %s", where, error.stderr.decode(errors="replace").strip())
-        except OSError as error:
-            log.warning("%s missed a notification: %s", where, str(error) or "no answer")
-        finally:
-            self._under_way -= 1
+    def _notice(self, row: Row, what: str, text: str, link_words: str) -> Notice:
+        view = self._hub.board.view(row, now())
+        body = f"{view.name} {what}" + (f": {text}" if text and self._settings().include_text else "")
+        return Notice(f"Cuelight {view.place} {view.accent}", body, self._link(), link_words)
 
 
-def _desktop_command(title: str, body: str) -> list[str]:
-    if sys.platform == "darwin":
-        return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), title, body]
-    # notify-send reads backslash escapes, and the server reads markup.
-    return ["notify-send", "--app-name=Cuelight", "--", title, html.escape(body, False).replace("\\", "\\\\")]
+def _cause_of_wait(row: Row) -> object | None:
+    """The same for as long as the row waits for the same thing."""
+    if row.state not in WAITING or not row.names:
+        return None
+    return row.front.serial if row.front else row.since

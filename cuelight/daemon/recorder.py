@@ -1,6 +1,7 @@
 """Turns outcomes into entries of the decision log, once it is known whether each was delivered."""
 
 import logging
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -28,8 +29,8 @@ class _Unconfirmed(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, hub: Hub, is_on: Callable[[], bool]) -> None:
+        self._hub, self._is_on = hub, is_on
         self._unconfirmed: dict[int, _Unconfirmed] = {}
         self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
         self._failure = ""
@@ -49,7 +50,7 @@ class Recorder:
         self._writer.shutdown()
 
     def _record(self, outcome: Effect) -> None:
-        if not isinstance(outcome, Outcome):
+        if not (isinstance(outcome, Outcome) and self._is_on()):
             return
         order, request = outcome.order, outcome.request
         entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")

@@ -9,7 +9,9 @@ from urllib.parse import unquote
 import psutil
 
 from cuelight.daemon.connection import Connection, host_of
-from cuelight.settings import LONGEST_WAIT
+from cuelight.settings import Settings
+from hooks.definitions import LONGEST_WAIT
+from hooks.patience import Patience
 
 HEARTBEAT = b".\n"
 PRINTED = b"!\n"
@@ -17,12 +19,17 @@ NO_DECISION = b"=\n"
 
 
 class RelayCall:
-    def __init__(self, connection: Connection, context: bytes) -> None:
+    def __init__(self, connection: Connection, context: bytes, settings: Settings) -> None:
         """Raises ValueError for a context that is not a relay's. Later relays may append fields."""
         fields = context.decode(errors="replace").split("\0")
         pid, started, timeout, launched, hostname, host, lease, claude_pid, claude_folder, home = fields[:10]
-        job_folder = fields[10] if len(fields) > 10 else ""  # an earlier relay does not send it
-        self.started, self.timeout = float(started), float(min(max(int(timeout), 1), LONGEST_WAIT))
+        # Earlier relays send fewer of these.
+        job_folder, self.claude_attended, self.claude_entrypoint, terms, waited = (fields[10:] + [""] * 5)[:5]
+        self.started, self.is_repeat = float(started), bool(waited)
+        self.is_automatic = terms.startswith("auto")
+        limit = None if terms == "auto" else min(max(int(timeout) - int(waited or 0), 1), LONGEST_WAIT)
+        self.patience = Patience(limit, settings.approval_timeout)
+        self.may_wait_headless = bool(launched) or settings.headless_waits
         self.launched, self.lease = bool(launched), lease
         self.label = unquote(launched.partition("=")[2])  # of the launcher that these hooks come from
         self.claude_job = os.path.basename(job_folder)

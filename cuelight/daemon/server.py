@@ -17,6 +17,7 @@ from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.relay_call import NO_DECISION, RelayCall
+from cuelight.settings import Settings
 from hooks.codex.notify import Notice, read_notice
 from hooks.payload import Payload, read_payload
 from hooks.worker import LARGE, Unreadable
@@ -35,11 +36,15 @@ class Controls:
 
     status: Callable[[], wire.Snapshot]
     quit: Callable[[], None]
+    restart: Callable[[Callable[[wire.Reply], None]], None]
     pad: Callable[[bool, Callable[[wire.Reply], None]], None]
 
 
 class Server:
-    def __init__(self, hub: Hub, conversations: Conversations, controls: Controls) -> None:
+    def __init__(
+        self, hub: Hub, conversations: Conversations, controls: Controls, settings: Callable[[], Settings]
+    ) -> None:
+        self._settings = settings
         self._hub, self._conversations, self._controls = hub, conversations, controls
         self._leases = Leases(hub, conversations)
 
@@ -58,7 +63,11 @@ class Server:
                         connection.pulse()
             finally:
                 server.close()
-                for connection in list(clients.connections):
+                # All are cut off first. A hook that heard of its launcher's going would give up its request.
+                connections = list(clients.connections)
+                for connection in connections:
+                    connection.cut_off()
+                for connection in connections:
                     connection.abort()
 
     def _connect(self, clients: Clients) -> Connection:
@@ -73,7 +82,9 @@ class Server:
         host = host_of(hello.host, hello.hostname, lambda: connection.local_process(hello.pid, hello.host))
         match hello:
             case _ if hello.version != wire.VERSION:
-                connection.refuse(f"this daemon speaks version {wire.VERSION}; restart it after an upgrade")
+                connection.refuse(
+                    f"this daemon speaks version {wire.VERSION}; after an upgrade, run `cuelight restart`"
+                )
             case wire.Hook() if hello.payload > wire.LARGEST_PAYLOAD:
                 log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
                 connection.finish(NO_DECISION)
@@ -90,6 +101,9 @@ class Server:
             case wire.Quit():
                 connection.write(wire.line(wire.Ok()))
                 self._controls.quit()
+            case wire.Restart():
+                self._controls.restart(lambda reply: connection.write(wire.line(reply)))
+                connection.ignore_input()
             case wire.Pad():
                 connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)
@@ -106,7 +120,7 @@ class Server:
 
         assert isinstance(context, bytes)
         try:
-            call = RelayCall(connection, context)
+            call = RelayCall(connection, context, self._settings())
         except ValueError as error:
             connection.refuse(f"not a relay's context: {error}")
             return

@@ -19,16 +19,25 @@ log = logging.getLogger("cuelight")
 
 class SharedCodex:
     def __init__(self, hub: Hub, conversations: Conversations, socket: Path) -> None:
-        self.state = "no server"
+        self.state = "off"
         self._hub, self._conversations, self._socket = hub, conversations, socket
+        self._attached = anyio.CancelScope()
+
+    def switch(self, on: bool) -> None:
+        if not on:
+            self.state = "off"
+            self._attached.cancel()
+        elif self.state == "off":
+            self.state = "no server"
 
     async def run(self) -> None:
         while True:
-            with contained("Following Codex"):
-                if self._socket.exists():
-                    await self._attach()
-                else:
-                    self.state = "no server"
+            if self.state != "off":
+                with contained("Following Codex"), anyio.CancelScope() as self._attached:
+                    if self._socket.exists():
+                        await self._attach()
+                    else:
+                        self.state = "no server"
             await self._hub.beat()
 
     async def _attach(self) -> None:
@@ -57,6 +66,6 @@ class SharedCodex:
             self._hub.apply(Watched(agent))
 
     def _note(self, state: str) -> None:
-        if state != self.state:
+        if self.state not in (state, "off"):
             self.state = state
             log.info("Codex's shared server: %s", state)

@@ -40,12 +40,17 @@ class VirtualPad(logging.Handler):
         except MidiError as error:
             raise UserError(str(error)) from None
         self.screen = TerminalPad(self.device, self._beside, quit)
+        self._devices = Devices(hub, "virtual", LocalFinder, Start(specs([self._profile])))
+
+    def use(self, profiles: list[Profile]) -> None:
+        """The emulated model stays the same, so only a change to its own profile applies."""
+        if same := [each for each in profiles if each.id == self._profile.id]:
+            self._devices.use(Start(specs(same)))
 
     async def run(self) -> None:
-        devices = Devices(self._hub, "virtual", LocalFinder, Start(specs([self._profile])))
         with virtual.plugged_in(self.device):
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(devices.run)
+                tasks.start_soon(self._devices.run)
                 await self.screen.run(self._hub.change, self._while_waiting)
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -8,17 +8,18 @@ from pathlib import Path
 import msgspec
 
 from cuelight import client, transport, wire
-from cuelight.errors import UserError
+from cuelight.errors import UserError, remark
 from cuelight.launch import terminal
-from cuelight.settings import load_settings
+from cuelight.settings import Settings, load_settings
 from scenes.messages import Answer, Ask, Describe, End, Receipt
 from scenes.model import Ending, Request
+from surface.errors import FileError
 
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
 def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool:
-    settings = load_settings()
+    settings = _settings(socket)
     if client.ensure_daemon(socket):
         deadline = time.monotonic() + FIRST_SCAN
         while not client.status(socket).surfaces and time.monotonic() < deadline:
@@ -50,5 +51,18 @@ def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool
                     case Answer(ending=Ending.EXPIRED):
                         raise UserError("nobody pressed in time")
                     case Answer():
-                        raise UserError("there is no surface; plug in a device or run `cuelight pad`")
+                        raise UserError(
+                            "there is no surface; plug in a device, or run `cuelight pad [--lan]`"
+                        )
     raise UserError("the daemon has gone")
+
+
+def _settings(socket: Path) -> Settings:
+    """While the file is broken, a running daemon still has the last good timeout."""
+    try:
+        return load_settings()
+    except FileError as error:
+        if not (client.is_listening(socket) and (daemon := client.status(socket).daemon)):
+            raise
+        remark(str(error))
+        return Settings(approval_timeout=daemon.approval_timeout)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from cuelight.settings import Settings, load_settings
 from hooks.definitions import Definitions, definitions
 from scenes.messages import Describe
 from surface.errors import FileError
+
+VERSION_PATIENCE = 0.5
 
 
 @dataclass
@@ -36,8 +38,7 @@ class Launch:
             remark(self._complaint)
 
     def hooks(self, label: str = "") -> Definitions:
-        timeout = self.timeout or self._settings.approval_timeout
-        return definitions(self.kind, self.socket, timeout, launched=True, label=label)
+        return definitions(self.kind, self.socket, self.timeout, launched=True, label=label)
 
     @asynccontextmanager
     async def lease(self) -> AsyncIterator[Lease]:
@@ -46,6 +47,8 @@ class Launch:
             started = client.ensure_daemon(self.socket)
         except (UserError, OSError) as error:
             remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
+        if not started:
+            self._mention_another_version()
         describe = Describe(self.label or Path.cwd().name, str(Path.cwd()))
         lease = Lease(self.socket, self.kind, describe, terminal.locate(self._settings.go_there))
         with ExitStack() as stack:
@@ -56,3 +59,8 @@ class Launch:
                 tasks.start_soon(lease.keep, 2 * RECONNECT if started else 0)
                 yield lease
                 tasks.cancel_scope.cancel()
+
+    def _mention_another_version(self) -> None:
+        with suppress(UserError):  # a daemon that is slow to answer must not keep the agent from starting
+            if mismatch := client.other_version(client.status(self.socket, VERSION_PATIENCE)):
+                remark(mismatch.line)

@@ -5,16 +5,9 @@ from pathlib import Path
 
 from cuelight import paths
 from cuelight.errors import UserError
-from cuelight.settings import load_settings
 from cuelight.setup import edit
-from hooks.definitions import Definitions, definitions
-from hooks.install import Unreadable, with_hooks, without_hooks
-
-_BYTE_ORDER_MARK = "\ufeff"
-
-
-def global_hooks(kind: str, socket: Path, timeout: int | None) -> Definitions:
-    return definitions(kind, socket, timeout or load_settings().approval_timeout)
+from hooks.definitions import Definitions, timeout_in
+from hooks.install import Unreadable, our_commands, with_hooks, without_hooks
 
 
 def install(kind: str, wanted: Definitions, dry_run: bool) -> None:
@@ -28,9 +21,10 @@ def uninstall(kind: str, dry_run: bool) -> None:
     edit.change(*_edited(kind, without_hooks), dry_run)
 
 
-def is_installed(kind: str) -> bool:
-    _, before, after = _edited(kind, without_hooks)
-    return before != after
+def installed_timeouts(kind: str) -> set[str]:
+    """The TIMEOUT arguments of our hooks, so it is empty if none is installed."""
+    _, text, _ = _edited(kind, without_hooks)  # which reports a file that does not parse
+    return set(map(timeout_in, our_commands(edit.without_mark(text))))
 
 
 def is_current(kind: str, wanted: Definitions) -> bool:
@@ -41,8 +35,7 @@ def is_current(kind: str, wanted: Definitions) -> bool:
 def _edited(kind: str, rewrite: Callable[[str], str]) -> tuple[Path, str, str]:
     path = paths.codex_home() / "hooks.json" if kind == "codex" else paths.claude_home() / "settings.json"
     before = edit.read_text(path)
-    mark = _BYTE_ORDER_MARK * before.startswith(_BYTE_ORDER_MARK)
     try:
-        return path, before, mark + rewrite(before.removeprefix(mark))
+        return path, before, edit.keeping_mark(before, rewrite)
     except Unreadable as error:
         raise UserError(f"{path}: {error}; it was left alone") from None

@@ -29,6 +29,11 @@ from surface.midi.match import match
 _CLOSE_THE_OTHER = (
     "close the other program that uses it, such as a DAW or Novation Components, then replug it"
 )
+_REINSTALLING_GAINS = {
+    "claude": "a request waits for as long as its dialog, also through a replug or a restart, "
+    "and a scripted `claude -p` does not wait",
+    "codex": "a scripted `codex exec` does not wait, and approval_timeout applies when it is saved",
+}
 
 
 class Check(NamedTuple):
@@ -49,18 +54,43 @@ def examine(socket: Path) -> Iterator[Check]:
         path = paths.settings_file()
         yield Check("settings", "ok", f"{path}" if path.exists() else f"the defaults; there is no {path}")
     except FileError as error:
-        yield Check("settings", "broken", str(error), "mend the file; the daemon will not start until then")
+        yield Check(
+            "settings",
+            "broken",
+            str(error),
+            "mend the file; until then a running daemon keeps its last good settings, and no new one starts",
+        )
     try:
         snapshot = client.status(socket)
-        yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")
+        yield from _daemon(snapshot, settings)
     except NoDaemon:
         yield Check("daemon", "note", "not running", "launchers start it, or run `cuelight daemon`")
     except UserError as error:
-        yield Check("daemon", "broken", str(error), "end that process and start it again")
+        yield Check("daemon", "broken", str(error), "run `cuelight restart`, which kills it first")
     yield from _socket(socket)
     yield from _midi(settings, snapshot)
     for kind in "codex", "claude":
-        yield from _agent(kind, socket, settings, snapshot)
+        yield from _agent(kind, socket, snapshot)
+
+
+def _daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
+    if mismatch := client.other_version(snapshot):
+        yield Check("daemon", "broken", mismatch.detail, mismatch.fix)
+    else:
+        yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")
+    if not (daemon := snapshot.daemon):
+        return
+    for trouble in daemon.troubles:
+        if trouble.part not in ("settings", "profile"):  # we read those files ourselves
+            yield Check(trouble.part, "broken", trouble.detail, trouble.fix)
+    if daemon.pad_url:
+        yield Check("browser pad", "ok", " and ".join(filter(None, (daemon.pad_url, daemon.lan_url))))
+    if daemon.phone_on_call:
+        yield Check("phone", "ok", "paired, and a push calls it")
+    elif settings.notifications.urls:
+        yield Check("phone", "note", "pushes go out, but no phone can answer", "run `cuelight pad --lan`")
+    elif daemon.lan_url:
+        yield Check("phone", "note", "nothing calls it when an agent waits", "set notifications.urls")
 
 
 def _socket(socket: Path) -> Iterator[Check]:
@@ -107,7 +137,7 @@ def _midi(settings: Settings, snapshot: Snapshot | None) -> Iterator[Check]:
             yield Check("device", "ok", f"{name} on {device.input.name}")
 
 
-def _agent(kind: str, socket: Path, settings: Settings, snapshot: Snapshot | None) -> Iterator[Check]:
+def _agent(kind: str, socket: Path, snapshot: Snapshot | None) -> Iterator[Check]:
     program = shutil.which(kind)
     if not program:
         yield Check(kind, "note", "not on PATH", "install it, if you want to use it")
@@ -127,13 +157,7 @@ def _agent(kind: str, socket: Path, settings: Settings, snapshot: Snapshot | Non
         else Check(kind, "ok", version)
     )
     try:
-        if not agent_hooks.is_installed(kind):
-            yield Check(f"{kind} hooks", "ok", f"not installed, and `cuelight {kind}` needs none")
-        elif agent_hooks.is_current(kind, definitions(kind, socket, settings.approval_timeout)):
-            yield Check(f"{kind} hooks", "ok", "installed")
-        else:
-            detail = "installed with another path, socket or timeout"
-            yield Check(f"{kind} hooks", "note", detail, f"run `cuelight install {kind}` again")
+        yield _installed_hooks(kind, socket)
     except (UserError, OSError) as error:
         yield Check(f"{kind} hooks", "broken", str(error), "mend the file")
     if kind == "codex" and snapshot:
@@ -141,9 +165,22 @@ def _agent(kind: str, socket: Path, settings: Settings, snapshot: Snapshot | Non
         fix = "if it should be running: `codex app-server daemon restart`" * lost
         yield Check("codex shared server", "note" if lost else "ok", snapshot.shared_codex, fix)
     if kind == "codex" and not too_old and paths.codex_home().is_dir():
-        yield from anyio.run(
-            _trust, program, codex_flags(definitions(kind, socket, settings.approval_timeout, True))
-        )
+        yield from anyio.run(_trust, program, codex_flags(definitions(kind, socket, launched=True)))
+
+
+def _installed_hooks(kind: str, socket: Path) -> Check:
+    name, again = f"{kind} hooks", f"run `cuelight install {kind}` again"
+    timeouts = agent_hooks.installed_timeouts(kind)
+    if not timeouts:
+        return Check(name, "ok", f"not installed, and `cuelight {kind}` needs none")
+    timeout = min(timeouts)
+    if timeout.isdecimal():
+        detail = f"installed by an earlier version; they still work, and every request waits {timeout} s"
+        return Check(name, "note", detail, f"{again}, so that {_REINSTALLING_GAINS[kind]}")
+    limit = int(timeout.partition(":")[2] or 0)
+    if not agent_hooks.is_current(kind, definitions(kind, socket, limit)):
+        return Check(name, "note", "installed with another path or socket", again)
+    return Check(name, "ok", f"installed, with a limit of {limit} s" if limit else "installed")
 
 
 async def _trust(program: str, launcher_flags: list[str]) -> list[Check]:

@@ -1,11 +1,14 @@
-"""One change to one file that belongs to another program."""
+"""One change to one file that belongs to the user or to another program."""
 
 import os
+from collections.abc import Callable
 from difflib import unified_diff
 from pathlib import Path
 
 from cuelight.errors import UserError
 from cuelight.files import write_atomically
+
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def read_text(path: Path) -> str:
@@ -16,8 +19,26 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path}: not UTF-8 text, so it was left alone; save it as UTF-8") from None
 
 
+def without_mark(text: str) -> str:
+    return text.removeprefix(_BYTE_ORDER_MARK)
+
+
+def keeping_mark(text: str, rewrite: Callable[[str], str]) -> str:
+    return _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK) + rewrite(without_mark(text))
+
+
+def write(path: Path, text: str, advice: str = "") -> None:
+    """With no text, the file is removed."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise UserError(f"{path}: read-only, so it was left alone{advice}")
+    if text:
+        write_atomically(path, text.encode())
+    else:
+        path.unlink()
+
+
 def change(path: Path, before: str, after: str, dry_run: bool) -> bool:
-    """Returns whether the file was written. With nothing after, it is removed."""
+    """Says what it does, and returns whether the file was written."""
     if after == before:
         print(f"Nothing to change in {path}")
     elif dry_run:
@@ -26,12 +47,7 @@ def change(path: Path, before: str, after: str, dry_run: bool) -> bool:
                 unified_diff(before.splitlines(), after.splitlines(), str(path), str(path), lineterm="")
             )
         )
-    elif path.exists() and not os.access(path, os.W_OK):
-        raise UserError(f"{path}: read-only, so it was left alone; --dry-run shows the change")
-    elif after:
-        write_atomically(path, after.encode())
-        print(f"Wrote {path}")
     else:
-        path.unlink()
-        print(f"Removed {path}")
+        write(path, after, "; --dry-run shows the change")
+        print(f"{'Wrote' if after else 'Removed'} {path}")
     return after != before and not dry_run

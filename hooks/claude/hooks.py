@@ -13,16 +13,17 @@ import msgspec
 from msgspec.structs import replace
 
 from hooks.claude import modes
+from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
 from hooks.claude.requests import decisions_for, request_for
 from hooks.claude.status import Status
 from hooks.claude.tools import Context
+from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import Asked, Call, HookSession, ToolCall, new_id, permission
 from scenes.messages import Describe, End, News, Order, Receipt, Report, Source, Stop, Withdraw
 from scenes.model import Prompt, State
 
 BACKGROUND_WAIT = 15.0  # a background subagent's dialog is withheld for as long as its hook blocks
-DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 RACE = 0.25  # hooks that start this close together may be out of order
 REMEMBERED = 256
 
@@ -223,8 +224,10 @@ class ClaudeSession(HookSession):
         self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _open_dialog(self, payload: Payload, call: Call) -> None:
-        in_subagent = any(each.tool_name in _SUBAGENT_TOOLS for each in self._tool_calls.values())
-        shown = payload.agent_id is None or (in_subagent and payload.agent_id not in self._background)
+        if call.is_repeat and not self._could_still_be_up(call):
+            call.reply()
+            return
+        shown = self._shows_dialog(payload, call)
         # The request names no call, but the PreToolUse before it did.
         tool_call = ToolCall.of(payload, payload.tool_input)
         call_id = next((key for key, each in self._tool_calls.items() if each == tool_call), None)
@@ -245,16 +248,27 @@ class ClaudeSession(HookSession):
 
         context = Context(self._project, self._directory, self.chosen_mode)
         request = request_for(new_id(), payload, context)
-        request = replace(
-            request,
-            keyboard_only=request.keyboard_only or behind_unknown or bool(rivals),
-            prompt=Prompt.SHOWN if shown else Prompt.HIDDEN,
-            timeout=call.timeout if shown else min(call.timeout, BACKGROUND_WAIT),
-        )
+        request = replace(request, keyboard_only=request.keyboard_only or behind_unknown or bool(rivals))
+        if shown:
+            request = call.patience.timed(request, Prompt.SHOWN)
+        else:
+            request = call.patience.timed(request, Prompt.HIDDEN, at_most=BACKGROUND_WAIT)
         decisions = decisions_for(payload, request, context)
         self._ask(
             Dialog(request.id, request.prompt, tool_call, decisions, call, call.started, call_id), request
         )
+
+    def _shows_dialog(self, payload: Payload, call: Call) -> bool:
+        if call.patience.audience is Audience.NOBODY:
+            return False
+        in_subagent = any(each.tool_name in _SUBAGENT_TOOLS for each in self._tool_calls.values())
+        in_foreground = payload.agent_id is None or (in_subagent and payload.agent_id not in self._background)
+        return in_foreground or call.is_repeat
+
+    def _could_still_be_up(self, call: Call) -> bool:
+        """The relay has looked, but its message may have waited for us since."""
+        status = self._status
+        return status is None or (status.status == "waiting" and opened_with(call.started, status.since))
 
     def _is_behind_unknown_dialog(self, call: Call) -> bool:
         if not (self._unknown_dialog and self._status and self._status.status == "waiting"):

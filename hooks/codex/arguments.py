@@ -10,6 +10,7 @@ _CONFIG = {"-c", "--config", "--enable", "--disable"}
 _DIRECTORY = {"-C", "--cd"}
 _PERMISSIONS = {"-a", "--ask-for-approval", "-s", "--sandbox"}
 _WITH_VALUE = _CONFIG | _DIRECTORY | _PERMISSIONS | {"-m", "--model", "-i", "--image"}
+_OTHERS_WITH_VALUE = {"-p", "--profile", "--add-dir", "--local-provider"}
 # A profile, a provider or a flag we have not seen might reach only one of the two programs.
 _WITHOUT_VALUE = {
     "--no-alt-screen",
@@ -28,6 +29,7 @@ _TOOLS = set(
 
 class Reading(NamedTuple):
     is_agent: bool  # false for `login`, `--help` and the like
+    is_headless: bool
     obstacle: str  # what rules out a private server
     server_flags: list[str]
     names_directory: bool
@@ -44,7 +46,7 @@ def read_arguments(arguments: list[str]) -> Reading:
             words.append(argument)
             continue
         name, _, value = argument.partition("=") if argument[1:2] == "-" else (argument[:2], "", argument[2:])
-        flags.append((name, value or next(rest, "") if name in _WITH_VALUE else ""))
+        flags.append((name, value or next(rest, "") if name in _WITH_VALUE | _OTHERS_WITH_VALUE else ""))
 
     names, command = [name for name, _ in flags], words[0] if words else ""
     obstacles = [name for name in names if name not in _WITH_VALUE | _WITHOUT_VALUE]
@@ -54,6 +56,7 @@ def read_arguments(arguments: list[str]) -> Reading:
         obstacles += [f"{command} with {name}" for name in names if name in _PERMISSIONS]
     return Reading(
         is_agent=command not in _TOOLS and not {"-h", "--help", "-V", "--version"} & set(names),
+        is_headless=command in _TASKS,
         obstacle=obstacles[0] if obstacles else "",
         server_flags=[word for flag in flags if flag[0] in _CONFIG for word in flag],
         names_directory=bool(_DIRECTORY & set(names)),

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from msgspec.structs import replace
-
 from hooks.codex import requests, transcript
 from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, Context
 from hooks.payload import Payload
@@ -47,7 +45,7 @@ class CodexSession(HookSession):
 
         if event == "PermissionRequest":
             request = requests.approval(new_id(), payload, self._context(payload, call))
-            self._open(payload, replace(request, prompt=Prompt.HIDDEN, timeout=call.timeout), call)
+            self._open(payload, call.patience.timed(request, Prompt.HIDDEN), call)
         elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
             self._open(payload, requests.question(new_id(), payload), None)
 

@@ -5,6 +5,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Protocol
 
+import anyio
+
+from scenes.events import Reopening
 from scenes.frame import DARK, Frame
 from scenes.legend import SurfaceView
 from scenes.touches import Down, Quiet, Unsure, Up
@@ -18,6 +21,7 @@ log = logging.getLogger("cuelight")
 SOUND_LIFE = 10.0  # a crash after this many seconds is taken for an accident
 QUICK_RESTARTS = 3
 LONGEST_REST = 60  # beats
+REOPENING_BEATS = 12  # after which a device that has not come back counts as lost
 
 
 class RunningFinder(Protocol):
@@ -33,8 +37,32 @@ class Devices:
         self.problems: list[str] = []
         self._host, self._kind, self._make_finder, self._start = host, kind, make_finder, start
         self._frames: dict[str, Frame] = {}
+        self._life = anyio.CancelScope()
+        self._reopening_beats = 0
+
+    def use(self, start: Start) -> None:
+        """Reopens the devices, if anything about them has changed."""
+        if start != self._start:
+            self._start = start
+            self._life.cancel()
 
     async def run(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._limit_reopening)
+            await self._keep_a_finder()
+
+    async def _limit_reopening(self) -> None:
+        while True:
+            await self._host.beat()
+            if self._reopening_beats:
+                self._expect_for(self._reopening_beats - 1)
+
+    def _expect_for(self, beats: int) -> None:
+        if bool(beats) != bool(self._reopening_beats):
+            self._host.apply(Reopening(self._kind, under_way=bool(beats)))
+        self._reopening_beats = beats
+
+    async def _keep_a_finder(self) -> None:
         crashes = 0
         while True:
             began = now()
@@ -49,21 +77,26 @@ class Devices:
                     await self._host.beat()
 
     async def _one_life(self) -> None:
-        self._finder = self._make_finder(self._start, self._hear)
+        start = self._start
+        self._finder = self._make_finder(start, partial(self._hear, start))
         try:
-            await self._finder.run(self._host.beat)
+            with anyio.CancelScope() as self._life:
+                await self._finder.run(self._host.beat)
         finally:
+            if self._frames:  # nobody has unplugged these, so the next finder should find them
+                self._expect_for(REOPENING_BEATS)
             for surface in list(self._frames):
-                self._hear(Lost(surface))
+                self._hear(start, Lost(surface))
 
-    def _hear(self, message: Upward) -> None:
+    def _hear(self, start: Start, message: Upward) -> None:
         match message:
             case Down() | Up() | Quiet() | Unsure():
                 self._host.apply(message)
             case Found(surface, profile):
                 self._frames[surface] = {}
-                view = SurfaceView(surface, self._kind, self._start.profiles[profile].name, profile)
+                view = SurfaceView(surface, self._kind, start.profiles[profile].name, profile)
                 self._host.attach(view, partial(self._show, surface))
+                self._expect_for(0)
             case Lost(surface) if surface in self._frames:
                 del self._frames[surface]
                 self._host.detach(surface)

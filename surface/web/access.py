@@ -17,6 +17,11 @@ class PairedDevice(NamedTuple):
     id: str
     name: str
     paired: datetime
+    url: str  # where it paired, which is the only place that its browser keeps the token for
+
+    def is_a_phone_for(self, lan_url: str) -> bool:
+        # An earlier Cuelight did not record the URL, but the name ends in the device's address.
+        return self.url == lan_url if self.url else not self.name.endswith(" at 127.0.0.1")
 
 
 class Access:
@@ -38,7 +43,7 @@ class Access:
         (self._invitations / _digest(code)).touch(mode=0o600)
         return f"{url}#{code}"
 
-    def redeem(self, code: str, name: str) -> str | None:
+    def redeem(self, code: str, name: str, url: str) -> str | None:
         invitation = self._invitations / _digest(code)
         try:
             fresh = _is_fresh(invitation)
@@ -50,7 +55,7 @@ class Access:
         token = secrets.token_urlsafe(32)
         record = self._devices / _digest(token)
         record.touch(mode=0o600)
-        record.write_text(one_line(name, 80), encoding="utf-8")
+        record.write_text(f"{one_line(name, 80)}\n{url}", encoding="utf-8")
         return token
 
     def device_of(self, token: str) -> PairedDevice | None:
@@ -68,7 +73,8 @@ class Access:
 def _device(record: Path) -> PairedDevice | None:
     try:
         paired = datetime.fromtimestamp(record.stat().st_mtime, UTC)
-        return PairedDevice(record.name[:8], record.read_text(encoding="utf-8"), paired)
+        name, _, url = record.read_text(encoding="utf-8", errors="replace").partition("\n")
+        return PairedDevice(record.name[:8], name, paired, url)
     except FileNotFoundError:
         return None
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -62,8 +63,8 @@ class Press(Alive):
 
 
 class WebPad:
-    def __init__(self, host: Host, access: Access) -> None:
-        self._host, self._access = host, access
+    def __init__(self, host: Host, access: Access, on_paired: Callable[[], None]) -> None:
+        self._host, self._access, self._on_paired = host, access, on_paired
         self._streams: dict[str, Stream] = {}
         self._drawing = anyio.Lock()
         self._second, self._requests = 0, Counter[str]()
@@ -93,11 +94,13 @@ class WebPad:
     async def _pair(self, request: Request) -> Response:
         self._count(_address(request), STRANGERS_PER_SECOND)
         pairing = await _body(request, Pairing)
-        token = self._access.redeem(pairing.code, f"{pairing.name[:40]} at {_address(request)}")
+        name = f"{pairing.name[:40]} at {_address(request)}"
+        token = self._access.redeem(pairing.code, name, f"{request.headers['origin']}/")
         if token is None:
             raise HTTPException(401)
         if replaced := self._access.device_of(_token(request)):
             self._access.revoke(replaced.id)
+        self._on_paired()
         return JSONResponse({"token": token})
 
     async def _events(self, request: Request) -> Response:

@@ -1,67 +1,72 @@
 """Where the browser pad listens: loopback in the clear, or one LAN address over TLS."""
 
-import logging
+import errno
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
 
 import anyio
-import psutil
 import uvicorn
 
+from surface.errors import CannotListen
+from surface.web.addresses import lan_addresses, obvious_address
 from surface.web.app import WebPad
-
-log = logging.getLogger("cuelight")
 
 MOST_CONNECTIONS = 128
 LARGEST_HEADERS = 16 << 10
 
-
-class CannotListen(Exception):
-    pass
+_CHOOSE_AN_ADDRESS = "choose one with `cuelight pad --lan --address ADDRESS`, or `daemon --lan --address`"
 
 
 class Site(NamedTuple):
     listener: socket.socket
+    address: str
     origins: list[str]
     certificate: Path | None = None
     key: Path | None = None
+    fingerprint: str = ""
 
     @property
     def url(self) -> str:
         return f"{self.origins[0]}/"
 
 
-def on_loopback(port: int) -> Site:
-    listener = _bind("127.0.0.1", port)
-    return Site(listener, [_origin("http", name, listener) for name in ("127.0.0.1", "localhost")])
+def on_loopback(port: int, folder: Path) -> Site:
+    listener = _bind("127.0.0.1", port, folder / "last-port")
+    return Site(
+        listener, "127.0.0.1", [_origin("http", name, listener) for name in ("127.0.0.1", "localhost")]
+    )
 
 
 def on_lan(name: str, port: int, certificate: str, key: str, folder: Path) -> Site:
     from surface.web.certificate import fingerprint, self_signed
 
-    name = name or _only_lan_address()
+    if not (name := name or obvious_address() or ""):
+        having = ", ".join(lan_addresses()) or "none"
+        raise CannotListen(f"the LAN needs one address, and this machine has {having}", _CHOOSE_AN_ADDRESS)
     try:
         address = str(socket.getaddrinfo(name, None)[0][4][0])
     except (OSError, UnicodeError):
-        raise CannotListen(f"web.address: {name} is no address of this machine") from None
+        raise CannotListen(f"web.address: {name} is no address of this machine", _CHOOSE_AN_ADDRESS) from None
     if ip_address(address).is_unspecified:
-        raise CannotListen(f"web.address: {name} means every address; choose one")
+        raise CannotListen(f"web.address: {name} means every address", _CHOOSE_AN_ADDRESS)
     try:
         certificate_path = Path(certificate).expanduser() if certificate else self_signed(folder, address)
         key_path = Path(key).expanduser() if key else None
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate_path, key_path, password="")
+        digest = fingerprint(certificate_path)
     except (OSError, ValueError) as error:
-        raise CannotListen(
-            f"web.certificate and web.key must be PEM files with no passphrase: {error}"
-        ) from None
-    log.info("The LAN certificate's SHA-256 fingerprint is %s", fingerprint(certificate_path))
-    listener = _bind(address, port and port + 1)  # beside loopback's, even on the same address
-    return Site(listener, [_origin("https", name.lower(), listener)], certificate_path, key_path)
+        fix = "web.certificate and web.key must be PEM files with no passphrase"
+        raise CannotListen(f"the LAN's certificate cannot be used: {error}", fix) from None
+    # Its port is beside loopback's, even on the same address.
+    listener = _bind(address, port and port + 1, folder / "last-lan-port")
+    return Site(
+        listener, address, [_origin("https", name.lower(), listener)], certificate_path, key_path, digest
+    )
 
 
 async def serve(pad: WebPad, site: Site) -> None:
@@ -85,6 +90,7 @@ async def serve(pad: WebPad, site: Site) -> None:
     finally:
         for listening in getattr(server, "servers", []):
             listening.close()
+        site.listener.close()
         for connection in list(server.server_state.connections):
             connection.transport.abort()
         with anyio.move_on_after(1, shield=True):
@@ -103,30 +109,25 @@ class _Embedded(uvicorn.Server):
         await anyio.sleep_forever()
 
 
-def _bind(address: str, port: int) -> socket.socket:
+def _bind(address: str, port: int, last_port: Path) -> socket.socket:
+    """Any free port will do for 0. The last one is tried first, since a pairing is good for only one."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    if port == 0:
+        with suppress(OSError, ValueError, OverflowError):
+            return socket.create_server((address, int(last_port.read_text())), family=family)
     try:
-        return socket.create_server(
-            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
-        )
+        listener = socket.create_server((address, port), family=family)
     except (OSError, OverflowError) as error:
-        raise CannotListen(f"cannot serve the pad: {error}; change web.port or web.address") from None
+        is_elsewhere = isinstance(error, OSError) and error.errno == errno.EADDRNOTAVAIL
+        fix = _CHOOSE_AN_ADDRESS if is_elsewhere else "change web.port, or end what uses that port"
+        raise CannotListen(f"cannot serve the pad: {error}", fix) from None
+    if port == 0:
+        with suppress(OSError):
+            last_port.write_text(str(listener.getsockname()[1]))
+    return listener
 
 
 def _origin(scheme: str, name: str, listener: socket.socket) -> str:
     port = listener.getsockname()[1]
     shown_port = "" if (scheme, port) in (("http", 80), ("https", 443)) else f":{port}"
     return f"{scheme}://{f'[{name}]' if ':' in name else name}{shown_port}"
-
-
-def _only_lan_address() -> str:
-    addresses = [
-        entry.address
-        for entries in psutil.net_if_addrs().values()
-        for entry in entries
-        if entry.family == socket.AF_INET and not ip_address(entry.address).is_loopback
-    ]
-    if len(addresses) != 1 or ip_address(addresses[0]).is_global:
-        raise CannotListen(
-            f"choose the address with --address; this machine has {', '.join(addresses) or 'none'}"
-        )
-    return addresses[0]

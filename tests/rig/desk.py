@@ -54,6 +54,12 @@ class Desk(ExitStack):
         self.config.mkdir(parents=True, exist_ok=True)
         (self.config / "settings.toml").write_text(text)
 
+    def change_settings(self, text):
+        """Returns once the running daemon goes by them."""
+        before = self.daemon_log().count("The new settings")
+        self.settings(text)
+        until(lambda: self.daemon_log().count("The new settings") > before, explain=self.daemon_log)
+
     def script(self, name, text):
         (self.bin / name).write_text(f"#!/bin/sh\n{text}\n")
         (self.bin / name).chmod(0o755)
@@ -125,10 +131,10 @@ class Desk(ExitStack):
 
         return until(read)
 
-    def hook_command(self, kind, timeout=60, launched=False):
+    def hook_command(self, kind, timeout=None, launched=False):
         return definitions(kind, self.socket, timeout, launched)["hooks"]["Stop"][0]["hooks"][0]["command"]
 
-    def hook(self, kind, event, session="s1", timeout=60, launched=False, env=None, **fields):
+    def hook(self, kind, event, session="s1", timeout=None, launched=False, env=None, **fields):
         """Starts the real relay, as an agent would. All but a request are waited for."""
         payload = {"hook_event_name": event, "session_id": session, "cwd": f"/work/{session}"} | fields
         process = self.spawn("sh", "-c", self.hook_command(kind, timeout, launched), env=env)

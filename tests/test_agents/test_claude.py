@@ -166,17 +166,6 @@ def test_installed_hooks_alone_and_beside_the_launcher(desk, pad):
     assert [entry["summary"] for entry in desk.decisions(2)] == ["touch never", "touch once"]
 
 
-def test_a_new_daemon_learns_that_a_dialog_is_up(desk, daemon, pad):
-    terminal = start(desk)
-    terminal.submit("mock:bash touch typed")
-    pad.lit((5, 1))
-    desk.run("quit")
-    desk.daemon()
-    desk.row(state="waiting_for_approval", requests=[])
-    answer(terminal, "1")
-    desk.row(unread=True)
-
-
 def test_print_mode(desk, pad):
     claude = desk.spawn("cuelight", "claude", "--", *MANUAL, "-p", "mock:bash touch made", stdin=DEVNULL)
     pad.approve(1)

@@ -1,34 +1,16 @@
 """What an absent user gets: notifications, and the decision log."""
 
 import json
-import queue
-import threading
-
-import pytest
 
 from cuelight import decision_log
 from tests.rig.desk import decision
-from tests.rig.models import Handler, serving
+from tests.rig.ntfy import add_ntfy
 from tests.rig.waiting import PATIENCE, until
 
 
-class Ntfy(Handler):
-    def answer(self, body):
-        self.server.heard.put(body)
-        self.server.may_reply.wait(PATIENCE)
-        self.reply(200, {})
+def test_once_per_cause_without_text_and_while_the_service_hangs(desk):
+    ntfy = add_ntfy(desk, replies=False)
 
-
-@pytest.fixture
-def ntfy(desk):
-    server = desk.enter_context(serving(Ntfy))
-    server.heard, server.may_reply = queue.Queue(), threading.Event()
-    server.url = f"ntfy://127.0.0.1:{server.server_port}/secret-topic?mode=private"
-    yield server
-    server.may_reply.set()
-
-
-def test_once_per_cause_without_text_and_while_the_service_hangs(desk, ntfy):
     def told():
         return ntfy.heard.get(timeout=PATIENCE)["message"]
 
@@ -73,6 +55,34 @@ def test_a_desktop_command_that_fails_at_once_costs_only_a_line(desk):
         desk.hook("claude", "StopFailure", f"s{count}")
         until(lambda count=count: desk.daemon_log().count("missed a notification: no session bus") == count)
     assert len(desk.rows()) == 12
+
+
+def test_a_failed_push_is_tried_again_and_shows_until_one_gets_through(desk):
+    ntfy = add_ntfy(desk, replies=True)
+    ntfy.status = 503
+    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]')
+    desk.run("report", "error", "--id", "nightly")
+    until(lambda: desk.status()["problems"])
+    assert ntfy.heard.qsize() >= 3
+    assert "notifications.urls entry 1 missed a notification" in desk.run("status").stdout
+    doctor = desk.run("doctor").stdout
+    assert "broken notifications: notifications.urls entry 1" in doctor and "secret" not in doctor
+    ntfy.status = 200
+    until(lambda: not desk.status()["problems"])
+
+
+def test_a_push_about_a_request_is_not_tried_again_once_that_is_answered(desk):
+    ntfy = add_ntfy(desk, replies=False)
+    ntfy.status = 503
+    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 0')
+    desk.daemon()
+    pad = desk.pad()
+    desk.request("codex", "ls")
+    ntfy.heard.get(timeout=PATIENCE)
+    pad.reject(1)
+    ntfy.may_reply.set()
+    until(lambda: "missed a notification" in desk.daemon_log())
+    assert ntfy.heard.empty()
 
 
 def reject(desk, pad, command):

@@ -1,18 +1,25 @@
 """What users have stored or programmed against. Samples are only ever added to, never edited."""
 
+import hashlib
 import json
 import shlex
 import shutil
 import sys
+import time
 import tomllib
+from subprocess import DEVNULL
 
 import msgspec
+import pytest
 
 from cuelight.settings import load_settings
 from hooks.definitions import RELAY, is_ours
 from scenes.frame import STOP, Colour
 from surface.midi.catalog import Catalog
+from surface.web.access import Access
+from tests.rig.agents import add_claude
 from tests.rig.desk import ROOT, decision
+from tests.rig.waiting import PATIENCE
 
 SAMPLES = ROOT / "tests/samples"
 
@@ -54,6 +61,67 @@ def test_an_installed_hook(desk, pad, mocker):
     hook = desk.request("codex", "ls")
     pad.approve(1)
     assert decision(hook) == "allow"
+
+
+def install_as_first_released(desk):
+    python, relay, socket = (shlex.quote(str(path)) for path in (sys.executable, RELAY, desk.socket))
+    text = (SAMPLES / "claude-hooks-1.json").read_text()
+    (desk.home / ".claude").mkdir(exist_ok=True)
+    filled = text.replace("PYTHON", python).replace("RELAY", relay).replace("SOCKET", socket)
+    (desk.home / ".claude/settings.json").write_text(filled)
+
+
+def test_hooks_of_the_first_release_wait_as_they_did_and_doctor_says_what_is_new(desk, daemon):
+    add_claude(desk)
+    install_as_first_released(desk)
+    script = ["claude", "--permission-mode", "manual", "-p", "mock:bash touch made"]
+    assert desk.spawn(*script, stdin=DEVNULL).wait(PATIENCE) == 0  # there is no surface
+    pad = desk.pad()
+    headless = desk.spawn(*script, stdin=DEVNULL)
+    assert (
+        30 < desk.row(asking="touch made", state="waiting_for_approval")["requests"][0]["seconds_left"] <= 60
+    )
+    pad.approve(desk.row(asking="touch made")["scene"])
+    assert headless.wait() == 0 and (desk.project / "made").exists()
+
+    assert "again, so that a request waits for as long as its dialog" in desk.run("doctor").stdout
+    desk.run("install", "claude")
+    assert "ok     claude hooks: installed\n" in desk.run("doctor").stdout
+
+
+def test_a_saved_board(desk):
+    desk.settings("expire_after = 31536000")
+    desk.state.mkdir(parents=True)
+    saved = json.loads((SAMPLES / "board-1.json").read_text())
+    saved["socket"] = hashlib.sha256(bytes(desk.socket)).hexdigest()[:12]
+    saved["rows"][0]["heard"] = time.time()
+    (desk.state / "board.json").write_text(json.dumps(saved))
+    desk.daemon()
+    with desk.connect(type="lease", kind="script", id="deploy-7"):
+        assert desk.row(id="deploy-7")["row"] == 5
+        assert [(row["row"], row["label"], row["state"], row["unread"]) for row in desk.rows()] == [
+            (3, "nightly", "error", False),
+            (5, "api", "idle", True),
+        ]
+
+
+@pytest.mark.parametrize(
+    ("record", "is_a_phone"),
+    [
+        ("Safari on iPhone at 192.0.2.7", True),
+        ("Chrome on Linux at 127.0.0.1", False),
+        ("Safari on iPhone at 192.0.2.7\nhttps://192.0.2.10:7899/", True),
+        ("Safari on iPhone at 192.0.2.7\nhttps://192.0.2.99:7899/", False),
+    ],
+)
+def test_a_pairing(tmp_path, record, is_a_phone):
+    access = Access(tmp_path)
+    (tmp_path / "devices" / hashlib.sha256(b"token").hexdigest()).write_text(record)
+    device = access.device_of("token")
+    assert (device.name, device.is_a_phone_for("https://192.0.2.10:7899/")) == (
+        record.split("\n")[0],
+        is_a_phone,
+    )
 
 
 def test_the_socket_protocol(desk, pad):

@@ -24,7 +24,7 @@ def test_ask_exits_by_the_press(desk, pad):
 
 @pytest.mark.parametrize("fault", ["timeout", "unplug", "frozen", "killed", "interrupted"])
 def test_ask_has_no_answer_after_any_failure(desk, daemon, pad, fault):
-    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 2 if fault == "timeout" else 60)
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 2 if fault == "timeout" else 600)
     desk.row(asking="Deploy?")
     {
         "timeout": lambda: None,

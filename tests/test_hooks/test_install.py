@@ -58,7 +58,7 @@ def test_a_symlink_its_mode_and_a_byte_order_mark_survive(desk, file):
     real.write_bytes(content)
     real.chmod(0o640)
     file.symlink_to(real)
-    assert '+                        "timeout": 65' in desk.run("install", "claude", "--dry-run").stdout
+    assert '+                        "timeout": 2000005' in desk.run("install", "claude", "--dry-run").stdout
     assert real.read_bytes() == content
     assert desk.run("install", "claude").returncode == 0
     assert set(json.loads(real.read_bytes())["hooks"]) == {*EVENTS["claude"], "Other"}

@@ -11,6 +11,7 @@ from hooks.claude.hooks import ClaudeSession
 from hooks.codex.exec_stream import read_step
 from hooks.codex.hooks import CodexSession
 from hooks.definitions import EVENTS
+from hooks.patience import Patience
 from hooks.payload import Payload
 from scenes.events import Outcome, Said
 from tests.test_scenes.bench import Bench, agent
@@ -34,7 +35,7 @@ payloads = st.fixed_dictionaries(
 
 
 class Call:
-    timeout, on_gone = 60, None
+    patience, is_repeat, on_gone = Patience(None, 60), False, None
 
     def __init__(self, started):
         self.started, self.outputs = started, []

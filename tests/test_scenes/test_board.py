@@ -1,6 +1,6 @@
 import pytest
 
-from scenes.events import Attached, Detached, Joined, Leased, Refused, Released
+from scenes.events import Attached, Joined, Leased, Refused, Released
 from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour
 from scenes.messages import End, Retry, Stop, Withdraw
 from scenes.model import Prompt, State
@@ -159,15 +159,6 @@ def test_the_prompt_on_screen_is_offered_or_nothing(bench):
     bench.wait(2)
     assert bench.light(YES) == DARK
     assert bench.endings == [("shown", "expired"), ("hidden", "handed_back")]
-
-
-def test_losing_the_last_surface_hands_back_only_what_blocks(bench):
-    bench.ask("a", "hook", timeout=60)
-    bench.ask("b", "live", prompt=Prompt.SHOWN)
-    bench.apply(Detached("pad"))
-    assert bench.endings == []
-    bench.apply(Detached("web"))
-    assert bench.endings == [("hook", "handed_back")]
 
 
 def test_stop_and_retry_lapse_with_their_turn(bench):

@@ -1,4 +1,4 @@
-"""Promises 1 to 3, against a tally that knows only what was said, shown and pressed."""
+"""Promises 1 to 3 and 6, against a tally that knows only what was said, shown and pressed."""
 
 from copy import deepcopy
 
@@ -39,7 +39,7 @@ class Desk(RuleBasedStateMachine):
         self.asked, self.open = {}, {}  # by id: (agent, request, when)
         self.last_ending = {}
         self.in_flight, self.presses = [], []
-        self.checked = 0
+        self.checked = self.left_at = 0
         self.unreleased = {}  # by surface and control: when the contact was
 
     def say(self, name, news):
@@ -76,7 +76,8 @@ class Desk(RuleBasedStateMachine):
 
     @rule(surface=SURFACES, stays=st.booleans())
     def replug(self, surface, stays):
-        self.present.pop(surface, None)
+        if self.present.pop(surface, None) is not None:
+            self.left_at = self.bench.now
         self.unreleased = {key: since for key, since in self.unreleased.items() if key[0] != surface}
         self.present |= {surface: self.bench.now} if stays else {}
         self.bench.apply(Attached(surface) if stays else Detached(surface))
@@ -185,6 +186,11 @@ class Desk(RuleBasedStateMachine):
                 self.last_ending[name] = self.bench.now
                 assert outcome.source is self.sources[name], "sent to another agent"
                 assert (order.ending is Ending.CHOSEN) == (order.choice is not None)
+                assert (
+                    request.timeout
+                    or order.ending in (Ending.CHOSEN, Ending.WITHDRAWN)
+                    or (request.prompt is Prompt.HIDDEN)
+                ), "a free request was given up"
                 if order.choice is None:
                     continue
             assert self.presses, "nobody pressed"
@@ -225,10 +231,12 @@ class Desk(RuleBasedStateMachine):
         return self.bench.now >= since + GUARD - EPSILON and row.guarded_until == 0
 
     @invariant()
-    def nothing_blocks_past_its_time_or_without_a_surface(self):
+    def nothing_blocks_past_its_time_or_its_grace(self):
         for _, request, since in self.open.values():
             if request.timeout:
-                assert self.present and self.bench.now <= since + request.timeout + EPSILON
+                grace = 3 if request.prompt is Prompt.HIDDEN else 30
+                assert self.present or since <= self.left_at >= self.bench.now - grace - EPSILON
+                assert self.bench.now <= since + request.timeout + EPSILON
 
 
 def explore(examples):

@@ -1,6 +1,6 @@
 """The browser pad in real Chromium."""
 
-import socket
+import re
 from subprocess import DEVNULL
 
 import pytest
@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from tests.rig.agents import add_claude
 from tests.rig.browser import Tab, chromium, invitation
 from tests.rig.desk import decision
-from tests.rig.waiting import until
+from tests.rig.ntfy import add_ntfy
+from tests.rig.waiting import PATIENCE, until
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
@@ -22,8 +23,7 @@ def browser():
 
 @pytest.fixture
 def open_tab(desk, browser):
-    with socket.create_server(("127.0.0.1", 0)) as probe:  # a fixed port, so that a tab can reconnect
-        desk.settings(f"web.port = {probe.getsockname()[1]}")
+    desk.settings("web.port = 0")
     tabs = []
 
     def open_tab(link, **options):
@@ -131,11 +131,48 @@ def test_it_says_when_it_is_disconnected_and_comes_back(desk, tab, fault):
     getattr(daemon, fault)()
     expect(tab.page.get_by_role("alert")).to_contain_text("nothing here is live")
     expect(tab.page.locator('button:not([data-colour="off"])')).to_have_count(0)
-    desk.daemon("--web") if fault == "kill" else daemon.resume()
+    until(lambda: fault != "kill" or not desk.status())
+    desk.run("run", "--", "true") if fault == "kill" else daemon.resume()
     tab.link_is("live")
     hook = desk.request("claude", "pwd", "s2")
     tab.armed(5, desk.row(id="s2")["scene"]).click()
     assert decision(hook) == "allow"
+
+
+def test_an_ask_counts_down_and_outlasts_a_reload_a_lost_network_and_a_second_link(desk, tab):
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 600)
+    left = tab.page.locator(".waited").first
+    expect(left).to_have_text(re.compile(r"9:5\d left"))
+    tab.page.reload()
+    tab.armed(5, 1)
+    tab.context.set_offline(True)
+    until(lambda: not desk.surfaces())
+    tab.context.set_offline(False)
+    tab.link_is("live")
+    tab.page.goto("about:blank")
+    tab.page.goto(invitation(desk))
+    tab.armed(5, 1).click()
+    assert asking.wait() == 0
+
+
+def test_a_closed_phone_gets_a_push_is_opened_and_answers(desk, open_tab):
+    ntfy = add_ntfy(desk, replies=True)
+    desk.settings(f'web.port = 0\n[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 600')
+    link = invitation(desk, "--lan", "--yes", "--address", "127.0.0.2")
+    phone = open_tab(link, **PHONE)
+    phone.link_is("live")
+    token = phone.page.evaluate("localStorage.token")
+    phone.page.goto("about:blank")
+    desk.run("quit")  # the daemon that `ask` starts must serve the phone too
+
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 120)
+    push = ntfy.heard.get(timeout=PATIENCE)
+    words, _, pad_url = push["message"].rpartition(" ")
+    assert re.fullmatch(r"project is waiting for you\nAnswer within \d+ s:", words)
+    assert pad_url == push["click"] == link.partition("#")[0] and token not in str(push)
+    phone.page.goto(pad_url)
+    phone.armed(5, 1).tap()
+    assert asking.wait() == 0
 
 
 def test_closing_the_last_pad_hands_back(desk, tab):
@@ -146,7 +183,6 @@ def test_closing_the_last_pad_hands_back(desk, tab):
 
 
 def test_a_phone_pairs_once_over_tls_and_is_revoked(desk, open_tab):
-    desk.settings("web.port = 0")
     desk.daemon("--lan", "--address", "127.0.0.2")
     shown = desk.run("pad", "--lan").stdout
     link = shown.splitlines()[-1]

@@ -109,11 +109,19 @@ def test_a_dead_or_frozen_midi_process_is_replaced(desk, pad, fault):
     hook = desk.request("codex", "ls", timeout=600)
     pad.lit(YES)
     getattr(desk.midi_process(), fault)()
-    assert decision(hook) is None
-    desk.surface(MINI)
-    hook = desk.request("codex", "pwd", "s2")
-    pad.approve(2)
+    until(lambda: desk.daemon_log().count("is connected") == 2)
+    pad.select(1)
+    pad.approve(1)
     assert decision(hook) == "allow"
+
+
+def test_a_device_counts_as_present_while_it_is_being_reopened_but_not_for_ever(desk, pad):
+    (desk.home / "abort").touch()
+    desk.midi_process().kill()
+    until(lambda: not desk.surfaces())
+    hook = desk.request("codex", "ls", timeout=600)
+    assert desk.row(asking="ls")["requests"][0]["seconds_left"] > 500
+    assert decision(hook) is None
 
 
 def test_commands_and_the_daemon_survive_a_library_that_aborts(desk):

@@ -6,10 +6,11 @@ import { stayConnected } from "./link.js";
 const RAIL = ["Approve", "Reject", "", "", "More", "", "Retry", "Stop", ""];
 const MARKS = { approve: "✓", hold: "Hold", reject: "✕" };
 const VERBS = { approve: "Approve", hold: "Hold to approve", reject: "Reject" };
+const PAIR = location.protocol === "https:" ? "“cuelight pad --lan” on the computer" : "“cuelight pad”";
 const NOTICES = {
-  lost: ["Disconnected", "The daemon does not answer, so nothing here is live. Trying again…"],
+  lost: ["Disconnected", "The daemon does not answer, so nothing here is live. Trying again… If it has ended, “cuelight restart” starts it."],
   full: ["Disconnected", "Too many pads are open. Close one; trying again…"],
-  unpaired: ["Not paired", "This browser is not paired, or its link was used or has expired. Run “cuelight pad” for a new one."],
+  unpaired: ["Not paired", `This browser is not paired, or its link was used or has expired. Run ${PAIR} for a new one.`],
 };
 
 const byId = (id) => document.getElementById(id);
@@ -18,7 +19,7 @@ const lines = Array.from({ length: 8 }, (_, index) => {
   const section = byId("rows").appendChild(byId("row").content.firstElementChild.cloneNode(true));
   const part = (selector) => section.querySelector(selector);
   const controls = Array.from({ length: 9 }, (_, x) => new Control(x, index + 1, part(".pads")));
-  return { section, part, controls, y: index + 1, since: null, shown: {} };
+  return { section, part, controls, y: index + 1, since: null, until: null, shown: {} };
 });
 
 function write(element, text) {
@@ -74,6 +75,7 @@ function showLine(line, row, lightAt) {
   section.dataset.state = view?.unread && view.state === "idle" ? "success" : (view?.state ?? "");
   section.dataset.colour = view?.accent.toLowerCase() ?? "off";
   line.since = view?.waiting_seconds == null ? null : performance.now() - view.waiting_seconds * 1000;
+  line.until = offered?.seconds_left == null ? null : performance.now() + offered.seconds_left * 1000;
   const project = view?.project !== view?.label && view.project;
   write(part(".label"), view?.label ?? "");
   write(part(".origin"), view ? [view.kind, project, view.host && `on ${view.host}`].filter(Boolean).join(" · ") : "");
@@ -95,11 +97,16 @@ function showLine(line, row, lightAt) {
   line.shown.news = news;
 }
 
+function clock(seconds) {
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+// A request with a deadline counts down to it. Any other wait counts up.
 function showWaits() {
-  for (const line of lines) {
-    const seconds = Math.floor((performance.now() - line.since) / 1000);
-    const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-    write(line.part(".waited"), line.since === null ? "" : clock);
+  const now = performance.now();
+  for (const { since, until, part } of lines) {
+    const waited = since === null ? "" : clock(Math.floor((now - since) / 1000));
+    write(part(".waited"), until === null ? waited : `${clock(Math.max(0, Math.ceil((until - now) / 1000)))} left`);
   }
 }
 

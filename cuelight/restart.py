@@ -1,0 +1,85 @@
+"""Putting one daemon in the place of another."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from cuelight import client, transport, wire
+from cuelight.build import ROOT
+from cuelight.devices import usable_profiles
+from cuelight.errors import NoDaemon, UserError
+from cuelight.processes import is_alive
+from cuelight.settings import load_settings
+
+_NEED_ITS_TERMINAL = ("--virtual", "--in-place-of-another")
+
+
+def restart(socket: Path) -> str:
+    """Returns what it has done."""
+    if transport.remote_name():
+        raise UserError("the daemon is on another machine; run `cuelight restart` there")
+    if client.ensure_daemon(socket):
+        return "No daemon was running, so one has been started."
+    try:
+        before = client.status(socket).daemon
+    except UserError:
+        _replace(socket, answers=False)
+        return "The daemon did not answer, so it was killed. A new one runs in the background."
+    if not before or before.installed_at != str(ROOT):
+        _replace(socket, answers=True)
+        return "The daemon was from another Cuelight. This one's now runs in the background."
+    # It starts afresh in its own process, and so keeps its terminal or its service manager.
+    client.send(socket, wire.Restart(**wire.origin()))
+    deadline = time.monotonic() + 2 * client.START_PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(UserError):
+            if (after := client.status(socket).daemon) and after.started != before.started:
+                return "The daemon has restarted."
+        time.sleep(0.02)
+    raise UserError("the daemon has not come back; `cuelight daemon` shows why")
+
+
+def make_way(socket: Path) -> bool:
+    """Ends a daemon that nobody started on purpose, and returns whether there was one."""
+    try:
+        running = client.status(socket).daemon
+    except UserError:
+        return False
+    if not (running and running.on_demand):
+        return False
+    client.quit_daemon(socket)
+    return True
+
+
+def _replace(socket: Path, answers: bool) -> None:
+    """The new daemon gets the old one's flags."""
+    usable_profiles(load_settings().profile)  # the old one stays if no new one could start
+    with _daemon_process(socket) as process:
+        words, folder = process.cmdline(), process.cwd()
+        if "daemon" not in words:
+            raise UserError(f"process {process.pid}, which listens at {socket}, is no Cuelight daemon")
+        flags = [word for word in words[words.index("daemon") + 1 :] if word not in _NEED_ITS_TERMINAL]
+        if answers:
+            client.quit_daemon(socket)
+        else:
+            process.kill()
+            deadline = time.monotonic() + client.START_PATIENCE
+            while is_alive(process) and time.monotonic() < deadline:
+                time.sleep(0.02)
+    client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
+    client.status(socket, client.START_PATIENCE)
+
+
+@contextmanager
+def _daemon_process(socket: Path) -> Iterator[psutil.Process]:
+    with transport.connect(socket, wire.ACKNOWLEDGED_WITHIN) as link:
+        pid = transport.peer_pid(link)
+    try:
+        if pid is None:
+            raise psutil.Error
+        yield psutil.Process(pid)
+    except psutil.Error:
+        raise NoDaemon("the daemon's process cannot be seen from here; restart it where it runs") from None

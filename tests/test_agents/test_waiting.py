@@ -1,0 +1,242 @@
+"""Promise 6, with the real Claude Code and Codex."""
+
+import json
+from subprocess import DEVNULL
+
+import psutil
+import pytest
+
+from tests.rig.agents import add_claude, add_codex
+from tests.rig.desk import decision
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import PATIENCE, until
+from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
+from tests.test_agents.test_codex_hooks import READY, UNREVIEWED
+from tests.test_agents.test_codex_server import PROMPT, files, launched
+
+YES = (5, 1)
+
+
+def offered(desk, name):
+    def find():
+        wanted = [row for row in desk.rows() if name in row["asking"]]
+        return next((row for row in wanted if any(each["offered"] for each in row["requests"])), None)
+
+    return until(find, explain=lambda: f"{desk.rows()}\n{desk.daemon_log()}")
+
+
+def kill_daemon(desk):
+    (daemon,) = desk.running("cuelight daemon")
+    daemon.kill()
+    until(lambda: not desk.running("cuelight daemon") and not desk.running("-m surface.midi"))
+
+
+def relays(desk):
+    return [each for each in desk.running("relay.py") if each.name() != "sh"]
+
+
+def open_agent(desk, how):
+    """Returns a function that makes it ask to create a file."""
+    if how.endswith("claude"):
+        add_claude(desk)
+        if how == "plain claude":
+            desk.run("install", "claude")
+        terminal = start(desk, *(["claude", *MANUAL] if how == "plain claude" else []))
+        words, prompt = "mock:bash", DIALOG
+    else:
+        add_codex(desk)
+        terminal = Terminal(desk, "codex") if how == "plain codex" else launched(desk)
+        until(lambda: READY in terminal.screen() and len(desk.rows()) == 2, patience=90)
+        words, prompt = "shell", PROMPT
+
+    def ask(name):
+        terminal.submit(f"{words} touch {name}")
+        terminal.shows(prompt)
+
+    return ask
+
+
+@pytest.mark.parametrize("how", ["cuelight claude", "plain claude", "cuelight codex", "plain codex"])
+def test_a_free_request_is_approved_after_everything(desk, how):
+    def approve(name):
+        assert offered(desk, name)["row"] == 2
+        desk.surface("launchpad-mini-mk3")
+        pad.approve(2)
+        until(lambda: name in files(desk))
+        desk.row(row=2, state="idle", unread=True)
+
+    def outlast_a_blocking_request():
+        with desk.connect(type="lease", kind="script", id="clock") as lease:
+            lease.write(b'{"type":"ask","request":{"id":"1","summary":"?","timeout":4,"free":true}}\n')
+            lease.flush()
+            assert any(json.loads(line).get("ending") == "expired" for line in lease)
+
+    desk.settings("approval_timeout = 1")
+    desk.daemon()
+    desk.run("report", "idle", "--id", "first")
+    ask = open_agent(desk, how)
+    desk.run("report", "end", "--id", "first")
+
+    ask("no-surface")
+    offered(desk, "no-surface")
+    pad = desk.pad()
+    approve("no-surface")
+
+    ask("timeout")
+    assert offered(desk, "timeout")["requests"][0]["seconds_left"] is None
+    outlast_a_blocking_request()
+    approve("timeout")
+
+    ask("replug")
+    pad.lit((5, 2))
+    pad.unplug()
+    until(lambda: not desk.surfaces())
+    outlast_a_blocking_request()
+    pad.plug()
+    approve("replug")
+
+    ask("stall")
+    pad.lit((5, 2))
+    daemon = desk.running("cuelight daemon")[0]
+    daemon.suspend()
+    pad.dark((5, 2))
+    for _ in range(3):  # each gives up after a second, so this outlasts a blocking hook's patience
+        assert decision(desk.hook("codex", "PermissionRequest", session="x" * 300)) is None
+    daemon.resume()
+    approve("stall")
+
+    ask("killed")
+    offered(desk, "killed")
+    kill_daemon(desk)
+    desk.daemon()
+    approve("killed")
+
+    ask("restart")
+    offered(desk, "restart")
+    assert desk.run("restart").returncode == 0
+    approve("restart")
+
+    assert desk.run("restart").returncode == 0
+    desk.row(row=2, state="idle", unread=True)
+
+    desk.run("quit")
+    ask("no-daemon")
+    desk.daemon()
+    approve("no-daemon")
+    assert len(desk.rows()) == 1 and not relays(desk)
+    assert sorted(path.name for path in desk.socket.parent.glob("agents.sock*")) == [
+        "agents.sock",
+        "agents.sock.lock",
+    ]
+
+
+@pytest.mark.parametrize("key", ["1", "Escape"])
+def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again(desk, pad, key):
+    add_claude(desk)
+    desk.run("install", "claude")  # so that each request has two hooks
+    terminal = start(desk)
+    calls = [["Bash", {"command": f"touch {name}"}] for name in ("first", "second")]
+    terminal.submit(f"mock:tools {json.dumps(calls)}")
+    offered(desk, "first")
+    until(lambda: len(relays(desk)) == 1)
+    (stale,) = relays(desk)
+    stale.suspend()  # it wakes only when the next dialog is up and a daemon is there
+    kill_daemon(desk)
+    if key == "1":
+        terminal.shows(DIALOG)
+        terminal.insist("1", lambda: files(desk) == ["first"])
+    else:
+        answer(terminal, "Escape")
+        terminal.submit("mock:bash touch second")
+    desk.daemon()
+    offered(desk, "second")
+    if stale.is_running():
+        stale.resume()
+        psutil.wait_procs([stale], PATIENCE)
+    assert [each["summary"] for each in desk.row(scene=1)["requests"]] == ["touch second"]
+    desk.surface("launchpad-mini-mk3")
+    pad.reject(1)
+    desk.row(unread=True)
+    assert files(desk) == ["first"] * (key == "1")
+    assert {entry["summary"] for entry in desk.decisions(1)} == {"touch second"}
+
+
+def test_with_a_second_dialog_queued_claudes_request_is_not_offered_again(desk, pad):
+    add_claude(desk)
+    terminal = start(desk)
+    child = {"description": "Task", "subagent_type": "general-purpose", "prompt": "mock:bash touch kid"}
+    terminal.submit(f"mock:tools {json.dumps([['Agent', child], ['Bash', {'command': 'touch main'}]])}")
+    until(lambda: len(desk.rows()[0]["requests"]) == 2, explain=desk.rows)
+    kill_daemon(desk)
+    until(lambda: not relays(desk))
+    terminal.insist("1", lambda: files(desk))
+    desk.daemon()
+    desk.row(state="waiting_for_approval", requests=[])
+    answer(terminal, "1")
+    until(lambda: files(desk) == ["kid", "main"])
+
+
+def test_codex_answered_at_the_keyboard_during_a_restart_is_never_offered_again(desk, pad):
+    add_codex(desk)
+    terminal = launched(desk)
+    terminal.submit("shell touch first")
+    offered(desk, "first")
+    kill_daemon(desk)
+    terminal.insist("y", lambda: files(desk) == ["first"])
+    terminal.shows("Done.")
+    desk.daemon()
+    assert desk.row(scene=1, unread=True)["requests"] == []
+
+
+def test_a_hook_does_not_linger_for_a_daemon_once_claude_is_answered_or_killed(desk, daemon):
+    add_claude(desk)
+    terminal = start(desk)
+    desk.run("quit")
+    for name in "answered", "killed":
+        terminal.submit(f"mock:bash touch {name}")
+        terminal.shows(DIALOG)
+        until(lambda: list(desk.socket.parent.glob("*.launched")))
+        if name == "answered":
+            answer(terminal, "1")
+            terminal.shows("Done.")
+        else:
+            next(each for each in desk.running("--plugin-dir") if each.name() == "claude").kill()
+        until(lambda: not relays(desk) and not list(desk.socket.parent.glob("*.launched")))
+
+
+def test_an_explicit_timeout_still_ends_claudes_wait(desk, pad):
+    add_claude(desk)
+    terminal = start(desk, "cuelight", "claude", "--approval-timeout", "2", "--", *MANUAL)
+    terminal.submit("mock:bash touch typed")
+    assert desk.decisions(1)[0]["ending"] == "expired"
+    pad.dark(YES)
+    answer(terminal, "1")
+    until(lambda: files(desk) == ["typed"])
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_headless_run_waits_only_through_a_launcher_or_by_a_setting_and_never_for_ever(desk, kind):
+    def run(*launcher):
+        words = (
+            [*MANUAL, "-p", "mock:bash touch made"] if kind == "claude" else [*UNREVIEWED, "shell touch made"]
+        )
+        # What a script inherits when an agent in a terminal runs it.
+        inherited = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "cli"}
+        return desk.spawn(*launcher or [kind], *words, stdin=DEVNULL, env=inherited)
+
+    (add_claude if kind == "claude" else add_codex)(desk)
+    desk.settings("approval_timeout = 600")
+    desk.daemon()
+    pad = desk.pad()
+    desk.run("install", kind)
+    assert run().wait(PATIENCE) == 0
+    assert files(desk) == [] and not (desk.state / "decisions.jsonl").exists()
+
+    desk.change_settings("approval_timeout = 1")
+    assert run("cuelight", kind, "--").wait(PATIENCE) == 0
+    assert desk.decisions(1)[-1]["ending"] == "expired"
+
+    desk.change_settings("headless_waits = true")
+    waiting = run()
+    pad.approve(offered(desk, "made")["scene"])
+    assert (waiting.wait(), files(desk)) == (0, ["made"])

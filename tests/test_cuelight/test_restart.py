@@ -1,0 +1,204 @@
+"""One daemon after another: the saved board, `restart`, other versions, and `--virtual` taking over."""
+
+import json
+import os
+import shutil
+import sys
+
+import psutil
+import pytest
+
+from tests.rig.desk import ROOT, decision
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+
+
+def board(desk):
+    return [(row["row"], row["label"], row["state"], row["unread"]) for row in desk.rows()]
+
+
+def saved(desk):
+    path = desk.state / "board.json"
+    return path.read_text() if path.exists() else ""
+
+
+def daemon_of(desk):
+    (daemon,) = [
+        each for each in desk.running("cuelight daemon") if each.name() not in ("sh", "tmux: server")
+    ]
+    return daemon
+
+
+def test_rows_names_and_unread_marks_survive_a_kill_but_no_request_does(desk, daemon, pad):
+    for name, state in ("gone", "idle"), ("done", "success"), ("failed", "error"):
+        desk.run("report", state, "--id", name, "--label", name.title(), "--message", "private words")
+    desk.spawn("cuelight", "run", "--label", "Build", "--", "cat")
+    desk.row(label="Build", state="running")
+    hook = desk.request("codex", "private command", "hooked")
+    desk.row(asking="private command")
+    asking = desk.spawn("cuelight", "ask", "private question")
+    desk.row(asking="private question")
+    desk.run("report", "end", "--id", "gone")
+    until(lambda: "hooked" in saved(desk) and "gone" not in saved(desk))
+    assert "private" not in saved(desk)
+    assert (desk.state / "board.json").stat().st_mode & 0o777 == 0o600
+
+    daemon.kill()
+    assert (decision(hook), asking.wait()) == (None, 3)
+    desk.daemon()
+    expected = [
+        (2, "Done", "idle", True),
+        (3, "Failed", "error", False),
+        (4, "Build", "running", False),
+        (5, "hooked", "waiting_for_approval", False),  # its prompt is now at the keyboard
+    ]
+    until(lambda: board(desk) == expected, explain=lambda: board(desk))
+    assert not any(row["requests"] for row in desk.rows())
+
+
+def test_a_row_returns_only_with_its_process_and_is_still_watched(desk, daemon):
+    script = 'export CLAUDE_PID=$$; echo "$1" | sh -c "$2"; exec cat'
+    agents = {}
+    for name in "dies", "lives":
+        payload = json.dumps({"hook_event_name": "Stop", "session_id": name})
+        agents[name] = desk.spawn("sh", "-c", script, "sh", payload, desk.hook_command("claude"))
+        desk.row(id=name)
+    desk.run("quit")
+    agents["dies"].kill()
+    desk.daemon()
+    assert board(desk) == [(2, "lives", "idle", True)]
+    agents["lives"].kill()
+    desk.no_rows()
+
+
+def test_after_a_long_gap_a_turn_that_only_hooks_reported_is_not_shown_as_running(desk, daemon):
+    desk.hook("codex", "UserPromptSubmit")
+    desk.run("report", "running", "--id", "script")
+    desk.run("quit")
+    os.utime(desk.state / "board.json", (0, 0))
+    desk.daemon()
+    assert [row["state"] for row in desk.rows()] == ["idle", "running"]
+
+
+def test_daemons_on_two_sockets_keep_their_own_boards(desk):
+    other = ["--socket", desk.home / "other.sock"]
+    desk.run("report", "idle", "--id", "here")
+    desk.run("report", "idle", "--id", "there", *other)
+    for socket, name in ([], "here"), (other, "there"):
+        desk.run("restart", *socket)
+        rows = json.loads(desk.run("status", "--json", *socket).stdout)["sessions"]
+        assert [row["id"] for row in rows] == [name]
+
+
+DAMAGE = {
+    "torn": lambda text: text[:-20],
+    "empty": lambda text: "",
+    "not text": lambda text: text.replace("kept", "\udcff"),
+    "another program's": lambda text: '{"name": "board"}',
+    "deep": lambda text: '{"format":1,"x":' + "[" * 100_000,
+    "newer": lambda text: text.replace('"format":1', '"format":2'),
+    "another socket's": lambda text: text.replace('"socket":"', '"socket":"0'),
+    "off the board": lambda text: text.replace('"index":0', '"index":256'),
+    "doubled": lambda text: json.dumps(json.loads(text) | {"rows": json.loads(text)["rows"] * 2}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_board_that_will_not_do_is_set_aside_with_one_line(desk, damage):
+    desk.run("report", "idle", "--id", "kept")
+    desk.run("quit")
+    damaged = os.fsencode(DAMAGE[damage](saved(desk)))
+    (desk.state / "board.json").write_bytes(damaged)
+    desk.daemon()
+    assert desk.rows() == [] and desk.daemon_log().count("set aside") == 1
+    assert (desk.state / "board.set-aside").read_bytes() == damaged
+
+
+def test_restart_keeps_the_process_its_flags_and_its_terminal(desk):
+    desk.settings("web.port = 0")
+    terminal = Terminal(desk, "cuelight", "daemon", "--virtual", "--web")
+    desk.surface("launchpad-mini-mk3")
+    before, pid = desk.status()["daemon"], daemon_of(desk).pid
+    assert desk.run("restart").stdout == "The daemon has restarted.\n"
+    after = desk.status()["daemon"]
+    assert after["started"] > before["started"] and daemon_of(desk).pid == pid
+    assert after["pad_url"] == before["pad_url"] != ""
+    desk.run("report", "running", "--id", "afterwards")
+    terminal.shows("afterwards")
+    terminal.keys("q")
+    terminal.shows("[exit 0]")
+    assert desk.status() is None
+
+
+def test_restart_starts_a_missing_daemon_replaces_a_frozen_one_and_spares_one_it_cannot_replace(desk):
+    assert "has been started" in desk.run("restart").stdout
+    desk.run("report", "error", "--id", "kept")
+    until(lambda: "kept" in saved(desk))
+    frozen = daemon_of(desk)
+    frozen.suspend()
+    assert "was killed" in desk.run("restart").stdout
+    assert daemon_of(desk) != frozen and board(desk) == [(1, "kept", "error", False)]
+
+    started = desk.status()["daemon"]["started"]
+    desk.settings("hold = 3")
+    refused = desk.run("restart")
+    assert refused.returncode == 1 and "hold: expected a [list]" in refused.stderr
+    assert desk.status()["daemon"]["started"] == started
+
+
+def test_a_daemon_from_another_version_is_noticed_and_replaced_with_its_flags(desk):
+    other = desk.home / "other"
+    for package in "cuelight", "hooks", "scenes", "surface", "hardware-profiles":
+        shutil.copytree(ROOT / package, other / package)
+    with (other / "hooks/relay.py").open("a") as file:
+        file.write("# The version number alone would not tell these two apart.\n")
+    desk.settings("web.port = 0")
+    desk.spawn(sys.executable, other / "cuelight/__main__.py", "daemon", "--web", stdout=None, stderr=None)
+    until(desk.status)
+    desk.run("report", "error", "--id", "kept")
+
+    doctor, launcher = desk.run("doctor"), desk.run("run", "--", "echo", "ran")
+    assert doctor.returncode == 1 and launcher.stdout == "ran\n"
+    for notice in doctor.stdout, launcher.stderr, desk.run("status").stdout:
+        assert "from another version" in notice and "`cuelight restart`" in notice
+    assert desk.run("restart").returncode == 0
+    assert desk.row(id="kept") and desk.status()["daemon"]["pad_url"]
+    assert desk.run("run", "--", "true").stderr == ""
+
+
+def test_only_this_machine_can_restart_the_daemon(desk, daemon):
+    with desk.connect(type="restart", pid=os.getpid(), host="far") as link:
+        assert json.loads(link.readline())["type"] == "error"
+    assert "run `cuelight restart` there" in desk.run("restart", env={"CUELIGHT_HOST": "far"}).stderr
+
+
+@pytest.mark.parametrize("ending", ["q", "quit"])
+def test_virtual_takes_the_place_of_a_daemon_that_a_launcher_started(desk, ending):
+    desk.spawn("cuelight", "run", "--label", "build", "--", "cat")
+    desk.row(label="build")
+    terminal = Terminal(desk, "cuelight", "daemon", "--virtual")
+    terminal.shows("build")
+    assert desk.run("daemon", "--virtual").returncode == 3  # this one was started on purpose
+    desk.run("restart")
+    desk.surface("launchpad-mini-mk3")
+    hook = desk.request("codex", "ls")
+    desk.row(asking="ls", scene=2)
+    terminal.insist("2", lambda: "> S2" in terminal.screen())
+    terminal.insist("r", lambda: hook.poll() is not None)
+    assert decision(hook) == "deny"
+
+    terminal.keys("q") if ending == "q" else desk.run("quit")
+    terminal.shows("[exit 0]")
+    if ending == "q":
+        assert desk.row(label="build", scene=1) and desk.status()["daemon"]["on_demand"]
+    else:
+        assert desk.status() is None
+
+
+def test_a_virtual_daemon_that_cannot_start_leaves_one_running(desk):
+    desk.run("report", "idle", "--id", "kept")
+    before = daemon_of(desk)
+    assert desk.run("daemon", "--virtual", "--profile", "none").returncode == 1
+    assert daemon_of(desk) == before and before.status() != psutil.STATUS_ZOMBIE
+    assert desk.run("daemon", "--virtual", "--lan", "--address", "0.0.0.0").returncode == 1
+    assert desk.row(id="kept")
