@@ -24,7 +24,7 @@ class Faults:
         names = [name for name in vars(Faults) if not name.startswith("_") and name != "run"]
         while True:
             for name in self._chance.sample(names, len(names)):
-                if name == "kill_daemon_and_race_to_restart" and self.spare_daemon:
+                if "restart" in name and self.spare_daemon:
                     continue
                 if over.wait(self._chance.uniform(1, 4)):
                     return
@@ -61,6 +61,9 @@ class Faults:
         racers = [self._desk.spawn("cuelight", "report", "end", "--id", "racer") for _ in range(3)]
         for racer in racers:
             racer.communicate()
+
+    def restart_daemon(self):
+        self._desk.spawn("cuelight", "restart").communicate()
 
     def unplug(self):
         self._pad.unplug()

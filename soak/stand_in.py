@@ -26,11 +26,29 @@ def patience():
     return chance.uniform(0.3, 0.9) if chance.random() < 0.2 else None
 
 
-def through_hooks(command):
+def show_status(status):
+    """As Claude Code does in a terminal. Its hooks outlast a daemon only while this says that it waits."""
+    fields = {
+        "pid": os.getpid(),
+        "sessionId": NAME,
+        "status": status,
+        "statusUpdatedAt": time.time_ns() // 10**6,
+    }
+    path = Path.home() / f".claude/sessions/{os.getpid()}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".draft").write_text(json.dumps(fields))
+    path.with_suffix(".draft").replace(path)
+
+
+def through_hooks(command, has_dialogs=False):
     def hook(event, **fields):
         payload = {"hook_event_name": event, "session_id": NAME, "cwd": os.getcwd()} | fields
         wait = patience() if event == "PermissionRequest" else None
         variables = os.environ | {"CLAUDE_PID": str(os.getpid())}
+        if has_dialogs:
+            variables |= {"CLAUDE_CODE_ENTRYPOINT": "cli", "CLAUDE_CODE_SESSION_ATTENDED": "1"}
+            show_status("waiting" if event == "PermissionRequest" else "busy")
+            wait = wait or 2 * TIMEOUT  # a free request has no deadline, so the keyboard must end it
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         process = subprocess.Popen(command, shell=True, env=variables, start_new_session=True, **pipes)
         try:
@@ -82,6 +100,6 @@ def main():
             through_hooks(tomllib.loads(flag)["hooks"]["SessionStart"][0]["hooks"][0]["command"])
         case [flag] if flag.startswith("--plugin-dir="):
             hooks = json.loads(Path(flag.partition("=")[2], "hooks/hooks.json").read_text())
-            through_hooks(hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"])
+            through_hooks(hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"], has_dialogs=True)
         case ["--installed", command]:
             through_hooks(command)

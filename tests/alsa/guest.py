@@ -82,9 +82,10 @@ def test_a_press_an_unplug_and_a_replug(desk, pad):
 
     hook = desk.request("codex", "pwd", timeout=600)
     pad.lit((5, 1))
-    with timed("unplug to hand-back"):
+    with timed("unplug to the surface going"):
         pad.unplug()
-        assert decision(hook) is None
+        until(lambda: not desk.surfaces())
+    assert decision(hook) is None
     with timed("replug to repaint"):
         pad.plug().shows(1, "waiting_for_approval")
 
