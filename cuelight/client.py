@@ -10,7 +10,7 @@ import msgspec
 
 from cuelight import paths, transport, wire
 from cuelight.build import build
-from cuelight.errors import AlreadyRunning, NoDaemon, UserError
+from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
 
 START_PATIENCE = 10.0
 
@@ -21,7 +21,7 @@ def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) 
             link.sendall(wire.line(hello))
             reply: wire.Reply = msgspec.json.decode(lines.readline(), type=wire.Reply)
     except (OSError, msgspec.DecodeError) as error:
-        raise UserError(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
+        raise NoAnswer(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
     if isinstance(reply, wire.Error):
         raise UserError(reply.message)
     return reply
@@ -92,6 +92,11 @@ def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
     ours = transport.identity(socket)
     send(socket, wire.Quit(**wire.origin()))
+    wait_for_end(socket, ours)
+
+
+def wait_for_end(socket: Path, ours: int | None) -> None:
+    """`ours` is the identity that the socket had, since another daemon may be quick to follow."""
     deadline = time.monotonic() + START_PATIENCE
     while transport.identity(socket) == ours and is_listening(socket):
         if time.monotonic() > deadline:

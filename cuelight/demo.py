@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anyio
 
-from cuelight import client, paths
+from cuelight import client, paths, transport
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
@@ -44,7 +44,9 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
 
     with tempfile.TemporaryDirectory(prefix="demo-", dir=paths.private(paths.runtime_folder())) as folder:
         own_socket, settings = Path(folder) / "sock", Settings(shared_codex=False, decision_log=False)
-        run_daemon(Options(own_socket, Configuration(profile, settings), virtual=True, demo=beside))
+        options = Options(own_socket, Configuration(profile, settings), virtual=True, demo=beside)
+        with transport.listening(own_socket) as claim:
+            run_daemon(options, claim.listener)
     print("\n".join([*outcomes, "Now try it for real: `cuelight codex` or `cuelight claude`."]))
 
 

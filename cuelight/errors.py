@@ -19,6 +19,10 @@ class NoDaemon(UserError):
     pass
 
 
+class NoAnswer(UserError):
+    pass
+
+
 class AlreadyRunning(UserError):
     exit_code = 3
 

@@ -10,11 +10,11 @@ import psutil
 from cuelight import client, transport, wire
 from cuelight.build import ROOT
 from cuelight.devices import usable_profiles
-from cuelight.errors import NoDaemon, UserError
-from cuelight.processes import is_alive
+from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
 from cuelight.settings import load_settings
 
 _NEED_ITS_TERMINAL = ("--virtual", "--in-place-of-another")
+_REPLACED = "The daemon was from another Cuelight, and has been replaced by one in the background."
 
 
 def restart(socket: Path) -> str:
@@ -23,38 +23,52 @@ def restart(socket: Path) -> str:
         raise UserError("the daemon is on another machine; run `cuelight restart` there")
     if client.ensure_daemon(socket):
         return "No daemon was running, so one has been started."
-    try:
-        before = client.status(socket).daemon
-    except UserError:
-        _replace(socket, answers=False)
+    if not (snapshot := _status_unless_frozen(socket)):
+        _replace(socket, politely=False)
         return "The daemon did not answer, so it was killed. A new one runs in the background."
-    if not before or before.installed_at != str(ROOT):
-        _replace(socket, answers=True)
-        return "The daemon was from another Cuelight. This one's now runs in the background."
+    if not (before := snapshot.daemon):
+        _replace(socket, politely=False)  # as it quit, it would tell waiting hooks to give up
+        return (
+            f"{_REPLACED} The old one saved no rows, so those with no launcher return with their next event."
+        )
+    if before.installed_at != str(ROOT):
+        _replace(socket, politely=True)
+        return _REPLACED
     # It starts afresh in its own process, and so keeps its terminal or its service manager.
-    client.send(socket, wire.Restart(**wire.origin()))
+    with suppress(NoAnswer):  # someone else has just asked for the same
+        client.send(socket, wire.Restart(**wire.origin()))
     deadline = time.monotonic() + 2 * client.START_PATIENCE
     while time.monotonic() < deadline:
-        with suppress(UserError):
+        with suppress(NoAnswer):
             if (after := client.status(socket).daemon) and after.started != before.started:
                 return "The daemon has restarted."
         time.sleep(0.02)
-    raise UserError("the daemon has not come back; `cuelight daemon` shows why")
+    raise UserError("the daemon has not come back; run `cuelight restart` again")
 
 
 def make_way(socket: Path) -> bool:
     """Ends a daemon that nobody started on purpose, and returns whether there was one."""
     try:
-        running = client.status(socket).daemon
+        snapshot = client.status(socket)
     except UserError:
         return False
-    if not (running and running.on_demand):
+    if snapshot.daemon is None:
+        raise AlreadyRunning("a daemon from an earlier version is running; run `cuelight restart` first")
+    if not snapshot.daemon.on_demand:
         return False
     client.quit_daemon(socket)
     return True
 
 
-def _replace(socket: Path, answers: bool) -> None:
+def _status_unless_frozen(socket: Path) -> wire.Snapshot | None:
+    with suppress(NoAnswer):
+        return client.status(socket)
+    with suppress(NoAnswer):  # it may have been in the middle of a restart
+        return client.status(socket)
+    return None
+
+
+def _replace(socket: Path, politely: bool) -> None:
     """The new daemon gets the old one's flags."""
     usable_profiles(load_settings().profile)  # the old one stays if no new one could start
     with _daemon_process(socket) as process:
@@ -62,13 +76,12 @@ def _replace(socket: Path, answers: bool) -> None:
         if "daemon" not in words:
             raise UserError(f"process {process.pid}, which listens at {socket}, is no Cuelight daemon")
         flags = [word for word in words[words.index("daemon") + 1 :] if word not in _NEED_ITS_TERMINAL]
-        if answers:
+        if politely:
             client.quit_daemon(socket)
         else:
+            ours = transport.identity(socket)
             process.kill()
-            deadline = time.monotonic() + client.START_PATIENCE
-            while is_alive(process) and time.monotonic() < deadline:
-                time.sleep(0.02)
+            client.wait_for_end(socket, ours)
     client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
     client.status(socket, client.START_PATIENCE)
 

@@ -7,13 +7,15 @@ import stat
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from cuelight import paths
 from cuelight.errors import AlreadyRunning, NoDaemon, UserError
 
 LONGEST_PATH = 103  # bytes, on macOS; Linux allows 107
+_PASSED_ON = "CUELIGHT_CLAIM"
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 
 
@@ -39,31 +41,64 @@ def connect(path: Path, patience: float) -> socket.socket:
     return link
 
 
-@contextmanager
-def listening(path: Path) -> Iterator[socket.socket]:
+class Claim(NamedTuple):
     """Only the holder of the lock may replace or remove the socket."""
-    _check_length(path)
-    if path.parent == paths.runtime_folder() or not path.parent.exists():
-        paths.private(path.parent)
-    flags = os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW
-    with open(os.open(f"{path}.lock", flags, 0o600)) as lock, socket.socket(socket.AF_UNIX) as listener:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`") from None
-        _remove_stale(path)
-        mask = os.umask(0o177)
-        try:
-            listener.bind(str(path))
-        finally:
-            os.umask(mask)
+
+    lock: int
+    listener: socket.socket
+
+    def pass_on(self) -> dict[str, str]:
+        """The variables with which this process keeps the claim through an exec, and misses no client."""
+        for descriptor in self.lock, self.listener.fileno():
+            os.set_inheritable(descriptor, True)
+        return {_PASSED_ON: f"{self.lock} {self.listener.fileno()}"}
+
+
+def inherited_claim() -> Claim | None:
+    if not (passed := os.environ.pop(_PASSED_ON, "")):
+        return None
+    lock, listener = map(int, passed.split())
+    for descriptor in lock, listener:
+        os.set_inheritable(descriptor, False)
+    return Claim(lock, socket.socket(fileno=listener))
+
+
+@contextmanager
+def listening(path: Path, inherited: Claim | None = None) -> Iterator[Claim]:
+    with ExitStack() as held:
+        claim = inherited or _open_claim(path)
+        held.callback(os.close, claim.lock)
+        held.enter_context(claim.listener)
+        if not inherited:
+            _bind(claim, path)
         ours = identity(path)
-        listener.listen(socket.SOMAXCONN)
         try:
-            yield listener
+            yield claim
         finally:
             if identity(path) == ours:
                 path.unlink()
+
+
+def _open_claim(path: Path) -> Claim:
+    _check_length(path)
+    if path.parent == paths.runtime_folder() or not path.parent.exists():
+        paths.private(path.parent)
+    lock = os.open(f"{path}.lock", os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
+    return Claim(lock, socket.socket(socket.AF_UNIX))
+
+
+def _bind(claim: Claim, path: Path) -> None:
+    try:
+        fcntl.flock(claim.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`") from None
+    _remove_stale(path)
+    mask = os.umask(0o177)
+    try:
+        claim.listener.bind(str(path))
+    finally:
+        os.umask(mask)
+    claim.listener.listen(socket.SOMAXCONN)
 
 
 def identity(path: Path) -> int | None:

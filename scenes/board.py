@@ -261,7 +261,9 @@ class Board:
             row.message = "" if report.state is not State.IDLE else row.message
         if report.state is not State.IDLE:
             row.unread = report.state is State.SUCCESS
-        row.reported = report.state
+        elif row.may_have_ended:
+            row.unread = True
+        row.reported, row.may_have_ended = report.state, False
         row.message = one_line(report.message, 500) or row.message
         row.stop = self._offer(row.stop, source, report.stop)
         row.retry = self._offer(row.retry, source, report.retry)

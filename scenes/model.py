@@ -29,6 +29,7 @@ class State(StrEnum):
 
 
 WAITING = frozenset({State.WAITING_FOR_APPROVAL, State.WAITING_FOR_REPLY})
+BUSY = WAITING | {State.RUNNING}
 
 
 class AgentId(NamedTuple):
@@ -90,6 +91,7 @@ class Place(Struct, frozen=True):
     cwd: str
     state: State
     unread: bool
+    may_have_ended: bool = False  # its turn was under way, and its end would not be reported again
 
 
 class Terminal(Struct, frozen=True):

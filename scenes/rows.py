@@ -71,6 +71,7 @@ class Row:
     message: str = ""
     reported: State = State.IDLE
     state_before_restart: State = State.IDLE
+    may_have_ended: bool = False  # until the first report after a restart
     unread: bool = False
     queue: list[Pending] = field(default_factory=list)
     stop: Offer | None = None
@@ -115,7 +116,7 @@ class Row:
     def take_over(self, place: Place) -> None:
         self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, LONGEST_PATH)
         self.reported = self.state_before_restart = place.state
-        self.unread = place.unread
+        self.unread, self.may_have_ended = place.unread, place.may_have_ended
 
     @property
     def stopping(self) -> bool:

@@ -36,7 +36,6 @@ def daemon(
 
     if address and not lan:
         raise UserError("--address goes with --lan")
-    on_demand = on_demand and not (profile or source or sink or web or lan)
     flags = PadFlags(web, lan, address)
     live(
         Options(paths.socket_path(socket), Configuration(profile), source, sink, virtual, flags, on_demand),

@@ -43,12 +43,12 @@ class AgentProcess:
 def audience_of(kind: str, agent: AgentProcess, call: RelayCall) -> Audience:
     if not call.is_automatic:
         return Audience.UNKNOWN  # hooks with a plain number wait for that long, whoever runs them
-    if kind == "claude":
-        return audience(call.claude_attended, call.claude_entrypoint, bool(agent.origin.job))
+    arguments: list[str] = []
     with suppress(psutil.Error):
-        if agent.process and read_arguments(agent.process.cmdline()[1:]).is_headless:
-            return Audience.NOBODY
-    return Audience.UNKNOWN
+        arguments = agent.process.cmdline()[1:] if agent.process else []
+    if kind == "claude":
+        return audience(call.claude_attended, call.claude_entrypoint, bool(agent.origin.job), arguments)
+    return Audience.NOBODY if read_arguments(arguments).is_headless else Audience.UNKNOWN
 
 
 def find_agent(kind: str, call: RelayCall) -> AgentProcess:

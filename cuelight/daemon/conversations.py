@@ -289,7 +289,11 @@ class Conversations:
 
     def _follow(self, name: AgentId, agent: AgentProcess) -> _Followed:
         row, say = self._rows.find(name), partial(self._say, name)
-        session = CodexSession(say, row.cwd if row else "") if name.kind == "codex" else ClaudeSession(say)
+        session: HookSession
+        if name.kind == "codex":
+            session = CodexSession(say, row.cwd if row else "")
+        else:
+            session = ClaudeSession(say, row.reported if row and row.may_have_ended else None)
         followed = self._followed[name] = _Followed(session, agent)
         return followed
 

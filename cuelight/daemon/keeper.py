@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
+from math import inf
 from pathlib import Path
 
 import anyio
@@ -18,7 +19,7 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.saved_board import BoardFile, SavedProcess, SavedRow
 from cuelight.errors import UserError
 from scenes.events import Reserved, Restored
-from scenes.model import WAITING, Place, State
+from scenes.model import BUSY, Place, State
 from scenes.rows import Row
 from surface.clock import now
 
@@ -27,8 +28,7 @@ log = logging.getLogger("cuelight")
 REST = 0.2  # between two looks at the board
 RETRY = 5.0
 STILL_BUSY_FOR = 60.0  # after a longer gap, a turn that only hooks reported has probably ended unheard
-
-_BUSY = WAITING | {State.RUNNING}
+STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has been no daemon
 
 
 class Keeper:
@@ -38,6 +38,7 @@ class Keeper:
         self._epoch = time.time() - now()  # fixed, so that a row which has not changed reads the same
         self._reserved: dict[int, SavedRow] = {}
         self._written: list[SavedRow] = []
+        self._written_at = -inf
         self._is_stopped, self._failure = False, ""
 
     def restore(self) -> None:
@@ -45,8 +46,8 @@ class Keeper:
         is_recent = abs(time.time() - written_at) < STILL_BUSY_FOR
         for saved in self._written:
             place = saved.place
-            if saved.from_hooks and place.state in _BUSY and not is_recent:
-                place = replace(place, state=State.IDLE)
+            if saved.perishes and not is_recent:
+                place = replace(place, state=State.IDLE, may_have_ended=False)
             if saved.reconnects:
                 if saved.launcher is None or saved.launcher.find():
                     self._reserved[place.index] = replace(saved, place=place)
@@ -60,10 +61,13 @@ class Keeper:
 
     async def run(self) -> None:
         while not self._is_stopped:
-            if (rows := self._rows()) == self._written:
-                await self._hub.change()
+            rows = self._rows()
+            due_in = self._written_at + STILL_HERE_EVERY - now() if any(row.perishes for row in rows) else inf
+            if rows == self._written and due_in > 0:
+                with anyio.move_on_after(due_in):
+                    await self._hub.change()
             elif await asyncio.wrap_future(self._writer.submit(self._write, rows)):
-                self._written = rows
+                self._written, self._written_at = rows, now()
             else:
                 await anyio.sleep(RETRY)
             await anyio.sleep(REST)
@@ -89,17 +93,24 @@ class Keeper:
         from_hooks = self._conversations.follows(row.agent)
         conversations = tuple(filter(None, map(self._conversations.saved, row.names)))
         reconnects = row.lease is not None or (row.watched and not conversations)
-        # The next daemon learns whether these are busy: from Claude Code's status file, or on reconnecting.
-        is_told = row.agent.kind == "claude" or (reconnects and not from_hooks)
-        state = State.IDLE if row.state is State.SUCCESS or (is_told and row.state in _BUSY) else row.state
+        # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
+        state = row.state if from_hooks else row.reported
+        may_have_ended = state in BUSY and (from_hooks or reconnects)
+        # The next daemon finds out for itself: from Claude Code's status file, or when a link reconnects.
+        is_checked = not from_hooks or (row.agent.kind == "claude" and bool(reconnects or conversations))
         names = (*(name for name in row.names if name != row.agent), row.agent)
-        place = Place(row.index, names, row.label, row.cwd, state, row.unread)
+        shown = State.IDLE if state is State.SUCCESS else state
+        saved = SavedRow(
+            Place(row.index, names, row.label, row.cwd, shown, row.unread, may_have_ended),
+            reconnects=reconnects,
+            perishes=may_have_ended and not is_checked,
+        )
         if reconnects:
             process = self._conversations.launchers.process_of(row.lease) if row.lease else None
-            launcher = SavedProcess.of(process) if process else None
-            return SavedRow(place, reconnects=True, launcher=launcher, from_hooks=from_hooks)
-        heard = None if conversations else round(self._epoch + row.heard, 1)
-        return SavedRow(place, conversations=conversations, from_hooks=from_hooks, heard=heard)
+            return replace(saved, launcher=SavedProcess.of(process) if process else None)
+        if conversations:
+            return replace(saved, conversations=conversations)
+        return replace(saved, heard=round(self._epoch + row.heard, 1))
 
     def _write(self, rows: list[SavedRow]) -> bool:
         failure = ""

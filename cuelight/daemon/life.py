@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from cuelight import client, paths
+from cuelight import client, paths, transport
 from cuelight.daemon.main import Exit, Options, run_daemon
 from cuelight.errors import UserError, remark
 from cuelight.restart import make_way
@@ -12,16 +12,19 @@ from cuelight.restart import make_way
 
 def live(options: Options, in_place: bool) -> None:
     """`in_place` says that an on-demand daemon made way for this one before a restart."""
+    inherited = transport.inherited_claim()
+    options.is_restarted = inherited is not None
     # The emulator runs inside the daemon, so that its presses never cross the agent socket.
-    displaced = options.virtual and make_way(options.socket)
+    displaced = options.virtual and not inherited and make_way(options.socket)
     why = Exit.LEFT  # also if it fails to start
     try:
-        why = run_daemon(options)
+        with transport.listening(options.socket, inherited) as claim:
+            why = run_daemon(options, claim.listener)
+            if why is Exit.RESTART:
+                command = [*paths.PYTHON, "cuelight", *sys.argv[1:], *["--in-place-of-another"] * displaced]
+                os.execve(command[0], command, os.environ | claim.pass_on())
     finally:
         if (displaced or in_place) and why is Exit.LEFT:
             with suppress(UserError):
-                client.ensure_daemon(options.socket)
-                remark("the daemon runs in the background again; `cuelight quit` ends it")
-    if why is Exit.RESTART:
-        command = [*paths.PYTHON, "cuelight", *sys.argv[1:], *["--in-place-of-another"] * displaced]
-        os.execv(command[0], command)
+                if client.ensure_daemon(options.socket):
+                    remark("the daemon runs in the background again; `cuelight quit` ends it")

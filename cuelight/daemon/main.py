@@ -73,6 +73,7 @@ class Options:
     virtual: bool = False
     pad: PadFlags = field(default_factory=PadFlags)
     on_demand: bool = False
+    is_restarted: bool = False
     # The demo's script. A daemon that runs it leaves the user's settings, pairings and rows alone.
     demo: Callable[["Daemon"], Coroutine[None, None, None]] | None = None
 
@@ -147,6 +148,17 @@ class Daemon:
         cleanup.callback(keeper.close)
         keeper.restore()
         await self._pads.adjust()
+        if not (self._options.is_restarted or self._options.on_demand):
+            self._report_on_pad_flags()
+        self._configuration.on_change += [
+            self._apply_configuration,
+            partial(start_contained, self._tasks, self._pads.adjust),
+        ]
+        for part in keeper.run, self._pads.run, self._watch_configuration:
+            self._keep(part)
+
+    def _report_on_pad_flags(self) -> None:
+        """For whoever has just typed them. Later, a pad that cannot be served is no reason to end."""
         flags = self._options.pad
         for lan in [False] * (flags.web or flags.lan) + [True] * flags.lan:
             if trouble := self._pads.troubles.get(lan):
@@ -155,12 +167,6 @@ class Daemon:
                 from surface.web.invitation import show_invitation
 
                 show_invitation(Access(paths.pad_folder()).invite(self._pads.url(lan)), as_qr_code=lan)
-        self._configuration.on_change += [
-            self._apply_configuration,
-            partial(start_contained, self._tasks, self._pads.adjust),
-        ]
-        for part in keeper.run, self._pads.run, self._watch_configuration:
-            self._keep(part)
 
     async def _watch_configuration(self) -> None:
         await self._configuration.watch(self.hub.beat)
@@ -206,6 +212,12 @@ class Daemon:
         if isinstance(effect, Raise):
             start_contained(self._tasks, go_there, effect.terminal, self._settings.go_there)
 
+    def _has_flags(self) -> bool:
+        options = self._options
+        return options.pad != PadFlags() or any(
+            (self._configuration.profile_flag, options.input, options.output)
+        )
+
     def _status(self) -> wire.Snapshot:
         pads = self._pads
         troubles = [
@@ -217,7 +229,7 @@ class Daemon:
             build=self._build,
             installed_at=str(ROOT),
             started=self._started,
-            on_demand=self._options.on_demand,
+            on_demand=self._options.on_demand and not self._has_flags(),
             approval_timeout=self._settings.approval_timeout,
             pad_url=pads.url(lan=False),
             lan_url=pads.url(lan=True),
@@ -231,8 +243,8 @@ class Daemon:
         )
 
 
-def run_daemon(options: Options) -> Exit:
-    async def main(listener: socket.socket) -> Exit:
+def run_daemon(options: Options, listener: socket.socket) -> Exit:
+    async def main() -> Exit:
         with ExitStack() as cleanup:
             async with anyio.create_task_group() as tasks:
                 daemon = Daemon(options, tasks)
@@ -240,8 +252,7 @@ def run_daemon(options: Options) -> Exit:
         return daemon.exit or Exit.QUIT
 
     _allow_a_descriptor_per_connection()
-    with transport.listening(options.socket) as listener:
-        why = anyio.run(main, listener)
+    why = anyio.run(main)
     if why is not Exit.QUIT:
         signal.alarm(0)  # the process has more to do, and an alarm would outlast an exec
     return why

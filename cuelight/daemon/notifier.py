@@ -9,7 +9,7 @@ from anyio.abc import TaskGroup
 from cuelight.daemon.deliveries import Deliveries, Notice
 from cuelight.daemon.hub import Hub
 from cuelight.settings import Notifications
-from scenes.model import WAITING, State
+from scenes.model import BUSY, WAITING, State
 from scenes.rows import Row
 from surface.clock import now
 
@@ -45,7 +45,7 @@ class Notifier:
     def _follow(self, row: Row) -> None:
         memory = self._memory(row)
         before, memory.state = memory.state, row.reported
-        if row.reported is State.RUNNING or row.reported in WAITING:
+        if row.reported in BUSY:
             memory.turn_since = memory.turn_since or now()
             return
         began, memory.turn_since = memory.turn_since, None

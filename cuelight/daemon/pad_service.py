@@ -138,7 +138,7 @@ class PadService:
         except (CannotListen, UserError, OSError) as error:
             fix = error.fix if isinstance(error, CannotListen) else "mend that folder"
             trouble = wire.Trouble("phone pad" if lan else "browser pad", str(error), fix)
-            if trouble != self.troubles.get(lan) and not (self._flags.lan if lan else self._flags.web):
+            if trouble != self.troubles.get(lan):
                 log.warning("%s", trouble.line)
             self.troubles[lan] = trouble
             return

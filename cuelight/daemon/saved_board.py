@@ -60,7 +60,7 @@ class SavedRow(Struct, frozen=True, omit_defaults=True):
     reconnects: bool = False  # a launcher or a server tells the next daemon about it
     launcher: SavedProcess | None = None
     conversations: tuple[SavedConversation, ...] = ()
-    from_hooks: bool = False  # its state is unknown once an event may have been missed
+    perishes: bool = False  # only hooks say that it is busy, and nothing would correct that
     heard: float | None = None  # seconds since the epoch; only for a row that can expire
 
 

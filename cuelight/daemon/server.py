@@ -51,7 +51,8 @@ class Server:
     async def serve(self, listener: socket.socket) -> None:
         async with anyio.create_task_group() as tasks:
             clients = Clients(tasks)
-            server = await asyncio.get_running_loop().create_unix_server(
+            # From Python 3.13 on, `create_unix_server` would remove the socket, which a restart keeps.
+            server = await asyncio.get_running_loop().create_server(
                 partial(self._connect, clients), sock=listener.dup(), backlog=ACCEPTED_AT_ONCE
             )
             listener.listen(socket.SOMAXCONN)  # asyncio has one number for that and for the kernel's queue

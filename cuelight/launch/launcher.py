@@ -11,7 +11,7 @@ import anyio
 from cuelight import client
 from cuelight.errors import UserError, remark
 from cuelight.launch import terminal
-from cuelight.launch.lease import RECONNECT, Lease
+from cuelight.launch.lease import Lease
 from cuelight.settings import Settings, load_settings
 from hooks.definitions import Definitions, definitions
 from scenes.messages import Describe
@@ -55,8 +55,7 @@ class Launch:
             if self.title:
                 lease.on_row = stack.enter_context(terminal.titled(describe.label))
             async with anyio.create_task_group() as tasks:
-                # Launchers that outlived the last daemon get their rows back first.
-                tasks.start_soon(lease.keep, 2 * RECONNECT if started else 0)
+                tasks.start_soon(lease.keep)
                 yield lease
                 tasks.cancel_scope.cancel()
 

@@ -72,8 +72,7 @@ class Lease:
             with anyio.move_on_after(wire.ACKNOWLEDGED_WITHIN):
                 await self._closed.wait()
 
-    async def keep(self, after: float = 0) -> None:
-        await anyio.sleep(after)
+    async def keep(self) -> None:
         while True:
             self._closed = anyio.Event()
             try:

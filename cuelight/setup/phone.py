@@ -1,9 +1,11 @@
 """`cuelight pad --lan`: from wherever the user is to a link that pairs a phone."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import tomlkit
 import typer
@@ -14,6 +16,8 @@ from cuelight.settings import load_settings
 from cuelight.setup import edit
 from surface.errors import FileError
 from surface.web.addresses import lan_addresses, obvious_address
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def lan_pad(socket: Path, address: str | None, agreed: bool) -> wire.Ok:
@@ -32,7 +36,10 @@ def lan_pad(socket: Path, address: str | None, agreed: bool) -> wire.Ok:
         changes["address"] = address or _choose_address()
     with _web_settings(changes):
         client.ensure_daemon(socket)
-        return client.open_pad(socket, lan=True)
+        pad = client.open_pad(socket, lan=True)
+        if address and urlsplit(pad.url).hostname != address.lower():
+            raise UserError(f"the daemon's own --address keeps it at {pad.url}; run `cuelight quit` first")
+        return pad
 
 
 def explain(pad: wire.Ok) -> None:
@@ -99,9 +106,10 @@ def _web_settings(changes: dict[str, object]) -> Iterator[None]:
 
 
 def _with_web(text: str, changes: dict[str, object]) -> str:
-    settings = tomlkit.parse(text.replace("\r\n", "\n"))
+    line_end = next(iter(_LINE_END.findall(text)), "\n")
+    settings = tomlkit.parse(_LINE_END.sub("\n", text))
     if "web" not in settings:
         settings["web"] = tomlkit.table()
     for key, value in changes.items():
         settings["web"][key] = value
-    return tomlkit.dumps(settings).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    return tomlkit.dumps(settings).replace("\n", line_end)

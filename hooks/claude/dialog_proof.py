@@ -45,9 +45,9 @@ class DialogProof:
         status, since = self._status()
         return waited < DIALOG_LAG and status == "busy" and since <= self._started and self._has_mark()
 
-    def leave(self, decided: bool) -> None:
+    def leave(self, decided: bool, may_be_withheld: bool) -> None:
         """With no decision our dialog stays, or opens only now, so no other hook is alone any longer."""
-        if self._has_mark() or (not decided and self.is_up()):
+        if self._has_mark() or (not decided and (may_be_withheld or self.is_up())):
             self._remove_mark()
 
     def _status(self) -> tuple[str, float]:

@@ -68,7 +68,8 @@ class Turn:
 
 
 class ClaudeSession(HookSession):
-    def __init__(self, say: Callable[[News, Source], None]) -> None:
+    def __init__(self, say: Callable[[News, Source], None], assumed: State | None = None) -> None:
+        """`assumed` is a state that the row has kept from an earlier daemon, and that may be over."""
         super().__init__(say)
         self._turn: Turn | None = None
         self._outcome: Report | None = None
@@ -76,7 +77,7 @@ class ClaudeSession(HookSession):
         self._unknown_dialog: Report | None = None  # one that no hook stands for
         self._explained_until = 0.0
         self._status: Status | None = None
-        self._published: Report | None = None
+        self._published = Report(assumed) if assumed else None
         self._tool_calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
         self._project = self._directory = ""

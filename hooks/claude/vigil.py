@@ -31,7 +31,8 @@ def keep_vigil(relay: "Relay", is_connected: bool) -> bool:
     )
     if not (has_terminal and env.get("CLAUDE_PID", "").isdecimal()):
         return False
-    if json.loads(relay.payload)["hook_event_name"] != "PermissionRequest":
+    event = json.loads(relay.payload)
+    if event["hook_event_name"] != "PermissionRequest":
         return False
     claude = int(env["CLAUDE_PID"])
     # Installed hooks and a launcher's both run for each dialog, so each kind has a mark of its own.
@@ -42,7 +43,7 @@ def keep_vigil(relay: "Relay", is_connected: bool) -> bool:
         while not (is_connected and _is_settled(relay, proof, claude)) and _call_again(relay, proof, claude):
             is_connected = True
     finally:
-        proof.leave(relay.decided)
+        proof.leave(relay.decided, may_be_withheld=event.get("agent_id") is not None)
     return True
 
 

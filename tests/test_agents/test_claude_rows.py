@@ -149,6 +149,7 @@ def test_a_turn_that_moves_to_the_background_stays_running(desk, pad):
 
 
 def test_a_claude_that_claude_runs_has_its_own_row(desk, pad):
+    desk.change_settings("headless_waits = true")
     desk.run("install", "claude")
     terminal = start(desk, "a")
     # It continues the same session, so not even its session id tells the two apart.
@@ -163,6 +164,7 @@ def test_a_claude_that_claude_runs_has_its_own_row(desk, pad):
 
 
 def test_a_claude_under_run_has_its_own_row(desk, pad):
+    desk.change_settings("headless_waits = true")
     desk.run("install", "claude")
     desk.spawn(
         "cuelight",

@@ -36,7 +36,7 @@ def relays(desk):
 
 
 def open_agent(desk, how):
-    """Returns a function that makes it ask to create a file."""
+    """Returns its terminal, and a function that makes it ask to create a file."""
     if how.endswith("claude"):
         add_claude(desk)
         if how == "plain claude":
@@ -53,7 +53,7 @@ def open_agent(desk, how):
         terminal.submit(f"{words} touch {name}")
         terminal.shows(prompt)
 
-    return ask
+    return terminal, ask
 
 
 @pytest.mark.parametrize("how", ["cuelight claude", "plain claude", "cuelight codex", "plain codex"])
@@ -74,7 +74,7 @@ def test_a_free_request_is_approved_after_everything(desk, how):
     desk.settings("approval_timeout = 1")
     desk.daemon()
     desk.run("report", "idle", "--id", "first")
-    ask = open_agent(desk, how)
+    _, ask = open_agent(desk, how)
     desk.run("report", "end", "--id", "first")
 
     ask("no-surface")
@@ -161,19 +161,33 @@ def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again
     assert {entry["summary"] for entry in desk.decisions(1)} == {"touch second"}
 
 
-def test_with_a_second_dialog_queued_claudes_request_is_not_offered_again(desk, pad):
+def test_a_request_answered_in_front_of_a_subagents_dialog_is_never_offered_again(desk, pad):
     add_claude(desk)
     terminal = start(desk)
-    child = {"description": "Task", "subagent_type": "general-purpose", "prompt": "mock:bash touch kid"}
-    terminal.submit(f"mock:tools {json.dumps([['Agent', child], ['Bash', {'command': 'touch main'}]])}")
-    until(lambda: len(desk.rows()[0]["requests"]) == 2, explain=desk.rows)
-    kill_daemon(desk)
-    until(lambda: not relays(desk))
-    terminal.insist("1", lambda: files(desk))
+    terminal.submit("mock:agent mock:bash touch kid")
+    until(lambda: desk.row(asking="touch kid")["waiting_seconds"] >= 2)
+    terminal.submit("mock:bash touch main; sleep 300")
+    offered(desk, "main")
+    terminal.shows(DIALOG)
+    kill_daemon(desk)  # the subagent's dialog now opens behind, and the status stays as it is
+    terminal.insist("1", lambda: files(desk) == ["main"])
     desk.daemon()
+    until(lambda: not relays(desk))
     desk.row(state="waiting_for_approval", requests=[])
     answer(terminal, "1")
     until(lambda: files(desk) == ["kid", "main"])
+
+
+@pytest.mark.parametrize("how", ["cuelight claude", "plain claude", "plain codex"])
+def test_a_turn_that_ends_between_daemons_is_unread(desk, daemon, how):
+    desk.run("report", "idle", "--id", "first")
+    terminal, ask = open_agent(desk, how)
+    ask("typed")
+    desk.run("quit")
+    terminal.insist("y" if "codex" in how else "1", lambda: files(desk))
+    terminal.shows("Done.")
+    desk.daemon()
+    desk.row(row=2, state="idle", unread=True)
 
 
 def test_codex_answered_at_the_keyboard_during_a_restart_is_never_offered_again(desk, pad):

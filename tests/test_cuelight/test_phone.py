@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import ssl
 import tomllib
@@ -65,6 +66,9 @@ def test_an_address_that_does_not_work_changes_nothing(desk):
     desk.settings("web.port = 0\n")
     done = desk.run("pad", "--lan", "--yes", "--address", "0.0.0.0")
     assert done.returncode == 1 and "every address" in done.stderr
+    desk.run("quit")
+    desk.daemon("--lan", "--address", "127.0.0.3")
+    assert "own --address keeps it at https://127.0.0.3" in desk.run(*LAN, "--yes").stderr
     assert (desk.config / "settings.toml").read_text() == "web.port = 0\n"
 
 
@@ -75,6 +79,7 @@ def test_an_address_that_does_not_work_changes_nothing(desk):
         "# only a comment",
         "\ufeffdim_after = 5\r\n\r\n[web]\r\nlan = false # mine\r\n",
         "web.port = 1\nweb.key = 'k'\n\n[notifications]\ndesktop = true",
+        "# old line ends\rdim_after = 5\r",
         "web = { port = 1 }\n",
         "[web]\nport = 1\n[notifications]\nurls = [\n  'a', # mine\n]\n",
     ],
@@ -82,13 +87,13 @@ def test_an_address_that_does_not_work_changes_nothing(desk):
 def test_the_settings_keep_their_form(tmp_path, mocker, text):
     path = mocker.patch("cuelight.paths.settings_file", return_value=tmp_path / "settings.toml")()
     path.write_bytes(text.encode())
+    expected = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     with phone._web_settings({"lan": True, "address": "192.0.2.1"}):
         after = path.read_bytes().decode()
-    expected = tomllib.loads(text.removeprefix("\ufeff"))
     expected["web"] = expected.get("web", {}) | {"lan": True, "address": "192.0.2.1"}
-    assert tomllib.loads(after.removeprefix("\ufeff")) == expected
+    assert tomllib.loads(path.read_text(encoding="utf-8-sig")) == expected
     assert all(after.count(mark) == text.count(mark) for mark in ("\ufeff", "#"))
-    assert after.count("\r\n") == after.count("\n") * ("\r" in text)
+    assert len(set(re.findall("\r\n?|\n", text + after))) == 1
 
 
 def test_with_several_addresses_a_script_is_told_which_there_are(mocker):

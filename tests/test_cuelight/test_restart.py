@@ -8,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from cuelight import client
 from tests.rig.desk import ROOT, decision
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -128,6 +129,28 @@ def test_restart_keeps_the_process_its_flags_and_its_terminal(desk):
     terminal.keys("q")
     terminal.shows("[exit 0]")
     assert desk.status() is None
+
+
+def test_no_launcher_takes_the_socket_and_no_pad_trouble_ends_the_daemon_during_a_restart(desk):
+    desk.settings("web.port = 0")
+    daemon = desk.daemon("--lan", "--address", "127.0.0.2")
+    desk.change_settings('[web]\nport = 0\ncertificate = "none.pem"')
+    restarts = [desk.spawn("cuelight", "restart") for _ in range(2)]
+    while any(each.poll() is None for each in restarts):
+        assert client.is_listening(desk.socket)
+    assert [each.communicate() for each in restarts] == [("The daemon has restarted.\n", "")] * 2
+    assert "PEM files" in until(desk.status)["problems"][0] and daemon.poll() is None
+
+
+def test_a_crash_long_after_the_last_change_is_still_a_short_gap(desk, daemon):
+    desk.hook("codex", "UserPromptSubmit")
+    until(lambda: "running" in saved(desk))
+    os.utime(desk.state / "board.json", (0, 0))
+    until(lambda: (desk.state / "board.json").stat().st_mtime, poll=0.2)
+    daemon.kill()
+    daemon.wait()
+    desk.daemon()
+    assert [row["state"] for row in desk.rows()] == ["running"]
 
 
 def test_restart_starts_a_missing_daemon_replaces_a_frozen_one_and_spares_one_it_cannot_replace(desk):

@@ -29,6 +29,11 @@ def test_who_sees_claudes_dialogs(attended, entrypoint, is_job, expected):
     assert audience(attended, entrypoint, is_job) is expected
 
 
+def test_print_mode_is_headless_under_an_editor_unless_that_draws_its_prompts():
+    assert audience("1", "an-editor", False, ["-p", "hello"]) is NOBODY
+    assert audience("1", "an-editor", False, ["--print", "--permission-prompt-tool", "stdio"]) is UNKNOWN
+
+
 @pytest.mark.parametrize(
     ("line", "is_headless"),
     [("exec hi", True), ("-p ci -m x e hi", True), ("review", True), ("-p exec", False), ("-- exec", False)],

@@ -106,7 +106,7 @@ function showWaits() {
   const now = performance.now();
   for (const { since, until, part } of lines) {
     const waited = since === null ? "" : clock(Math.floor((now - since) / 1000));
-    write(part(".waited"), until === null ? waited : `${clock(Math.max(0, Math.ceil((until - now) / 1000)))} left`);
+    write(part(".waited"), until === null ? waited : `· ${clock(Math.max(0, Math.ceil((until - now) / 1000)))} left`);
   }
 }
 
