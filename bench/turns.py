@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.figures import target
 from bench.probe import payload
 from hooks.wording import MOST_FILES
+from scenes.attendance import GRACE
 from scenes.model import LONGEST_DETAIL, MAX_AGENTS, MAX_PENDING, MAX_PENDING_TEXT, MAX_REQUESTS
 from tests.rig.app_server import scripted_server
 from tests.rig.browser import Client, invitation
@@ -143,7 +144,7 @@ def full_board_unplugged(desk, pad):
     """1,024 requests of 256 agents: status, unplug"""
     _fill(desk, MAX_AGENTS)
     pad.unplug()
-    until(lambda: not any(row["requests"] for row in desk.rows()), poll=0.3)
+    until(lambda: not any(row["requests"] for row in desk.rows()), patience=2 * GRACE, poll=0.3)
 
 
 def full_queues_leave(desk, pad):
