@@ -95,7 +95,7 @@ class Conversations:
     def resume(self, saved: SavedConversation, process: psutil.Process) -> None:
         if not self._rows.find(saved.name):
             return
-        folder = Path(saved.claude_folder) if saved.claude_folder else None
+        folder = Path(saved.folder) if saved.folder else None
         followed = self._follow(saved.name, AgentProcess(saved.origin, process, folder))
         followed.caller = _Caller(saved.session, process.pid if folder else None, saved.origin.lease)
         followed.launched = saved.launched

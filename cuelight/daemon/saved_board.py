@@ -51,7 +51,7 @@ class SavedConversation(Struct, frozen=True):
     session: AgentId
     process: SavedProcess
     origin: Origin
-    claude_folder: str | None
+    folder: str | None
     launched: bool
 
 
