@@ -6,6 +6,7 @@ import socket
 import stat
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -31,7 +32,7 @@ def connect(path: Path, patience: float) -> socket.socket:
         if path.stat().st_uid != os.getuid() and not remote_name():
             raise UserError(f"{path} belongs to another user; choose another with --socket")
         link.settimeout(patience)
-        link.connect(str(path))
+        _connect_when_there_is_room(link, path, time.monotonic() + patience)
     except (FileNotFoundError, ConnectionRefusedError):
         link.close()
         raise NoDaemon(f"no daemon at {path}; start one with `cuelight daemon`") from None
@@ -39,6 +40,15 @@ def connect(path: Path, patience: float) -> socket.socket:
         link.close()
         raise
     return link
+
+
+def _connect_when_there_is_room(link: socket.socket, path: Path, deadline: float) -> None:
+    """With a full queue, connecting fails at once whatever the timeout. A restart can fill it."""
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return link.connect(str(path))
+        time.sleep(0.01)
+    return link.connect(str(path))
 
 
 class Claim(NamedTuple):

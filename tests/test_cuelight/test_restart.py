@@ -3,15 +3,17 @@
 import json
 import os
 import shutil
+import socket
 import sys
+import threading
 
 import psutil
 import pytest
 
-from cuelight import client
+from cuelight import client, transport
 from tests.rig.desk import ROOT, decision
 from tests.rig.tmux import Terminal
-from tests.rig.waiting import until
+from tests.rig.waiting import PATIENCE, until
 
 
 def board(desk):
@@ -85,9 +87,9 @@ def test_daemons_on_two_sockets_keep_their_own_boards(desk):
     other = ["--socket", desk.home / "other.sock"]
     desk.run("report", "idle", "--id", "here")
     desk.run("report", "idle", "--id", "there", *other)
-    for socket, name in ([], "here"), (other, "there"):
-        desk.run("restart", *socket)
-        rows = json.loads(desk.run("status", "--json", *socket).stdout)["sessions"]
+    for flags, name in ([], "here"), (other, "there"):
+        desk.run("restart", *flags)
+        rows = json.loads(desk.run("status", "--json", *flags).stdout)["sessions"]
         assert [row["id"] for row in rows] == [name]
 
 
@@ -140,6 +142,16 @@ def test_no_launcher_takes_the_socket_and_no_pad_trouble_ends_the_daemon_during_
         assert client.is_listening(desk.socket)
     assert [each.communicate() for each in restarts] == [("The daemon has restarted.\n", "")] * 2
     assert "PEM files" in until(desk.status)["problems"][0] and daemon.poll() is None
+
+
+def test_a_client_waits_for_room_in_a_full_queue(desk):
+    path = desk.home / "busy.sock"
+    with socket.create_server(str(path), family=socket.AF_UNIX, backlog=0) as listener:
+        with transport.connect(path, 0), pytest.raises(BlockingIOError):
+            transport.connect(path, 0)
+        threading.Timer(0.1, lambda: listener.accept()[0].close()).start()
+        with transport.connect(path, PATIENCE) as link:
+            assert link.getpeername() == str(path)
 
 
 def test_a_crash_long_after_the_last_change_is_still_a_short_gap(desk, daemon):
