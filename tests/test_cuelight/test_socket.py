@@ -84,7 +84,7 @@ def test_a_later_protocol_is_refused_and_a_remote_client_cannot_quit(desk, daemo
     assert daemon.poll() is None
 
 
-def test_no_message_answers_or_disturbs_anothers_request(desk, pad, mocker):
+def test_no_message_answers_or_disturbs_anothers_request(desk, pad):
     hook = desk.request("codex", "ls")
     (request,) = desk.row(asking="ls")["requests"]
     kinds = "hook lease report status answer stop retry withdraw receipt session ask describe end approve"
@@ -108,6 +108,8 @@ def test_no_message_answers_or_disturbs_anothers_request(desk, pad, mocker):
             link.write(b"\n".join([*lines, b""]))
 
     talk()
-    assert desk.row(kind="codex", id="s1")["requests"] == [request | {"seconds_left": mocker.ANY}]
+    (after,) = desk.row(kind="codex", id="s1")["requests"]
+    assert 0 < after.pop("seconds_left") <= request.pop("seconds_left")
+    assert after == request
     pad.reject(1)
     assert decision(hook) == "deny"
