@@ -28,10 +28,10 @@ test-alsa: .venv/.test
 	$(BIN)/python -m pytest -s tests/alsa/boot.py $(ARGS)
 
 bench: .venv/.test .cache/peer/bin/pad-lattice
-	$(BIN)/python -m bench --peer .cache/peer/bin $(ARGS)
+	$(BIN)/python -m tests.bench --peer .cache/peer/bin $(ARGS)
 
 soak: .venv/.test
-	$(BIN)/python -m soak $(ARGS)
+	$(BIN)/python -m tests.soak $(ARGS)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Cuelight needs Python 3.11 or later; name one with PYTHON=..."; exit 1; }

@@ -28,13 +28,13 @@ def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) 
 
 
 def status(socket: Path, patience: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
-    reply = send(socket, wire.Status(**wire.origin()), patience)
+    reply = send(socket, wire.StatusHello(**wire.origin()), patience)
     assert isinstance(reply, wire.Snapshot)
     return reply
 
 
 def open_pad(socket: Path, lan: bool) -> wire.Ok:
-    reply = send(socket, wire.Pad(lan, **wire.origin()), START_PATIENCE)
+    reply = send(socket, wire.PadHello(lan, **wire.origin()), START_PATIENCE)
     assert isinstance(reply, wire.Ok)
     return reply
 
@@ -91,7 +91,7 @@ def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") ->
 def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
     ours = transport.identity(socket)
-    send(socket, wire.Quit(**wire.origin()))
+    send(socket, wire.QuitHello(**wire.origin()))
     wait_for_end(socket, ours)
 
 

@@ -69,7 +69,7 @@ def append(entry: Entry) -> None:
     with open(files[0], "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         size = file.tell()
         torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-        file.write(b"\n" * torn + msgspec.json.encode(entry) + b"\n")
+        file.write((b"\n" if torn else b"") + msgspec.json.encode(entry) + b"\n")
 
 
 def read() -> tuple[list[Entry], int]:

@@ -36,7 +36,7 @@ def restart(socket: Path) -> str:
         return _REPLACED
     # It starts afresh in its own process, and so keeps its terminal or its service manager.
     with suppress(NoAnswer):  # someone else has just asked for the same
-        client.send(socket, wire.Restart(**wire.origin()))
+        client.send(socket, wire.RestartHello(**wire.origin()))
     deadline = time.monotonic() + 2 * client.START_PATIENCE
     while time.monotonic() < deadline:
         with suppress(NoAnswer):

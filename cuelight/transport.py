@@ -1,6 +1,5 @@
 """The agent socket. Everything that depends on its being a Unix socket is here."""
 
-import fcntl
 import os
 import socket
 import stat
@@ -51,7 +50,7 @@ def _connect_when_there_is_room(link: socket.socket, path: Path, deadline: float
     return link.connect(str(path))
 
 
-class Claim(NamedTuple):
+class SocketClaim(NamedTuple):
     """Only the holder of the lock may replace or remove the socket."""
 
     lock: int
@@ -64,17 +63,17 @@ class Claim(NamedTuple):
         return {_PASSED_ON: f"{self.lock} {self.listener.fileno()}"}
 
 
-def inherited_claim() -> Claim | None:
+def inherited_claim() -> SocketClaim | None:
     if not (passed := os.environ.pop(_PASSED_ON, "")):
         return None
     lock, listener = map(int, passed.split())
     for descriptor in lock, listener:
         os.set_inheritable(descriptor, False)
-    return Claim(lock, socket.socket(fileno=listener))
+    return SocketClaim(lock, socket.socket(fileno=listener))
 
 
 @contextmanager
-def listening(path: Path, inherited: Claim | None = None) -> Iterator[Claim]:
+def listening(path: Path, inherited: SocketClaim | None = None) -> Iterator[SocketClaim]:
     with ExitStack() as held:
         claim = inherited or _open_claim(path)
         held.callback(os.close, claim.lock)
@@ -89,19 +88,19 @@ def listening(path: Path, inherited: Claim | None = None) -> Iterator[Claim]:
                 path.unlink()
 
 
-def _open_claim(path: Path) -> Claim:
+def _open_claim(path: Path) -> SocketClaim:
     _check_length(path)
     if path.parent == paths.runtime_folder() or not path.parent.exists():
         paths.private(path.parent)
     lock = os.open(f"{path}.lock", os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
-    return Claim(lock, socket.socket(socket.AF_UNIX))
+    return SocketClaim(lock, socket.socket(socket.AF_UNIX))
 
 
-def _bind(claim: Claim, path: Path) -> None:
-    try:
-        fcntl.flock(claim.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`") from None
+def _bind(claim: SocketClaim, path: Path) -> None:
+    from filelock import lock_descriptor  # only a daemon needs it, and every command imports this module
+
+    if not lock_descriptor(claim.lock, blocking=False):
+        raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`")
     _remove_stale(path)
     mask = os.umask(0o177)
     try:

@@ -12,9 +12,9 @@ from hooks.abridge import abridged
 from hooks.claude.status import Role
 from hooks.claude.status import Status as ClaudeStatus
 from scenes import messages
-from scenes.legend import RowView, SurfaceView
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
+from scenes.views import RowView, SurfaceView
 
 VERSION = 1
 LARGEST_HELLO = 1 << 20
@@ -28,14 +28,14 @@ Host = Annotated[str, Meta(max_length=256)]
 # The first line of a connection says what it is for.
 
 
-class Hello(Message, frozen=True, kw_only=True):
+class Hello(Message, frozen=True, kw_only=True, tag=lambda name: name.removesuffix("Hello").lower()):
     version: int
     pid: int = 0
     host: Host = ""  # set by a client that knows it is elsewhere
     hostname: Host = ""
 
 
-class Hook(Hello, frozen=True):
+class HookHello(Hello, frozen=True):
     """Followed by that many bytes of context, and of payload."""
 
     kind: Literal["codex", "claude", "notify"]
@@ -43,7 +43,7 @@ class Hook(Hello, frozen=True):
     payload: Annotated[int, Meta(ge=0)]
 
 
-class Lease(Hello, frozen=True):
+class LeaseHello(Hello, frozen=True):
     kind: Name
     id: Name
     row: int | None = None
@@ -52,7 +52,7 @@ class Lease(Hello, frozen=True):
     heartbeat: bool = False
 
 
-class Report(Hello, frozen=True):
+class ReportHello(Hello, frozen=True):
     id: Name
     state: State | None  # null removes the row
     label: str = ""
@@ -60,23 +60,23 @@ class Report(Hello, frozen=True):
     message: str = ""
 
 
-class Status(Hello, frozen=True):
+class StatusHello(Hello, frozen=True):
     pass
 
 
-class Quit(Hello, frozen=True):
+class QuitHello(Hello, frozen=True):
     pass
 
 
-class Restart(Hello, frozen=True):
+class RestartHello(Hello, frozen=True):
     pass
 
 
-class Pad(Hello, frozen=True):
+class PadHello(Hello, frozen=True):
     lan: bool = False
 
 
-Opening = Hook | Lease | Report | Status | Quit | Restart | Pad
+Opening = HookHello | LeaseHello | ReportHello | StatusHello | QuitHello | RestartHello | PadHello
 
 
 def origin() -> dict[str, Any]:
@@ -160,7 +160,7 @@ class Ping(Message, frozen=True):
     pass
 
 
-class Row(Message, frozen=True):
+class RowUpdate(Message, frozen=True, tag="row"):
     row: int
     session: str
     place: str
@@ -170,7 +170,7 @@ class Row(Message, frozen=True):
 
 
 Upward = messages.News | Session | Observed | Located | Pong
-Downward = messages.Order | Row | Ping | Error
+Downward = messages.Order | RowUpdate | Ping | Error
 
 _OPENING, _UPWARD = msgspec.json.Decoder(Opening), msgspec.json.Decoder(Upward)
 _UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}

@@ -45,7 +45,8 @@ def our_commands(text: str) -> list[str]:
 def _without(text: str, keep: set[str]) -> str:
     """Leaves the first of ours for each event in `keep`, and no empty shell of the others."""
     for event in _parse(text).get("hooks", {}):
-        for at, position in reversed(_ours(_parse(text)["hooks"], event)[event in keep :]):
+        ours = _ours(_parse(text)["hooks"], event)
+        for at, position in reversed(ours[1:] if event in keep else ours):
             events = _parse(text)["hooks"]
             path: json_text.Path = ("hooks", event, at, "hooks", position)
             for siblings, parent in (events[event][at]["hooks"], 3), (events[event], 2), (events, 1):

@@ -93,5 +93,5 @@ def _indent_at(text: str, at: int) -> str:
 def _dump(value: Any, lead: str, unit: str) -> str:
     if "\n" not in lead:
         return json.dumps(value)
-    line_start = lead[lead.rfind("\n") - ("\r\n" in lead) :]
+    line_start = lead[lead.rfind("\r\n" if "\r\n" in lead else "\n") :]
     return json.dumps(value, indent=unit).replace("\n", line_start)

@@ -8,7 +8,7 @@ Invariants:
 
 from collections.abc import Iterable
 
-from scenes import legend
+from scenes import views
 from scenes.attendance import Attendance
 from scenes.events import (
     Attached,
@@ -32,7 +32,6 @@ from scenes.events import (
     Watched,
 )
 from scenes.frame import ANSWERS, Action, Frame, Target
-from scenes.legend import RowView
 from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
 from scenes.model import (
     LONGEST_LABEL,
@@ -56,6 +55,7 @@ from scenes.rows import Offer, Pending, Row, Rows
 from scenes.rules import Rules
 from scenes.text import one_line
 from scenes.touches import Down, Quiet, Unsure, Up
+from scenes.views import RowView
 
 SUCCESS_SHOWN = 2.0
 RESERVED_FOR = 15.0
@@ -107,7 +107,7 @@ class Board:
         )
 
     def view(self, row: Row, now: float) -> RowView:
-        return legend.view(row, row is self.selected, now, self.ends_at)
+        return views.view(row, row is self.selected, now, self.ends_at)
 
     def ends_at(self, pending: Pending) -> float | None:
         """When it will stop waiting for a press, if nothing changes."""
@@ -197,7 +197,7 @@ class Board:
                     row.label = one_line(label, LONGEST_LABEL) or row.label
                     row.cwd = one_line(cwd, LONGEST_PATH) or row.cwd
             case Report():
-                if said.agent in (row.agent, row.lease):
+                if said.agent in (row.conversation, row.lease):
                     self._report(row, said.news, said.source)
             case Ask(request):
                 self._ask(row, said.agent, said.source, request)
@@ -248,7 +248,7 @@ class Board:
         if other and other is not row:
             self._end(other, agent, linger=False)
         self.rows.name(row, agent)
-        row.agent = agent
+        row.conversation = agent
         if len(row.names) > MAX_NAMES:
             self._end(row, next(name for name in row.names if name not in (row.lease, agent)), linger=False)
         self._touched.add(row)
@@ -292,7 +292,7 @@ class Board:
 
     def _no_room_for(self, request: Request, row: Row) -> str:
         if len(row.queue) >= MAX_REQUESTS:
-            return f"{row.label or row.agent.session} has {MAX_REQUESTS} requests pending"
+            return f"{row.label or row.conversation.session} has {MAX_REQUESTS} requests pending"
         if self._pending_count >= MAX_PENDING:
             return f"{MAX_PENDING:,} requests are pending in all"
         if self._pending_text + len(request.detail) > MAX_PENDING_TEXT:
@@ -301,7 +301,7 @@ class Board:
 
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
-        self._effects.append(Outcome(source, answer, legend.who(row) if row else None, request))
+        self._effects.append(Outcome(source, answer, views.who(row) if row else None, request))
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
         last = agent == row.lease or row.names == [agent]
@@ -314,8 +314,8 @@ class Board:
         else:
             self.rows.unname(agent)
             self._effects.append(Forgotten(agent))
-            if row.agent == agent:
-                row.agent = row.lease or row.names[-1]
+            if row.conversation == agent:
+                row.conversation = row.lease or row.names[-1]
                 self._report(row, Report(State.IDLE), None)
 
     def _free(self, row: Row) -> None:
@@ -335,7 +335,7 @@ class Board:
         if not pending.handed_back:
             choice = None if index is None else pending.request.choices[index]
             answer = Answer(pending.request.id, ending, pending.serial, index, choice)
-            self._effects.append(Outcome(pending.source, answer, legend.who(row), pending.request, surface))
+            self._effects.append(Outcome(pending.source, answer, views.who(row), pending.request, surface))
         if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
             if pending.hides_prompt:  # its prompt opens behind any that are up already
                 row.queue.remove(pending)
@@ -386,7 +386,7 @@ class Board:
     def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
         offer.taken = True
         self._effects.append(
-            Outcome(offer.source, order(offer.turn, offer.serial), legend.who(row), surface=surface)
+            Outcome(offer.source, order(offer.turn, offer.serial), views.who(row), surface=surface)
         )
 
     # Time

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from scenes.legend import Who
 from scenes.messages import News, Order, Source
 from scenes.model import AgentId, Place, Request, Terminal
 from scenes.rules import Rules
 from scenes.touches import Touch
+from scenes.views import Who
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Offer:
 class Row:
     index: int
     serial: int
-    agent: AgentId  # the conversation it shows now
+    conversation: AgentId  # the one that it shows now
     since: float
     heard: float
     names: list[AgentId] = field(default_factory=list)  # every identity that leads here
@@ -150,7 +150,7 @@ class Rows:
     def add(self, row: Row) -> None:
         self._by_index[row.index] = row
         self.reserved.pop(row.index, None)
-        self.name(row, row.agent)
+        self.name(row, row.conversation)
 
     def name(self, row: Row, agent: AgentId) -> None:
         if agent not in row.names:

@@ -6,8 +6,8 @@ from typing import Protocol
 from scenes.board import Board
 from scenes.events import Reopening
 from scenes.frame import Frame
-from scenes.legend import SurfaceView
 from scenes.touches import Touch
+from scenes.views import SurfaceView
 
 
 class Host(Protocol):

@@ -7,8 +7,8 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.padding import Padding
 from rich.text import Text
 
-from scenes.legend import RowView
 from scenes.model import State
+from scenes.views import RowView
 
 INKS = {
     "white": "#ffffff",

@@ -135,7 +135,7 @@ def log(as_json: Json = False) -> None:
     for entry in entries:
         print(msgspec.json.encode(entry).decode() if as_json else entry.in_words())
     if skipped:
-        remark(f"skipped {skipped} damaged line{'s' * (skipped > 1)}")
+        remark(f"skipped {skipped} damaged {'line' if skipped == 1 else 'lines'}")
     elif not entries and not as_json:
         print("No decisions yet.")
 

@@ -77,5 +77,5 @@ def report(
     client.ensure_daemon(paths.socket_path(socket))
     client.send(
         paths.socket_path(socket),
-        wire.Report(row_id, shown, label, str(Path.cwd()), message, **wire.origin()),
+        wire.ReportHello(row_id, shown, label, str(Path.cwd()), message, **wire.origin()),
     )

@@ -5,7 +5,7 @@ from contextlib import suppress
 import psutil
 
 from hooks.claude import modes
-from hooks.claude.hooks import ClaudeSession
+from hooks.claude.session import ClaudeSession
 from hooks.payload import Payload
 from scenes.model import MAX_AGENTS
 

@@ -19,10 +19,10 @@ from cuelight.daemon.hub import Hub, contained
 from cuelight.daemon.launchers import Launchers
 from cuelight.daemon.relay_call import RelayCall
 from cuelight.daemon.saved_board import SavedConversation, SavedProcess
-from hooks.claude.hooks import ClaudeSession
+from hooks.claude.session import ClaudeSession
 from hooks.claude.status import Role, Status
-from hooks.codex.hooks import CodexSession
 from hooks.codex.notify import Notice
+from hooks.codex.session import CodexSession
 from hooks.definitions import EVENTS
 from hooks.identity import Launcher, Origin, has_handed_over
 from hooks.patience import Audience
@@ -107,7 +107,7 @@ class Conversations:
     def identify(self, session: AgentId, holder: str) -> AgentId:
         """A session that another launcher has open gets a second name, since each has its own prompts."""
         second, row = _second_name(session, holder), self._rows.find(session)
-        taken = holder and row and row.agent == session and row.lease and row.lease.session != holder
+        taken = holder and row and row.conversation == session and row.lease and row.lease.session != holder
         return second if taken or self._rows.find(second) else session
 
     def cover(self, name: AgentId) -> None:
@@ -220,7 +220,7 @@ class Conversations:
         other, row = self._followed.get(name), self._rows.find(name)
         if not (other and other.caller and row):
             return name
-        is_open_elsewhere = row.agent == name and not row.lease and not other.agent.has_died()
+        is_open_elsewhere = row.conversation == name and not row.lease and not other.agent.has_died()
         if is_open_elsewhere:
             return _second_name(session, holder)
         self._end(name)

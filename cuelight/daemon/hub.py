@@ -13,11 +13,11 @@ from anyio.abc import TaskGroup
 from scenes.board import Board
 from scenes.events import Attached, Detached, Effect, Event, Outcome, Refused, Said, Slept, Tick
 from scenes.frame import Frame
-from scenes.legend import RowView, SurfaceView
 from scenes.messages import Receipt
 from scenes.rows import Row
 from scenes.rules import Rules
 from scenes.touches import Unsure
+from scenes.views import RowView, SurfaceView
 from surface.clock import BEAT, LATE, now, time_asleep
 
 log = logging.getLogger("cuelight")

@@ -90,15 +90,17 @@ class Keeper:
         return [*awaited, *(self._saved(row) for row in rows if row.leaves_at is None)]
 
     def _saved(self, row: Row) -> SavedRow:
-        from_hooks = self._conversations.follows(row.agent)
+        from_hooks = self._conversations.follows(row.conversation)
         conversations = tuple(filter(None, map(self._conversations.saved, row.names)))
         reconnects = row.lease is not None or (row.watched and not conversations)
         # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
         state = row.state if from_hooks else row.reported
         may_have_ended = state in BUSY and (from_hooks or reconnects)
         # The next daemon finds out for itself: from Claude Code's status file, or when a link reconnects.
-        is_checked = not from_hooks or (row.agent.kind == "claude" and bool(reconnects or conversations))
-        names = (*(name for name in row.names if name != row.agent), row.agent)
+        is_checked = not from_hooks or (
+            row.conversation.kind == "claude" and bool(reconnects or conversations)
+        )
+        names = (*(name for name in row.names if name != row.conversation), row.conversation)
         shown = State.IDLE if state is State.SUCCESS else state
         saved = SavedRow(
             Place(row.index, names, row.label, row.cwd, shown, row.unread, may_have_ended),

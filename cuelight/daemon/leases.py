@@ -21,7 +21,7 @@ class Leases:
         self.held: dict[AgentId, _Held] = {}
         hub.on_row.append(self._show)
 
-    def open(self, connection: Connection, hello: wire.Lease, host: str) -> None:
+    def open(self, connection: Connection, hello: wire.LeaseHello, host: str) -> None:
         agent = AgentId(host, hello.kind, hello.id)
         if earlier := self.held.get(agent):  # its link died without a word
             earlier.connection.abort()
@@ -47,13 +47,15 @@ class _Held:
         self.connection = connection
         self._leases, self._hub, self._conversations = leases, leases.hub, leases.conversations
         self._launcher, self._agent = launcher, launcher.lease
-        self._shown: wire.Row | None = None
+        self._shown: wire.RowUpdate | None = None
         connection.on_close = lambda: self._end(End())
         connection.read_lines(wire.read_upward, self._heard, wire.LARGEST_PAYLOAD)
 
     def show(self, row: Row) -> None:
         view = self._hub.board.view(row, now())
-        shown = wire.Row(view.row, row.agent.session, view.place, view.accent, view.label, view.asking)
+        shown = wire.RowUpdate(
+            view.row, row.conversation.session, view.place, view.accent, view.label, view.asking
+        )
         if shown != self._shown:
             self._shown = shown
             self.connection.write(wire.line(shown))

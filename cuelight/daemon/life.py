@@ -21,7 +21,9 @@ def live(options: Options, in_place: bool) -> None:
         with transport.listening(options.socket, inherited) as claim:
             why = run_daemon(options, claim.listener)
             if why is Exit.RESTART:
-                command = [*paths.PYTHON, "cuelight", *sys.argv[1:], *["--in-place-of-another"] * displaced]
+                command = [*paths.PYTHON, "cuelight", *sys.argv[1:]]
+                if displaced:
+                    command.append("--in-place-of-another")
                 os.execve(command[0], command, os.environ | claim.pass_on())
     finally:
         if (displaced or in_place) and why is Exit.LEFT:

@@ -160,13 +160,18 @@ class Daemon:
     def _report_on_pad_flags(self) -> None:
         """For whoever has just typed them. Later, a pad that cannot be served is no reason to end."""
         flags = self._options.pad
-        for lan in [False] * (flags.web or flags.lan) + [True] * flags.lan:
-            if trouble := self._pads.troubles.get(lan):
-                raise UserError(trouble.line)
-            if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
-                from surface.web.invitation import show_invitation
+        if flags.web or flags.lan:
+            self._invite_to_pad(lan=False)
+        if flags.lan:
+            self._invite_to_pad(lan=True)
 
-                show_invitation(Access(paths.pad_folder()).invite(self._pads.url(lan)), as_qr_code=lan)
+    def _invite_to_pad(self, lan: bool) -> None:
+        if trouble := self._pads.troubles.get(lan):
+            raise UserError(trouble.line)
+        if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
+            from surface.web.invitation import show_invitation
+
+            show_invitation(Access(paths.pad_folder()).invite(self._pads.url(lan)), as_qr_code=lan)
 
     async def _watch_configuration(self) -> None:
         await self._configuration.watch(self.hub.beat)

@@ -145,7 +145,8 @@ class PadService:
         self._pad = self._pad or WebPad(self._hub, access, self._look_for_a_phone)
         self._served[lan] = _Served(web, site)
         start_contained(self._tasks, serve, self._pad, self._served[lan])
-        log.info("The browser pad is at %s; get in with `cuelight pad%s`", site.url, " --lan" * lan)
+        command = "cuelight pad --lan" if lan else "cuelight pad"
+        log.info("The browser pad is at %s; get in with `%s`", site.url, command)
         if lan:
             log.info("The LAN certificate's SHA-256 fingerprint is %s", site.fingerprint)
 

@@ -86,30 +86,30 @@ class Server:
                 connection.refuse(
                     f"this daemon speaks version {wire.VERSION}; after an upgrade, run `cuelight restart`"
                 )
-            case wire.Hook() if hello.payload > wire.LARGEST_PAYLOAD:
+            case wire.HookHello() if hello.payload > wire.LARGEST_PAYLOAD:
                 log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
                 connection.finish(NO_DECISION)
-            case wire.Hook():
+            case wire.HookHello():
                 connection.read_exactly(hello.context, bytes, partial(self._hook, connection, hello))
-            case wire.Lease():
+            case wire.LeaseHello():
                 self._leases.open(connection, hello, host)
-            case wire.Report():
+            case wire.ReportHello():
                 connection.finish(self._report(AgentId(host, "script", hello.id), hello))
-            case wire.Status():
+            case wire.StatusHello():
                 connection.finish(msgspec.json.encode(self._controls.status()) + b"\n")  # quicker than `line`
             case _ if not connection.local_process(hello.pid, hello.host):
                 connection.refuse("only a program on the daemon's own machine can do that")
-            case wire.Quit():
+            case wire.QuitHello():
                 connection.write(wire.line(wire.Ok()))
                 self._controls.quit()
-            case wire.Restart():
+            case wire.RestartHello():
                 self._controls.restart(lambda reply: connection.write(wire.line(reply)))
                 connection.ignore_input()
-            case wire.Pad():
+            case wire.PadHello():
                 connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)
 
-    def _hook(self, connection: Connection, hello: wire.Hook, context: bytes | Unreadable) -> None:
+    def _hook(self, connection: Connection, hello: wire.HookHello, context: bytes | Unreadable) -> None:
         def heard(payload: Payload | Notice | Unreadable) -> None:
             call.await_receipt()
             if isinstance(payload, Unreadable):
@@ -132,7 +132,7 @@ class Server:
         else:
             connection.read_exactly(hello.payload, read_payload, heard)
 
-    def _report(self, agent: AgentId, report: wire.Report) -> wire.Reply:
+    def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
         if report.state is None:
             self._hub.apply(Said(agent, End()))
             return wire.Ok()

@@ -42,16 +42,16 @@ class SharedCodex:
 
     async def _attach(self) -> None:
         # Loaded late: a daemon that never meets a server is spared the WebSocket library.
-        await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.app_server")
-        from hooks.codex.app_server import HEAD_START, AppServerClient
+        await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.server_client")
         from hooks.codex.rpc import Broken, connect
+        from hooks.codex.server_client import HEAD_START, ServerClient
 
         if abs(time.time() - self._socket.lstat().st_mtime) < HEAD_START:
             return
         try:
             async with connect(self._socket, __version__) as rpc:
                 self._note("connected")
-                await AppServerClient(rpc, self._say).run()
+                await ServerClient(rpc, self._say).run()
         except Broken as error:
             self._note(f"not connected: {error}")
 

@@ -26,7 +26,7 @@ def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool
             time.sleep(0.05)
     name = uuid.uuid4().hex
     opening = [
-        wire.Lease(
+        wire.LeaseHello(
             "script", name, terminal=terminal.locate(settings.go_there), heartbeat=True, **wire.origin()
         ),
         Describe(label or Path.cwd().name, str(Path.cwd())),

@@ -27,9 +27,9 @@ _LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, any
 class Lease:
     def __init__(self, socket: Path, kind: str, describe: Describe, terminal: Terminal) -> None:
         self.id = uuid.uuid4().hex
-        self.on_row: Callable[[wire.Row | None], None] = lambda row: None
+        self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
         self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
-        self._row: wire.Row | None = None
+        self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._source: Source | None = None
         self._sessions: dict[str, wire.Session] = {}
@@ -91,7 +91,7 @@ class Lease:
 
     async def _hold(self) -> None:
         remote, row = bool(transport.remote_name()), self._row
-        hello = wire.Lease(
+        hello = wire.LeaseHello(
             self._kind,
             self.id,
             row=row.row if row else None,
@@ -118,7 +118,7 @@ class Lease:
         match message:
             case wire.Ping():
                 self._send(wire.Pong())
-            case wire.Row():
+            case wire.RowUpdate():
                 self._row = message
                 self.show_row(self._row_is_on_screen)
             case Answer() | Stop() | Retry():

@@ -31,15 +31,15 @@ class PrivateServer:
 
     async def follow(self, lease: Lease) -> None:
         # Loaded only now, while Codex is already starting.
-        from hooks.codex.app_server import HEAD_START, AppServerClient
         from hooks.codex.one_row import OneRow
         from hooks.codex.rpc import Broken, connect
+        from hooks.codex.server_client import HEAD_START, ServerClient
 
         while True:
             await anyio.sleep(HEAD_START)
             try:
                 async with connect(self.socket, __version__) as rpc:
-                    await AppServerClient(rpc, OneRow(lease.say, lease.cover).hear).run()
+                    await ServerClient(rpc, OneRow(lease.say, lease.cover).hear).run()
             except Broken as error:
                 lease.say(Report(State.ERROR, f"Lost Codex's app-server: {error}"))
 

@@ -3,7 +3,6 @@
 The far socket's path is the same each time, so agents that outlive a link find the next one.
 """
 
-import fcntl
 import getopt
 import os
 import re
@@ -12,12 +11,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import IO
 from zlib import crc32
 
 import anyio
 from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
+from filelock import lock_descriptor
 
 from cuelight import client, paths
 from cuelight.errors import UserError, remark
@@ -87,12 +86,12 @@ class _Link:
     async def forward_in_turn(self, lock_path: Path, task_status: TaskStatus[None]) -> None:
         """Sessions to one host share a forward. When its holder leaves, the next one takes over."""
         with lock_path.open("a") as lock:
-            if _takes(lock):
+            if lock_descriptor(lock.fileno(), blocking=False):
                 await self._forward()
                 task_status.started()
             else:
                 task_status.started()
-                while not _takes(lock):
+                while not lock_descriptor(lock.fileno(), blocking=False):
                     await anyio.sleep(0.5)
                 await self._forward()
             await anyio.sleep_forever()
@@ -110,14 +109,6 @@ class _Link:
     async def _reply(self) -> str:
         await self._replies.receive_until(b"cuelight=", 1 << 20)  # a login script may have printed first
         return (await self._replies.receive_until(b"\n", 1024)).decode(errors="replace")
-
-
-def _takes(lock: IO[str]) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _split(destination: str, arguments: list[str]) -> tuple[list[list[str]], list[str]]:

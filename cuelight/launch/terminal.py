@@ -24,11 +24,11 @@ def locate(go_there: Sequence[str]) -> Terminal:
 
 
 @contextmanager
-def titled(label: str) -> Iterator[Callable[[wire.Row | None], None]]:
+def titled(label: str) -> Iterator[Callable[[wire.RowUpdate | None], None]]:
     shown = ""
     label = one_line(label, LONGEST_LABEL)  # a new row goes by its id until the daemon has read this
 
-    def show(row: wire.Row | None) -> None:
+    def show(row: wire.RowUpdate | None) -> None:
         nonlocal shown
         title = f"[{row.place} {row.accent}] {label or row.label}" if row else label
         title += f" — {row.asking}" if row and row.asking else ""

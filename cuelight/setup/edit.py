@@ -24,7 +24,8 @@ def without_mark(text: str) -> str:
 
 
 def keeping_mark(text: str, rewrite: Callable[[str], str]) -> str:
-    return _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK) + rewrite(without_mark(text))
+    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+    return mark + rewrite(without_mark(text))
 
 
 def write(path: Path, text: str, advice: str = "") -> None:

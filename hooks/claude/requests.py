@@ -3,7 +3,7 @@
 import msgspec
 
 from hooks import wording
-from hooks.claude.tools import PLAN_TOOL, Context, tool_call
+from hooks.claude.tools import PLAN_TOOL, ClaudeContext, tool_call
 from hooks.payload import Payload
 from hooks.session import ALLOW, DENY, Decision
 from scenes.model import Request
@@ -12,7 +12,7 @@ QUESTION_TOOL = "AskUserQuestion"
 LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, to be sent back with the answer
 
 
-def request_for(request_id: str, payload: Payload, context: Context) -> Request:
+def request_for(request_id: str, payload: Payload, context: ClaudeContext) -> Request:
     if payload.tool_name != QUESTION_TOOL:
         return tool_call(payload, context).request(request_id, payload.tool_name)
     match payload.tool_input:
@@ -35,7 +35,7 @@ def request_for(request_id: str, payload: Payload, context: Context) -> Request:
     return Request(request_id, "A question", question=True, keyboard_only=True)
 
 
-def decisions_for(payload: Payload, request: Request, context: Context) -> list[Decision]:
+def decisions_for(payload: Payload, request: Request, context: ClaudeContext) -> list[Decision]:
     """Claude ignores a bare allow for a question or a plan."""
     if request.question:
         return [

@@ -18,7 +18,7 @@ _OPEN_ENDED = {
 _SHELL_OPTIONS = ("description", "timeout", "timeout_ms", "run_in_background", "dangerouslyDisableSandbox")
 
 
-class Context(NamedTuple):
+class ClaudeContext(NamedTuple):
     """What earlier events have told us. A directory that is not known is empty."""
 
     project: str = ""  # where the conversation started
@@ -26,7 +26,7 @@ class Context(NamedTuple):
     mode: str = modes.MANUAL  # the one that follows a plan
 
 
-def tool_call(payload: Payload, context: Context) -> Wording:
+def tool_call(payload: Payload, context: ClaudeContext) -> Wording:
     tool, cwd = payload.tool_name, payload.cwd or ""
     folders = [context.project, context.directory, cwd]
     if payload.input_is_lost or (payload.input_is_cut and tool == PLAN_TOOL):  # a plan is sent back whole
@@ -99,7 +99,7 @@ def _outside(path: str, cwd: str, folders: list[str]) -> str | None:
     return cautions.writes_outside([cautions.resolved(path, cwd)], folders)
 
 
-def _elsewhere(cwd: str, context: Context) -> str | None:
+def _elsewhere(cwd: str, context: ClaudeContext) -> str | None:
     """A subagent can have a directory of its own, such as a worktree."""
     if not context.directory or cwd == context.project:
         return None

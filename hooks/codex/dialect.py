@@ -97,7 +97,7 @@ class Thread(Shape):
 # What we ask of the server, and what comes back
 
 
-class Call(Shape, Generic[Result]):
+class RpcCall(Shape, Generic[Result]):
     method: ClassVar[str]
     result: ClassVar[Any] = Any
 
@@ -128,7 +128,7 @@ class HooksOfFolder(Shape):
     hooks: list[Hook]
 
 
-class Initialize(Call[Greeting]):
+class Initialize(RpcCall[Greeting]):
     method, result = "initialize", Greeting
     client_info: dict[str, str]
     capabilities: dict[str, Any] = {}
@@ -139,39 +139,39 @@ def initialize(version: str) -> Initialize:
     return Initialize({"name": "cuelight", "version": version}, capabilities)
 
 
-class ListLoaded(Call[Page[str]]):
+class ListLoaded(RpcCall[Page[str]]):
     method, result = "thread/loaded/list", Page[str]
 
 
-class ReadThread(Call[ThreadResult]):
+class ReadThread(RpcCall[ThreadResult]):
     method, result = "thread/read", ThreadResult
     thread_id: str
 
 
-class Subscribe(Call[ThreadResult]):
+class Subscribe(RpcCall[ThreadResult]):
     method, result = "thread/resume", ThreadResult
     thread_id: str
     exclude_turns: bool = True
 
 
-class Unsubscribe(Call[Any]):
+class Unsubscribe(RpcCall[Any]):
     method = "thread/unsubscribe"
     thread_id: str
 
 
-class LatestTurn(Call[Page[Turn]]):
+class LatestTurn(RpcCall[Page[Turn]]):
     method, result = "thread/turns/list", Page[Turn]
     thread_id: str
     limit: int = 1
 
 
-class Interrupt(Call[Any]):
+class Interrupt(RpcCall[Any]):
     method = "turn/interrupt"
     thread_id: str
     turn_id: str
 
 
-class StartTurn(Call[Any]):
+class StartTurn(RpcCall[Any]):
     """With no input, it reruns a failed turn."""
 
     method = "turn/start"
@@ -179,18 +179,18 @@ class StartTurn(Call[Any]):
     input: list[Any] = []
 
 
-class ListTerminals(Call[Page[BackgroundTerminal]]):
+class ListTerminals(RpcCall[Page[BackgroundTerminal]]):
     method, result = "thread/backgroundTerminals/list", Page[BackgroundTerminal]
     thread_id: str
 
 
-class EndTerminal(Call[Any]):
+class EndTerminal(RpcCall[Any]):
     method = "thread/backgroundTerminals/terminate"
     thread_id: str
     process_id: str
 
 
-class ListHooks(Call[Page[HooksOfFolder]]):
+class ListHooks(RpcCall[Page[HooksOfFolder]]):
     method, result = "hooks/list", Page[HooksOfFolder]
     cwds: list[str]
 

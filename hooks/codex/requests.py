@@ -1,6 +1,6 @@
 """Codex's hook payloads as requests.
 
-A PermissionRequest leaves out some of what it would grant, and the `Context` makes up for that:
+A PermissionRequest leaves out some of what it would grant, and the `CodexContext` makes up for that:
 
 - A command's `cwd` is where it will run, so the agent's own directory must come from other events.
 - A patch's `cwd` is always the agent's own. Only its PreToolUse says where its paths start from.
@@ -32,13 +32,13 @@ _PATCH_HEADER = re.compile(
 )
 
 
-class Context(NamedTuple):
+class CodexContext(NamedTuple):
     directory: str = ""  # the agent's own, or empty if we joined too late to hear it
     patch_directories: tuple[str, ...] = ()  # each one that this patch has been announced in
     model_calls: tuple[ModelCall, ...] = ()  # the unfinished ones, if the transcript could be read
 
 
-def approval(request_id: str, payload: Payload, context: Context) -> Request:
+def approval(request_id: str, payload: Payload, context: CodexContext) -> Request:
     return _tool_call(payload, context).request(request_id, payload.tool_name)
 
 
@@ -51,7 +51,7 @@ def question(request_id: str, payload: Payload) -> Request:
     return Request(request_id, text, question=True, keyboard_only=True, prompt=Prompt.SHOWN)
 
 
-def _tool_call(payload: Payload, context: Context) -> Wording:
+def _tool_call(payload: Payload, context: CodexContext) -> Wording:
     if payload.input_is_lost:
         return wording.unread(payload.tool_name)
     match payload.tool_name, payload.tool_input:
@@ -67,7 +67,7 @@ def _tool_call(payload: Payload, context: Context) -> Wording:
     return words
 
 
-def _command(command: str, rest: dict[Any, Any], payload: Payload, context: Context) -> Wording:
+def _command(command: str, rest: dict[Any, Any], payload: Payload, context: CodexContext) -> Wording:
     description = str(rest.get("description") or "")
     direct = _direct_calls(command, context.model_calls)
     scripts = [call.input for call in context.model_calls if call.name == "exec"]
@@ -107,7 +107,7 @@ def _direct_calls(command: str, calls: tuple[ModelCall, ...]) -> list[dict[str, 
     return found
 
 
-def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: Context) -> Wording:
+def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: CodexContext) -> Wording:
     headers = _PATCH_HEADER.findall(patch)
     if len(headers) * len(context.patch_directories) > wording.MOST_FILES:
         return wording.unread(PATCH_TOOL)

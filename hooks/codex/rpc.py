@@ -18,7 +18,7 @@ from wsproto.utilities import ProtocolError
 
 from hooks.abridge import TooLarge, abridged
 from hooks.codex import dialect
-from hooks.codex.dialect import Call, Result
+from hooks.codex.dialect import Result, RpcCall
 from hooks.codex.websocket import Broken as Broken
 from hooks.codex.websocket import WebSocket
 from hooks.worker import LARGE, Unreadable, decode_elsewhere, decode_here
@@ -48,7 +48,7 @@ class Rpc:
         self._result_shapes: dict[int | str | None, Any] = {}
         self._post, self.incoming = anyio.create_memory_object_stream[Envelope](inf)
 
-    async def call(self, call: Call[Result]) -> Result:
+    async def call(self, call: RpcCall[Result]) -> Result:
         call_id = f"cuelight-{next(self._ids)}"
         arrived, replies = self._replies[call_id] = anyio.Event(), []
         self._result_shapes[call_id] = call.result

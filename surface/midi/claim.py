@@ -1,9 +1,10 @@
 """One Cuelight per device on a machine, whatever each one's user, socket or environment."""
 
-import fcntl
 import os
 from contextlib import suppress
 from zlib import crc32
+
+from filelock import lock_descriptor
 
 from surface.errors import MidiError
 from surface.midi.match import Port
@@ -19,11 +20,9 @@ class Claim:
             os.chmod(self._path, 0o755)
         self._descriptor = os.open(self._path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         self._folder = os.fstat(self._descriptor)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not lock_descriptor(self._descriptor, blocking=False):
             os.close(self._descriptor)
-            raise MidiError("another Cuelight is using it; end that one with `cuelight quit`") from None
+            raise MidiError("another Cuelight is using it; end that one with `cuelight quit`")
 
     def stands(self) -> bool:
         """Once the folder has been deleted, someone else can make and lock a new one."""

@@ -9,8 +9,8 @@ import anyio
 
 from scenes.events import Reopening
 from scenes.frame import DARK, Frame
-from scenes.legend import SurfaceView
 from scenes.touches import Down, Quiet, Unsure, Up
+from scenes.views import SurfaceView
 from surface.clock import now
 from surface.errors import MidiError
 from surface.host import Host

@@ -50,11 +50,11 @@ class Pairing(Struct):
     name: str = "A browser"
 
 
-class Alive(Struct):
+class StillOpen(Struct):
     stream: str
 
 
-class Press(Alive):
+class Press(StillOpen):
     x: Position
     y: Position
     touch: Literal["tap", "down", "up", "cancel"]
@@ -113,7 +113,7 @@ class WebPad:
 
     async def _alive(self, request: Request) -> Response:
         self._admit(request)
-        self._stream(await _body(request, Alive)).unanswered = 0
+        self._stream(await _body(request, StillOpen)).unanswered = 0
         return Response(status_code=204)
 
     async def _press(self, request: Request) -> Response:
@@ -135,7 +135,7 @@ class WebPad:
         self._count(device.id, REQUESTS_PER_SECOND)
         return device
 
-    def _stream(self, named: Alive) -> Stream:
+    def _stream(self, named: StillOpen) -> Stream:
         if named.stream not in self._streams:
             raise HTTPException(409, "that stream has closed")
         return self._streams[named.stream]

@@ -13,10 +13,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from scenes.frame import Control, Target
-from scenes.legend import SurfaceView
 from scenes.model import WAITING
 from scenes.presses import SETTLE
 from scenes.touches import Down, Quiet, Up
+from scenes.views import SurfaceView
 from surface.clock import now
 from surface.host import Host
 

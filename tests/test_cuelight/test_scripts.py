@@ -132,5 +132,5 @@ def test_the_program_gets_the_shells_descriptors(desk, daemon):
 
 def test_the_title_has_the_label_before_the_daemon_has_heard_it(capfd):
     with titled("docs") as show:
-        show(wire.Row(1, "4eda8f00", "S1", "CYAN", "4eda8f00", ""))
+        show(wire.RowUpdate(1, "4eda8f00", "S1", "CYAN", "4eda8f00", ""))
         assert capfd.readouterr().out.endswith("[S1 CYAN] docs\x07")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from hooks.claude.hooks import ClaudeSession
-from hooks.codex.hooks import CodexSession
+from hooks.claude.session import ClaudeSession
+from hooks.codex.session import CodexSession
 from hooks.payload import read_payload
 from tests.test_hooks.test_grants import HOLD, KEYBOARD, Conversation
 

@@ -11,7 +11,7 @@ from hooks.codex import dialect
 from tests.rig.agents import add_codex
 from tests.rig.desk import Desk
 
-CALLS = {call.method: call for call in dialect.Call.__subclasses__()}
+CALLS = {call.method: call for call in dialect.RpcCall.__subclasses__()}
 SCALARS = {inspect.StrType: "string", inspect.IntType: "integer", inspect.BoolType: "boolean"}
 
 

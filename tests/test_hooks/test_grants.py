@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from hooks.claude.hooks import ClaudeSession
-from hooks.codex.hooks import CodexSession
+from hooks.claude.session import ClaudeSession
+from hooks.codex.session import CodexSession
 from hooks.payload import read_payload
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.claude.hooks import ClaudeSession
+from hooks.claude.session import ClaudeSession
 from hooks.codex.exec_stream import read_step
-from hooks.codex.hooks import CodexSession
+from hooks.codex.session import CodexSession
 from hooks.definitions import EVENTS
 from hooks.patience import Patience
 from hooks.payload import Payload
 from scenes.events import Outcome, Said
-from tests.test_scenes.bench import Bench, agent
+from tests.test_scenes.table import Table, agent
 
 WORDS = "command questions question options label plan file_path content url type item text message error"
 TOOLS = "Bash AskUserQuestion ExitPlanMode Agent apply_patch write_stdin Write WebFetch mcp__a__b"
@@ -47,19 +47,19 @@ class Call:
 @pytest.mark.parametrize("dialect", [CodexSession, ClaudeSession])
 @given(st.lists(payloads, max_size=6))
 def test_with_no_press_every_hook_returns_once_with_no_decision(dialect, payloads):
-    bench, calls = Bench("pad"), []
+    table, calls = Table("pad"), []
 
     def deliver():
-        while bench.effects:
-            if isinstance(effect := bench.effects.pop(0), Outcome):
+        while table.effects:
+            if isinstance(effect := table.effects.pop(0), Outcome):
                 effect.source(effect.order)
 
-    session = dialect(lambda news, source: bench.apply(Said(agent("s"), news, source)))
+    session = dialect(lambda news, source: table.apply(Said(agent("s"), news, source)))
     for payload in payloads:
-        calls.append(Call(bench.now))
+        calls.append(Call(table.now))
         session.hear(msgspec.json.decode(json.dumps(payload), type=Payload), calls[-1])
         deliver()
-    bench.wait(61)
+    table.wait(61)
     deliver()
     assert [call.outputs for call in calls] == [[b""]] * len(calls)
 

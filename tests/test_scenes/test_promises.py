@@ -22,7 +22,7 @@ from scenes.messages import Answer, Ask, End, Report, Stop, Withdraw
 from scenes.model import Ending, Prompt, Request, State
 from scenes.rows import Row
 from scenes.touches import Down, Quiet, Up
-from tests.test_scenes.bench import Bench, agent
+from tests.test_scenes.table import Table, agent
 
 NAMES = st.sampled_from("abc")
 SURFACES = st.sampled_from(["pad", "web"])
@@ -33,7 +33,7 @@ GUARD, KEPT_DOWN, FORGOTTEN, EPSILON = 0.5, 0.2, 4, 1e-6
 class Desk(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.bench = Bench("pad", "web")
+        self.table = Table("pad", "web")
         self.present = {"pad": 0.0, "web": 0.0}  # since when
         self.sources = {name: lambda order: None for name in "abc"}
         self.asked, self.open = {}, {}  # by id: (agent, request, when)
@@ -43,7 +43,7 @@ class Desk(RuleBasedStateMachine):
         self.unreleased = {}  # by surface and control: when the contact was
 
     def say(self, name, news):
-        self.bench.apply(Said(agent(name), news, self.sources[name]))
+        self.table.apply(Said(agent(name), news, self.sources[name]))
 
     @initialize(prompt=st.sampled_from(Prompt), depth=st.sampled_from([4, 2, 0]))
     def start_with_queues(self, prompt, depth):
@@ -59,7 +59,7 @@ class Desk(RuleBasedStateMachine):
     )
     def ask(self, name, prompt, timeout, kind):
         request = Request(str(len(self.asked)), str(len(self.asked)), prompt=prompt, timeout=timeout, **kind)
-        self.asked[request.id] = self.open[request.id] = name, request, self.bench.now
+        self.asked[request.id] = self.open[request.id] = name, request, self.table.now
         self.say(name, Ask(request))
 
     @precondition(lambda self: self.asked)
@@ -77,10 +77,10 @@ class Desk(RuleBasedStateMachine):
     @rule(surface=SURFACES, stays=st.booleans())
     def replug(self, surface, stays):
         if self.present.pop(surface, None) is not None:
-            self.left_at = self.bench.now
+            self.left_at = self.table.now
         self.unreleased = {key: since for key, since in self.unreleased.items() if key[0] != surface}
-        self.present |= {surface: self.bench.now} if stays else {}
-        self.bench.apply(Attached(surface) if stays else Detached(surface))
+        self.present |= {surface: self.table.now} if stays else {}
+        self.table.apply(Attached(surface) if stays else Detached(surface))
 
     @rule(seconds=st.sampled_from([0.01, 0.04, 0.3, 0.6, 2]))
     def wait(self, seconds):
@@ -93,21 +93,21 @@ class Desk(RuleBasedStateMachine):
     )
     def navigate(self, surface, at, lost):
         if surface in self.present:
-            self.bench.down(at, surface)
-            self.unreleased[surface, at] = self.bench.now
+            self.table.down(at, surface)
+            self.unreleased[surface, at] = self.table.now
             if not lost:
-                self._release(surface, at, self.bench.now)
+                self._release(surface, at, self.table.now)
 
     @rule(surface=SURFACES, data=st.data(), at_once=st.booleans())
     def reach(self, surface, data, at_once):
         """A finger comes down on what the user reads beside it. The news may take a while to arrive."""
-        lit = [at for at in ACTIONS if surface in self.present and self.bench.light(at, surface).target]
+        lit = [at for at in ACTIONS if surface in self.present and self.table.light(at, surface).target]
         if lit:
-            holds = [at for at in lit if self.bench.light(at, surface).pulse]
+            holds = [at for at in lit if self.table.light(at, surface).pulse]
             at = data.draw(st.sampled_from(holds * 3 + lit))  # most of what can go wrong needs a hold
-            views = [self.bench.board.view(row, self.bench.now) for row in self.bench.board.rows]
+            views = [self.table.board.view(row, self.table.now) for row in self.table.board.rows]
             view = next(view for view in views if (view.scene == at.y if at.y else view.selected))
-            self.in_flight.append((surface, at, self.bench.light(at, surface).target, view.id, view.asking))
+            self.in_flight.append((surface, at, self.table.light(at, surface).target, view.id, view.asking))
             if at_once:
                 self.arrive(0.9)
 
@@ -125,16 +125,16 @@ class Desk(RuleBasedStateMachine):
     def arrive(self, seconds, contact_lag=0, release_lag=0):
         """The finger is down for `seconds`. The board hears late, and of a release maybe never."""
         surface, at, target, name, read = self.in_flight.pop()
-        began = self.bench.now
+        began = self.table.now
         others = self._kept_down(surface, at, at_least=0)
         self._wait(contact_lag)
         self.presses = [(surface, at, name, read, 0 if release_lag is None else seconds, others)]
-        self.bench.apply(Down(surface, at, target, began))
+        self.table.apply(Down(surface, at, target, began))
         self.unreleased[surface, at] = began
-        self._wait(began + 0.031 - self.bench.now)
-        self.bench.apply(Quiet(surface, began + 0.031))
+        self._wait(began + 0.031 - self.table.now)
+        self.table.apply(Quiet(surface, began + 0.031))
         if release_lag is not None:
-            self._wait(began + seconds + release_lag - self.bench.now)
+            self._wait(began + seconds + release_lag - self.table.now)
             self._release(surface, at, began + seconds)
         self.every_order_is_accounted_for()
         self.presses = []
@@ -159,31 +159,31 @@ class Desk(RuleBasedStateMachine):
 
     def _release(self, surface, at, when):
         self.unreleased.pop((surface, at), None)
-        self.bench.apply(Up(surface, at, when))
+        self.table.apply(Up(surface, at, when))
 
     def _kept_down(self, surface, but, at_least):
         return [
             at
             for (where, at), since in self.unreleased.items()
-            if where == surface and at != but and since + at_least <= self.bench.now < since + FORGOTTEN
+            if where == surface and at != but and since + at_least <= self.table.now < since + FORGOTTEN
         ]
 
     def _wait(self, seconds):
-        end = self.bench.now + seconds
-        while self.bench.now < end:
+        end = self.table.now + seconds
+        while self.table.now < end:
             self.every_order_is_accounted_for()
-            self.bench.wait(min(self.bench.next_deadline() or end, end) - self.bench.now + 1e-9)
+            self.table.wait(min(self.table.next_deadline() or end, end) - self.table.now + 1e-9)
         self.every_order_is_accounted_for()
 
     @invariant()
     def every_order_is_accounted_for(self):
-        effects, self.checked = self.bench.effects[self.checked :], len(self.bench.effects)
+        effects, self.checked = self.table.effects[self.checked :], len(self.table.effects)
         for outcome in [effect for effect in effects if isinstance(effect, Outcome)]:
             order = outcome.order
             if isinstance(order, Answer):
                 assert order.id in self.open, "a second ending"
                 name, request, _ = self.open.pop(order.id)
-                self.last_ending[name] = self.bench.now
+                self.last_ending[name] = self.table.now
                 assert outcome.source is self.sources[name], "sent to another agent"
                 assert (order.ending is Ending.CHOSEN) == (order.choice is not None)
                 assert (
@@ -208,17 +208,19 @@ class Desk(RuleBasedStateMachine):
     @invariant()
     def lit_means_live(self):
         for surface, since in self.present.items():
-            lights = [(at, self.bench.light(at, surface)) for at in ACTIONS]
+            lights = [(at, self.table.light(at, surface)) for at in ACTIONS]
             assert all((light.colour is not Colour.OFF) == bool(light.target) for _, light in lights)
             lit = [(at, light.target) for at, light in lights if light.target]
             for at, target in lit:
-                name = next(row.agent.session for row in self.bench.board.rows if row.serial == target.row)
+                name = next(
+                    row.conversation.session for row in self.table.board.rows if row.serial == target.row
+                )
                 quiet_since = max(since, self.last_ending.get(name, 0) if target.action in ANSWERS else 0)
-                assert self.bench.now >= quiet_since + GUARD - EPSILON or (
+                assert self.table.now >= quiet_since + GUARD - EPSILON or (
                     at != STOP and self._is_new(name, since)
                 )
             for at, target in lit[self.checked % len(lit) :][:1] if lit else []:
-                trial = deepcopy(self.bench)
+                trial = deepcopy(self.table)
                 trial.effects = []
                 trial.tap(at, surface, 0.81 if target.action is Action.HOLD_TO_APPROVE else 0.031)
                 # A control goes dark only once another has been down for longer than a tap.
@@ -227,16 +229,16 @@ class Desk(RuleBasedStateMachine):
 
     def _is_new(self, name, since):
         """The guard is the row's, and an agent that has ended may have come back in another."""
-        row = self.bench.board.rows.find(agent(name))
-        return self.bench.now >= since + GUARD - EPSILON and row.guarded_until == 0
+        row = self.table.board.rows.find(agent(name))
+        return self.table.now >= since + GUARD - EPSILON and row.guarded_until == 0
 
     @invariant()
     def nothing_blocks_past_its_time_or_its_grace(self):
         for _, request, since in self.open.values():
             if request.timeout:
                 grace = 3 if request.prompt is Prompt.HIDDEN else 30
-                assert self.present or since <= self.left_at >= self.bench.now - grace - EPSILON
-                assert self.bench.now <= since + request.timeout + EPSILON
+                assert self.present or since <= self.left_at >= self.table.now - grace - EPSILON
+                assert self.table.now <= since + request.timeout + EPSILON
 
 
 def explore(examples):

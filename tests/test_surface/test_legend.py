@@ -4,7 +4,7 @@ from rich.console import Console
 from scenes.events import Said
 from scenes.messages import Describe
 from surface.legend import Legend
-from tests.test_scenes.bench import Bench, agent
+from tests.test_scenes.table import Table, agent
 
 
 @pytest.mark.parametrize(
@@ -15,9 +15,9 @@ from tests.test_scenes.bench import Bench, agent
     ],
 )
 def test_a_narrow_legend_drops_columns_and_keeps_a_line_for_each_row(width, lines):
-    bench, console = Bench(), Console(width=width, color_system=None)
+    table, console = Table(), Console(width=width, color_system=None)
     for name in "nightly", "01a2ae28-04f0-123456":
-        bench.apply(Said(agent(name)._replace(kind="test"), Describe("api", "/srv/shop")))
+        table.apply(Said(agent(name)._replace(kind="test"), Describe("api", "/srv/shop")))
     with console.capture() as screen:
-        console.print(Legend([bench.board.view(row, 0) for row in bench.board.rows]))
+        console.print(Legend([table.board.view(row, 0) for row in table.board.rows]))
     assert [" ".join(line.split()) for line in screen.get().splitlines()] == lines

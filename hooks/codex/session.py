@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hooks.codex import requests, transcript
-from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, Context
+from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
 from hooks.payload import Payload
 from hooks.session import ALLOW, DENY, Asked, Call, HookSession, ToolCall, new_id
 from scenes.messages import Describe, End, News, Report, Source
@@ -60,14 +60,16 @@ class CodexSession(HookSession):
         if payload.hook_event_name == "PreToolUse" and payload.tool_name == PATCH_TOOL:
             self._patches = [*self._patches, (_key(payload), cwd)][-REMEMBERED:]
 
-    def _context(self, payload: Payload, call: Call) -> Context:
+    def _context(self, payload: Payload, call: Call) -> CodexContext:
         if payload.tool_name == PATCH_TOOL:
             key = _key(payload)
             starts = dict.fromkeys(directory for patch, directory in self._patches if patch == key)
-            return Context(self._directory, patch_directories=tuple(starts))
+            return CodexContext(self._directory, patch_directories=tuple(starts))
         if payload.tool_name == SHELL_TOOL and payload.transcript_path and call.process:
-            return Context(self._directory, model_calls=transcript.unfinished_calls(payload.transcript_path))
-        return Context(self._directory)
+            return CodexContext(
+                self._directory, model_calls=transcript.unfinished_calls(payload.transcript_path)
+            )
+        return CodexContext(self._directory)
 
     def _open(self, payload: Payload, request: Request, call: Call | None) -> None:
         self._ask(Asked(request.id, request.prompt, _key(payload), [ALLOW, DENY], call), request)

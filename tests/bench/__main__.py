@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from bench import beside_peer, load, recovery, starts, turns
+from tests.bench import beside_peer, load, recovery, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":

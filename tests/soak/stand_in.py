@@ -10,7 +10,7 @@ import time
 import tomllib
 from pathlib import Path
 
-from soak.tally import TIMEOUT, write_down
+from tests.soak.tally import TIMEOUT, write_down
 
 NAME = Path.cwd().name
 chance = random.Random(os.environ["SOAK_SEED"] + NAME)
@@ -90,7 +90,7 @@ def main():
         case ["exec", *_]:
             task()
         case ["app-server", *_, address]:
-            from soak.stand_in_server import serve
+            from tests.soak.stand_in_server import serve
 
             serve(Path(address.removeprefix("unix://")))
         case ["--remote", address, *_]:

@@ -8,8 +8,8 @@ from collections import defaultdict
 from itertools import count, cycle
 
 from hooks.codex.dialect import SHARED_SOCKET
-from soak.tally import TIMEOUT, write_down
 from tests.rig.desk import ROOT
+from tests.soak.tally import TIMEOUT, write_down
 
 LONGEST_LIFE = 240
 LINGER = 5  # a finished task's result stays for 2 s
@@ -27,7 +27,7 @@ class Agents:
         for name in "codex", "claude":
             (desk.bin / name).write_text(
                 f"#!{python}/bin/python\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
-                "from soak.stand_in import main\nmain()\n"
+                "from tests.soak.stand_in import main\nmain()\n"
             )
             (desk.bin / name).chmod(0o755)
         shared = desk.home / ".codex" / SHARED_SOCKET

@@ -6,14 +6,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from soak.agents import EXPIRY, Agents
-from soak.faults import Faults
-from soak.people import AtTheBrowser, AtTheDevice
-from soak.tally import TIMEOUT, Tally
 from tests.rig.browser import invitation
 from tests.rig.desk import Desk
 from tests.rig.pads import jack_server
 from tests.rig.waiting import until
+from tests.soak.agents import EXPIRY, Agents
+from tests.soak.faults import Faults
+from tests.soak.people import AtTheBrowser, AtTheDevice
+from tests.soak.tally import TIMEOUT, Tally
 
 SLOWEST_PACE = 2  # requests a second; below that, something is stuck
 

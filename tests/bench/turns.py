@@ -8,11 +8,11 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from bench.figures import target
-from bench.probe import payload
 from hooks.wording import MOST_FILES
 from scenes.attendance import GRACE
 from scenes.model import LONGEST_DETAIL, MAX_AGENTS, MAX_PENDING, MAX_PENDING_TEXT, MAX_REQUESTS
+from tests.bench.figures import target
+from tests.bench.probe import payload
 from tests.rig.app_server import scripted_server
 from tests.rig.browser import Client, invitation
 from tests.rig.desk import Desk

@@ -6,9 +6,9 @@ from collections import defaultdict
 from statistics import mean
 from subprocess import DEVNULL
 
-from bench.figures import note, show, target
-from bench.probe import midi_alone, payload, round_trip, select_first_row, wakeups_per_second, whole_run
 from scenes.frame import APPROVE, REJECT
+from tests.bench.figures import note, show, target
+from tests.bench.probe import midi_alone, payload, round_trip, select_first_row, wakeups_per_second, whole_run
 from tests.rig.desk import Desk
 from tests.rig.waiting import until
 

@@ -16,7 +16,7 @@ from hooks.claude import modes
 from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
 from hooks.claude.requests import decisions_for, request_for
 from hooks.claude.status import Status
-from hooks.claude.tools import Context
+from hooks.claude.tools import ClaudeContext
 from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import Asked, Call, HookSession, ToolCall, new_id, permission
@@ -61,7 +61,7 @@ class Dialog(Asked):
 
 
 @dataclass
-class Turn:
+class OpenTurn:
     id: str
     started: float
     stop_receipt: int | None = None
@@ -71,7 +71,7 @@ class ClaudeSession(HookSession):
     def __init__(self, say: Callable[[News, Source], None], assumed: State | None = None) -> None:
         """`assumed` is a state that the row has kept from an earlier daemon, and that may be over."""
         super().__init__(say)
-        self._turn: Turn | None = None
+        self._turn: OpenTurn | None = None
         self._outcome: Report | None = None
         self._stopping = False
         self._unknown_dialog: Report | None = None  # one that no hook stands for
@@ -112,7 +112,7 @@ class ClaudeSession(HookSession):
     def observe(self, status: Status) -> None:
         changed, self._status = status != self._status, status
         if status.status == "busy" and not (self._turn or self._outcome):  # we have joined in mid-turn
-            self._turn = Turn(new_id(), status.since)
+            self._turn = OpenTurn(new_id(), status.since)
         waiting = status.status == "waiting"
         dialogs = [dialog for dialog in self._dialogs() if dialog.on_screen]
         closed = [dialog for dialog in dialogs if _has_closed(dialog, status)]
@@ -160,11 +160,11 @@ class ClaudeSession(HookSession):
             self._end_turn(State.ERROR, said or str(payload.error or ""))
         elif event == "UserPromptSubmit":
             self._end_turn(State.IDLE)
-            self._turn, self._stopping = Turn(new_id(), now), False
+            self._turn, self._stopping = OpenTurn(new_id(), now), False
         elif event in ("PreToolUse", "PermissionRequest") or (
             event.startswith("PostTool") and self._outcome is None
         ):
-            self._turn = self._turn or Turn(new_id(), now)
+            self._turn = self._turn or OpenTurn(new_id(), now)
         if "Tool" in event and not (self._status and self._status.status == "waiting"):
             self._unknown_dialog = None
 
@@ -247,7 +247,7 @@ class ClaudeSession(HookSession):
         if shown and not behind_unknown:
             self._unknown_dialog, self._explained_until = None, call.started + DIALOG_LAG
 
-        context = Context(self._project, self._directory, self.chosen_mode)
+        context = ClaudeContext(self._project, self._directory, self.chosen_mode)
         request = request_for(new_id(), payload, context)
         request = replace(request, keyboard_only=request.keyboard_only or behind_unknown or bool(rivals))
         if shown:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import unix_serve
 
-from soak.stand_in import NAME, commands, patience
-from soak.tally import TIMEOUT, write_down
+from tests.soak.stand_in import NAME, commands, patience
+from tests.soak.tally import TIMEOUT, write_down
 
 THREAD = {"thread": {"id": NAME, "name": NAME, "status": {"type": "active"}}}
 RESULTS = {

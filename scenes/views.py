@@ -81,7 +81,7 @@ class Who(NamedTuple):
 
 
 def who(row: Row) -> Who:
-    host, kind, session = (one_line(part, 256) for part in row.agent)
+    host, kind, session = (one_line(part, 256) for part in row.conversation)
     return Who(host, kind, session, row.label or _project(row.cwd) or session, row.cwd)
 
 

@@ -52,7 +52,7 @@ Outlet = Callable[[str, News, Source], None]  # takes the id of the user's threa
 
 
 @dataclass
-class _Followed:
+class _KnownThread:
     id: str
     root: str | None  # the thread whose row it shares; None if it is hidden
     status: ThreadStatus
@@ -67,17 +67,17 @@ class _Followed:
 
 @dataclass
 class _Open:
-    thread: _Followed
+    thread: _KnownThread
     server_id: int | str
     replies: list[dict[str, Any]]
     is_approval: bool
     receipt: int | None = None
 
 
-class AppServerClient:
+class ServerClient:
     def __init__(self, rpc: Rpc, outlet: Outlet) -> None:
         self._rpc, self._outlet = rpc, outlet
-        self._threads: dict[str, _Followed] = {}
+        self._threads: dict[str, _KnownThread] = {}
         self._open: dict[str, _Open] = {}
         self._prefix = f"codex-{uuid.uuid4().hex[:6]}-"
         self._post, self._orders = anyio.create_memory_object_stream[Order](inf)
@@ -135,7 +135,7 @@ class AppServerClient:
             case dialect.Resolved():
                 self._resolve(f"{self._prefix}{news.request_id}")
 
-    async def _thread(self, thread_id: str, record: Thread | None = None) -> _Followed | None:
+    async def _thread(self, thread_id: str, record: Thread | None = None) -> _KnownThread | None:
         if thread_id in self._threads:
             return self._threads[thread_id]
         try:
@@ -145,7 +145,7 @@ class AppServerClient:
             return None
         if record.status.type == dialect.NOT_LOADED:
             return None
-        thread = self._threads[thread_id] = _Followed(thread_id, None, record.status, record.cwd)
+        thread = self._threads[thread_id] = _KnownThread(thread_id, None, record.status, record.cwd)
         if parent_id := record.shares_terminal_with:
             parent = await self._thread(parent_id)
             thread.root = parent.root if parent else None
@@ -158,7 +158,7 @@ class AppServerClient:
             self._publish(thread)
         return thread
 
-    async def _catch_up(self, thread: _Followed) -> None:
+    async def _catch_up(self, thread: _KnownThread) -> None:
         """Only subscribers hear about turns, and a short one can be over before we have subscribed."""
         active = thread.status.type == dialect.ACTIVE
         turn = thread.turn
@@ -174,16 +174,17 @@ class AppServerClient:
                 turn = next(iter((await self._rpc.call(dialect.LatestTurn(thread.id))).data), None)
         await self._set_turn(thread, turn)
 
-    async def _set_turn(self, thread: _Followed, turn: Turn | None) -> None:
+    async def _set_turn(self, thread: _KnownThread, turn: Turn | None) -> None:
         before, thread.turn = thread.turn, turn
         if before and turn and before.id != turn.id:
-            thread.items, thread.leftover = {}, False  # a prompt cannot be typed under a dialog
+            # The user has typed a new prompt, so no dialog of the last turn can still be on screen.
+            thread.items, thread.leftover = {}, False
         self._publish(thread)
         self._mind_screen(thread)
         if turn and turn.status != dialect.IN_PROGRESS and thread.status.type != dialect.ACTIVE:
             await self._unsubscribe(thread)
 
-    async def _unsubscribe(self, thread: _Followed) -> None:
+    async def _unsubscribe(self, thread: _KnownThread) -> None:
         """A subscriber keeps a thread loaded. The server also subscribes us to some by itself."""
         thread.subscribed = False
         for request_id in [key for key, asked in self._open.items() if asked.thread is thread]:
@@ -191,7 +192,7 @@ class AppServerClient:
         with suppress(Declined):
             await self._rpc.call(dialect.Unsubscribe(thread.id))
 
-    def _publish(self, thread: _Followed) -> None:
+    def _publish(self, thread: _KnownThread) -> None:
         report = _report(thread.status, thread.turn)
         if thread.root == thread.id and report and report != thread.published:
             thread.published = report
@@ -221,7 +222,7 @@ class AppServerClient:
         rank = server_id if isinstance(server_id, int) else 0
         self._say(thread, Ask(replace(request, prompt=Prompt.SHOWN, rank=rank)))
 
-    def _mind_screen(self, thread: _Followed) -> None:
+    def _mind_screen(self, thread: _KnownThread) -> None:
         """While we cannot tell which prompt the terminal shows, a stand-in goes in front of them all."""
         if not (root := self._threads.get(thread.root or "")):
             return
@@ -242,7 +243,7 @@ class AppServerClient:
             doubt, root.doubt = root.doubt, None
             self._say(root, Withdraw(doubt))
 
-    async def _read_items(self, thread: _Followed, turn_id: str) -> None:
+    async def _read_items(self, thread: _KnownThread, turn_id: str) -> None:
         """For those that began before we subscribed. No lighter call lists an item still in progress."""
         items = thread.items
         with suppress(Declined):
@@ -256,7 +257,7 @@ class AppServerClient:
             self._say(asked.thread, Withdraw(request_id) if asked.receipt is None else Receipt(asked.receipt))
             self._mind_screen(asked.thread)
 
-    def _forget(self, thread: _Followed) -> None:
+    def _forget(self, thread: _KnownThread) -> None:
         del self._threads[thread.id]
         for request_id, asked in list(self._open.items()):
             if asked.thread is thread:
@@ -268,7 +269,7 @@ class AppServerClient:
         if thread.root == thread.id:
             self._say(thread, End())
 
-    def _say(self, thread: _Followed, news: News) -> None:
+    def _say(self, thread: _KnownThread, news: News) -> None:
         if thread.root:
             self._outlet(thread.root, news, self.obey)
 
@@ -294,7 +295,7 @@ class AppServerClient:
                 done = False
             self._say(thread, Receipt(order.receipt, done))
 
-    async def _stop(self, thread: _Followed, order: Stop) -> bool:
+    async def _stop(self, thread: _KnownThread, order: Stop) -> bool:
         items = thread.items  # the next turn gets a new dict
         listing = dialect.ListTerminals(thread.id)
         with suppress(Declined):
@@ -307,7 +308,7 @@ class AppServerClient:
                 await self._rpc.call(dialect.EndTerminal(thread.id, terminal.process_id))
         return True
 
-    async def _retry(self, thread: _Followed, order: Retry) -> bool:
+    async def _retry(self, thread: _KnownThread, order: Retry) -> bool:
         latest = (await self._rpc.call(dialect.LatestTurn(thread.id))).data
         if [(turn.id, turn.status) for turn in latest] != [(order.turn, dialect.FAILED)]:
             return False  # starting a turn now would join the one that is running

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from bench.figures import show, target
 from surface.clock import BEAT
+from tests.bench.figures import show, target
 from tests.rig.desk import Desk
 from tests.rig.waiting import until
 

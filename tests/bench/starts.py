@@ -2,8 +2,8 @@
 
 import time
 
-from bench.figures import show
-from bench.probe import start, whole_run
+from tests.bench.figures import show
+from tests.bench.probe import start, whole_run
 from tests.rig.agents import PACKAGES, add_codex
 from tests.rig.desk import Desk
 

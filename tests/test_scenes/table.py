@@ -14,7 +14,7 @@ def agent(name):
     return AgentId("", "test", name)
 
 
-class Bench:
+class Table:
     def __init__(self, *surfaces, **rules):
         self.now, self.effects, self.quiet_due = 0.0, [], {}
         self.board = Board(Rules(**rules), self.now)

@@ -8,10 +8,10 @@ from itertools import count, islice, pairwise
 
 import psutil
 
-from bench.figures import note, show, target
-from bench.probe import payload, round_trip, select_first_row
 from scenes.frame import REJECT
 from scenes.presses import GUARD
+from tests.bench.figures import note, show, target
+from tests.bench.probe import payload, round_trip, select_first_row
 from tests.rig.desk import Desk
 from tests.rig.relay import send_as_relay
 from tests.rig.waiting import until
