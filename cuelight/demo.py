@@ -13,6 +13,7 @@ from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
 from cuelight.launch.lease import Lease
 from cuelight.settings import Settings
+from hooks.registry import KINDS
 from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
 from scenes.messages import Answer, Ask, Describe, Order, Receipt, Report, Withdraw
 from scenes.model import Request, State, Terminal
@@ -47,7 +48,8 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
         options = Options(own_socket, Configuration(profile, settings), virtual=True, demo=beside)
         with transport.listening(own_socket) as claim:
             run_daemon(options, claim.listener)
-    print("\n".join([*outcomes, "Now try it for real: `cuelight codex` or `cuelight claude`."]))
+    launchers = " or ".join(f"`cuelight {kind}`" for kind in KINDS)
+    print("\n".join([*outcomes, f"Now try it for real: {launchers}."]))
 
 
 class _Agent:

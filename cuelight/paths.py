@@ -1,4 +1,4 @@
-"""Where Cuelight and the agents keep their files."""
+"""Where Cuelight keeps its files."""
 
 import os
 import stat
@@ -7,8 +7,6 @@ import warnings
 from pathlib import Path
 
 from platformdirs import PlatformDirs
-
-from cuelight.errors import UserError
 
 _FOLDERS = PlatformDirs("cuelight", appauthor=False)
 
@@ -41,20 +39,12 @@ def socket_path(given: Path | None) -> Path:
     return given.expanduser().absolute() if given else runtime_folder() / "agents.sock"
 
 
-def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def claude_home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
 def private(folder: Path) -> Path:
     """Makes the folder if need be. It may be under /tmp, where someone else could have been first."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = folder.stat()
     if found.st_uid != os.getuid():
-        raise UserError(f"{folder} belongs to another user; remove it")
+        raise PermissionError(f"{folder} belongs to another user; remove it")
     if stat.S_IMODE(found.st_mode) != 0o700:
         folder.chmod(0o700)
     return folder

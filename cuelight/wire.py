@@ -2,15 +2,14 @@
 
 import json
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from cuelight.transport import remote_name
 from hooks.abridge import abridged
-from hooks.claude.status import Role
-from hooks.claude.status import Status as ClaudeStatus
+from hooks.feed import Sighting
 from scenes import messages
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
@@ -38,7 +37,7 @@ class Hello(Message, frozen=True, kw_only=True, tag=lambda name: name.removesuff
 class HookHello(Hello, frozen=True):
     """Followed by that many bytes of context, and of payload."""
 
-    kind: Literal["codex", "claude", "notify"]
+    kind: Name
     context: Annotated[int, Meta(ge=0, le=1 << 16)]
     payload: Annotated[int, Meta(ge=0)]
 
@@ -141,17 +140,6 @@ class Session(Message, frozen=True):
     covers: bool = False
 
 
-class Observed(Message, frozen=True):
-    status: ClaudeStatus
-
-
-class Located(Message, frozen=True):
-    """The Claude Code that the launcher started, and the worker that has taken over its conversation."""
-
-    terminal: Role
-    worker: Role | None = None
-
-
 class Pong(Message, frozen=True):
     pass
 
@@ -169,7 +157,7 @@ class RowUpdate(Message, frozen=True, tag="row"):
     asking: str
 
 
-Upward = messages.News | Session | Observed | Located | Pong
+Upward = messages.News | Session | Sighting | Pong
 Downward = messages.Order | RowUpdate | Ping | Error
 
 _OPENING, _UPWARD = msgspec.json.Decoder(Opening), msgspec.json.Decoder(Upward)

@@ -6,10 +6,7 @@ from typing import Any
 
 from hooks import json_text
 from hooks.definitions import Definitions, is_ours
-
-
-class Unreadable(Exception):
-    pass
+from hooks.errors import AgentError
 
 
 def with_hooks(text: str, wanted: Definitions) -> str:
@@ -71,17 +68,17 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         settings = json.loads(text, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"not valid JSON (no comments or trailing commas): {error}") from None
+        raise AgentError(f"not valid JSON (no comments or trailing commas): {error}") from None
     if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise Unreadable('expected an object, with an object under "hooks"')
+        raise AgentError('expected an object, with an object under "hooks"')
     for event, groups in settings.get("hooks", {}).items():
         if not isinstance(groups, list):
-            raise Unreadable(f'expected a list under "hooks" → "{event}"')
+            raise AgentError(f'expected a list under "hooks" → "{event}"')
     return settings
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, times in Counter(key for key, _ in pairs).items():
         if times > 1:
-            raise Unreadable(f'the key "{key}" appears twice in one object')
+            raise AgentError(f'the key "{key}" appears twice in one object')
     return dict(pairs)

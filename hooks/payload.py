@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hooks.abridge import MOST_VALUES, TooLarge, abridged
 from hooks.worker import LARGE
+from scenes.messages import Report
 from scenes.model import Name
 
 Id = Annotated[str, Meta(max_length=256)]
@@ -42,6 +43,14 @@ class Payload(Struct):
     # These two are ours, and say what became of a `tool_input` that was too large to keep.
     input_is_cut: bool = False
     input_is_lost: bool = False
+
+
+class Hearsay(Struct):
+    """Word of a conversation from a program beside the agent. It counts only where no other path reports."""
+
+    session_id: str
+    cwd: str
+    report: Report
 
 
 def read_payload(data: bytes) -> Payload:

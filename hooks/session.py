@@ -1,18 +1,27 @@
-"""What Codex's and Claude Code's hooks share: the payload, the blocked call, and open requests."""
+"""A session turns one conversation's hooks into news for the board, and the board's orders into replies.
+
+Sessions are pure: they have no clock, and all that they know of the world comes with a call or a sighting.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import msgspec
 
-from hooks.patience import Patience
+from hooks.feed import Observed
+from hooks.patience import Audience, Patience
 from hooks.payload import Payload
+from hooks.relay_context import RelayContext
 from scenes.messages import Answer, Ask, News, Order, Receipt, Source, Withdraw
 from scenes.model import MAX_REQUESTS, Ending, Prompt, Request
 
+if TYPE_CHECKING:
+    from hooks.agent_process import AgentProcess
+
 Decision = dict[str, Any]
+Say = Callable[[News, Source], None]
 
 ALLOW: Decision = {"behavior": "allow"}
 DENY: Decision = {"behavior": "deny", "message": "The user rejected this action."}
@@ -23,14 +32,10 @@ _serials = count(1)
 class Call(Protocol):
     """One run of the relay, blocked until it has a reply."""
 
-    started: float  # seconds since the epoch, by the agent's clock
+    context: RelayContext
+    agent: "AgentProcess"
     patience: Patience
-    is_repeat: bool  # an earlier connection brought this request, or would have, and its prompt is still up
     on_gone: Callable[[], None] | None
-
-    @property
-    def process(self) -> object | None:
-        """The relay, if it is certain to run on this machine. Otherwise its paths mean nothing here."""
 
     def reply(self, output: bytes = b"", delivered: Callable[[bool], None] | None = None) -> None: ...
 
@@ -59,12 +64,20 @@ class Asked:
 class HookSession:
     """One conversation, seen through its hooks."""
 
-    def __init__(self, say: Callable[[News, Source], None]) -> None:
+    has_file_feed = False  # which would correct a state that has gone stale
+
+    def __init__(self, say: Say) -> None:
         self._outlet = say
         self._asked: dict[str, Asked] = {}
 
     def hear(self, payload: Payload, call: Call) -> None:
         raise NotImplementedError
+
+    def observe(self, observed: Observed) -> None:
+        pass
+
+    def audience(self, call: Call) -> Audience:
+        return Audience.UNKNOWN
 
     def release(self) -> None:
         """Another path has taken over, so every hook returns with no decision."""

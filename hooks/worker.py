@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 LARGE = 128 << 10  # bytes; the worst message of this size takes a few milliseconds
 PATIENCE = 20
 _COMMAND = [sys.executable, "-c", "from hooks.worker import main; main()"]
-_ROOT = Path(__file__).resolve().parents[1]  # from here, no project's own `hooks` can stand in for ours
+ROOT = Path(__file__).resolve().parents[1]  # from here, no project's own `hooks` can stand in for ours
 
 
 class Unreadable(NamedTuple):
@@ -39,7 +39,7 @@ async def decode_elsewhere(decode: Callable[[bytes], Value], chunks: list[bytes]
 
     try:
         with anyio.fail_after(PATIENCE):
-            async with await anyio.open_process(_COMMAND, cwd=_ROOT, stderr=DEVNULL) as worker:
+            async with await anyio.open_process(_COMMAND, cwd=ROOT, stderr=DEVNULL) as worker:
                 assert worker.stdin and worker.stdout
                 await worker.stdin.send(pickle.dumps(decode))
                 for chunk in chunks:

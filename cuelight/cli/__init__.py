@@ -10,6 +10,7 @@ import typer
 from cuelight import __version__
 from cuelight.cli import agents, board, devices, scripts, setup
 from cuelight.errors import UserError, remark
+from hooks.errors import AgentError
 from surface.errors import FileError, MidiError, NoSuchPort
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -44,7 +45,7 @@ def run() -> None:
         error: BaseException = raised
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if not isinstance(error, UserError | FileError | MidiError | NoSuchPort | OSError):
+        if not isinstance(error, UserError | AgentError | FileError | MidiError | NoSuchPort | OSError):
             raise
         if isinstance(error, OSError) and error.filename:
             remark(f"{os.fsdecode(error.filename)}: {error.strerror}")

@@ -1,12 +1,18 @@
-"""Commands that launch an agent."""
+"""Commands that launch an agent: one launcher for each adapter, and whatever the adapters add."""
 
 from collections.abc import Awaitable, Callable
-from typing import Annotated, NoReturn
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Typer
+from typer.core import TyperCommand, TyperOption
 
 from cuelight import paths
-from cuelight.cli.options import Label, NoTitle, Passed, Socket, Timeout
+from cuelight.cli.options import NoTitle, Timeout
+from hooks.adapter import Adapter
+from hooks.launch import Launch, Wiring
+from hooks.options import Label, Passed, Socket
+from hooks.registry import adapter_for, adapters
 
 app = Typer()
 
@@ -19,51 +25,53 @@ def become(launched: Callable[[], Awaitable[int]]) -> NoReturn:
     exit_like(anyio.run(launched))
 
 
-@app.command()
-def codex(
-    arguments: Passed = None,
-    hooks: Annotated[bool, Option("--hooks", help="Use hooks, not a private app-server.")] = False,
-    label: Label = None,
-    timeout: Timeout = None,
-    no_title: NoTitle = False,
-    socket: Socket = None,
-) -> None:
-    """Run Codex with a row of its own."""
-    from cuelight.launch.codex import launch_codex
-    from cuelight.launch.launcher import Launch
+def _become_agent(
+    kind: str, socket: Path | None, label: str | None, run: Callable[[Launch], Awaitable[int]], **options: Any
+) -> NoReturn:
+    from cuelight.launch.launcher import LauncherRun
 
-    launch = Launch("codex", paths.socket_path(socket), label, not no_title, timeout)
-    become(lambda: launch_codex(launch, arguments or [], hooks))
+    become(lambda: run(LauncherRun(kind, kind, paths.socket_path(socket), label, **options)))
 
 
-@app.command()
-def claude(
-    arguments: Passed = None,
-    label: Label = None,
-    timeout: Timeout = None,
-    no_title: NoTitle = False,
-    socket: Socket = None,
-) -> None:
-    """Run Claude Code with a row of its own."""
-    from cuelight.launch.claude import launch_claude
-    from cuelight.launch.launcher import Launch
+class _LauncherCommand(TyperCommand):
+    """It has its adapter's switches too, and leaves those that are given in the context's `meta`."""
 
-    launch = Launch("claude", paths.socket_path(socket), label, not no_title, timeout)
-    become(lambda: launch_claude(launch, arguments or []))
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        for switch, meaning in adapter_for(name).switches.items():
+            self.params.append(
+                TyperOption(
+                    param_decls=[switch], is_flag=True, help=meaning, expose_value=False, callback=_note
+                )
+            )
 
 
-@app.command()
-def codex_exec(
-    prompt: Annotated[str, Argument(help="The task, or - to read it from standard input.")],
-    arguments: Passed = None,
-    label: Label = None,
-    socket: Socket = None,
-) -> None:
-    """Run one Codex task, with a row and Stop."""
-    from cuelight.launch.launcher import Launch
-    from cuelight.launch.task import run_codex_exec
+def _note(context: Any, option: Any, is_given: bool) -> None:
+    context.meta[option.opts[0]] = is_given
 
-    become(lambda: run_codex_exec(Launch("codex", paths.socket_path(socket), label), prompt, arguments or []))
+
+def _add_launcher(adapter: Adapter) -> None:
+    @app.command(adapter.kind, cls=_LauncherCommand, help=f"Run {adapter.title} with a row of its own.")
+    def launcher(
+        context: Context,
+        arguments: Passed = None,
+        label: Label = None,
+        timeout: Timeout = None,
+        no_title: NoTitle = False,
+        socket: Socket = None,
+    ) -> None:
+        async def run(launch: Launch) -> int:
+            return await adapter.launch(launch, arguments or [])
+
+        switches = frozenset(filter(context.meta.get, adapter.switches))
+        _become_agent(
+            adapter.kind, socket, label, run, title=not no_title, timeout=timeout, switches=switches
+        )
+
+
+for _adapter in adapters():
+    _add_launcher(_adapter)
+    _adapter.add_commands(app, Wiring(paths.socket_path, _become_agent))
 
 
 @app.command()
@@ -76,31 +84,3 @@ def ssh(
     from cuelight.launch.ssh import launch_ssh
 
     become(lambda: launch_ssh(paths.socket_path(socket), host, arguments or []))
-
-
-@app.command(context_settings={"ignore_unknown_options": True})
-def notify(
-    words: Annotated[
-        list[str] | None, Argument(metavar="[-- PROGRAM ARGS] JSON", help="Codex adds the JSON.")
-    ] = None,
-    socket: Socket = None,
-) -> None:
-    """Be Codex's notify program, and chain another."""
-    import os
-    import signal
-    import subprocess
-    from contextlib import suppress
-
-    from hooks.relay import relay
-
-    if not words:
-        return
-    chained = None
-    if len(words) > 1:
-        with suppress(OSError):  # first, because the relay leaves at once if the daemon is frozen
-            chained = subprocess.Popen(words, stdin=subprocess.DEVNULL)
-    with suppress(OSError):
-        relay("notify", str(paths.socket_path(socket)), "1", payload=os.fsencode(words[-1]))
-    signal.alarm(0)
-    if chained:
-        chained.wait()

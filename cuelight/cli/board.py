@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from cuelight import paths
-from cuelight.cli.options import Input, Json, Output, ProfileName, Socket
+from cuelight.cli.options import Input, Json, Output, ProfileName
 from cuelight.errors import NoDaemon, UserError
+from hooks.options import Socket
 
 app = Typer()
 

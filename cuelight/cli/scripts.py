@@ -7,8 +7,8 @@ from typer import Argument, BadParameter, Exit, Option, Typer
 
 from cuelight import paths
 from cuelight.cli.agents import become
-from cuelight.cli.options import Label, Socket
 from cuelight.errors import remark
+from hooks.options import Label, Socket
 
 REJECTED, NO_ANSWER = 1, 3
 
@@ -22,10 +22,9 @@ def run(
     socket: Socket = None,
 ) -> None:
     """Run any program, with a row and Stop."""
-    from cuelight.launch.launcher import Launch
-    from cuelight.launch.task import run_program
+    from cuelight.launch.launcher import LauncherRun
 
-    become(lambda: run_program(Launch("script", paths.socket_path(socket), label), command))
+    become(lambda: LauncherRun("script", command[0], paths.socket_path(socket), label).run_task(command[1:]))
 
 
 @app.command()

@@ -2,30 +2,32 @@
 
 import json
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
 from cuelight import paths
-from cuelight.cli.options import Agent, Json, Socket, Timeout
+from cuelight.cli.options import Json, Timeout
+from hooks.options import Socket
+from hooks.registry import KINDS, adapter_for
 
 app = Typer()
 
 DryRun = Annotated[bool, Option("--dry-run", help="Show the change, and write nothing.")]
 
+SERVICE = "service"
 
-class Installable(StrEnum):
-    CODEX = "codex"
-    CLAUDE = "claude"
-    SERVICE = "service"
+if TYPE_CHECKING:
+    Agent = str
+    Installable = str
+else:  # typer takes its choices from an enum
+    Agent, Installable = StrEnum("Agent", KINDS), StrEnum("Installable", [*KINDS, SERVICE])
 
 
 @app.command()
 def hooks(agent: Agent, timeout: Timeout = None, socket: Socket = None) -> None:
     """Print an agent's hook definitions."""
-    from hooks.definitions import definitions
-
-    print(json.dumps(definitions(agent, paths.socket_path(socket), timeout), indent=2))
+    print(json.dumps(adapter_for(agent).definitions(paths.socket_path(socket), timeout), indent=2))
 
 
 @app.command()
@@ -34,12 +36,12 @@ def install(
 ) -> None:
     """Add global hooks, or a login service."""
     from cuelight.setup import agent_hooks, service
-    from hooks.definitions import definitions
 
-    if what is Installable.SERVICE:
+    if what == SERVICE:
         service.install(socket and paths.socket_path(socket), dry_run)
     else:
-        agent_hooks.install(what, definitions(what, paths.socket_path(socket), timeout), dry_run)
+        adapter = adapter_for(what)
+        agent_hooks.install(adapter, adapter.definitions(paths.socket_path(socket), timeout), dry_run)
 
 
 @app.command()
@@ -47,21 +49,21 @@ def uninstall(what: Installable, dry_run: DryRun = False, socket: Socket = None)
     """Remove what install added, and nothing else."""
     from cuelight.setup import agent_hooks, service
 
-    if what is Installable.SERVICE:
+    if what == SERVICE:
         service.uninstall(dry_run)
     else:
-        agent_hooks.uninstall(what, dry_run)
+        agent_hooks.uninstall(adapter_for(what), dry_run)
 
 
 @app.command()
 def doctor(as_json: Json = False, socket: Socket = None) -> None:
     """Check MIDI, devices, the daemon and agents."""
-    from cuelight.setup.doctor import examine
+    from cuelight.doctor import examine, in_words
 
     checks = list(examine(paths.socket_path(socket)))
     healthy = all(check.level != "broken" for check in checks)
     if as_json:
         print(json.dumps({"version": 1, "ok": healthy, "checks": [check._asdict() for check in checks]}))
     else:
-        print("\n".join(check.in_words() for check in checks))
+        print("\n".join(map(in_words, checks)))
     raise Exit(0 if healthy else 1)

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.leases import Leases
 from cuelight.daemon.saved_board import BoardFile, SavedProcess, SavedRow
-from cuelight.errors import UserError
 from scenes.events import Reserved, Restored
 from scenes.model import BUSY, Place, State
 from scenes.rows import Row
@@ -32,7 +32,8 @@ STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has b
 
 
 class Keeper:
-    def __init__(self, hub: Hub, conversations: Conversations, socket: Path) -> None:
+    def __init__(self, hub: Hub, conversations: Conversations, leases: Leases, socket: Path) -> None:
+        self._leases = leases
         self._hub, self._conversations, self._file = hub, conversations, BoardFile(socket)
         self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
         self._epoch = time.time() - now()  # fixed, so that a row which has not changed reads the same
@@ -90,15 +91,15 @@ class Keeper:
         return [*awaited, *(self._saved(row) for row in rows if row.leaves_at is None)]
 
     def _saved(self, row: Row) -> SavedRow:
-        from_hooks = self._conversations.follows(row.conversation)
+        from_hooks = self._conversations.identities.conversations.get(row.conversation)
         conversations = tuple(filter(None, map(self._conversations.saved, row.names)))
         reconnects = row.lease is not None or (row.watched and not conversations)
         # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
         state = row.state if from_hooks else row.reported
-        may_have_ended = state in BUSY and (from_hooks or reconnects)
-        # The next daemon finds out for itself: from Claude Code's status file, or when a link reconnects.
+        may_have_ended = state in BUSY and bool(from_hooks or reconnects)
+        # The next daemon finds out for itself: from a file feed, or when a link reconnects.
         is_checked = not from_hooks or (
-            row.conversation.kind == "claude" and bool(reconnects or conversations)
+            from_hooks.session.has_file_feed and bool(reconnects or conversations)
         )
         names = (*(name for name in row.names if name != row.conversation), row.conversation)
         shown = State.IDLE if state is State.SUCCESS else state
@@ -108,7 +109,7 @@ class Keeper:
             perishes=may_have_ended and not is_checked,
         )
         if reconnects:
-            process = self._conversations.launchers.process_of(row.lease) if row.lease else None
+            process = self._leases.process_of(row)
             return replace(saved, launcher=SavedProcess.of(process) if process else None)
         if conversations:
             return replace(saved, conversations=conversations)
@@ -118,10 +119,8 @@ class Keeper:
         failure = ""
         try:
             self._file.write(rows)
-        except (OSError, UserError) as error:
-            failure = str(
-                getattr(error, "strerror", None) or error
-            )  # without the name of the draft, which varies
+        except OSError as error:
+            failure = error.strerror or str(error)  # without the name of the draft, which varies
             if failure != self._failure:
                 log.warning("Rows will not survive a restart: %s: %s", self._file.path, failure)
         self._failure = failure

@@ -1,10 +1,14 @@
 """The daemon's end of a lease: a row for as long as the connection is open."""
 
+import psutil
+
 from cuelight import wire
 from cuelight.daemon.connection import Connection
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
-from hooks.identity import Launcher
+from hooks.feed import Located, Observed
+from hooks.origin import Launcher
+from hooks.registry import KINDS
 from hooks.worker import Unreadable
 from scenes.events import Joined, Leased, Released, Said
 from scenes.messages import End, Order
@@ -33,9 +37,14 @@ class Leases:
             connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return
         launcher = Launcher(agent, hello.pid if process else None)
-        self.conversations.launchers.add(launcher, process)
-        self.held[agent] = _Held(self, connection, launcher)
+        self.conversations.identities.launchers[agent] = launcher
+        self.held[agent] = _Held(self, connection, launcher, process)
         connection.keep_open(_PING if hello.heartbeat else b"")
+
+    def process_of(self, row: Row) -> psutil.Process | None:
+        """That of its launcher, if it has one on this machine."""
+        held = self.held.get(row.lease) if row.lease else None
+        return held.process if held else None
 
     def _show(self, row: Row) -> None:
         if row.lease and (held := self.held.get(row.lease)):
@@ -43,8 +52,11 @@ class Leases:
 
 
 class _Held:
-    def __init__(self, leases: Leases, connection: Connection, launcher: Launcher) -> None:
-        self.connection = connection
+    def __init__(
+        self, leases: Leases, connection: Connection, launcher: Launcher, process: psutil.Process | None
+    ) -> None:
+        self.connection, self.process = connection, process
+        self._identities = leases.conversations.identities
         self._leases, self._hub, self._conversations = leases, leases.hub, leases.conversations
         self._launcher, self._agent = launcher, launcher.lease
         self._shown: wire.RowUpdate | None = None
@@ -68,17 +80,17 @@ class _Held:
             case Unreadable(reason):
                 self.connection.refuse(f"a bad message on a lease: {reason}")
             case wire.Session(session_id, covers):
-                session = self._conversations.identify(
+                session = self._identities.name_for(
                     self._agent._replace(session=session_id), self._agent.session
                 )
                 self._hub.apply(Joined(session, self._agent))
                 if covers:
-                    self._conversations.cover(session)
-            case wire.Observed(status):
-                self._conversations.observe(self._launcher, status)
-            case wire.Located(terminal, worker) if self._agent.kind == "claude":
-                self._conversations.locate(self._launcher, terminal, worker)
-            case wire.Pong() | wire.Located() | None:
+                    self._identities.cover(session)
+            case Observed():
+                self._conversations.observe(self._launcher, message)
+            case Located(terminal, worker) if self._agent.kind in KINDS:
+                self._identities.locate(self._launcher, terminal, worker)
+            case wire.Pong() | Located() | None:
                 pass
             case End():
                 self.connection.on_close = None
@@ -89,8 +101,8 @@ class _Held:
 
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]
-        self._conversations.launchers.remove(self._launcher)
-        if self._conversations.outlives(self._launcher):
+        del self._identities.launchers[self._agent]
+        if self._identities.outlives(self._launcher):
             self._hub.apply(Released(self._agent))
         else:
             self._hub.apply(Said(self._agent, end, self._obey))

@@ -29,16 +29,17 @@ from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
 from cuelight.daemon.keeper import Keeper
+from cuelight.daemon.leases import Leases
 from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notifier import Notifier
 from cuelight.daemon.pad_service import PadFlags, PadService
 from cuelight.daemon.recorder import Recorder
 from cuelight.daemon.server import Controls, Server
-from cuelight.daemon.shared_codex import SharedCodex
+from cuelight.daemon.shared_feeds import SharedFeed
 from cuelight.devices import specs
 from cuelight.errors import UserError
 from cuelight.settings import Settings
-from hooks.codex.dialect import SHARED_SOCKET
+from hooks.registry import adapters
 from scenes.events import Effect, Raise, Ruled
 from scenes.presenting import warm_up
 from scenes.rules import Rules
@@ -87,8 +88,16 @@ class Daemon:
         self._build, self._started = build(), time.time()  # now, since an upgrade changes the files
         self._devices = Devices(self.hub, "midi", ChildFinder, self._wanted_devices())
         self._conversations = Conversations(self.hub)
-        self._keeper = None if options.demo else Keeper(self.hub, self._conversations, options.socket)
-        self._codex = SharedCodex(self.hub, self._conversations, paths.codex_home() / SHARED_SOCKET)
+        self._leases = Leases(self.hub, self._conversations)
+        self._keeper = (
+            None if options.demo else Keeper(self.hub, self._conversations, self._leases, options.socket)
+        )
+        # By the name that each has in the settings and in the status.
+        self._feeds = {
+            f"shared_{adapter.kind}": SharedFeed(self.hub, self._conversations.identities, adapter, feed)
+            for adapter in adapters()
+            if (feed := adapter.shared_feed())
+        }
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
         self.hub.on_effect.append(self._raise_terminal)
@@ -111,13 +120,13 @@ class Daemon:
 
         recorder = Recorder(self.hub, lambda: self._settings.decision_log)
         cleanup.callback(recorder.close)
-        for part in recorder, self._notifier, self._codex, self.virtual, self._devices:
+        for part in recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 self._keep(part.run)
         self._keep(self._conversations.watch)
         self._keep(self._mind_socket)
         controls = Controls(self._status, self.quit, self._restart, self._pads.asked)
-        server = Server(self.hub, self._conversations, controls, lambda: self._settings)
+        server = Server(self.hub, self._conversations, self._leases, controls, lambda: self._settings)
         self._tasks.start_soon(server.serve, listener)
         if options.demo:
             self._tasks.start_soon(options.demo, self)
@@ -180,7 +189,8 @@ class Daemon:
         settings = self._settings
         warm_up(settings.hold)
         self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after)))
-        self._codex.switch(settings.shared_codex)
+        for name, feed in self._feeds.items():
+            feed.switch(getattr(settings, name, not self._options.demo))
         self._devices.use(self._wanted_devices())
         if self.virtual:
             self.virtual.use(self._configuration.profiles)
@@ -244,7 +254,13 @@ class Daemon:
         problems = [*(trouble.line for trouble in troubles), *self._devices.problems]
         surfaces, page = list(self.hub.surfaces.values()), self.hub.board.page + 1
         return wire.Snapshot(
-            wire.VERSION, surfaces, self.hub.views(), problems, self._codex.state, page, daemon
+            wire.VERSION,
+            surfaces,
+            self.hub.views(),
+            problems,
+            self._feeds["shared_codex"].state,
+            page,
+            daemon,
         )
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from cuelight import decision_log
 from cuelight.daemon.hub import Hub
 from cuelight.decision_log import Entry
-from cuelight.errors import UserError
 from scenes.events import Effect, Outcome, Said
 from scenes.messages import Answer, Receipt, Source, Stop
 from scenes.text import block, one_line
@@ -18,7 +17,7 @@ from surface.clock import now
 log = logging.getLogger("cuelight")
 
 ANSWER_PATIENCE = 5.0
-STOP_PATIENCE = 3600.0  # Claude Code stops only at its next tool call
+STOP_PATIENCE = 3600.0  # an agent may be able to stop only at its next tool call
 LONGEST_DETAIL = 4000
 
 
@@ -84,7 +83,7 @@ class Recorder:
         failure = ""
         try:
             decision_log.append(entry)
-        except (OSError, UserError) as error:
+        except OSError as error:
             failure = str(error)
             if failure != self._failure:
                 log.warning("The decision log is losing entries: %s", failure)

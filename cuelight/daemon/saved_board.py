@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 
 from cuelight import paths
 from cuelight.files import write_atomically
-from cuelight.processes import is_alive
-from hooks.identity import Origin
+from hooks.origin import Origin
+from hooks.processes import is_alive
 from scenes.model import MAX_AGENTS, AgentId, Place
 
 log = logging.getLogger("cuelight")

@@ -18,8 +18,9 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.relay_call import NO_DECISION, RelayCall
 from cuelight.settings import Settings
-from hooks.codex.notify import Notice, read_notice
-from hooks.payload import Payload, read_payload
+from hooks.payload import Hearsay, Payload
+from hooks.registry import sender_of
+from hooks.relay_context import read_context
 from hooks.worker import LARGE, Unreadable
 from scenes.events import Said
 from scenes.messages import Describe, End, Report
@@ -42,11 +43,16 @@ class Controls:
 
 class Server:
     def __init__(
-        self, hub: Hub, conversations: Conversations, controls: Controls, settings: Callable[[], Settings]
+        self,
+        hub: Hub,
+        conversations: Conversations,
+        leases: Leases,
+        controls: Controls,
+        settings: Callable[[], Settings],
     ) -> None:
         self._settings = settings
         self._hub, self._conversations, self._controls = hub, conversations, controls
-        self._leases = Leases(hub, conversations)
+        self._leases = leases
 
     async def serve(self, listener: socket.socket) -> None:
         async with anyio.create_task_group() as tasks:
@@ -110,27 +116,31 @@ class Server:
                 self._controls.pad(hello.lan, connection.finish)
 
     def _hook(self, connection: Connection, hello: wire.HookHello, context: bytes | Unreadable) -> None:
-        def heard(payload: Payload | Notice | Unreadable) -> None:
+        if not (adapter := sender_of(hello.kind)):
+            connection.refuse(f"no kind of agent is called {hello.kind!r}")
+            return
+
+        def heard(event: Payload | Hearsay | Unreadable | None) -> None:
             call.await_receipt()
-            if isinstance(payload, Unreadable):
-                log.warning("Ignored a %s payload: %s", hello.kind, payload.reason)
-                call.reply()
+            if isinstance(event, Payload):
+                self._conversations.hear(adapter, event, call)
+                call.wait()
                 return
-            self._conversations.hear(hello.kind, payload, call)
-            call.wait()
+            call.reply()
+            if isinstance(event, Unreadable):
+                log.warning("Ignored a %s payload: %s", hello.kind, event.reason)
+            elif event:
+                self._conversations.overhear(adapter, event, call.host)
 
         assert isinstance(context, bytes)
         try:
-            call = RelayCall(connection, context, self._settings())
+            call = RelayCall(connection, read_context(context), self._settings())
         except ValueError as error:
             connection.refuse(f"not a relay's context: {error}")
             return
         if hello.payload > LARGE:  # a worker may take longer than the relay waits for a first sign
             call.wait()
-        if hello.kind == "notify":
-            connection.read_exactly(hello.payload, read_notice, heard)
-        else:
-            connection.read_exactly(hello.payload, read_payload, heard)
+        connection.read_exactly(hello.payload, adapter.decoder(hello.kind), heard)
 
     def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
         if report.state is None:

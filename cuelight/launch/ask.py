@@ -9,8 +9,8 @@ import msgspec
 
 from cuelight import client, transport, wire
 from cuelight.errors import UserError, remark
-from cuelight.launch import terminal
 from cuelight.settings import Settings, load_settings
+from cuelight.whereabouts import own_terminal
 from scenes.messages import Answer, Ask, Describe, End, Receipt
 from scenes.model import Ending, Request
 from surface.errors import FileError
@@ -27,7 +27,7 @@ def ask(socket: Path, text: str, label: str | None, timeout: int | None) -> bool
     name = uuid.uuid4().hex
     opening = [
         wire.LeaseHello(
-            "script", name, terminal=terminal.locate(settings.go_there), heartbeat=True, **wire.origin()
+            "script", name, terminal=own_terminal(settings.go_there), heartbeat=True, **wire.origin()
         ),
         Describe(label or Path.cwd().name, str(Path.cwd())),
         Ask(Request(name, text, command=text, timeout=timeout or settings.approval_timeout)),

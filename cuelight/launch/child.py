@@ -16,7 +16,7 @@ import psutil
 from anyio.abc import Process
 
 from cuelight.errors import NoSuchProgram
-from cuelight.processes import POLITE, end_trees
+from hooks.processes import POLITE, end_trees
 
 INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)

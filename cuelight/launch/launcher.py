@@ -1,5 +1,9 @@
-"""What every launcher does: find or start the daemon, hold a lease, and keep the title."""
+"""What every launcher does: find or start the daemon, hold a lease, and keep the title.
 
+`hooks/launch.py` describes this class as an adapter sees it.
+"""
+
+import hashlib
 import os
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -7,13 +11,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+from anyio.abc import Process
 
-from cuelight import client
+from cuelight import client, paths
 from cuelight.errors import UserError, remark
-from cuelight.launch import terminal
+from cuelight.files import write_atomically
+from cuelight.launch import child
 from cuelight.launch.lease import Lease
+from cuelight.launch.task import run_task
+from cuelight.launch.title import titled
 from cuelight.settings import Settings, load_settings
-from hooks.definitions import Definitions, definitions
+from cuelight.whereabouts import own_terminal
+from hooks.definitions import Definitions
+from hooks.launch import Reader
+from hooks.registry import adapter_for
 from scenes.messages import Describe
 from surface.errors import FileError
 
@@ -21,24 +32,27 @@ VERSION_PATIENCE = 0.5
 
 
 @dataclass
-class Launch:
+class LauncherRun:
     kind: str
+    program: str
     socket: Path
     label: str | None
     title: bool = False
     timeout: int | None = None
+    switches: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
+        self.program = child.find(self.program)
         self.title = self.title and os.isatty(1)
         self._complaint = ""
         try:
             self._settings = load_settings()
         except FileError as error:  # the agent runs all the same
             self._settings, self._complaint = Settings(), str(error)
-            remark(self._complaint)
+            self.remark(self._complaint)
 
     def hooks(self, label: str = "") -> Definitions:
-        return definitions(self.kind, self.socket, self.timeout, launched=True, label=label)
+        return adapter_for(self.kind).definitions(self.socket, self.timeout, launched=True, label=label)
 
     @asynccontextmanager
     async def lease(self) -> AsyncIterator[Lease]:
@@ -46,20 +60,52 @@ class Launch:
         try:
             started = client.ensure_daemon(self.socket)
         except (UserError, OSError) as error:
-            remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
+            self.remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
         if not started:
             self._mention_another_version()
         describe = Describe(self.label or Path.cwd().name, str(Path.cwd()))
-        lease = Lease(self.socket, self.kind, describe, terminal.locate(self._settings.go_there))
+        lease = Lease(self.socket, self.kind, describe, own_terminal(self._settings.go_there))
         with ExitStack() as stack:
             if self.title:
-                lease.on_row = stack.enter_context(terminal.titled(describe.label))
+                lease.on_row = stack.enter_context(titled(describe.label))
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(lease.keep)
                 yield lease
                 tasks.cancel_scope.cancel()
 
+    async def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Process:
+        return await child.start([self.program, *arguments], environment or dict(os.environ))
+
+    async def run_task(
+        self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None
+    ) -> int:
+        async with self.lease() as lease:
+            return await run_task(lease, [self.program, *arguments], stdin, reader)
+
+    def remark(self, text: str) -> None:
+        remark(text)
+
+    def remark_once(self, text: str, about: str) -> None:
+        record = paths.state_folder() / f"{self.kind}-hooks-explained"
+        with suppress(OSError):  # then it is only said once more
+            if not (record.exists() and record.read_bytes() == about.encode()):
+                self.remark(text)
+                paths.private(record.parent)
+                record.write_bytes(about.encode())
+
+    def private_folder(self) -> Path:
+        return paths.private(paths.runtime_folder())
+
+    def plugin(self, files: dict[str, str]) -> Path:
+        """Named for its content, so that launches share one and a killed launcher leaves no litter."""
+        name = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+        folder = self.private_folder() / f"{self.kind}-plugin-{name}"
+        for relative, text in files.items():
+            if not (folder / relative).exists():
+                write_atomically(folder / relative, text.encode())
+        return folder
+
     def _mention_another_version(self) -> None:
         with suppress(UserError):  # a daemon that is slow to answer must not keep the agent from starting
             if mismatch := client.other_version(client.status(self.socket, VERSION_PATIENCE)):
-                remark(mismatch.line)
+                self.remark(mismatch.line)

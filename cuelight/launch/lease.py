@@ -15,6 +15,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 
 from cuelight import transport, wire
 from cuelight.errors import UserError
+from hooks.feed import Located, Observed, Sighting
 from scenes.messages import Answer, Ask, Describe, End, Message, News, Report, Retry, Source, Stop, Withdraw
 from scenes.model import Ending, State, Terminal
 
@@ -42,7 +43,7 @@ class Lease:
     def environment(self) -> dict[str, str]:
         return os.environ | {"CUELIGHT_LEASE": self.id, "CUELIGHT_SOCKET": str(self._socket)}
 
-    def say(self, news: News | wire.Observed | wire.Located, source: Source | None = None) -> None:
+    def say(self, news: News | Sighting, source: Source | None = None) -> None:
         self._source = source or self._source
         match news:
             case Ask(request):
@@ -51,7 +52,7 @@ class Lease:
                 self._asks.pop(request_id, None)
             case Report(State.SUCCESS) if self._outbox:  # shown once, not again by the next daemon
                 self._latest[Report] = Report(State.IDLE, news.message)
-            case Report() | wire.Observed() | wire.Located():
+            case Report() | Observed() | Located():
                 self._latest[type(news)] = news
         self._send(news)
 

@@ -3,39 +3,39 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from cuelight import paths
 from cuelight.errors import UserError
 from cuelight.setup import edit
+from hooks.adapter import Adapter
 from hooks.definitions import Definitions, timeout_in
-from hooks.install import Unreadable, our_commands, with_hooks, without_hooks
+from hooks.errors import AgentError
 
 
-def install(kind: str, wanted: Definitions, dry_run: bool) -> None:
-    if edit.change(*_edited(kind, lambda text: with_hooks(text, wanted)), dry_run):
-        if kind == "codex":
-            print("Codex will ask you to review these hooks when it next starts.")
+def install(adapter: Adapter, wanted: Definitions, dry_run: bool) -> None:
+    if edit.change(*_edited(adapter, lambda text: adapter.with_hooks(text, wanted)), dry_run):
+        if adapter.after_install:
+            print(adapter.after_install)
         print("Hooks do not start the daemon: run `cuelight daemon` or `cuelight install service`.")
 
 
-def uninstall(kind: str, dry_run: bool) -> None:
-    edit.change(*_edited(kind, without_hooks), dry_run)
+def uninstall(adapter: Adapter, dry_run: bool) -> None:
+    edit.change(*_edited(adapter, adapter.without_hooks), dry_run)
 
 
-def installed_timeouts(kind: str) -> set[str]:
+def installed_timeouts(adapter: Adapter) -> set[str]:
     """The TIMEOUT arguments of our hooks, so it is empty if none is installed."""
-    _, text, _ = _edited(kind, without_hooks)  # which reports a file that does not parse
-    return set(map(timeout_in, our_commands(edit.without_mark(text))))
+    _, text, _ = _edited(adapter, adapter.without_hooks)  # which reports a file that does not parse
+    return set(map(timeout_in, adapter.installed_commands(edit.without_mark(text))))
 
 
-def is_current(kind: str, wanted: Definitions) -> bool:
-    _, before, after = _edited(kind, lambda text: with_hooks(text, wanted))
+def is_current(adapter: Adapter, wanted: Definitions) -> bool:
+    _, before, after = _edited(adapter, lambda text: adapter.with_hooks(text, wanted))
     return before == after
 
 
-def _edited(kind: str, rewrite: Callable[[str], str]) -> tuple[Path, str, str]:
-    path = paths.codex_home() / "hooks.json" if kind == "codex" else paths.claude_home() / "settings.json"
+def _edited(adapter: Adapter, rewrite: Callable[[str], str]) -> tuple[Path, str, str]:
+    path = adapter.hooks_file()
     before = edit.read_text(path)
     try:
         return path, before, edit.keeping_mark(before, rewrite)
-    except Unreadable as error:
+    except AgentError as error:
         raise UserError(f"{path}: {error}; it was left alone") from None

@@ -11,16 +11,18 @@ from platformdirs import user_config_path
 from cuelight import paths
 from cuelight.errors import AlreadyRunning, UserError
 from cuelight.setup import edit
+from hooks.registry import adapters
 
 LAUNCHD_LABEL = "cuelight.daemon"
 _MARK = "Written by `cuelight install service`."
-_INHERITED = ("PATH", "CODEX_HOME", "MIDO_BACKEND", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+_INHERITED = ("PATH", "MIDO_BACKEND", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 def install(socket: Path | None, dry_run: bool) -> None:
     path = _file()
     command = [*paths.PYTHON, "cuelight", "daemon", *(["--socket", str(socket)] if socket else [])]
-    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    inherited = [*_INHERITED, *(name for adapter in adapters() for name in adapter.service_variables)]
+    variables = {name: os.environ[name] for name in inherited if name in os.environ}
     on_macos = sys.platform == "darwin"
     edit.change(path, _ours(path), (_plist if on_macos else _unit)(command, variables), dry_run)
     if dry_run:

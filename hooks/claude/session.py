@@ -4,7 +4,6 @@ Its dialog stays up while a hook blocks, and a hook lives on after a keyboard Ye
 here is learning that a request has been settled elsewhere.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,14 +12,16 @@ import msgspec
 from msgspec.structs import replace
 
 from hooks.claude import modes
+from hooks.claude.audience import audience
 from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
 from hooks.claude.requests import decisions_for, request_for
-from hooks.claude.status import Status
+from hooks.claude.status import Status, status_in
 from hooks.claude.tools import ClaudeContext
+from hooks.feed import Observed
 from hooks.patience import Audience
 from hooks.payload import Payload
-from hooks.session import Asked, Call, HookSession, ToolCall, new_id, permission
-from scenes.messages import Describe, End, News, Order, Receipt, Report, Source, Stop, Withdraw
+from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, permission
+from scenes.messages import Describe, End, Order, Receipt, Report, Stop, Withdraw
 from scenes.model import Prompt, State
 
 BACKGROUND_WAIT = 15.0  # a background subagent's dialog is withheld for as long as its hook blocks
@@ -68,7 +69,9 @@ class OpenTurn:
 
 
 class ClaudeSession(HookSession):
-    def __init__(self, say: Callable[[News, Source], None], assumed: State | None = None) -> None:
+    has_file_feed = True
+
+    def __init__(self, say: Say, assumed: State | None = None) -> None:
         """`assumed` is a state that the row has kept from an earlier daemon, and that may be over."""
         super().__init__(say)
         self._turn: OpenTurn | None = None
@@ -81,14 +84,22 @@ class ClaudeSession(HookSession):
         self._tool_calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
         self._project = self._directory = ""
-        self.chosen_mode = modes.MANUAL  # it outlasts a conversation, as Claude Code's own mode does
+        self._chosen_mode = modes.MANUAL
+
+    def audience(self, call: Call) -> Audience:
+        variable, is_job = call.context.variable, bool(call.agent.origin.job)
+        attended, entrypoint = variable("CLAUDE_CODE_SESSION_ATTENDED"), variable("CLAUDE_CODE_ENTRYPOINT")
+        return audience(attended, entrypoint, is_job, call.agent.arguments())
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
+        if _opens_a_job(payload, call):
+            call.reply()  # it may be in mid-turn, so its start does not mean that it is idle
+            return
         if is_main:
             self._directory = payload.cwd or self._directory
             self._project = self._project or self._directory
-            self.chosen_mode = modes.after_event(self.chosen_mode, payload)
+            self._follow_mode(payload, call)
         if self._stopping and is_main and event in _STOP_REPLIES:
             self._land_stop(call, _STOP_REPLIES[event])
             return
@@ -104,12 +115,14 @@ class ClaudeSession(HookSession):
         if event == "Notification":
             self._notified(payload)
         elif is_main:
-            self._follow_turn(payload, call.started)
+            self._follow_turn(payload, call.context.started)
         if event == "PermissionRequest":
             self._open_dialog(payload, call)
         self._publish()
 
-    def observe(self, status: Status) -> None:
+    def observe(self, observed: Observed) -> None:
+        if not (status := status_in(observed)):
+            return
         changed, self._status = status != self._status, status
         if status.status == "busy" and not (self._turn or self._outcome):  # we have joined in mid-turn
             self._turn = OpenTurn(new_id(), status.since)
@@ -168,6 +181,16 @@ class ClaudeSession(HookSession):
         if "Tool" in event and not (self._status and self._status.status == "waiting"):
             self._unknown_dialog = None
 
+    def _follow_mode(self, payload: Payload, call: Call) -> None:
+        """The mode belongs to the process, so each conversation leaves it to the next."""
+        notes = call.agent.notes
+        if payload.hook_event_name == "SessionStart" and "mode" in notes:
+            self._chosen_mode = notes["mode"]
+        elif payload.hook_event_name == "SessionStart" and payload.source == "startup":
+            # At any later start, the user may have left the command line's mode unseen.
+            self._chosen_mode = modes.at_start(call.agent.arguments())
+        self._chosen_mode = notes["mode"] = modes.after_event(self._chosen_mode, payload)
+
     def _end_turn(self, state: State, message: str = "") -> None:
         turn, self._turn = self._turn, None
         self._outcome, self._unknown_dialog = Report(state, message), None
@@ -225,7 +248,7 @@ class ClaudeSession(HookSession):
         self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _open_dialog(self, payload: Payload, call: Call) -> None:
-        if call.is_repeat and not self._could_still_be_up(call):
+        if call.context.is_repeat and not self._could_still_be_up(call):
             call.reply()
             return
         shown = self._shows_dialog(payload, call)
@@ -239,15 +262,15 @@ class ClaudeSession(HookSession):
         rivals = [
             dialog
             for dialog in self._dialogs()
-            if shown and call_id and dialog.on_screen and abs(dialog.started - call.started) < RACE
+            if shown and call_id and dialog.on_screen and abs(dialog.started - call.context.started) < RACE
         ]
         for rival in rivals:
             self._say(Withdraw(rival.id, to_keyboard=True))
         behind_unknown = self._is_behind_unknown_dialog(call)
         if shown and not behind_unknown:
-            self._unknown_dialog, self._explained_until = None, call.started + DIALOG_LAG
+            self._unknown_dialog, self._explained_until = None, call.context.started + DIALOG_LAG
 
-        context = ClaudeContext(self._project, self._directory, self.chosen_mode)
+        context = ClaudeContext(self._project, self._directory, self._chosen_mode)
         request = request_for(new_id(), payload, context)
         request = replace(request, keyboard_only=request.keyboard_only or behind_unknown or bool(rivals))
         if shown:
@@ -256,7 +279,8 @@ class ClaudeSession(HookSession):
             request = call.patience.timed(request, Prompt.HIDDEN, at_most=BACKGROUND_WAIT)
         decisions = decisions_for(payload, request, context)
         self._ask(
-            Dialog(request.id, request.prompt, tool_call, decisions, call, call.started, call_id), request
+            Dialog(request.id, request.prompt, tool_call, decisions, call, call.context.started, call_id),
+            request,
         )
 
     def _shows_dialog(self, payload: Payload, call: Call) -> bool:
@@ -264,17 +288,19 @@ class ClaudeSession(HookSession):
             return False
         in_subagent = any(each.tool_name in _SUBAGENT_TOOLS for each in self._tool_calls.values())
         in_foreground = payload.agent_id is None or (in_subagent and payload.agent_id not in self._background)
-        return in_foreground or call.is_repeat
+        return in_foreground or call.context.is_repeat
 
     def _could_still_be_up(self, call: Call) -> bool:
         """The relay has looked, but its message may have waited for us since."""
         status = self._status
-        return status is None or (status.status == "waiting" and opened_with(call.started, status.since))
+        return status is None or (
+            status.status == "waiting" and opened_with(call.context.started, status.since)
+        )
 
     def _is_behind_unknown_dialog(self, call: Call) -> bool:
         if not (self._unknown_dialog and self._status and self._status.status == "waiting"):
             return False
-        return self._status.since < call.started - DIALOG_LAG
+        return self._status.since < call.context.started - DIALOG_LAG
 
     def _hook_gone(self, asked: Asked) -> None:
         """Claude ends the hook on No and on Esc. If something else did, the status will say so."""
@@ -289,6 +315,12 @@ class ClaudeSession(HookSession):
 
     def _dialogs(self) -> list[Dialog]:
         return [asked for asked in self._asked.values() if isinstance(asked, Dialog)]
+
+
+def _opens_a_job(payload: Payload, call: Call) -> bool:
+    """A job's id is the start of its first session's id."""
+    job = call.agent.origin.job
+    return bool(job) and payload.session_id.startswith(job) and payload.hook_event_name == "SessionStart"
 
 
 def _has_closed(dialog: Dialog, status: Status) -> bool:

@@ -1,1 +1,1 @@
-"""Codex: its hooks, its exec stream, its notify program and its app-server."""
+"""Codex CLI: its app-server, hooks, `exec` and `notify`."""

@@ -1,7 +1,10 @@
 """What Codex's command line allows: which launches can go through a private app-server."""
 
+import json
 import re
 from typing import NamedTuple
+
+from hooks.definitions import Definitions
 
 OLDEST_SERVER = (0, 177, 0)  # the first whose dialect we have seen
 NO_TITLE = ["-c", "tui.terminal_title=[]"]
@@ -61,6 +64,15 @@ def read_arguments(arguments: list[str]) -> Reading:
         server_flags=[word for flag in flags if flag[0] in _CONFIG for word in flag],
         names_directory=bool(_DIRECTORY & set(names)),
     )
+
+
+def hook_flags(hooks: Definitions) -> list[str]:
+    flags = []
+    for event, (group,) in hooks["hooks"].items():
+        fields = group["hooks"][0].items()
+        inline = ",".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields)
+        flags += ["-c", f"hooks.{event}=[{{hooks=[{{{inline}}}]}}]"]
+    return flags
 
 
 def version_in(text: str) -> tuple[int, ...]:

@@ -10,7 +10,6 @@ from msgspec import Struct
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
 
-SHARED_SOCKET = "app-server-control/app-server-control.sock"
 INITIALIZED = "initialized"
 UNWANTED = [
     "item/agentMessage/delta",
@@ -134,9 +133,9 @@ class Initialize(RpcCall[Greeting]):
     capabilities: dict[str, Any] = {}
 
 
-def initialize(version: str) -> Initialize:
+def initialize() -> Initialize:
     capabilities = {"experimentalApi": True, "optOutNotificationMethods": UNWANTED}
-    return Initialize({"name": "cuelight", "version": version}, capabilities)
+    return Initialize({"name": "cuelight", "version": "1"}, capabilities)
 
 
 class ListLoaded(RpcCall[Page[str]]):

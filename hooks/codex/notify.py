@@ -4,26 +4,28 @@ import msgspec
 from msgspec import Struct
 
 from hooks.abridge import abridged
-from scenes.model import Name
+from hooks.payload import Hearsay
+from scenes.messages import Report
+from scenes.model import Name, State
 
 # Nothing else in the payload marks the hidden thread that names a conversation.
 _NAMING_PROMPT = "Generate a concise, single-line task title"
 
 
-class Notice(Struct, rename="kebab"):
+class _Notification(Struct, rename="kebab"):
     type: str
     thread_id: Name | None = None
     cwd: str | None = None
     input_messages: list[str] | None = None
     last_assistant_message: str | None = None
 
-    @property
-    def ends_a_users_turn(self) -> bool:
-        first_prompt = (self.input_messages or [""])[0]
-        return self.type == "agent-turn-complete" and not first_prompt.startswith(_NAMING_PROMPT)
 
-
-def read_notice(data: bytes) -> Notice:
-    notice = msgspec.json.decode(data, type=Notice)
-    notice.input_messages = (notice.input_messages or [])[:1]  # it lists every prompt so far
-    return abridged(notice)
+def read_notification(data: bytes) -> Hearsay | None:
+    """None unless it ends a turn of the user's."""
+    heard = msgspec.json.decode(data, type=_Notification)
+    first_prompt = (heard.input_messages or [""])[0]
+    if heard.type != "agent-turn-complete" or first_prompt.startswith(_NAMING_PROMPT):
+        return None
+    session_id = heard.thread_id or (heard.cwd or "notify")[-256:]
+    report = Report(State.SUCCESS, heard.last_assistant_message or "")
+    return abridged(Hearsay(session_id, heard.cwd or "", report))

@@ -120,7 +120,7 @@ _FAILURES = (
 
 
 @asynccontextmanager
-async def connect(path: Path, our_version: str) -> AsyncIterator[Rpc]:
+async def connect(path: Path) -> AsyncIterator[Rpc]:
     """Every failure of the connection, also inside the block, comes out as one Broken."""
     failure: BaseException | None = None
     try:
@@ -136,7 +136,7 @@ async def connect(path: Path, our_version: str) -> AsyncIterator[Rpc]:
             with rpc.incoming:
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(rpc.read)
-                    rpc.user_agent = (await rpc.call(dialect.initialize(our_version))).user_agent
+                    rpc.user_agent = (await rpc.call(dialect.initialize())).user_agent
                     await rpc.send(method=dialect.INITIALIZED)
                     yield rpc
                     tasks.cancel_scope.cancel()

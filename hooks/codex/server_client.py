@@ -5,7 +5,6 @@ One of these lives as long as one connection, because request ids start again wh
 
 import logging
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -20,6 +19,7 @@ from hooks.codex import dialect
 from hooks.codex.dialect import AboutThread, Change, FileApproval, Thread, ThreadStatus, Turn
 from hooks.codex.prompts import prepare
 from hooks.codex.rpc import Declined, Envelope, Rpc
+from hooks.feed import Outlet
 from scenes.messages import (
     Answer,
     Ask,
@@ -30,7 +30,6 @@ from scenes.messages import (
     Receipt,
     Report,
     Retry,
-    Source,
     Stop,
     Withdraw,
 )
@@ -38,17 +37,12 @@ from scenes.model import Prompt, Request, State
 
 log = logging.getLogger("cuelight")
 
-# A server takes its name from the first client to greet it, and that should be Codex's own terminal.
-HEAD_START = 1.0
-
 _DOUBT = "Codex is showing a prompt that the pad cannot follow"
 _OUTCOMES = {
     dialect.COMPLETED: State.SUCCESS,
     dialect.INTERRUPTED: State.CANCELLED,
     dialect.FAILED: State.ERROR,
 }
-
-Outlet = Callable[[str, News, Source], None]  # takes the id of the user's thread
 
 
 @dataclass

@@ -1,12 +1,12 @@
 """Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
 
-from collections.abc import Callable
-
 from hooks.codex import requests, transcript
+from hooks.codex.arguments import read_arguments
 from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
+from hooks.patience import Audience
 from hooks.payload import Payload
-from hooks.session import ALLOW, DENY, Asked, Call, HookSession, ToolCall, new_id
-from scenes.messages import Describe, End, News, Report, Source
+from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Say, ToolCall, new_id
+from scenes.messages import Describe, End, Report
 from scenes.model import Prompt, Request, State
 
 REMEMBERED = 64
@@ -15,13 +15,16 @@ _TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
 
 
 class CodexSession(HookSession):
-    def __init__(self, say: Callable[[News, Source], None], directory: str = "") -> None:
+    def __init__(self, say: Say, directory: str = "") -> None:
         """`directory` is the one that the row already shows, such as a launcher's."""
         super().__init__(say)
         self._turn_over = False
         self._approved: list[ToolCall] = []
         self._directory = directory
         self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
+
+    def audience(self, call: Call) -> Audience:
+        return Audience.NOBODY if read_arguments(call.agent.arguments()).is_headless else Audience.UNKNOWN
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
@@ -65,10 +68,9 @@ class CodexSession(HookSession):
             key = _key(payload)
             starts = dict.fromkeys(directory for patch, directory in self._patches if patch == key)
             return CodexContext(self._directory, patch_directories=tuple(starts))
-        if payload.tool_name == SHELL_TOOL and payload.transcript_path and call.process:
-            return CodexContext(
-                self._directory, model_calls=transcript.unfinished_calls(payload.transcript_path)
-            )
+        if payload.tool_name == SHELL_TOOL and payload.transcript_path:
+            tail = call.agent.read_tail(payload.transcript_path, transcript.TAIL)
+            return CodexContext(self._directory, model_calls=transcript.unfinished_calls(tail))
         return CodexContext(self._directory)
 
     def _open(self, payload: Payload, request: Request, call: Call | None) -> None:

@@ -3,8 +3,6 @@
 It is no documented interface, so anything unexpected reads as no calls at all.
 """
 
-import os
-import stat
 from contextlib import suppress
 
 import msgspec
@@ -27,10 +25,9 @@ class _Line(Struct):
     payload: ModelCall
 
 
-def unfinished_calls(path: str) -> tuple[ModelCall, ...]:
-    """Only for a path from a process of this machine."""
+def unfinished_calls(tail: bytes) -> tuple[ModelCall, ...]:
     calls: dict[str, ModelCall] = {}
-    for line in _tail(path).splitlines():
+    for line in tail.splitlines():
         if b'"call_id"' not in line:
             continue
         with suppress(msgspec.DecodeError, ValueError, RecursionError):  # the first line may be cut
@@ -40,17 +37,3 @@ def unfinished_calls(path: str) -> tuple[ModelCall, ...]:
             elif call.type.endswith("_call_output"):
                 calls.pop(call.call_id, None)
     return tuple(calls.values())
-
-
-def _tail(path: str) -> bytes:
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # opening a pipe would otherwise wait
-        try:
-            facts = os.fstat(descriptor)
-            if not stat.S_ISREG(facts.st_mode):
-                return b""
-            return os.pread(descriptor, TAIL, max(0, facts.st_size - TAIL))
-        finally:
-            os.close(descriptor)
-    except (OSError, ValueError):
-        return b""

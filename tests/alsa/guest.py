@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cuelight.processes import is_alive
+from hooks.processes import is_alive
 from surface.midi.ports import RtMidi
 from tests.rig.desk import decision
 from tests.rig.pads import Pad, on_ports

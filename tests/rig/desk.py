@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from cuelight.processes import INSISTENT, end_trees, is_alive
-from hooks.definitions import definitions
+from hooks.processes import INSISTENT, end_trees, is_alive
+from hooks.registry import adapter_for
 from tests.rig.pads import Pad, on_jack, on_socket
 from tests.rig.waiting import PATIENCE, until
 
@@ -132,7 +132,8 @@ class Desk(ExitStack):
         return until(read)
 
     def hook_command(self, kind, timeout=None, launched=False):
-        return definitions(kind, self.socket, timeout, launched)["hooks"]["Stop"][0]["hooks"][0]["command"]
+        definitions = adapter_for(kind).definitions(self.socket, timeout, launched)
+        return definitions["hooks"]["Stop"][0]["hooks"][0]["command"]
 
     def hook(self, kind, event, session="s1", timeout=None, launched=False, env=None, **fields):
         """Starts the real relay, as an agent would. All but a request are waited for."""

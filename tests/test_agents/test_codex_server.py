@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cuelight.processes import INSISTENT, end_trees
+from hooks.processes import INSISTENT, end_trees
 from scenes.frame import RETRY, STOP
 from tests.rig.agents import add_codex
 from tests.rig.tmux import Terminal

@@ -138,4 +138,8 @@ def test_the_socket_protocol(desk, pad):
                 case "press", place:
                     control = tuple(map(int, place.split()))
                     pad.select(control[1]) if control[0] == 8 else pad.press(control)
+                case "#", _:
+                    pass
+                case _:
+                    pytest.fail(f"the sample has a line of an unknown kind: {line}")
         desk.no_rows()

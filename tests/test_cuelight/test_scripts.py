@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from cuelight import wire
-from cuelight.launch.terminal import titled
+from cuelight.launch.title import titled
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 

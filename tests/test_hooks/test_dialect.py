@@ -87,7 +87,7 @@ def can_read(ours, node, root):
 def test_what_we_call_and_what_comes_back(schema, method):
     shape = CALLS[method]
     values = {f.name: "x" if f.type is str else ["x"] for f in msgspec.structs.fields(shape) if f.required}
-    call = msgspec.to_builtins(dialect.initialize("1") if shape is dialect.Initialize else shape(**values))
+    call = msgspec.to_builtins(dialect.initialize() if shape is dialect.Initialize else shape(**values))
     theirs = schema.files[schema.params("ClientRequest", method)]
     jsonschema.validate(call, theirs)
     assert call.keys() <= theirs["properties"].keys()

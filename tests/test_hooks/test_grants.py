@@ -12,7 +12,7 @@ from hooks.payload import read_payload
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending
 from scenes.presenting import presentable
-from tests.test_hooks.test_payloads import Call
+from tests.rig.calls import Call
 
 TAP, HOLD, KEYBOARD = "tap", "hold", "keyboard"
 PROJECT = "/work/shop"
@@ -27,8 +27,7 @@ class Conversation:
 
     def hear(self, event, **fields):
         payload = {"hook_event_name": event, "session_id": "s", "cwd": PROJECT, "turn_id": "t"} | fields
-        self.call = Call(0.0)
-        self.call.process = self.local or None
+        self.call = Call(is_here=self.local)
         self.session.hear(read_payload(json.dumps(payload).encode()), self.call)
 
     def latest(self, kind):

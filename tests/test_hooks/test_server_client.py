@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hooks.codex.dialect import SHARED_SOCKET
+from hooks.codex.feed import SHARED_SOCKET
 from tests.rig.app_server import scripted_server
 from tests.rig.desk import decision
 from tests.rig.waiting import PATIENCE, until

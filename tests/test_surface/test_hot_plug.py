@@ -8,7 +8,7 @@ import signal
 import psutil
 import pytest
 
-from cuelight.processes import is_alive
+from hooks.processes import is_alive
 from surface.emulator.families import MODELS
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal

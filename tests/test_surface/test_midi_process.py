@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cuelight.processes import is_alive
+from hooks.processes import is_alive
 from scenes.presses import HOLD
 from tests.rig.desk import decision
 from tests.rig.waiting import until

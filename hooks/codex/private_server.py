@@ -1,7 +1,8 @@
 """One Codex app-server for one terminal, with this launcher as its second client."""
 
+import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
@@ -10,12 +11,9 @@ from typing import IO
 import anyio
 from anyio.abc import Process
 
-from cuelight import __version__, paths
-from cuelight.errors import UserError
-from cuelight.launch.lease import Lease
 from hooks.codex.arguments import OLDEST_SERVER, version_in
-from scenes.messages import Report
-from scenes.model import State
+from hooks.errors import AgentError
+from hooks.worker import ROOT
 
 START_PATIENCE = 15.0
 
@@ -29,33 +27,20 @@ class PrivateServer:
         with suppress(anyio.BrokenResourceError):
             await self._watchdog.stdin.send(b"%d\n" % pid)
 
-    async def follow(self, lease: Lease) -> None:
-        # Loaded only now, while Codex is already starting.
-        from hooks.codex.one_row import OneRow
-        from hooks.codex.rpc import Broken, connect
-        from hooks.codex.server_client import HEAD_START, ServerClient
-
-        while True:
-            await anyio.sleep(HEAD_START)
-            try:
-                async with connect(self.socket, __version__) as rpc:
-                    await ServerClient(rpc, OneRow(lease.say, lease.cover).hear).run()
-            except Broken as error:
-                lease.say(Report(State.ERROR, f"Lost Codex's app-server: {error}"))
-
 
 @asynccontextmanager
 async def private_server(
-    program: str, flags: list[str], environment: dict[str, str]
+    program: str, flags: list[str], environment: dict[str, str], private_folder: Callable[[], Path]
 ) -> AsyncIterator[PrivateServer]:
-    """Raises UserError, before anything is on screen, if there can be none."""
+    """Raises AgentError, before anything is on screen, if there can be none."""
     try:
-        folder = Path(tempfile.mkdtemp(prefix="codex-", dir=paths.private(paths.runtime_folder())))
+        folder = Path(tempfile.mkdtemp(prefix="codex-", dir=private_folder()))
     except OSError as error:
-        raise UserError(f"there is no room for a private server's socket: {error}") from None
+        raise AgentError(f"there is no room for a private server's socket: {error}") from None
     # In sessions of their own, these two outlive a closed terminal for long enough to tidy up.
     watchdog = await anyio.open_process(
-        [*paths.PYTHON, "cuelight.launch.watchdog", folder],
+        [sys.executable, "-m", "hooks.codex.watchdog", folder],
+        cwd=ROOT,
         stdout=DEVNULL,
         stderr=DEVNULL,
         start_new_session=True,
@@ -83,7 +68,7 @@ async def private_server(
 async def _check_version(program: str) -> None:
     done = await anyio.run_process([program, "--version"], stdin=DEVNULL, check=False)
     if version_in(done.stdout.decode(errors="replace")) < OLDEST_SERVER:
-        raise UserError(f"a private server needs Codex {'.'.join(map(str, OLDEST_SERVER))} or later")
+        raise AgentError(f"a private server needs Codex {'.'.join(map(str, OLDEST_SERVER))} or later")
 
 
 async def _wait_for_socket(process: Process, socket: Path, complaints: IO[bytes]) -> None:
@@ -93,4 +78,4 @@ async def _wait_for_socket(process: Process, socket: Path, complaints: IO[bytes]
     if not socket.exists():
         complaints.seek(0)
         last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise UserError(f"Codex's app-server did not start ({last_words or 'it gave no reason'})")
+        raise AgentError(f"Codex's app-server did not start ({last_words or 'it gave no reason'})")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from cuelight.processes import INSISTENT, end_trees
+from hooks.processes import INSISTENT, end_trees
 
 if __name__ == "__main__":
     processes = []

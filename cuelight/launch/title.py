@@ -1,26 +1,15 @@
-"""The launcher's terminal: where it is, and its title."""
+"""The title of a launcher's terminal."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from cuelight import wire
-from cuelight.settings import PLACEHOLDER
-from scenes.model import LONGEST_LABEL, Terminal
+from scenes.model import LONGEST_LABEL
 from scenes.text import one_line
 
 LONGEST_TITLE = 160
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
-
-
-def locate(go_there: Sequence[str]) -> Terminal:
-    names = {name for argument in go_there for name in PLACEHOLDER.findall(argument)}
-    return Terminal(
-        tmux_socket=os.environ.get("TMUX", "").rsplit(",", 2)[0],
-        tmux_pane=os.environ.get("TMUX_PANE", ""),
-        tty=next((os.ttyname(descriptor) for descriptor in range(3) if os.isatty(descriptor)), ""),
-        variables={name: os.environ[name] for name in names if name in os.environ},
-    )
 
 
 @contextmanager

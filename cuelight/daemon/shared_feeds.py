@@ -1,0 +1,53 @@
+"""Follows the servers that agents share between their terminals, whenever there are any. It starts none."""
+
+import logging
+
+import anyio
+
+from cuelight.daemon.hub import Hub
+from hooks.adapter import Adapter
+from hooks.feed import ServerFeed
+from hooks.identity import Identities
+from scenes.events import Said, Watched
+from scenes.messages import End, News, Receipt, Source, Withdraw
+from scenes.model import AgentId
+
+log = logging.getLogger("cuelight")
+
+OFF, NO_SERVER = "off", "no server"
+
+
+class SharedFeed:
+    def __init__(self, hub: Hub, identities: Identities, adapter: Adapter, feed: ServerFeed) -> None:
+        self.state = OFF
+        self._hub, self._identities, self._adapter, self._feed = hub, identities, adapter, feed
+        self._following = anyio.CancelScope()
+
+    def switch(self, on: bool) -> None:
+        if not on:
+            self.state = OFF
+            self._following.cancel()
+        elif self.state == OFF:
+            self.state = NO_SERVER
+
+    async def run(self) -> None:
+        while True:
+            if self.state != OFF:
+                with anyio.CancelScope() as self._following:
+                    await self._feed.run(self._say, self._note, self._hub.beat)
+            await self._hub.beat()
+
+    def _say(self, session: str, news: News, source: Source) -> None:
+        name = AgentId("", self._adapter.kind, session)
+        row = self._hub.board.rows.find(name)
+        if row and row.lease:  # it has been resumed under a launcher
+            return
+        self._hub.apply(Said(name, news, source))
+        if not isinstance(news, End | Withdraw | Receipt) and self._hub.board.rows.find(name):
+            self._identities.cover(name)
+            self._hub.apply(Watched(name))
+
+    def _note(self, state: str) -> None:
+        if self.state not in (state, OFF):
+            self.state = state
+            log.info("%s's shared server: %s", self._adapter.title, state)

@@ -1,0 +1,42 @@
+"""Checks of the running daemon and its socket."""
+
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from cuelight import client
+from cuelight.settings import Settings
+from cuelight.wire import Snapshot
+from hooks.checks import Check
+
+
+def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
+    if mismatch := client.other_version(snapshot):
+        yield Check("daemon", "broken", mismatch.detail, mismatch.fix)
+    else:
+        yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")
+    if not (daemon := snapshot.daemon):
+        return
+    for trouble in daemon.troubles:
+        if trouble.part not in ("settings", "profile"):  # we read those files ourselves
+            yield Check(trouble.part, "broken", trouble.detail, trouble.fix)
+    if daemon.pad_url:
+        yield Check("browser pad", "ok", " and ".join(filter(None, (daemon.pad_url, daemon.lan_url))))
+    if daemon.phone_on_call:
+        yield Check("phone", "ok", "paired, and a push calls it")
+    elif settings.notifications.urls:
+        yield Check("phone", "note", "pushes go out, but no phone can answer", "run `cuelight pad --lan`")
+    elif daemon.lan_url:
+        yield Check("phone", "note", "nothing calls it when an agent waits", "set notifications.urls")
+
+
+def check_socket(socket: Path) -> Iterator[Check]:
+    if not socket.exists():
+        return
+    folder = socket.parent.stat().st_mode
+    if socket.stat().st_mode & 0o077:
+        yield Check("socket", "broken", f"other users can open {socket}", f"chmod 600 {socket}")
+    elif folder & 0o022 and not folder & stat.S_ISVTX:
+        yield Check("socket", "broken", f"other users can replace {socket}", f"chmod 700 {socket.parent}")
+    else:
+        yield Check("socket", "ok", f"{socket} is private")

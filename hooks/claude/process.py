@@ -1,0 +1,42 @@
+"""The Claude Code process behind a hook."""
+
+import os
+from itertools import takewhile
+from pathlib import Path
+
+import psutil
+
+from hooks.agent_process import AgentProcess
+from hooks.claude.feed import read_role, read_status
+from hooks.feed import Observed
+from hooks.origin import Origin, Role
+from hooks.processes import ancestors
+from hooks.relay_context import RelayContext
+
+
+class ClaudeProcess(AgentProcess):
+    def role_of(self, pid: int | None) -> Role | None:
+        return read_role(self.folder, pid) if self.process and self.folder and pid else None
+
+    def look(self) -> Observed | None:
+        return read_status(self.folder, self.process.pid) if self.process and self.folder else None
+
+
+def find_claude(pid: int | None, context: RelayContext, relay: psutil.Process | None) -> ClaudeProcess:
+    """`pid` counts only if it is among the relay's ancestors, so a reused one can never pass for it."""
+    named_job = os.path.basename(context.variable("CLAUDE_JOB_DIR"))
+    if relay is None:
+        return ClaudeProcess(Origin(pid, context.lease, named_job))
+    folder = Path(context.variable("CLAUDE_CONFIG_DIR") or os.path.join(context.variable("HOME"), ".claude"))
+    above = ancestors(relay)
+    claude = next((each for each in above if each.pid == pid), None)
+
+    def is_no_other_claude(ancestor: int) -> bool:
+        # A name would not tell, since a wrapper script is called claude too.
+        return ancestor == pid or read_role(folder, ancestor) is None
+
+    pids = tuple(takewhile(is_no_other_claude, (each.pid for each in above)))
+    # The file is believed before the variable, which a worker's commands inherit.
+    role = read_role(folder, claude.pid) if claude else None
+    job = (role.job_id or "") if role else named_job
+    return ClaudeProcess(Origin(pid, context.lease, job, pids), claude, folder)

@@ -1,0 +1,58 @@
+"""`cuelight codex-exec`: runs `codex exec`, and prints what a person wants of its events."""
+
+import os
+import select
+import sys
+from contextlib import suppress
+from subprocess import DEVNULL
+from typing import TextIO
+
+import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from hooks.codex.exec_stream import read_step
+from hooks.launch import Launch, RowHolder
+from scenes.messages import Report
+from scenes.model import State
+from scenes.text import block
+
+INPUT_PATIENCE = 1.0
+
+
+async def run_exec(launch: Launch, prompt: str, arguments: list[str]) -> int:
+    stdin = None if prompt == "-" or _has_input(launch) else DEVNULL
+    return await launch.run_task(["exec", "--json", *arguments, "--", prompt], stdin, _read_events)
+
+
+def _has_input(launch: Launch) -> bool:
+    """Codex adds piped input to the prompt, and would wait for ever on a pipe that is merely open."""
+    if os.isatty(0):
+        return False
+    if select.select([0], [], [], INPUT_PATIENCE)[0]:
+        return True
+    launch.remark("standard input is silent, so it is ignored; give the prompt as - to wait for it")
+    return False
+
+
+async def _read_events(process: Process, lease: RowHolder) -> Report | None:
+    assert process.stdout
+    lines = BufferedByteReceiveStream(process.stdout)
+    result, answer = None, ""
+    with suppress(anyio.IncompleteRead):
+        while True:
+            step = read_step(await lines.receive_until(b"\n", sys.maxsize))
+            if step.thread:
+                lease.cover(step.thread)
+            answer = step.answer or answer
+            _show(step.remark, sys.stderr)
+            _show(step.answer, sys.stdout)
+            if step.state in (State.SUCCESS, State.ERROR):
+                result = Report(step.state, (step.remark or answer)[:1000])
+    return result
+
+
+def _show(text: str, stream: TextIO) -> None:
+    if text:
+        with suppress(OSError):  # a closed pipe is no reason to abandon the task
+            print(block(text, sys.maxsize - 1) if stream.isatty() else text, file=stream, flush=True)

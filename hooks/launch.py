@@ -1,0 +1,77 @@
+"""What the wiring does for an adapter that launches its agent."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, Protocol
+
+if TYPE_CHECKING:
+    from anyio.abc import Process
+
+    from hooks.definitions import Definitions
+    from hooks.feed import Sighting
+    from scenes.messages import News, Report, Source
+
+
+class RowHolder(Protocol):
+    """A launcher's lease. It keeps the row, and tells a new daemon all that the old one knew."""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For the agent, so that its hooks can be traced to this row."""
+
+    def say(self, news: News | Sighting, source: Source | None = None) -> None: ...
+
+    def cover(self, session: str) -> None:
+        """We report this conversation ourselves, so its hooks are to be let through."""
+
+    def show_row(self, on_screen: bool) -> None:
+        """Whether the terminal's title may name the row."""
+
+
+# Reads a task's output to its end, and returns what that said of the result.
+Reader = Callable[["Process", RowHolder], Awaitable["Report | None"]]
+
+
+class Launch(Protocol):
+    """One run of a launcher."""
+
+    label: str | None
+    title: bool  # we keep the terminal's title, so the agent should leave it alone
+    switches: frozenset[str]  # those of the adapter's that were given
+
+    @property
+    def program(self) -> str:
+        """The path of the agent."""
+
+    def hooks(self, label: str = "") -> Definitions: ...
+
+    def lease(self) -> AbstractAsyncContextManager[RowHolder]:
+        """Starts the daemon if need be. The agent runs even if there can be none."""
+
+    async def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Process:
+        """Starts the agent in our terminal."""
+
+    async def run_task(self, arguments: list[str], stdin: int | None, reader: Reader) -> int:
+        """Runs the agent to its end under a lease, with Stop and its result."""
+
+    def remark(self, text: str) -> None: ...
+
+    def remark_once(self, text: str, about: str) -> None:
+        """Not again, in any later run, until `about` has changed."""
+
+    def private_folder(self) -> Path:
+        """For sockets and the like. This and the next raise OSError."""
+
+    def plugin(self, files: dict[str, str]) -> Path:
+        """A folder that holds these texts, by relative path."""
+
+
+class Wiring(NamedTuple):
+    """For an adapter's own commands."""
+
+    socket_path: Callable[[Path | None], Path]
+    # Takes the kind, the socket, the label, and what to run. It exits as the agent has.
+    become: Callable[[str, Path | None, str | None, Callable[[Launch], Awaitable[int]]], NoReturn]

@@ -1,0 +1,27 @@
+"""The least that an agent needs. `test_new_agent.py` copies this folder to `hooks/toy`."""
+
+import json
+from pathlib import Path
+
+from hooks.adapter import Adapter
+
+
+class Toy(Adapter):
+    kind, title = "toy", "Toy"
+    events = ("PermissionRequest", "Stop")
+
+    async def launch(self, launch, arguments):
+        async with launch.lease() as lease:
+            environment = lease.environment | {"TOY_HOOKS": json.dumps(launch.hooks())}
+            return await (await launch.start(arguments, environment)).wait()
+
+    def hooks_file(self):
+        return Path.home() / ".toy/hooks.json"
+
+    def open_session(self, say, row):
+        from hooks.toy.session import ToySession
+
+        return ToySession(say)
+
+
+ADAPTER = Toy()

@@ -1,0 +1,16 @@
+from hooks import wording
+from hooks.session import ALLOW, DENY, Asked, HookSession, ToolCall, new_id
+from scenes.messages import Report
+from scenes.model import Prompt, State
+
+
+class ToySession(HookSession):
+    def hear(self, payload, call):
+        if payload.hook_event_name == "Stop":
+            call.reply()
+            self._say(Report(State.SUCCESS))
+            return
+        words = wording.any_tool(payload.tool_name, payload.tool_input, "")
+        request = call.patience.timed(words.request(new_id(), payload.tool_name), Prompt.NONE)
+        tool_call = ToolCall.of(payload, payload.tool_input)
+        self._ask(Asked(request.id, request.prompt, tool_call, [ALLOW, DENY], call), request)
