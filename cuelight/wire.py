@@ -10,6 +10,7 @@ from msgspec import Meta
 from cuelight.transport import remote_name
 from hooks.abridge import abridged
 from hooks.feed import Sighting
+from hooks.valid_text import with_valid_text
 from scenes import messages
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
@@ -169,12 +170,13 @@ class _Typed(msgspec.Struct):
 
 
 def read_opening(data: bytes) -> Opening:
-    hello: Opening = _OPENING.decode(data)
+    hello: Opening = _OPENING.decode(with_valid_text(data))
     return abridged(hello)
 
 
 def read_upward(data: bytes) -> Upward | None:
     """None for a type of message that only a later Cuelight knows."""
+    data = with_valid_text(data)
     if msgspec.json.decode(data, type=_Typed).type not in _UPWARD_TYPES:
         return None
     message: Upward = _UPWARD.decode(data)

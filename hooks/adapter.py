@@ -34,10 +34,12 @@ class Adapter(ABC):
     kind: str  # the name of its folder, its program and its launcher
     title: str  # what people call it
     events: tuple[str, ...]  # the hooks that we ask for
+    own_events: tuple[str, ...] = ()  # those that our own code inside the agent sends as well
     longest_wait = LONGEST_WAIT  # seconds that it lets a hook take
     switches: dict[str, str] = {}  # further options of its launcher, with their help
     other_relay_kinds: tuple[str, ...] = ()  # for its programs that are not hooks, but use the relay
     service_variables: tuple[str, ...] = ()  # those that a login service must be given
+    is_lenient = False  # it reads a hooks file that repeats a key, is UTF-16, or has bytes that are not text
     after_install = ""  # what to tell the user
     reinstalling_gains = ""  # over the hooks of the first release
 
@@ -64,13 +66,17 @@ class Adapter(ABC):
 
     def with_hooks(self, text: str, wanted: Definitions) -> str:
         """This and the next two raise AgentError for a text that the agent could not read."""
-        from hooks.install import with_hooks
+        from hooks.install import refuse_repeated_keys, with_hooks
 
+        if not self.is_lenient:
+            refuse_repeated_keys(text)
         return with_hooks(text, wanted)
 
     def without_hooks(self, text: str) -> str:
-        from hooks.install import without_hooks
+        from hooks.install import refuse_repeated_keys, without_hooks
 
+        if not self.is_lenient:
+            refuse_repeated_keys(text)
         return without_hooks(text)
 
     def installed_commands(self, text: str) -> list[str]:
@@ -118,5 +124,8 @@ class Adapter(ABC):
         return Check(self.kind, "ok", version)
 
     def check(self, examination: Examination) -> Iterator[Check]:
-        """Whatever `doctor` should look at beyond the program and its installed hooks."""
+        """Whatever `doctor` should look at beyond the program and its installed hooks.
+
+        A check that is named "KIND hooks" takes the place of the usual one.
+        """
         yield from ()

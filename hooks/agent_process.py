@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -17,6 +18,13 @@ from hooks.origin import Origin, Role
 from hooks.processes import ancestors, is_alive, is_named
 from hooks.relay_context import RelayContext
 from scenes.model import MAX_AGENTS
+
+
+class RunningCommand(NamedTuple):
+    """One that the agent runs in a shell."""
+
+    text: str
+    since: float  # seconds since the epoch
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,9 @@ class AgentProcess:
     def look(self) -> Observed | None:
         """For an agent with a file feed."""
         return None
+
+    def end_commands(self, commands: list[RunningCommand]) -> None:
+        """For an agent that cannot be told to. It returns at once."""
 
     def read_tail(self, path: str, size: int) -> bytes:
         """The end of a file that the agent has named, or nothing."""

@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -52,3 +53,11 @@ def timeout_in(command: str) -> str:
     """The TIMEOUT argument of one of our commands, as `relay.py` describes it."""
     found = _TIMEOUT.search(command)
     return found[1] if found else ""
+
+
+def programs_in(command: str) -> list[Path]:
+    """The interpreter and the relay of one of our commands."""
+    with suppress(ValueError):  # its user has changed it
+        words = shlex.split(command)
+        return [Path(words[words.index("-I") - 1]), Path(words[words.index("-S") + 1])]
+    return []

@@ -28,6 +28,6 @@ class Patience(NamedTuple):
         if self.audience is Audience.NOBODY:
             return replace(request, prompt=Prompt.NONE, timeout=seconds)
         # Only a prompt that is certain to be live can do without a deadline.
-        if self.audience is Audience.A_PERSON and prompt is Prompt.SHOWN and request.choices:
+        if self.audience is Audience.A_PERSON and prompt is Prompt.SHOWN:
             return replace(request, prompt=prompt, timeout=self.limit, free=True)
         return replace(request, prompt=prompt, timeout=min(seconds, at_most))

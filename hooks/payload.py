@@ -1,5 +1,7 @@
 """What an agent sends to a hook, read into a form of bounded size."""
 
+import re
+from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any
 
@@ -8,6 +10,8 @@ from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from hooks.abridge import MOST_VALUES, TooLarge, abridged
+from hooks.relay import CUT, KEPT
+from hooks.valid_text import with_valid_text
 from hooks.worker import LARGE
 from scenes.messages import Report
 from scenes.model import Name
@@ -15,9 +19,14 @@ from scenes.model import Name
 Id = Annotated[str, Meta(max_length=256)]
 FilePath = Annotated[str, Meta(max_length=4096)]
 
+_ESSENTIALS = re.compile(
+    rb'"(hook_event_name|session_id|agent_id|turn_id|tool_name|tool_use_id|cwd)"\s*:\s*("(?:[^"\\]|\\.)*+")'
+)
+
 
 class BackgroundTask(Struct):
     id: Id = ""
+    type: Id = ""
 
 
 class Payload(Struct):
@@ -40,6 +49,8 @@ class Payload(Struct):
     notification_type: Id | None = None
     last_assistant_message: str | None = None
     background_tasks: list[BackgroundTask] | None = None
+    permission_suggestions: list[Raw] | None = None
+    order: int = 0  # counts the events of a mod, which can overtake each other
     # These two are ours, and say what became of a `tool_input` that was too large to keep.
     input_is_cut: bool = False
     input_is_lost: bool = False
@@ -54,6 +65,17 @@ class Hearsay(Struct):
 
 
 def read_payload(data: bytes) -> Payload:
+    """One that is too large or too deep still says who waits, though not for what."""
+    data = with_valid_text(data)
+    if CUT not in data:
+        with suppress(RecursionError, TooLarge):
+            return _read_whole(data)
+    fields = {key.decode(): json for key, json in reversed(_ESSENTIALS.findall(data[:KEPT] + data[-KEPT:]))}
+    essentials = {key: msgspec.json.decode(json) for key, json in fields.items()}
+    return replace(msgspec.convert(essentials, Payload), input_is_cut=True, input_is_lost=True)
+
+
+def _read_whole(data: bytes) -> Payload:
     payload = msgspec.json.decode(data, type=Payload)
     if len(data) < MOST_VALUES:  # the everyday case, where the other fields cannot be too large
         return _with_input(payload, payload.tool_input)

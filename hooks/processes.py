@@ -21,6 +21,13 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def is_stopped(process: psutil.Process) -> bool:
+    try:
+        return process.status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
+
+
 def is_named(process: psutil.Process, name: str) -> bool:
     try:
         return process.name() == name

@@ -14,6 +14,8 @@ import sys
 import time
 
 LIMIT = 16 << 20
+KEPT = 1 << 15  # of each end of a payload that is over the limit
+CUT = b"\0\0\0"  # stands for the rest, and can be in no JSON text
 VARIABLES = (
     b"CUELIGHT_HOST CUELIGHT_LEASE CLAUDE_PID CLAUDE_CONFIG_DIR HOME CLAUDE_JOB_DIR "
     b"CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_ENTRYPOINT"
@@ -23,12 +25,16 @@ VARIABLES = (
 class Relay:
     def __init__(self, kind: str, path: str, timeout: str, launched: str, payload: bytes | None) -> None:
         self.started, env = time.time(), posix.environ
-        chunks, self.size = [payload or b""], len(payload or b"")
+        chunks, size, tail = [payload or b""], len(payload or b""), b""
         while payload is None and (chunk := posix.read(0, 1 << 16)):
-            self.size += len(chunk)
-            if self.size <= LIMIT:
+            if size <= LIMIT:
                 chunks.append(chunk)
-        self.payload = b"".join(chunks) if self.size <= LIMIT else b""
+            else:
+                tail = tail[-KEPT:] + chunk
+            size += len(chunk)
+        self.payload = b"".join(chunks) + tail
+        if size > LIMIT:
+            self.payload = self.payload[:KEPT] + CUT + self.payload[-KEPT:]
         self.kind, self.timeout, self.launched, self.decided = kind, timeout, launched, False
         self.is_remote = bool(env.get(b"CUELIGHT_HOST"))
         self.address = (self.is_remote and env.get(b"CUELIGHT_SOCKET")) or path
@@ -42,7 +48,7 @@ class Relay:
         facts = f"{posix.getpid()}\0{self.started}\0{seconds}\0{self.launched}\0{posix.uname()[1]}".encode()
         variables = [posix.environ.get(name, b"") for name in VARIABLES.split()]
         context = b"\0".join([facts, *variables, self.timeout.encode(), waited.encode()])
-        sizes = f'"context":{len(context)},"payload":{self.size}'
+        sizes = f'"context":{len(context)},"payload":{len(self.payload)}'
         header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
         self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""
         self.link.settimeout(1)

@@ -112,10 +112,13 @@ class HookSession:
         call.reply(msgspec.json.encode(output), lambda delivered: self._say(Receipt(receipt, delivered)))
 
     def _ask(self, asked: Asked, request: Request) -> None:
+        self._remember(asked)
+        self._say(Ask(request))
+
+    def _remember(self, asked: Asked) -> None:
         self._asked[asked.id] = asked
         if asked.call:
             asked.call.on_gone = lambda: self._hook_gone(asked)
-        self._say(Ask(request))
 
     def _withdraw(self, settled: Callable[[Asked], bool]) -> None:
         for asked in [asked for asked in self._asked.values() if settled(asked)]:

@@ -32,7 +32,7 @@ from scenes.events import (
     Watched,
 )
 from scenes.frame import ANSWERS, Action, Frame, Target
-from scenes.messages import Answer, Ask, Describe, End, Report, Retry, Source, Stop, Withdraw
+from scenes.messages import Answer, Ask, Describe, End, Receipt, Report, Retry, Source, Stop, Withdraw
 from scenes.model import (
     LONGEST_LABEL,
     LONGEST_PATH,
@@ -205,6 +205,8 @@ class Board:
                 for pending in [each for each in row.queue if each.request.id == request_id]:
                     if pending.source == said.source:
                         self._close(row, pending, Ending.HANDED_BACK if to_keyboard else Ending.WITHDRAWN)
+            case Receipt(serial, delivered=False):
+                self._offer_again(row, said.source, serial)
             case End(linger):
                 self._end(row, said.agent, linger)
         self._release_blocked(row)
@@ -273,6 +275,11 @@ class Board:
             return None
         same = old and (old.source, old.turn) == (source, turn)
         return old if same else Offer(self._new_serial(), source, turn)
+
+    def _offer_again(self, row: Row, source: Source | None, serial: int) -> None:
+        for offer in row.stop, row.retry:
+            if offer and offer.taken and (offer.source, offer.serial) == (source, serial):
+                offer.serial, offer.taken = self._new_serial(), False
 
     def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
         if any((each.source, each.request.id) == (source, asked.id) for each in row.queue):
@@ -380,8 +387,7 @@ class Board:
             self.selected, row.unread = row, False
             if target.action is Action.GO_THERE:
                 self._hand_back(row, [each for each in row.queue if each.hides_prompt], surface)
-                if row.terminal:
-                    self._effects.append(Raise(row.terminal))
+                self._effects.append(Raise(row.conversation, row.terminal))
 
     def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
         offer.taken = True

@@ -123,7 +123,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Raise:
-    terminal: Terminal
+    conversation: AgentId
+    terminal: Terminal | None  # as its launcher has described it
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Legend:
 
 
 def _cells(row: RowView) -> list[Text]:
-    short_id = row.id if len(row.id) <= 12 else f"…{row.id[-6:]}"  # Codex's ids start alike
+    short_id = row.id if len(row.id) <= 12 else f"…{row.id[-6:]}"  # ids that begin with the time start alike
     return [
         Text(f"{'>' if row.selected else ' '} {row.place} {row.accent}", INKS[row.accent.lower()]),
         Text(row.name, "bold"),

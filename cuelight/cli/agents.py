@@ -1,5 +1,6 @@
 """Commands that launch an agent: one launcher for each adapter, and whatever the adapters add."""
 
+import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -8,6 +9,7 @@ from typer import Argument, Context, Typer
 from typer.core import TyperCommand, TyperOption
 
 from cuelight import paths
+from cuelight.cli.drop_in import split
 from cuelight.cli.options import NoTitle, Timeout
 from hooks.adapter import Adapter
 from hooks.launch import Launch, Wiring
@@ -30,7 +32,7 @@ def _become_agent(
 ) -> NoReturn:
     from cuelight.launch.launcher import LauncherRun
 
-    become(lambda: run(LauncherRun(kind, kind, paths.socket_path(socket), label, **options)))
+    become(lambda: LauncherRun(kind, kind, paths.socket_path(socket), label, **options).carry_out(run))
 
 
 class _LauncherCommand(TyperCommand):
@@ -45,6 +47,17 @@ class _LauncherCommand(TyperCommand):
                 )
             )
 
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        options = [each for each in self.params if isinstance(each, TyperOption)]
+        with_value = [name for each in options if not each.is_flag for name in each.opts]
+        flags = [name for each in options if each.is_flag for name in each.opts]
+        ours, theirs = split(words, with_value, flags)
+        if theirs == ["--help"] and "--" not in words and not context.resilient_parsing:
+            print(self.get_help(context), end="\n\n", flush=True)  # the agent's own help follows
+            if not shutil.which(str(self.name)):
+                context.exit()
+        return super().parse_args(context, [*ours, "--", *theirs] if theirs else ours)
+
 
 def _note(context: Any, option: Any, is_given: bool) -> None:
     context.meta[option.opts[0]] = is_given
@@ -54,7 +67,9 @@ def _add_launcher(adapter: Adapter) -> None:
     @app.command(adapter.kind, cls=_LauncherCommand, help=f"Run {adapter.title} with a row of its own.")
     def launcher(
         context: Context,
-        arguments: Passed = None,
+        arguments: Annotated[
+            list[str] | None, Argument(metavar="[ARGS]", help="The agent's own, passed on as they are.")
+        ] = None,
         label: Label = None,
         timeout: Timeout = None,
         no_title: NoTitle = False,

@@ -56,11 +56,12 @@ class Conversations:
             if name.kind in KINDS and is_name_of(name, observed.session_id):
                 # A new daemon has the name from the launcher before it has heard any hook.
                 conversation = self.identities.follow(name, launcher.worker_pid or launcher.agent_pid)
-                conversation.session.observe(observed)
+                fresher = conversation.agent.look() if conversation.agent else None
+                _show(name, conversation, fresher or observed)
 
     def hear(self, adapter: Adapter, payload: Payload, call: RelayCall) -> None:
         context, name = call.context, None
-        if payload.hook_event_name in adapter.events:
+        if payload.hook_event_name in adapter.events + adapter.own_events:
             session = AgentId(call.host, adapter.kind, payload.session_id)
             caller = Caller(session, adapter.claimed_pid(context), context.lease)
             name = self.identities.route(
@@ -84,6 +85,11 @@ class Conversations:
         if not (name in self._known or name in self.identities.covered or name in self._ended):
             self._hub.apply(Said(name, Describe(cwd=hearsay.cwd)))
             self._hub.apply(Said(name, hearsay.report))
+
+    def in_terminal(self, name: AgentId) -> psutil.Process | None:
+        """A background job has none, only the variables of the terminal that started its service."""
+        agent = self._known[name].agent if name in self._known else None
+        return agent.process if agent and not agent.origin.job else None
 
     # Across a restart
 
@@ -122,6 +128,9 @@ class Conversations:
 
 
 def _look_at(name: AgentId, conversation: Conversation) -> None:
-    observed = conversation.agent.look() if conversation.agent else None
+    _show(name, conversation, conversation.agent.look() if conversation.agent else None)
+
+
+def _show(name: AgentId, conversation: Conversation, observed: Observed | None) -> None:
     if observed and is_name_of(name, observed.session_id):
         conversation.session.observe(observed)

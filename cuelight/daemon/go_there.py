@@ -1,4 +1,4 @@
-"""Brings a row's terminal forward, where its launcher said which one it is."""
+"""Brings a row's terminal forward."""
 
 import logging
 import re

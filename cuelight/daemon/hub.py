@@ -104,7 +104,8 @@ class Hub:
         if isinstance(event, Said) and isinstance(event.news, Receipt):
             for listener in self.on_receipt:
                 listener(event)
-            return
+            if event.news.delivered:  # which changes nothing on the board
+                return
         self._events.append(event)
         if self._applying:  # an effect has led to this event, and the earlier effects come first
             return

@@ -8,10 +8,11 @@ from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from hooks.feed import Located, Observed
 from hooks.origin import Launcher
+from hooks.processes import is_stopped
 from hooks.registry import KINDS
 from hooks.worker import Unreadable
 from scenes.events import Joined, Leased, Released, Said
-from scenes.messages import End, Order
+from scenes.messages import End, Order, Source
 from scenes.model import MAX_AGENTS, AgentId
 from scenes.rows import Row
 from surface.clock import now
@@ -46,6 +47,12 @@ class Leases:
         held = self.held.get(row.lease) if row.lease else None
         return held.process if held else None
 
+    def is_suspended(self, source: Source | None) -> bool:
+        """Whether this is a launcher's, and Ctrl-Z has stopped that."""
+        return any(
+            each.obey == source and each.process and is_stopped(each.process) for each in self.held.values()
+        )
+
     def _show(self, row: Row) -> None:
         if row.lease and (held := self.held.get(row.lease)):
             held.show(row)
@@ -72,7 +79,7 @@ class _Held:
             self._shown = shown
             self.connection.write(wire.line(shown))
 
-    def _obey(self, order: Order) -> None:
+    def obey(self, order: Order) -> None:
         self.connection.write(wire.line(order))
 
     def _heard(self, message: wire.Upward | Unreadable | None) -> None:
@@ -97,7 +104,7 @@ class _Held:
                 self._end(message)
                 self.connection.finish(b"")
             case _:
-                self._hub.apply(Said(self._agent, message, self._obey))
+                self._hub.apply(Said(self._agent, message, self.obey))
 
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]
@@ -105,4 +112,4 @@ class _Held:
         if self._identities.outlives(self._launcher):
             self._hub.apply(Released(self._agent))
         else:
-            self._hub.apply(Said(self._agent, end, self._obey))
+            self._hub.apply(Said(self._agent, end, self.obey))

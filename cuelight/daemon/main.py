@@ -39,6 +39,7 @@ from cuelight.daemon.shared_feeds import SharedFeed
 from cuelight.devices import specs
 from cuelight.errors import UserError
 from cuelight.settings import Settings
+from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
 from scenes.events import Effect, Raise, Ruled
 from scenes.presenting import warm_up
@@ -118,7 +119,7 @@ class Daemon:
         for trouble in self._configuration.troubles:
             log.warning("Skipped a profile: %s", trouble.detail)
 
-        recorder = Recorder(self.hub, lambda: self._settings.decision_log)
+        recorder = Recorder(self.hub, self._leases, lambda: self._settings.decision_log)
         cleanup.callback(recorder.close)
         for part in recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
@@ -224,8 +225,11 @@ class Daemon:
         self.quit()
 
     def _raise_terminal(self, effect: Effect) -> None:
-        if isinstance(effect, Raise):
-            start_contained(self._tasks, go_there, effect.terminal, self._settings.go_there)
+        if not isinstance(effect, Raise):
+            return
+        command, process = self._settings.go_there, self._conversations.in_terminal(effect.conversation)
+        if terminal := effect.terminal or (process and terminal_of(process, command)):
+            start_contained(self._tasks, go_there, terminal, command)
 
     def _has_flags(self) -> bool:
         options = self._options

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cuelight import decision_log
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.leases import Leases
 from cuelight.decision_log import Entry
 from scenes.events import Effect, Outcome, Said
 from scenes.messages import Answer, Receipt, Source, Stop
@@ -28,8 +29,8 @@ class _Unconfirmed(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, hub: Hub, is_on: Callable[[], bool]) -> None:
-        self._hub, self._is_on = hub, is_on
+    def __init__(self, hub: Hub, leases: Leases, is_on: Callable[[], bool]) -> None:
+        self._hub, self._leases, self._is_on = hub, leases, is_on
         self._unconfirmed: dict[int, _Unconfirmed] = {}
         self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
         self._failure = ""
@@ -39,8 +40,12 @@ class Recorder:
     async def run(self) -> None:
         while True:
             await self._hub.beat()
-            for receipt in [receipt for receipt, each in self._unconfirmed.items() if each.until < now()]:
-                self._settle(receipt, delivered=False)
+            for receipt, waiting in list(self._unconfirmed.items()):
+                if self._leases.is_suspended(waiting.source):  # it will carry the order out after `fg`
+                    until = max(waiting.until, now() + ANSWER_PATIENCE)
+                    self._unconfirmed[receipt] = waiting._replace(until=until)
+                elif waiting.until < now():
+                    self._settle(receipt, delivered=False)
 
     def close(self) -> None:
         self._hub.on_effect.remove(self._record)

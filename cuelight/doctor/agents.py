@@ -11,6 +11,7 @@ from cuelight.setup import agent_hooks
 from cuelight.wire import Snapshot
 from hooks.adapter import Adapter
 from hooks.checks import Check, Examination
+from hooks.definitions import programs_in, timeout_in
 
 
 def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> Iterator[Check]:
@@ -25,30 +26,34 @@ def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> It
     except (OSError, subprocess.SubprocessError) as error:
         yield Check(kind, "broken", str(error), "install it again")
         return
-    version, timeouts = done.stdout.decode(errors="replace").strip(), set()
+    version, commands = done.stdout.decode(errors="replace").strip(), []
     yield adapter.check_version(version)
     try:
-        timeouts = agent_hooks.installed_timeouts(adapter)
-        yield _installed_hooks(adapter, socket, timeouts)
+        commands = agent_hooks.installed_commands(adapter)
+        usual = _installed_hooks(adapter, socket, commands)
     except (UserError, OSError) as error:
-        yield Check(f"{kind} hooks", "broken", str(error), "mend the file")
-    yield from adapter.check(
-        Examination(
-            program,
-            version,
-            is_installed=bool(timeouts),
-            launcher_hooks=adapter.definitions(socket, launched=True),
-            shared_feed=getattr(snapshot, f"shared_{kind}", None),
-            private_folder=lambda: paths.private(paths.runtime_folder()),
-        )
+        usual = Check(f"{kind} hooks", "broken", str(error), "mend the file")
+    examination = Examination(
+        program,
+        version,
+        is_installed=bool(commands),
+        launcher_hooks=adapter.definitions(socket, launched=True),
+        shared_feed=getattr(snapshot, f"shared_{kind}", None),
+        private_folder=lambda: paths.private(paths.runtime_folder()),
     )
+    own = list(adapter.check(examination))
+    if usual.level == "broken" or usual.name not in [check.name for check in own]:
+        yield usual
+    yield from own
 
 
-def _installed_hooks(adapter: Adapter, socket: Path, timeouts: set[str]) -> Check:
+def _installed_hooks(adapter: Adapter, socket: Path, commands: list[str]) -> Check:
     name, again = f"{adapter.kind} hooks", f"run `cuelight install {adapter.kind}` again"
-    if not timeouts:
+    if not commands:
         return Check(name, "ok", f"not installed, and `cuelight {adapter.kind}` needs none")
-    timeout = min(timeouts)
+    if gone := [path for command in commands for path in programs_in(command) if not path.exists()]:
+        return Check(name, "broken", f"installed, but they run {gone[0]}, which has gone", again)
+    timeout = min(map(timeout_in, commands))
     if timeout.isdecimal():
         detail = f"installed by an earlier version; they still work, and every request waits {timeout} s"
         return Check(name, "note", detail, f"{again}, so that {adapter.reinstalling_gains}")

@@ -5,7 +5,7 @@
 
 import hashlib
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,12 +23,12 @@ from cuelight.launch.title import titled
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_terminal
 from hooks.definitions import Definitions
-from hooks.launch import Reader
+from hooks.launch import Launch, Reader
 from hooks.registry import adapter_for
 from scenes.messages import Describe
 from surface.errors import FileError
 
-VERSION_PATIENCE = 0.5
+PATIENCE = 0.5  # a daemon that is slow to answer must not keep the agent from starting
 
 
 @dataclass
@@ -45,11 +45,20 @@ class LauncherRun:
         self.program = child.find(self.program)
         self.title = self.title and os.isatty(1)
         self._complaint = ""
+        self._remarks: list[str] = []
+        self._is_covered = False  # the agent has the screen
         try:
             self._settings = load_settings()
         except FileError as error:  # the agent runs all the same
             self._settings, self._complaint = Settings(), str(error)
             self.remark(self._complaint)
+
+    async def carry_out(self, run: Callable[[Launch], Awaitable[int]]) -> int:
+        """An agent draws over whatever we have said, so that is said again when it has finished."""
+        status = await run(self)
+        for text in self._remarks if self._is_covered else ():
+            remark(text)
+        return status
 
     def hooks(self, label: str = "") -> Definitions:
         return adapter_for(self.kind).definitions(self.socket, self.timeout, launched=True, label=label)
@@ -65,15 +74,19 @@ class LauncherRun:
             self._mention_another_version()
         describe = Describe(self.label or Path.cwd().name, str(Path.cwd()))
         lease = Lease(self.socket, self.kind, describe, own_terminal(self._settings.go_there))
+        lease.on_refusal = lambda reason: self.remark(f"running without the pad: {reason}")
         with ExitStack() as stack:
             if self.title:
                 lease.on_row = stack.enter_context(titled(describe.label))
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(lease.keep)
+                with anyio.move_on_after(PATIENCE):  # so that a refusal is on screen before the agent is
+                    await lease.has_tried.wait()
                 yield lease
                 tasks.cancel_scope.cancel()
 
     async def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Process:
+        self._is_covered = os.isatty(1) and os.isatty(2)
         return await child.start([self.program, *arguments], environment or dict(os.environ))
 
     async def run_task(
@@ -83,13 +96,15 @@ class LauncherRun:
             return await run_task(lease, [self.program, *arguments], stdin, reader)
 
     def remark(self, text: str) -> None:
-        remark(text)
+        self._remarks.append(text)
+        if not self._is_covered:
+            remark(text)
 
     def remark_once(self, text: str, about: str) -> None:
         record = paths.state_folder() / f"{self.kind}-hooks-explained"
         with suppress(OSError):  # then it is only said once more
             if not (record.exists() and record.read_bytes() == about.encode()):
-                self.remark(text)
+                remark(text)
                 paths.private(record.parent)
                 record.write_bytes(about.encode())
 
@@ -106,6 +121,6 @@ class LauncherRun:
         return folder
 
     def _mention_another_version(self) -> None:
-        with suppress(UserError):  # a daemon that is slow to answer must not keep the agent from starting
-            if mismatch := client.other_version(client.status(self.socket, VERSION_PATIENCE)):
+        with suppress(UserError):
+            if mismatch := client.other_version(client.status(self.socket, PATIENCE)):
                 self.remark(mismatch.line)

@@ -20,6 +20,7 @@ from scenes.messages import Answer, Ask, Describe, End, Message, News, Report, R
 from scenes.model import Ending, State, Terminal
 
 RECONNECT = 0.2
+AFTER_REFUSAL = 5.0
 REMEMBERED_SESSIONS = 32
 
 _LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, anyio.IncompleteRead)
@@ -29,6 +30,9 @@ class Lease:
     def __init__(self, socket: Path, kind: str, describe: Describe, terminal: Terminal) -> None:
         self.id = uuid.uuid4().hex
         self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
+        self.on_refusal: Callable[[str], None] = lambda reason: None
+        self.has_tried = anyio.Event()  # the first connection has brought a row, or has ended
+        self._refusal = ""  # of the last connection
         self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
@@ -74,8 +78,9 @@ class Lease:
                 await self._closed.wait()
 
     async def keep(self) -> None:
+        reported = set()
         while True:
-            self._closed = anyio.Event()
+            self._closed, self._refusal = anyio.Event(), ""
             try:
                 await self._hold()
             except* _LOST:
@@ -83,7 +88,11 @@ class Lease:
             self._outbox = None
             self._closed.set()
             self.on_row(None)
-            await anyio.sleep(RECONNECT)
+            if self._refusal and self._refusal not in reported:
+                reported.add(self._refusal)
+                self.on_refusal(self._refusal)
+            self.has_tried.set()
+            await anyio.sleep(AFTER_REFUSAL if self._refusal else RECONNECT)
 
     def _send(self, message: Message) -> None:
         if self._outbox:
@@ -122,6 +131,9 @@ class Lease:
             case wire.RowUpdate():
                 self._row = message
                 self.show_row(self._row_is_on_screen)
+                self.has_tried.set()
+            case wire.Error(reason):
+                self._refusal = reason
             case Answer() | Stop() | Retry():
                 if isinstance(message, Answer) and message.ending is Ending.CHOSEN:
                     self._asks.pop(message.id, None)
@@ -130,5 +142,6 @@ class Lease:
 
 
 async def _write(stream: UNIXSocketStream, waiting: MemoryObjectReceiveStream[Message]) -> None:
-    async for message in waiting:
-        await stream.send(wire.line(message))
+    with suppress(anyio.BrokenResourceError):  # the daemon's reason for closing is still to be read
+        async for message in waiting:
+            await stream.send(wire.line(message))

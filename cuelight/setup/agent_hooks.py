@@ -6,7 +6,7 @@ from pathlib import Path
 from cuelight.errors import UserError
 from cuelight.setup import edit
 from hooks.adapter import Adapter
-from hooks.definitions import Definitions, timeout_in
+from hooks.definitions import Definitions
 from hooks.errors import AgentError
 
 
@@ -21,10 +21,9 @@ def uninstall(adapter: Adapter, dry_run: bool) -> None:
     edit.change(*_edited(adapter, adapter.without_hooks), dry_run)
 
 
-def installed_timeouts(adapter: Adapter) -> set[str]:
-    """The TIMEOUT arguments of our hooks, so it is empty if none is installed."""
+def installed_commands(adapter: Adapter) -> list[str]:
     _, text, _ = _edited(adapter, adapter.without_hooks)  # which reports a file that does not parse
-    return set(map(timeout_in, adapter.installed_commands(edit.without_mark(text))))
+    return adapter.installed_commands(edit.without_mark(text))
 
 
 def is_current(adapter: Adapter, wanted: Definitions) -> bool:
@@ -34,7 +33,7 @@ def is_current(adapter: Adapter, wanted: Definitions) -> bool:
 
 def _edited(adapter: Adapter, rewrite: Callable[[str], str]) -> tuple[Path, str, str]:
     path = adapter.hooks_file()
-    before = edit.read_text(path)
+    before = edit.read_text(path, adapter.is_lenient)
     try:
         return path, before, edit.keeping_mark(before, rewrite)
     except AgentError as error:

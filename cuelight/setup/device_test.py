@@ -37,7 +37,7 @@ _TO_PRESS = [*RAIL.values(), *(Control(x, y) for y in (1, 8) for x in (0, 5, 7, 
 _ANY_TARGET = Target(Action.SELECT)  # a firm press carries its control's target, and a brush does not
 
 
-class _Device:
+class _DeviceUnderTest:
     """The one device under test, driven by the MIDI process as it is for the daemon."""
 
     def __init__(self, start: Start) -> None:
@@ -85,7 +85,7 @@ async def guided_test(profile: str | None, source: str | None, sink: str | None)
     if len(devices) != 1:
         raise UserError(f"{len(devices)} devices found; plug in one, or choose with --input and --output")
     (found,) = devices
-    device = _Device(Start(specs([found.profile]), source, sink))
+    device = _DeviceUnderTest(Start(specs([found.profile]), source, sink))
     results: dict[str, str] = {}
 
     with until_interrupted():
@@ -108,7 +108,7 @@ async def guided_test(profile: str | None, source: str | None, sink: str | None)
     return False
 
 
-async def _look(device: _Device) -> dict[str, str]:
+async def _look(device: _DeviceUnderTest) -> dict[str, str]:
     device.show(
         {
             Control(x, y): light
@@ -124,7 +124,7 @@ async def _look(device: _Device) -> dict[str, str]:
     return results
 
 
-async def _press(device: _Device, control: Control) -> str:
+async def _press(device: _DeviceUnderTest, control: Control) -> str:
     device.show({control: Light(Colour.GREEN)})
     print(f"Press the one lit control ({name_of(control)}).", flush=True)
     with anyio.move_on_after(PRESS_PATIENCE):

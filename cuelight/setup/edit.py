@@ -1,5 +1,6 @@
 """One change to one file that belongs to the user or to another program."""
 
+import codecs
 import os
 from collections.abc import Callable
 from difflib import unified_diff
@@ -11,12 +12,17 @@ from cuelight.files import write_atomically
 _BYTE_ORDER_MARK = "\ufeff"
 
 
-def read_text(path: Path) -> str:
-    """With line ends and any byte order mark as they are."""
+def read_text(path: Path, leniently: bool = False) -> str:
+    """With line ends and any byte order mark as they are, so that `write` can keep every byte."""
     try:
-        return path.read_bytes().decode() if path.exists() else ""
+        content = path.read_bytes() if path.exists() else b""
+        return content.decode(_encoding_of(path), "surrogateescape") if leniently else content.decode()
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text, so it was left alone; save it as UTF-8") from None
+
+
+def _encoding_of(path: Path) -> str:
+    return "utf-16-le" if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF16_LE) else "utf-8"
 
 
 def without_mark(text: str) -> str:
@@ -33,7 +39,7 @@ def write(path: Path, text: str, advice: str = "") -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise UserError(f"{path}: read-only, so it was left alone{advice}")
     if text:
-        write_atomically(path, text.encode())
+        write_atomically(path, text.encode(_encoding_of(path), "surrogateescape"))
     else:
         path.unlink()
 

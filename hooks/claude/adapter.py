@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import psutil
 
     from hooks.agent_process import AgentProcess
+    from hooks.checks import Check, Examination
     from hooks.launch import Launch
     from hooks.relay_context import RelayContext
     from hooks.session import HookSession, Say
@@ -26,8 +28,10 @@ def home() -> Path:
 class Claude(Adapter):
     kind, title = "claude", "Claude Code"
     events = (*COMMON_EVENTS, "PostToolUseFailure", "PostToolBatch", "StopFailure", "Notification")
+    own_events = ("TurnListener", "TurnAborted", "DialogInFront")  # from mod.js
     # It wants a number even for a request that has no deadline. These 23 days fit a JavaScript timer.
     longest_wait = 2_000_000
+    is_lenient = True
     reinstalling_gains = (
         "a request waits for as long as its dialog, also through a replug or a restart, "
         "and a scripted `claude -p` does not wait"
@@ -59,6 +63,11 @@ class Claude(Adapter):
         from hooks.claude.session import ClaudeSession
 
         return ClaudeSession(say, row.reported if row and row.may_have_ended else None)
+
+    def check(self, examination: Examination) -> Iterator[Check]:
+        from hooks.claude.doctor import check
+
+        return check(examination)
 
 
 ADAPTER = Claude()

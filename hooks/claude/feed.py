@@ -20,6 +20,7 @@ from hooks.claude.status import Status
 from hooks.feed import Located, Observed
 from hooks.origin import Role
 from hooks.processes import ancestors, is_alive
+from hooks.valid_text import with_valid_text
 
 _Part = TypeVar("_Part")
 
@@ -67,6 +68,6 @@ def _read_roles(folder: Path) -> Iterator[Role | None]:
 
 def _read(path: Path, part: type[_Part]) -> _Part | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=part) if path.is_file() else None
+        return msgspec.json.decode(with_valid_text(path.read_bytes()), type=part) if path.is_file() else None
     except (OSError, ValueError, msgspec.DecodeError):
         return None

@@ -1,10 +1,12 @@
-"""`cuelight claude`: hooks for this run only, through a plugin."""
+"""`cuelight claude`: hooks and a mod for this run only, through a plugin."""
 
 import json
+from pathlib import Path
 
 import anyio
 
 from hooks.claude.adapter import home
+from hooks.claude.arguments import flag_against_hooks, is_conversation
 from hooks.claude.feed import locate, read_status
 from hooks.launch import Launch, RowHolder
 from scenes.model import LONGEST_LABEL
@@ -13,6 +15,10 @@ STATUS_POLL = 0.25
 
 
 async def launch_claude(launch: Launch, arguments: list[str]) -> int:
+    if not is_conversation(arguments):
+        return await (await launch.start(arguments)).wait()
+    if flag := flag_against_hooks(arguments):
+        launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
         arguments = [f"--plugin-dir={launch.plugin(_plugin_files(launch))}", *arguments]
     except OSError as error:
@@ -31,7 +37,13 @@ async def launch_claude(launch: Launch, arguments: list[str]) -> int:
 def _plugin_files(launch: Launch) -> dict[str, str]:
     # Background jobs inherit the plugin of the terminal that they come from, and with it the label.
     hooks = launch.hooks((launch.label or "")[:LONGEST_LABEL])
-    return {".claude-plugin/plugin.json": '{"name": "cuelight"}', "hooks/hooks.json": json.dumps(hooks)}
+    relay = ["/bin/sh", "-c", hooks["hooks"]["Stop"][0]["hooks"][0]["command"]]
+    return {
+        ".claude-plugin/plugin.json": '{"name": "cuelight"}',
+        "hooks/hooks.json": json.dumps(hooks | {"modules": ["./mod.js"]}),
+        "hooks/mod.js": Path(__file__).with_name("mod.js").read_text(),
+        "hooks/relay.js": f"export const relay = {json.dumps(relay)}\n",
+    }
 
 
 async def _forward_feed(lease: RowHolder, started_pid: int) -> None:

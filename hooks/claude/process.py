@@ -3,11 +3,13 @@
 import os
 from itertools import takewhile
 from pathlib import Path
+from threading import Thread
 
 import psutil
 
-from hooks.agent_process import AgentProcess
+from hooks.agent_process import AgentProcess, RunningCommand
 from hooks.claude.feed import read_role, read_status
+from hooks.claude.shells import end_shells
 from hooks.feed import Observed
 from hooks.origin import Origin, Role
 from hooks.processes import ancestors
@@ -20,6 +22,10 @@ class ClaudeProcess(AgentProcess):
 
     def look(self) -> Observed | None:
         return read_status(self.folder, self.process.pid) if self.process and self.folder else None
+
+    def end_commands(self, commands: list[RunningCommand]) -> None:
+        if self.process and commands:
+            Thread(target=end_shells, args=(self.process, commands), daemon=True).start()
 
 
 def find_claude(pid: int | None, context: RelayContext, relay: psutil.Process | None) -> ClaudeProcess:

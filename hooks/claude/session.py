@@ -1,53 +1,43 @@
-"""Claude Code's hook events and status file, joined into one account of a conversation.
+"""Claude Code's hooks, mod and status file, joined into one account of a conversation.
 
 Its dialog stays up while a hook blocks, and a hook lives on after a keyboard Yes. So most of the work
 here is learning that a request has been settled elsewhere.
+
+Parallel calls open their dialogs in an order that no hook reveals. The mod names the one in front, and
+each is offered when its turn comes. Without the mod they are all left to the keyboard.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from hooks.claude import modes
+from hooks.agent_process import AgentProcess
+from hooks.claude import modes, stopping
+from hooks.claude.activity import Activity, OpenTurn
 from hooks.claude.audience import audience
 from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
-from hooks.claude.requests import decisions_for, request_for
+from hooks.claude.open_calls import OpenCalls
+from hooks.claude.requests import QUESTION_TOOL, decisions_for, request_for
 from hooks.claude.status import Status, status_in
-from hooks.claude.tools import ClaudeContext
+from hooks.claude.tools import PLAN_TOOL, ClaudeContext
 from hooks.feed import Observed
 from hooks.patience import Audience
 from hooks.payload import Payload
-from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, permission
-from scenes.messages import Describe, End, Order, Receipt, Report, Stop, Withdraw
-from scenes.model import Prompt, State
+from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id
+from scenes.messages import Ask, Describe, End, Order, Receipt, Report, Stop, Withdraw
+from scenes.model import MAX_REQUESTS, Prompt, Request, State
 
 BACKGROUND_WAIT = 15.0  # a background subagent's dialog is withheld for as long as its hook blocks
 RACE = 0.25  # hooks that start this close together may be out of order
-REMEMBERED = 256
 
-_STOPPED = "Stopped from Cuelight."
-_INTERRUPT = permission({"behavior": "deny", "message": _STOPPED, "interrupt": True})
-_END_TURN: dict[str, Any] = {"continue": False, "stopReason": _STOPPED}
-_SKIP_TOOL = {
-    "hookEventName": "PreToolUse",
-    "permissionDecision": "deny",
-    "permissionDecisionReason": _STOPPED,
-}
-_STOP_REPLIES = {
-    "PermissionRequest": _INTERRUPT,
-    "PreToolUse": _END_TURN | {"hookSpecificOutput": _SKIP_TOOL},  # without the deny the tool still runs
-    "PostToolBatch": _END_TURN,
-}
 _NOTIFIED_WAITS = {
     "permission_prompt": State.WAITING_FOR_APPROVAL,
     "agent_needs_input": State.WAITING_FOR_REPLY,
     "elicitation_dialog": State.WAITING_FOR_REPLY,
+    "elicitation_url_dialog": State.WAITING_FOR_REPLY,
 }
-_STATUS_WAITS = {"permission prompt": State.WAITING_FOR_APPROVAL, "input needed": State.WAITING_FOR_REPLY}
-_SUBAGENT_TOOLS = ("Agent", "Task")
 
 
 @dataclass(eq=False)
@@ -55,17 +45,11 @@ class Dialog(Asked):
     started: float
     tool_use_id: str | None
     waiting_since: float | None = None  # of the status that was seen while it was on screen
+    queued: Request | None = None  # its request, until the mod says that it has come to the front
 
     @property
     def on_screen(self) -> bool:
         return self.prompt is Prompt.SHOWN or self.call is None
-
-
-@dataclass
-class OpenTurn:
-    id: str
-    started: float
-    stop_receipt: int | None = None
 
 
 class ClaudeSession(HookSession):
@@ -74,15 +58,14 @@ class ClaudeSession(HookSession):
     def __init__(self, say: Say, assumed: State | None = None) -> None:
         """`assumed` is a state that the row has kept from an earlier daemon, and that may be over."""
         super().__init__(say)
-        self._turn: OpenTurn | None = None
-        self._outcome: Report | None = None
-        self._stopping = False
+        self._activity, self._calls = Activity(self._turn_ended), OpenCalls()
+        self._agent: AgentProcess | None = None
+        self._stopping = self._has_mod = False
+        self._front: str | None = None  # the call whose dialog the mod has named last
+        self._front_order = 0
         self._unknown_dialog: Report | None = None  # one that no hook stands for
         self._explained_until = 0.0
-        self._status: Status | None = None
         self._published = Report(assumed) if assumed else None
-        self._tool_calls: dict[str, ToolCall] = {}
-        self._background: list[str] = []
         self._project = self._directory = ""
         self._chosen_mode = modes.MANUAL
 
@@ -93,6 +76,7 @@ class ClaudeSession(HookSession):
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
+        self._agent = call.agent
         if _opens_a_job(payload, call):
             call.reply()  # it may be in mid-turn, so its start does not mean that it is idle
             return
@@ -100,86 +84,55 @@ class ClaudeSession(HookSession):
             self._directory = payload.cwd or self._directory
             self._project = self._project or self._directory
             self._follow_mode(payload, call)
-        if self._stopping and is_main and event in _STOP_REPLIES:
-            self._land_stop(call, _STOP_REPLIES[event])
+        if self._stopping and self._calls.is_in_foreground(payload.agent_id) and event in stopping.REPLIES:
+            self._land_stop(call, stopping.REPLIES[event], ends_turn=is_main)
             return
-        if event != "PermissionRequest":
+        if event not in ("PermissionRequest", "TurnListener"):
             call.reply()
         if event == "SessionEnd":
             if is_main:
-                self._end_turn(State.IDLE)
+                self._activity.end_turn(Report(State.IDLE))
                 self._say(End())
             return
         self._say(Describe(cwd=(payload.cwd or "") if is_main else ""))
-        self._follow_tools(payload)
+        self._follow_tools(payload, call.context.started)
+        self._activity.hear(payload, call.context.started)
+        self._follow_mod(payload, call)
         if event == "Notification":
             self._notified(payload)
-        elif is_main:
-            self._follow_turn(payload, call.context.started)
-        if event == "PermissionRequest":
+        elif event == "PermissionRequest":
             self._open_dialog(payload, call)
+        self._abort_if_due()
         self._publish()
 
     def observe(self, observed: Observed) -> None:
-        if not (status := status_in(observed)):
-            return
-        changed, self._status = status != self._status, status
-        if status.status == "busy" and not (self._turn or self._outcome):  # we have joined in mid-turn
-            self._turn = OpenTurn(new_id(), status.since)
-        waiting = status.status == "waiting"
-        dialogs = [dialog for dialog in self._dialogs() if dialog.on_screen]
-        closed = [dialog for dialog in dialogs if _has_closed(dialog, status)]
-        self._withdraw(lambda asked: asked in closed)
-        for dialog in dialogs:
-            if waiting and dialog.waiting_since is None and status.since > dialog.started - DIALOG_LAG:
-                dialog.waiting_since = status.since
-
-        if changed and not waiting:
-            self._unknown_dialog = None
-        elif waiting and len(closed) < len(dialogs):
-            self._explained_until = max(self._explained_until, status.since)
-        elif waiting and status.since > self._explained_until and status.waiting_for in _STATUS_WAITS:
-            self._unknown_dialog = self._unknown_dialog or Report(_STATUS_WAITS[status.waiting_for])
-        if self._turn and status.status in ("idle", "shell") and status.since > self._turn.started:
-            self._end_turn(State.CANCELLED)  # Esc fires no hook
+        status, before = status_in(observed), self._status
+        self._activity.observe(status)
+        if status:
+            self._follow_dialogs(status, has_changed=status != before)
         self._publish()
 
     def obey(self, order: Order) -> None:
-        if not isinstance(order, Stop):
-            super().obey(order)
-            for dialog in self._dialogs():  # handed back behind another dialog, it leaves the status as it is
-                if dialog.prompt is Prompt.HIDDEN and dialog.on_screen and self._status:
-                    behind = self._status.since if self._status.status == "waiting" else None
-                    dialog.waiting_since = dialog.waiting_since or behind
-        elif self._turn is None or self._turn.id != order.turn:
-            self._say(Receipt(order.receipt, delivered=False))
-        else:
-            self._stopping, self._turn.stop_receipt = True, order.receipt
-            for dialog in self._dialogs():
-                if dialog.call and dialog.tool_call.agent_id is None:
-                    call, dialog.call = dialog.call, None
-                    self._land_stop(call, _INTERRUPT)
-                    break
+        if isinstance(order, Stop):
+            self._stop(order)
+            return
+        super().obey(order)
+        for dialog in self._dialogs():  # handed back behind another dialog, it leaves the status as it is
+            if dialog.prompt is Prompt.HIDDEN and dialog.on_screen and self._status:
+                behind = self._status.since if self._status.is_waiting else None
+                dialog.waiting_since = dialog.waiting_since or behind
+        if self._activity.turn:  # Stop may have depended on that hook
+            self._publish()
 
-    # The main agent's turn
+    def release(self) -> None:
+        super().release()
+        if (turn := self._activity.turn) and turn.listener:
+            turn.listener.reply()
+            turn.listener = None
 
-    def _follow_turn(self, payload: Payload, now: float) -> None:
-        event, said = payload.hook_event_name, payload.last_assistant_message or ""
-        if event == "SessionStart" and payload.source != "compact":
-            self._end_turn(State.IDLE)
-        elif event == "Stop":
-            self._end_turn(State.SUCCESS, said)
-        elif event == "StopFailure":
-            self._end_turn(State.ERROR, said or str(payload.error or ""))
-        elif event == "UserPromptSubmit":
-            self._end_turn(State.IDLE)
-            self._turn, self._stopping = OpenTurn(new_id(), now), False
-        elif event in ("PreToolUse", "PermissionRequest") or (
-            event.startswith("PostTool") and self._outcome is None
-        ):
-            self._turn = self._turn or OpenTurn(new_id(), now)
-        if "Tool" in event and not (self._status and self._status.status == "waiting"):
-            self._unknown_dialog = None
+    @property
+    def _status(self) -> Status | None:
+        return self._activity.status
 
     def _follow_mode(self, payload: Payload, call: Call) -> None:
         """The mode belongs to the process, so each conversation leaves it to the next."""
@@ -191,22 +144,137 @@ class ClaudeSession(HookSession):
             self._chosen_mode = modes.at_start(call.agent.arguments())
         self._chosen_mode = notes["mode"] = modes.after_event(self._chosen_mode, payload)
 
-    def _end_turn(self, state: State, message: str = "") -> None:
-        turn, self._turn = self._turn, None
-        self._outcome, self._unknown_dialog = Report(state, message), None
+    def _follow_mod(self, payload: Payload, call: Call) -> None:
+        event, turn = payload.hook_event_name, self._activity.turn
+        if event == "TurnListener":
+            self._has_mod = True
+            self._keep_listener(call, payload.turn_id)
+        elif event == "TurnAborted" and turn and turn.mod_id == payload.turn_id:
+            self._activity.end_turn(Report(State.CANCELLED))  # subagents can keep the status busy
+        elif event == "DialogInFront" and payload.order > self._front_order:
+            if self._front:  # it has made way, so it has been answered
+                self._withdraw(lambda asked: isinstance(asked, Dialog) and asked.tool_use_id == self._front)
+            self._has_mod, self._front, self._front_order = True, payload.tool_use_id, payload.order
+            self._offer_front()
+
+    def _publish(self) -> None:
+        turn = self._activity.turn
+        if turn and not self._can_stop(turn):
+            self._give_up_stop(turn)  # or it would land after a later Yes
+            self._stopping, turn = False, None
+        if any(dialog.queued for dialog in self._dialogs()):
+            report: Report | None = Report(State.WAITING_FOR_APPROVAL)
+        else:
+            report = self._unknown_dialog or self._activity.report()
+        if report is None and self._published:
+            report = Report(State.IDLE)
+        if report and (report := replace(report, stop=turn and turn.id)) != self._published:
+            self._published = report
+            self._say(report)
+
+    def _turn_ended(self, turn: OpenTurn | None, state: State) -> None:
+        self._unknown_dialog = None
         self._stopping = self._stopping and state is State.CANCELLED  # the rest of a batch may still ask
         self._forget_calls_of(None)
-        if turn and turn.stop_receipt is not None:
-            self._say(Receipt(turn.stop_receipt, delivered=False))
+        if turn:
+            self._give_up_stop(turn)
+            if turn.listener:
+                turn.listener.reply()
 
-    def _land_stop(self, call: Call, output: dict[str, Any]) -> None:
-        if self._turn and self._turn.stop_receipt is not None:
-            receipt, self._turn.stop_receipt = self._turn.stop_receipt, None
+    # Stop, as `stopping.py` describes it
+
+    def _stop(self, order: Stop) -> None:
+        turn = self._activity.turn
+        if turn is None or turn.id != order.turn:
+            self._say(Receipt(order.receipt, delivered=False))
+            return
+        self._stopping, turn.stop_receipt = True, order.receipt
+        if (dialog := self._interruptible()) and (call := dialog.call):
+            dialog.call = None
+            self._land_stop(call, stopping.INTERRUPT)
+            return
+        # Two processes of one command look alike, and a background subagent's must be spared.
+        spared = {command.text for command in self._calls.commands(in_foreground=False)}
+        if self._agent:
+            running = self._calls.commands(in_foreground=True)
+            self._agent.end_commands([command for command in running if command.text not in spared])
+        self._abort_if_due()
+
+    def _can_stop(self, turn: OpenTurn) -> bool:
+        """No hook runs while a dialog is open, so then Stop needs that dialog's own hook, or the mod."""
+        is_held_up = self._unknown_dialog or any(dialog.on_screen for dialog in self._dialogs())
+        return bool(not is_held_up or turn.listener or self._interruptible())
+
+    def _interruptible(self) -> Dialog | None:
+        return next((each for each in self._dialogs() if each.call and each.tool_call.agent_id is None), None)
+
+    def _keep_listener(self, call: Call, mod_id: str | None) -> None:
+        if not (turn := self._activity.turn):
+            call.reply()
+            return
+        if turn.listener:
+            turn.listener.reply()
+        turn.listener, turn.mod_id = call, mod_id
+        call.on_gone = lambda: setattr(turn, "listener", None)
+
+    def _abort_if_due(self) -> None:
+        turn = self._activity.turn
+        if not (self._stopping and turn and (listener := turn.listener)):
+            return
+        is_at_a_dialog = self._status and self._status.is_waiting
+        if is_at_a_dialog or not self._calls.commands(in_foreground=True):
+            turn.listener = None
+            self._land_stop(listener, stopping.ABORT)
+
+    def _land_stop(self, call: Call, output: dict[str, Any], ends_turn: bool = True) -> None:
+        turn = self._activity.turn
+        if ends_turn and turn and turn.stop_receipt is not None:
+            receipt, turn.stop_receipt = turn.stop_receipt, None
             self._deliver(call, output, receipt)
         else:
             call.reply(msgspec.json.encode(output))
-        self._end_turn(State.CANCELLED)
-        self._publish()
+        if ends_turn:
+            self._activity.end_turn(Report(State.CANCELLED))
+            self._publish()
+
+    def _give_up_stop(self, turn: OpenTurn) -> None:
+        receipt, turn.stop_receipt = turn.stop_receipt, None
+        if receipt is not None:
+            self._say(Receipt(receipt, delivered=False))
+
+    # Dialogs
+
+    def _follow_tools(self, payload: Payload, now: float) -> None:
+        event = payload.hook_event_name
+        self._calls.hear(payload, now)
+        if event in ("PostToolUse", "PostToolUseFailure"):
+            tool_call = ToolCall.of(payload, payload.tool_input)
+            finished = [each for each in self._dialogs() if _is_for(each, payload.tool_use_id, tool_call)]
+            self._withdraw(lambda asked: asked in finished[:1])
+        elif event in ("PostToolBatch", "Stop") or (event == "SubagentStop" and payload.agent_id):
+            self._forget_calls_of(payload.agent_id)
+        is_waiting = self._status and self._status.is_waiting
+        if "Tool" in event and payload.agent_id is None and not is_waiting:
+            self._unknown_dialog = None
+
+    def _forget_calls_of(self, agent_id: str | None) -> None:
+        self._calls.forget(agent_id)
+        self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
+
+    def _follow_dialogs(self, status: Status, has_changed: bool) -> None:
+        dialogs = [dialog for dialog in self._dialogs() if dialog.on_screen]
+        closed = [dialog for dialog in dialogs if _has_closed(dialog, status)]
+        self._withdraw(lambda asked: asked in closed)
+        if not status.is_waiting:
+            self._unknown_dialog = None if has_changed else self._unknown_dialog
+            return
+        for dialog in dialogs:
+            if dialog.waiting_since is None and status.since > dialog.started - DIALOG_LAG:
+                dialog.waiting_since = status.since
+        if len(closed) < len(dialogs):
+            self._explained_until = max(self._explained_until, status.since)
+        elif status.awaited and status.since > self._explained_until:
+            self._unknown_dialog = self._unknown_dialog or Report(status.awaited)
 
     def _notified(self, payload: Payload) -> None:
         kind = payload.notification_type or ""
@@ -214,61 +282,30 @@ class ClaudeSession(HookSession):
             self._unknown_dialog = Report(_NOTIFIED_WAITS[kind], payload.message or "")
         elif kind in ("elicitation_response", "elicitation_complete"):
             self._unknown_dialog = None
-        elif kind == "agent_completed" and payload.agent_id is None:
-            self._end_turn(State.SUCCESS, payload.message or "")
-
-    def _publish(self) -> None:
-        report = self._unknown_dialog or (Report(State.RUNNING) if self._turn else self._outcome)
-        if report is None and self._published:
-            report = Report(State.IDLE)
-        if report and (report := replace(report, stop=self._turn and self._turn.id)) != self._published:
-            self._published = report
-            self._say(report)
-        if self._outcome and self._outcome.state is State.SUCCESS:  # shown once, not again after a dialog
-            self._outcome = Report(State.IDLE)
-
-    # Tool calls and their dialogs
-
-    def _follow_tools(self, payload: Payload) -> None:
-        event, call_id = payload.hook_event_name, payload.tool_use_id
-        if event == "PreToolUse" and call_id and len(self._tool_calls) < REMEMBERED:
-            self._tool_calls[call_id] = ToolCall.of(payload, payload.tool_input)
-        elif event in ("PostToolUse", "PostToolUseFailure"):
-            self._tool_calls.pop(call_id or "", None)
-            tool_call = ToolCall.of(payload, payload.tool_input)
-            finished = [dialog for dialog in self._dialogs() if _is_for(dialog, call_id, tool_call)]
-            self._withdraw(lambda asked: asked in finished[:1])
-        elif event == "PostToolBatch" or (event == "SubagentStop" and payload.agent_id):
-            self._forget_calls_of(payload.agent_id)
-        started = [*_started_in_background(payload), *(task.id for task in payload.background_tasks or ())]
-        self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
-
-    def _forget_calls_of(self, agent_id: str | None) -> None:
-        self._tool_calls = {key: call for key, call in self._tool_calls.items() if call.agent_id != agent_id}
-        self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _open_dialog(self, payload: Payload, call: Call) -> None:
         if call.context.is_repeat and not self._could_still_be_up(call):
             call.reply()
             return
-        shown = self._shows_dialog(payload, call)
-        # The request names no call, but the PreToolUse before it did.
-        tool_call = ToolCall.of(payload, payload.tool_input)
-        call_id = next((key for key, each in self._tool_calls.items() if each == tool_call), None)
-        if call_id and payload.tool_name not in _SUBAGENT_TOOLS:
-            del self._tool_calls[call_id]
-
-        # Dialogs of parallel calls open in an order that nothing reveals, so none of them is offered.
+        has_dialog = call.patience.audience is not Audience.NOBODY
+        shown = has_dialog and (self._calls.is_in_foreground(payload.agent_id) or call.context.is_repeat)
+        tool_call, started = ToolCall.of(payload, payload.tool_input), call.context.started
+        call_id = self._calls.asking(tool_call)
+        is_queued = shown and self._waits_for_mod(payload, call_id)
         rivals = [
             dialog
             for dialog in self._dialogs()
-            if shown and call_id and dialog.on_screen and abs(dialog.started - call.context.started) < RACE
+            if shown
+            and call_id
+            and not is_queued
+            and dialog.on_screen
+            and abs(dialog.started - started) < RACE
         ]
         for rival in rivals:
             self._say(Withdraw(rival.id, to_keyboard=True))
         behind_unknown = self._is_behind_unknown_dialog(call)
         if shown and not behind_unknown:
-            self._unknown_dialog, self._explained_until = None, call.context.started + DIALOG_LAG
+            self._unknown_dialog, self._explained_until = None, started + DIALOG_LAG
 
         context = ClaudeContext(self._project, self._directory, self._chosen_mode)
         request = request_for(new_id(), payload, context)
@@ -278,39 +315,47 @@ class ClaudeSession(HookSession):
         else:
             request = call.patience.timed(request, Prompt.HIDDEN, at_most=BACKGROUND_WAIT)
         decisions = decisions_for(payload, request, context)
-        self._ask(
-            Dialog(request.id, request.prompt, tool_call, decisions, call, call.context.started, call_id),
-            request,
-        )
+        dialog = Dialog(request.id, request.prompt, tool_call, decisions, call, started, call_id)
+        if is_queued:
+            dialog.queued = request
+            self._remember(dialog)
+            self._offer_front()
+        else:
+            self._ask(dialog, request)
 
-    def _shows_dialog(self, payload: Payload, call: Call) -> bool:
-        if call.patience.audience is Audience.NOBODY:
+    def _waits_for_mod(self, payload: Payload, call_id: str | None) -> bool:
+        """The mod sees only plain approvals, and a dialog that is alone need not wait for it."""
+        if not (self._has_mod and call_id) or payload.tool_name in (QUESTION_TOOL, PLAN_TOOL):
             return False
-        in_subagent = any(each.tool_name in _SUBAGENT_TOOLS for each in self._tool_calls.values())
-        in_foreground = payload.agent_id is None or (in_subagent and payload.agent_id not in self._background)
-        return in_foreground or call.context.is_repeat
+        has_company = self._calls.may_ask_beside(call_id) or any(each.on_screen for each in self._dialogs())
+        return has_company and len(self._asked) < MAX_REQUESTS
+
+    def _offer_front(self) -> None:
+        for dialog in self._dialogs():
+            if (request := dialog.queued) and dialog.tool_use_id == self._front:
+                dialog.queued = None
+                self._say(Ask(replace(request, rank=-self._front_order)))
 
     def _could_still_be_up(self, call: Call) -> bool:
         """The relay has looked, but its message may have waited for us since."""
         status = self._status
-        return status is None or (
-            status.status == "waiting" and opened_with(call.context.started, status.since)
-        )
+        return status is None or (status.is_waiting and opened_with(call.context.started, status.since))
 
     def _is_behind_unknown_dialog(self, call: Call) -> bool:
-        if not (self._unknown_dialog and self._status and self._status.status == "waiting"):
+        if not (self._unknown_dialog and self._status and self._status.is_waiting):
             return False
         return self._status.since < call.context.started - DIALOG_LAG
 
     def _hook_gone(self, asked: Asked) -> None:
         """Claude ends the hook on No and on Esc. If something else did, the status will say so."""
-        if asked.prompt is Prompt.HIDDEN or (self._status and len(self._asked) > 1):
+        was_offered = not (isinstance(asked, Dialog) and asked.queued)
+        if was_offered and (asked.prompt is Prompt.HIDDEN or (self._status and len(self._asked) > 1)):
             super()._hook_gone(asked)
             return
         self._withdraw(lambda other: other is asked)
         self._explained_until = 0.0
         if self._status is None and asked.tool_call.agent_id is None:
-            self._end_turn(State.CANCELLED)
+            self._activity.end_turn(Report(State.CANCELLED))
             self._publish()
 
     def _dialogs(self) -> list[Dialog]:
@@ -326,17 +371,8 @@ def _opens_a_job(payload: Payload, call: Call) -> bool:
 def _has_closed(dialog: Dialog, status: Status) -> bool:
     if dialog.waiting_since is not None:
         return status.since > dialog.waiting_since
-    return dialog.prompt is Prompt.SHOWN and status.status != "waiting" and status.since > dialog.started
+    return dialog.prompt is Prompt.SHOWN and not status.is_waiting and status.since > dialog.started
 
 
 def _is_for(dialog: Dialog, call_id: str | None, tool_call: ToolCall) -> bool:
     return dialog.tool_use_id == call_id if dialog.tool_use_id else dialog.tool_call == tool_call
-
-
-def _started_in_background(payload: Payload) -> list[str]:
-    if payload.tool_name in _SUBAGENT_TOOLS and payload.tool_response:
-        with suppress(msgspec.DecodeError):
-            match msgspec.json.decode(payload.tool_response):
-                case {"isAsync": True, "agentId": str(agent_id)}:
-                    return [agent_id]
-    return []

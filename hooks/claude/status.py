@@ -1,16 +1,24 @@
 """What Claude Code's status file says that it is doing."""
 
-from typing import Literal
-
 import msgspec
 from msgspec import Struct
 
 from hooks.feed import Observed
+from scenes.model import State
+
+_AT_REST = ("idle", "shell")  # the second is idle with a command in the background
+# It also waits while its user has a menu open, which is no request.
+_WAITS = {
+    "permission prompt": State.WAITING_FOR_APPROVAL,
+    "sandbox request": State.WAITING_FOR_APPROVAL,
+    "worker request": State.WAITING_FOR_APPROVAL,
+    "input needed": State.WAITING_FOR_REPLY,
+}
 
 
 class Status(Struct, frozen=True, rename="camel"):
     session_id: str
-    status: Literal["idle", "busy", "waiting", "shell"]
+    status: str
     status_updated_at: int
     waiting_for: str | None = None
 
@@ -18,9 +26,23 @@ class Status(Struct, frozen=True, rename="camel"):
     def since(self) -> float:
         return self.status_updated_at / 1000
 
+    @property
+    def is_at_rest(self) -> bool:
+        return self.status in _AT_REST
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status == "waiting"
+
+    @property
+    def awaited(self) -> State | None:
+        """The state of a row whose agent has this dialog open."""
+        return _WAITS.get(self.waiting_for or "") if self.is_waiting else None
+
 
 def status_in(observed: Observed) -> Status | None:
     try:
-        return msgspec.convert(observed.status, Status)
+        status = msgspec.convert(observed.status, Status)
     except msgspec.ValidationError:
         return None
+    return status if status.status in (*_AT_REST, "busy", "waiting") else None

@@ -52,7 +52,11 @@ def tool_call(payload: Payload, context: ClaudeContext) -> Wording:
             return _known(f"search for {query}", "", rest, "allowed_domains", "blocked_domains")
         case "ExitPlanMode", _:
             return _plan(payload, context.mode)
-    return _other_tool(tool, payload.tool_input, cwd)
+    words = _other_tool(tool, payload.tool_input, cwd)
+    # Claude Code ignores a hook's approval of such a tool. Its empty list is the only sign of one.
+    if tool.startswith("mcp__") and payload.permission_suggestions == []:
+        return wording.left_to_keyboard("Its server wants the keyboard", words.subject)
+    return words
 
 
 def _command(tool: str, command: str, rest: dict[Any, Any]) -> Wording:

@@ -31,7 +31,10 @@ def keep_vigil(relay: "Relay", is_connected: bool) -> bool:
     )
     if not (has_terminal and env.get("CLAUDE_PID", "").isdecimal()):
         return False
-    event = json.loads(relay.payload)
+    try:
+        event = json.loads(relay.payload.decode(errors="replace"))
+    except (ValueError, RecursionError):  # it may have a dialog, and other hooks must know that
+        event = {"hook_event_name": "PermissionRequest", "agent_id": "unknown"}
     if event["hook_event_name"] != "PermissionRequest":
         return False
     claude = int(env["CLAUDE_PID"])

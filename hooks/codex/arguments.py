@@ -12,15 +12,17 @@ NO_TITLE = ["-c", "tui.terminal_title=[]"]
 _CONFIG = {"-c", "--config", "--enable", "--disable"}
 _DIRECTORY = {"-C", "--cd"}
 _PERMISSIONS = {"-a", "--ask-for-approval", "-s", "--sandbox"}
-_WITH_VALUE = _CONFIG | _DIRECTORY | _PERMISSIONS | {"-m", "--model", "-i", "--image"}
-_OTHERS_WITH_VALUE = {"-p", "--profile", "--add-dir", "--local-provider"}
-# A profile, a provider or a flag we have not seen might reach only one of the two programs.
-_WITHOUT_VALUE = {
-    "--no-alt-screen",
-    "--last",
-    "--all",
-    "--yolo",
-    "--dangerously-bypass-approvals-and-sandbox",
+_CHOICES = {"-m", "--model", "-i", "--image"}
+# Every option with a value must be known, or its value could be taken for a subcommand.
+WITH_VALUE = {
+    *(_CONFIG | _DIRECTORY | _PERMISSIONS | _CHOICES),
+    *("-p", "--profile", "--add-dir", "--local-provider", "--remote", "--remote-auth-token-env", "--env"),
+}
+# A profile, a provider or a flag that we have not seen might reach only one of the two programs.
+_FIT_A_SERVER = {
+    *(_CONFIG | _DIRECTORY | _PERMISSIONS | _CHOICES),
+    *("--no-alt-screen", "--last", "--all", "--include-non-interactive", "--search"),
+    *("--yolo", "--dangerously-bypass-approvals-and-sandbox"),
 }
 _CHATS = {"resume", "fork"}
 _TASKS = {"exec", "e", "review"}
@@ -49,10 +51,10 @@ def read_arguments(arguments: list[str]) -> Reading:
             words.append(argument)
             continue
         name, _, value = argument.partition("=") if argument[1:2] == "-" else (argument[:2], "", argument[2:])
-        flags.append((name, value or next(rest, "") if name in _WITH_VALUE | _OTHERS_WITH_VALUE else ""))
+        flags.append((name, value or next(rest, "") if name in WITH_VALUE else ""))
 
     names, command = [name for name, _ in flags], words[0] if words else ""
-    obstacles = [name for name in names if name not in _WITH_VALUE | _WITHOUT_VALUE]
+    obstacles = [name for name in names if name not in _FIT_A_SERVER]
     if command in _TASKS:
         obstacles.insert(0, command)
     if command in _CHATS:

@@ -3,9 +3,10 @@
 The server is experimental, so a test holds this file against the schema that Codex generates.
 """
 
+import json
 from typing import Any, ClassVar, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
@@ -49,11 +50,23 @@ class Change(Shape):
     diff: str = ""
 
 
+class AsyncQuestion(Shape):
+    title: str
+    options: list[str] | None = None
+
+
 class Item(Shape):
     type: str
     id: str = ""
     text: Any = None
     changes: list[Change] = []
+    questions: list[AsyncQuestion] | None = None  # the turn goes on, and no request is made
+    content: Any = None
+
+    @property
+    def typed(self) -> str:
+        parts = self.content if self.type == "userMessage" and isinstance(self.content, list) else []
+        return "".join(str(part.get("text")) for part in parts if isinstance(part, dict))
 
     @property
     def message(self) -> str:
@@ -118,13 +131,19 @@ class BackgroundTerminal(Shape):
     process_id: str
 
 
+class ItemEntry(Shape):
+    item: Item
+
+
 class Hook(Shape):
     trust_status: str
+    enabled: bool
     command: str | None = None
 
 
 class HooksOfFolder(Shape):
     hooks: list[Hook]
+    warnings: list[str]
 
 
 class Initialize(RpcCall[Greeting]):
@@ -162,6 +181,23 @@ class LatestTurn(RpcCall[Page[Turn]]):
     method, result = "thread/turns/list", Page[Turn]
     thread_id: str
     limit: int = 1
+
+
+class LatestItems(RpcCall[Page[ItemEntry]]):
+    """Only those that are complete."""
+
+    method, result = "thread/items/list", Page[ItemEntry]
+    thread_id: str
+    turn_id: str
+    sort_direction: str = "desc"
+    limit: int = 100
+
+
+class Steer(RpcCall[Any]):
+    method = "turn/steer"
+    thread_id: str
+    expected_turn_id: str
+    input: list[Any] = []
 
 
 class Interrupt(RpcCall[Any]):
@@ -225,6 +261,10 @@ class ItemStarted(AboutThread):
     item: Item
 
 
+class ItemCompleted(AboutThread):
+    item: Item
+
+
 class Resolved(AboutThread):
     request_id: int | str
 
@@ -237,6 +277,7 @@ NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
     "turn/started": TurnChanged,
     "turn/completed": TurnChanged,
     "item/started": ItemStarted,
+    "item/completed": ItemCompleted,
     "serverRequest/resolved": Resolved,
 }
 
@@ -281,16 +322,43 @@ class UserInput(AboutThread):
     questions: list[Question]
 
 
+class Elicitation(AboutThread):
+    """Codex asking whether an MCP tool may run, or a form of that server's own."""
+
+    server_name: str
+    message: str = ""
+    environment_id: str | None = None
+    meta: Any = field(default=None, name="_meta")
+
+
 REQUESTS: dict[str, type[AboutThread]] = {
     "item/commandExecution/requestApproval": CommandApproval,
     "item/fileChange/requestApproval": FileApproval,
     "item/tool/requestUserInput": UserInput,
+    "mcpServer/elicitation/request": Elicitation,
 }
 FOR_PROGRAMS = {"item/tool/call"}  # the terminal answers these itself, and nobody waits
 
 
 def verdicts() -> list[dict[str, Any]]:
     return [{"decision": ACCEPT}, {"decision": DECLINE}]
+
+
+def tool_verdicts() -> list[dict[str, Any]]:
+    return [{"action": ACCEPT, "content": {}}, {"action": DECLINE}]
+
+
+REPLY_TAG = "send_user_message_question_reply"
+
+
+def question_id(item_id: str, position: int) -> str:
+    return json.dumps(["request_user_input_async", item_id, position], separators=(",", ":"))
+
+
+def async_answer(asked: str, question: AsyncQuestion, option: str) -> list[dict[str, str]]:
+    """What the terminal would send. Any other text would leave the question on its screen."""
+    reply = json.dumps([{"answer": option, "question": question.title, "questionItemId": asked}])
+    return [{"type": "text", "text": f"<{REPLY_TAG}>\n{reply}\n</{REPLY_TAG}>"}]
 
 
 def answers(question: Question) -> list[dict[str, Any]]:

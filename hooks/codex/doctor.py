@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 
-from hooks.checks import Check, Examination, Level
+from hooks.checks import Check, Examination
 from hooks.codex import dialect
 from hooks.codex.adapter import home
 from hooks.codex.arguments import OLDEST_SERVER, hook_flags, version_in
@@ -15,6 +15,9 @@ from hooks.codex.private_server import private_server
 from hooks.codex.rpc import Broken, connect
 from hooks.definitions import is_ours
 from hooks.errors import AgentError
+
+_TURNED_OFF = "Codex has hooks turned off"
+_TURN_ON = "remove `features.hooks = false` from its config.toml, unless a managed policy allows only its own"
 
 
 def check_version(version: str) -> Check:
@@ -31,10 +34,10 @@ def check(examination: Examination) -> Iterator[Check]:
     elif state:
         yield Check("codex shared server", "ok", state)
     if version_in(examination.version) >= OLDEST_SERVER and home().is_dir():
-        yield from anyio.run(_trust, examination)
+        yield from anyio.run(_ask_codex, examination)
 
 
-async def _trust(examination: Examination) -> list[Check]:
+async def _ask_codex(examination: Examination) -> list[Check]:
     flags = hook_flags(examination.launcher_hooks)
     try:
         async with (
@@ -47,19 +50,29 @@ async def _trust(examination: Examination) -> list[Check]:
     except (AgentError, Broken) as error:
         return [Check("codex hook trust", "note", f"unknown: {error}", "see /hooks in Codex")]
     ours = [hook for folder in folders for hook in folder.hooks if is_ours(hook.command)]
-    checks = []
-    for launched, which, start in (
-        (False, "installed hooks", "codex"),
-        (True, "launcher's hooks", "cuelight codex --hooks"),
-    ):
-        trust = {hook.trust_status for hook in ours if (" launched 2>" in (hook.command or "")) == launched}
-        if trust - set(dialect.TRUSTED):
-            level: Level = "note" if launched else "broken"
-            checks.append(
-                Check(
-                    "codex hook trust", level, f"the {which} are not trusted", f"run `{start}` and trust them"
-                )
-            )
-        elif trust:
-            checks.append(Check("codex hook trust", "ok", f"the {which} are trusted"))
-    return checks
+    installed = [hook for hook in ours if " launched 2>" not in (hook.command or "")]
+    warnings = [text for folder in folders for text in folder.warnings]
+    if examination.is_installed:
+        return [_installed(installed, are_hooks_on=len(installed) < len(ours), warnings=warnings)]
+    if ours:
+        return []  # `cuelight codex` needs no trust, and with --hooks Codex asks for it
+    return [
+        Check("codex hooks", "note", f"{_TURNED_OFF}; only `cuelight codex --hooks` needs them", _TURN_ON)
+    ]
+
+
+def _installed(hooks: list[dialect.Hook], are_hooks_on: bool, warnings: list[str]) -> Check:
+    if not (hooks or are_hooks_on):
+        return Check("codex hooks", "broken", f"installed, but {_TURNED_OFF}", _TURN_ON)
+    if not hooks:
+        reason = "; ".join(warnings) or "it gives no reason"
+        return Check("codex hooks", "broken", f"Codex does not load them: {reason}", "mend the file")
+    if not all(hook.enabled for hook in hooks):
+        return Check(
+            "codex hooks", "broken", "installed, but some are disabled", "enable them in Codex's /hooks"
+        )
+    if any(hook.trust_status not in dialect.TRUSTED for hook in hooks):
+        return Check(
+            "codex hook trust", "broken", "the installed hooks are not trusted", "run `codex` and trust them"
+        )
+    return Check("codex hook trust", "ok", "the installed hooks are trusted")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from hooks.valid_text import with_valid_text
 from scenes.model import State
 
 
@@ -16,7 +17,7 @@ class Step(NamedTuple):
 
 def read_step(line: bytes) -> Step:
     try:
-        event = msgspec.json.decode(line)
+        event = msgspec.json.decode(with_valid_text(line))
     except (msgspec.DecodeError, ValueError, RecursionError):
         return Step(remark=line.decode(errors="replace").rstrip())
     match event:

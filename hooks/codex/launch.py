@@ -31,6 +31,7 @@ async def launch_codex(launch: Launch, arguments: list[str]) -> int:
                 return await _with_server(launch, lease, arguments, reading)
             except AgentError as obstacle:
                 launch.remark(f"using hooks, because {obstacle}")
+                lease.say(Report(State.IDLE, f"Using hooks, because {obstacle}"))
         flags = hook_flags(launch.hooks())
         launch.remark_once(_REVIEW, about="\n".join(flags))  # Codex asks again whenever these change
         return await (await launch.start([*flags, *arguments], lease.environment)).wait()

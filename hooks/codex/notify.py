@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from hooks.abridge import abridged
 from hooks.payload import Hearsay
+from hooks.valid_text import with_valid_text
 from scenes.messages import Report
 from scenes.model import Name, State
 
@@ -22,7 +23,7 @@ class _Notification(Struct, rename="kebab"):
 
 def read_notification(data: bytes) -> Hearsay | None:
     """None unless it ends a turn of the user's."""
-    heard = msgspec.json.decode(data, type=_Notification)
+    heard = msgspec.json.decode(with_valid_text(data), type=_Notification)
     first_prompt = (heard.input_messages or [""])[0]
     if heard.type != "agent-turn-complete" or first_prompt.startswith(_NAMING_PROMPT):
         return None

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from hooks import cautions, wording
 from hooks.codex import dialect
-from hooks.codex.dialect import AboutThread, Change, CommandApproval, FileApproval, UserInput
+from hooks.codex.dialect import AboutThread, Change, CommandApproval, Elicitation, FileApproval, UserInput
 from hooks.wording import Wording
 from scenes.model import Request
 
@@ -24,6 +24,16 @@ def prepare(
         case FileApproval(grant_root=None) if changes:
             words = _patch(changes, params.reason, directory)
             return Prepared(words.request(request_id, "apply_patch"), dialect.verdicts())
+        case Elicitation(
+            meta={"codex_approval_kind": "mcp_tool_call", "tool_name": str(name), "tool_params": arguments}
+        ):
+            tool = f"mcp__{params.server_name}__{name}"
+            words = wording.any_tool(tool, arguments, directory)
+            words = words.cautioned(cautions.other_environment(params.environment_id))
+            return Prepared(words.request(request_id, tool), dialect.tool_verdicts())
+        case Elicitation(server_name=server, message=message):
+            summary = f"{server}: {message or 'a form to fill in'}"
+            return Prepared(Request(request_id, summary, question=True, keyboard_only=True), [])
         case UserInput(questions=[question, *more]):
             options = [(option.label, option.description) for option in question.options or ()]
             request = Request(

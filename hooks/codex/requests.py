@@ -20,6 +20,7 @@ from hooks.wording import Wording
 from scenes.model import Prompt, Request
 
 SHELL_TOOL, PATCH_TOOL, QUESTION_TOOL = "Bash", "apply_patch", "request_user_input"
+ASYNC_QUESTION_TOOL = "request_user_input_async"
 
 _NETWORK_PROMPT = "network-access"
 _MAYBE_EXTRA = "May have extra permissions"
@@ -43,12 +44,14 @@ def approval(request_id: str, payload: Payload, context: CodexContext) -> Reques
 
 
 def question(request_id: str, payload: Payload) -> Request:
+    return Request(request_id, question_text(payload), question=True, keyboard_only=True, prompt=Prompt.SHOWN)
+
+
+def question_text(payload: Payload) -> str:
     match payload.tool_input:
-        case {"questions": [{"question": str(text)}, *_]}:
-            pass
-        case _:
-            text = "A question"
-    return Request(request_id, text, question=True, keyboard_only=True, prompt=Prompt.SHOWN)
+        case {"questions": [{"question": str(text)} | {"title": str(text)}, *_]}:
+            return text
+    return "A question"
 
 
 def _tool_call(payload: Payload, context: CodexContext) -> Wording:

@@ -21,6 +21,7 @@ from hooks.codex import dialect
 from hooks.codex.dialect import Result, RpcCall
 from hooks.codex.websocket import Broken as Broken
 from hooks.codex.websocket import WebSocket
+from hooks.valid_text import with_valid_text
 from hooks.worker import LARGE, Unreadable, decode_elsewhere, decode_here
 
 PATIENCE = 10.0
@@ -86,7 +87,7 @@ class Rpc:
 
 
 def _envelope(frame: bytes) -> Envelope:
-    return msgspec.json.decode(frame, type=Envelope)
+    return msgspec.json.decode(with_valid_text(frame), type=Envelope)
 
 
 def _reduced(result_shapes: dict[int | str | None, Any], frame: bytes) -> Envelope:

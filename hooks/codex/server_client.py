@@ -16,6 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hooks.codex import dialect
+from hooks.codex.async_questions import AsyncQuestions
 from hooks.codex.dialect import AboutThread, Change, FileApproval, Thread, ThreadStatus, Turn
 from hooks.codex.prompts import prepare
 from hooks.codex.rpc import Declined, Envelope, Rpc
@@ -33,7 +34,7 @@ from scenes.messages import (
     Stop,
     Withdraw,
 )
-from scenes.model import Prompt, Request, State
+from scenes.model import BUSY, Prompt, Request, State
 
 log = logging.getLogger("cuelight")
 
@@ -55,6 +56,7 @@ class _KnownThread:
     subscribed: bool = False
     published: Report | None = None
     items: dict[str, list[Change]] = field(default_factory=dict)  # of this turn
+    questions: AsyncQuestions = field(default_factory=AsyncQuestions)
     leftover: bool = False  # a subagent's prompt that the pad has answered may still be on screen
     doubt: str | None = None  # the id of the stand-in that keeps this row's answers dark
 
@@ -126,6 +128,8 @@ class ServerClient:
                 self._say(thread, Describe(label=news.thread_name or ""))
             case dialect.ItemStarted():
                 thread.items[news.item.id] = news.item.changes
+            case dialect.ItemCompleted() if thread.turn and thread.turn.status == dialect.IN_PROGRESS:
+                self._say(thread, *thread.questions.hear([news.item]))
             case dialect.Resolved():
                 self._resolve(f"{self._prefix}{news.request_id}")
 
@@ -155,7 +159,7 @@ class ServerClient:
     async def _catch_up(self, thread: _KnownThread) -> None:
         """Only subscribers hear about turns, and a short one can be over before we have subscribed."""
         active = thread.status.type == dialect.ACTIVE
-        turn = thread.turn
+        turn, is_new = thread.turn, not thread.subscribed
         if thread.root is None:
             if not active:
                 await self._unsubscribe(thread)
@@ -167,12 +171,18 @@ class ServerClient:
                     thread.subscribed = True
                 turn = next(iter((await self._rpc.call(dialect.LatestTurn(thread.id))).data), None)
         await self._set_turn(thread, turn)
+        if is_new and turn and turn.status == dialect.IN_PROGRESS:
+            with suppress(Declined):
+                entries = (await self._rpc.call(dialect.LatestItems(thread.id, turn.id))).data
+                self._say(thread, *thread.questions.hear(entry.item for entry in reversed(entries)))
 
     async def _set_turn(self, thread: _KnownThread, turn: Turn | None) -> None:
         before, thread.turn = thread.turn, turn
         if before and turn and before.id != turn.id:
             # The user has typed a new prompt, so no dialog of the last turn can still be on screen.
             thread.items, thread.leftover = {}, False
+        if not (before and turn and before.id == turn.id and turn.status == dialect.IN_PROGRESS):
+            self._say(thread, *thread.questions.close())
         self._publish(thread)
         self._mind_screen(thread)
         if turn and turn.status != dialect.IN_PROGRESS and thread.status.type != dialect.ACTIVE:
@@ -187,10 +197,18 @@ class ServerClient:
             await self._rpc.call(dialect.Unsubscribe(thread.id))
 
     def _publish(self, thread: _KnownThread) -> None:
-        report = _report(thread.status, thread.turn)
-        if thread.root == thread.id and report and report != thread.published:
-            thread.published = report
-            self._say(thread, report)
+        """A row is running for as long as any of its threads is."""
+        if not (root := self._threads.get(thread.root or "")):
+            return
+        report = _report(root.status, root.turn)
+        is_active = (
+            each.status.type == dialect.ACTIVE for each in self._threads.values() if each.root == root.id
+        )
+        if report and report.state not in BUSY and any(is_active):
+            report = Report(State.RUNNING)
+        if report and report != root.published:
+            root.published = report
+            self._say(root, report)
 
     async def _asked(self, envelope: Envelope) -> None:
         method, server_id = envelope.method or "", envelope.id
@@ -257,15 +275,18 @@ class ServerClient:
             if asked.thread is thread:
                 del self._open[request_id]
                 self._say(thread, Withdraw(request_id))
+        self._say(thread, *thread.questions.close())
+        self._publish(thread)
         self._mind_screen(thread)
         if thread.doubt:
             self._say(thread, Withdraw(thread.doubt))
         if thread.root == thread.id:
             self._say(thread, End())
 
-    def _say(self, thread: _KnownThread, news: News) -> None:
-        if thread.root:
-            self._outlet(thread.root, news, self.obey)
+    def _say(self, thread: _KnownThread, *news: News) -> None:
+        for each in news:
+            if thread.root:
+                self._outlet(thread.root, each, self.obey)
 
     # Orders
 
@@ -278,6 +299,8 @@ class ServerClient:
                     root.leftover = True
                     self._mind_screen(root)
                 await self._rpc.send(id=asked.server_id, result=asked.replies[order.index])
+            elif order.index is not None:
+                await self._answer_question(order, order.index)
             return
         for thread in [each for each in self._threads.values() if each.turn and each.turn.id == order.turn]:
             try:
@@ -288,6 +311,15 @@ class ServerClient:
                 log.warning("Codex declined: %s", error)
                 done = False
             self._say(thread, Receipt(order.receipt, done))
+
+    async def _answer_question(self, order: Answer, index: int) -> None:
+        for thread in list(self._threads.values()):
+            if thread.turn and (message := thread.questions.answer(order.id, index)):
+                delivered = False
+                with suppress(Declined):  # the turn has just ended
+                    await self._rpc.call(dialect.Steer(thread.id, thread.turn.id, message))
+                    delivered = True
+                self._say(thread, Receipt(order.receipt, delivered))
 
     async def _stop(self, thread: _KnownThread, order: Stop) -> bool:
         items = thread.items  # the next turn gets a new dict

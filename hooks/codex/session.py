@@ -1,8 +1,10 @@
 """Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
 
+import re
+
 from hooks.codex import requests, transcript
 from hooks.codex.arguments import read_arguments
-from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
+from hooks.codex.requests import ASYNC_QUESTION_TOOL, PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
 from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Say, ToolCall, new_id
@@ -12,13 +14,19 @@ from scenes.model import Prompt, Request, State
 REMEMBERED = 64
 
 _TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
+_WORK = ("UserPromptSubmit", "PreToolUse", "PermissionRequest")
+_SPAWNED = re.compile(rb"agent_id\W+([\w-]+)")
 
 
 class CodexSession(HookSession):
     def __init__(self, say: Say, directory: str = "") -> None:
         """`directory` is the one that the row already shows, such as a launcher's."""
         super().__init__(say)
+        self._state: Report | None = None  # the main agent's own, until it has been shown
         self._turn_over = False
+        self._question = ""  # an asynchronous one, which leaves the turn running
+        self._subagents: dict[str, bool] = {}  # whether each is working
+        self._reviewer, self._reviewer_turn = "user", ""
         self._approved: list[ToolCall] = []
         self._directory = directory
         self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
@@ -28,7 +36,10 @@ class CodexSession(HookSession):
 
     def hear(self, payload: Payload, call: Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
-        if event != "PermissionRequest":
+        self._follow_reviewer(payload, call)
+        # Codex's own reviewer needs no person, and would have to wait for this hook.
+        needs_person = event == "PermissionRequest" and self._reviewer != "auto_review"
+        if not needs_person:
             call.reply()
         if event == "SessionEnd":
             if is_main:
@@ -45,8 +56,10 @@ class CodexSession(HookSession):
             self._finish(payload)
         if is_main:
             self._follow_turn(payload)
+        self._follow_subagents(payload)
+        self._publish(needs_person)
 
-        if event == "PermissionRequest":
+        if needs_person:
             request = requests.approval(new_id(), payload, self._context(payload, call))
             self._open(payload, call.patience.timed(request, Prompt.HIDDEN), call)
         elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
@@ -76,18 +89,49 @@ class CodexSession(HookSession):
     def _open(self, payload: Payload, request: Request, call: Call | None) -> None:
         self._ask(Asked(request.id, request.prompt, _key(payload), [ALLOW, DENY], call), request)
 
+    def _follow_reviewer(self, payload: Payload, call: Call) -> None:
+        """We also look at a turn's first call, before its record has left the end of the transcript."""
+        event, turn = payload.hook_event_name, payload.turn_id or ""
+        is_first_call = event == "PreToolUse" and payload.agent_id is None and turn != self._reviewer_turn
+        if payload.transcript_path and (is_first_call or event == "PermissionRequest"):
+            tail = call.agent.read_tail(payload.transcript_path, transcript.TAIL)
+            if is_first_call:
+                self._reviewer, self._reviewer_turn = "user", turn
+            self._reviewer = transcript.reviewer_in(tail) or self._reviewer
+
     def _follow_turn(self, payload: Payload) -> None:
         event = payload.hook_event_name
         if event == "SessionStart" and payload.source != "compact":
-            self._say(Report(State.IDLE))
+            self._state = Report(State.IDLE)
         elif event in _TURN_ENDS:
             self._turn_over = True
-            self._say(Report(_TURN_ENDS[event], payload.last_assistant_message or ""))
-        elif event in ("UserPromptSubmit", "PreToolUse", "PermissionRequest") or (
-            event == "PostToolUse" and not self._turn_over
-        ):
-            self._turn_over = False
-            self._say(Report(State.RUNNING))
+            self._state = Report(_TURN_ENDS[event], payload.last_assistant_message or "")
+        elif event in _WORK or (event == "PostToolUse" and not self._turn_over):
+            self._turn_over, self._state = False, Report(State.RUNNING)
+        if event == "PreToolUse" and payload.tool_name == ASYNC_QUESTION_TOOL:
+            self._question = requests.question_text(payload)
+        elif event in ("UserPromptSubmit", *_TURN_ENDS):
+            self._question = ""
+
+    def _follow_subagents(self, payload: Payload) -> None:
+        event, subagent = payload.hook_event_name, payload.agent_id
+        if subagent and event in (*_WORK, "SubagentStop", "Interrupt"):
+            self._subagents[subagent] = event in _WORK
+        elif event == "PostToolUse" and payload.tool_name == "spawn_agent":
+            if spawned := _SPAWNED.search(payload.tool_response):  # its own first hook can come after Stop
+                self._subagents.setdefault(spawned[1].decode(errors="replace"), True)
+        elif event == "UserPromptSubmit":
+            self._subagents = {}  # one that fails says nothing, and one that works will be heard again
+
+    def _publish(self, needs_person: bool) -> None:
+        if any(self._subagents.values()) or self._state == Report(State.RUNNING):
+            # The board would take a row that waits for a reply to have a prompt in front of its requests.
+            is_asking = self._question and not (needs_person or self._asked)
+            self._say(Report(State.WAITING_FOR_REPLY, self._question) if is_asking else Report(State.RUNNING))
+            self._state = self._state or Report(State.IDLE)
+        elif self._state:
+            self._say(self._state)
+            self._state = None
 
     def _finish(self, payload: Payload) -> None:
         """A request has no id, so a prompt answered at the keyboard is known by its command."""

@@ -15,6 +15,7 @@ RESULTS = {
     "thread/loaded/list": {"data": ["t"]},
     "thread/read": {"thread": THREAD},
     "thread/resume": {"thread": THREAD},
+    "thread/items/list": {"data": []},
     "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
 }
 

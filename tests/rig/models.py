@@ -45,6 +45,14 @@ class CodexModel(Handler):
         prompt, answered = self.latest_prompt(body["input"])
         word, _, rest = prompt.partition(" ")
         self.server.inputs.append(prompt)
+        self.server.tools += body.get("tools", [])
+        texts = [
+            part.get("text", "")
+            for item in body["input"]
+            if item.get("role") == "user"
+            for part in item["content"]
+        ]
+        self.server.replies |= {text for text in texts if text.startswith("<send_user_message_question")}
         self.server.outputs += [item["output"] for item in body["input"][-1:] if "output" in item]
         if word == "fail" and prompt not in self.server.failed:  # a retry succeeds
             self.server.failed.add(prompt)
@@ -119,6 +127,7 @@ class ClaudeModel(Handler):
         if "count_tokens" in self.path:
             return self.reply(200, {"input_tokens": 10})
         name, argument = self.directive(request)
+        self.server.inputs.append(name)
         if name == "error":
             return self.reply(
                 400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}}
@@ -155,7 +164,7 @@ class ClaudeModel(Handler):
                 found = ("", "")
                 continue
             for block in [{"text": content}] if isinstance(content, str) else content:
-                if match := re.match(r"mock:(\w+) *(.*)", block.get("text", "")):
+                if match := re.search(r"(?:^|hook .*?\s)mock:(\w+) *(.*)", block.get("text", "")):
                     found = match.groups()
                 elif block.get("text", "").startswith("[Request interrupted"):
                     found = ("", "")
@@ -190,6 +199,7 @@ def serving(handler, listener=None):
         server.socket.close()
         server.socket, server.server_port = listener, listener.getsockname()[1]
     server.failed, server.outputs, server.inputs, server.gate = set(), [], [], threading.Event()
+    server.tools, server.replies = [], set()
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield server

@@ -15,6 +15,7 @@ RESULTS = {
     "thread/loaded/list": {"data": [NAME]},
     "thread/read": THREAD,
     "thread/resume": THREAD,
+    "thread/items/list": {"data": []},
     "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
 }
 VERDICTS = {"accept": "allow", "decline": "deny"}

@@ -1,11 +1,9 @@
 """The real Claude Code terminal, against the mock model."""
 
-import json
 from subprocess import DEVNULL
 
 import pytest
 
-from scenes.frame import STOP
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -92,33 +90,21 @@ def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad):
     until(lambda: not desk.running("relay.py"))
 
 
-def test_stop_lands_at_once_on_a_request_and_else_at_the_next_tool_call(desk, pad):
+def test_stop_lands_at_once_on_a_request(desk, pad):
     terminal = start(desk)
     terminal.submit("mock:bash touch stopped")
     pad.lit((5, 1))
     pad.stop(1)
     pad.shows(1, "cancelled")
     terminal.hides(DIALOG)
-
-    calls = [
-        ["Bash", {"command": "touch first; until [ -e go ]; do sleep 0.1; done"}],
-        ["Bash", {"command": "touch second"}],
-    ]
-    terminal.submit(f"mock:tools {json.dumps(calls)}")
-    pad.approve(1)
-    until((desk.project / "first").exists)
-    pad.press(STOP)
-    desk.row(stopping=True, state="running")
-    (desk.project / "go").touch()
-    pad.shows(1, "cancelled")
-    terminal.shows("Stopped from Cuelight")
-    assert files(desk) == ["first", "go"]
+    assert files(desk) == []
 
 
 def test_a_background_subagent_is_approved_or_handed_back(desk, pad):
     terminal = start(desk)
     terminal.submit("mock:agent mock:bash touch kid")
-    desk.row(asking="touch kid", unread=True)  # the parent's turn is over
+    desk.row(asking="touch kid")
+    terminal.shows("Done.")  # the parent's turn is over
     assert DIALOG not in terminal.screen()
     pad.approve(1)
     until(lambda: files(desk) == ["kid"])

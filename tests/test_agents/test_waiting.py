@@ -138,8 +138,8 @@ def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again
     calls = [["Bash", {"command": f"touch {name}"}] for name in ("first", "second")]
     terminal.submit(f"mock:tools {json.dumps(calls)}")
     offered(desk, "first")
-    until(lambda: len(relays(desk)) == 1)
-    (stale,) = relays(desk)
+    until(lambda: len(relays(desk)) == 2)  # the older one is the mod's, which listens for Stop
+    stale = max(relays(desk), key=psutil.Process.create_time)
     stale.suspend()  # it wakes only when the next dialog is up and a daemon is there
     kill_daemon(desk)
     if key == "1":

@@ -141,16 +141,37 @@ def test_bad_payloads_are_silent_and_touch_no_row(desk, pad):
         b'{"hook_event_name":"Novel","session_id":"bad"}',
         json.dumps(asking | {"session_id": 7}).encode(),
         json.dumps(asking | {"session_id": "x" * 300}).encode(),
-        json.dumps(asking | {"tool_input": {"command": "x" * (17 << 20)}}).encode(),
     ]
     for kind in "codex", "claude":
         for payload in payloads:
             hook = desk.spawn("sh", "-c", desk.hook_command(kind), text=False)
             assert (hook.communicate(payload), hook.returncode) == ((b"", b""), 0)
     assert [row["id"] for row in desk.rows()] == ["s1"]
-    assert "over the limit of 16 MiB" in desk.daemon_log()
     pad.approve(1)
     assert decision(waiting) == "allow"
+
+
+@pytest.mark.parametrize("kind", ["codex", "claude"])
+@pytest.mark.parametrize(
+    "arguments",
+    [b'{"command":"%s"}' % (b"x" * (17 << 20)), b"[" * 100_000 + b"]" * 100_000],
+    ids=["big", "deep"],
+)
+def test_a_request_that_cannot_be_read_waits_for_the_keyboard(desk, pad, kind, arguments):
+    desk.hook(kind, "UserPromptSubmit")
+    hook = desk.spawn("sh", "-c", desk.hook_command(kind), text=False)
+    asking = b'{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":%s,"session_id":"s1"}'
+    hook.stdin.write(asking % arguments)
+    hook.stdin.close()
+    assert desk.row(state="waiting_for_approval", asking="Too large to read: Bash")["requests"] == []
+
+
+@pytest.mark.parametrize("kind", ["codex", "claude"])
+def test_half_an_emoji_costs_one_character(desk, pad, kind):
+    hook = desk.request(kind, "echo \ud83d", cwd="/work/\udc80")
+    desk.row(asking="echo \ufffd", cwd="/work/\ufffd")
+    pad.reject(1)
+    assert decision(hook) == "deny"
 
 
 def test_a_missing_relay_does_not_deny(desk):

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from cuelight.files import write_atomically
+from scenes.frame import STOP
 from tests.rig.desk import decision
 
 
@@ -16,7 +17,8 @@ from tests.rig.desk import decision
         ("permission_prompt", "waiting_for_approval"),
         ("agent_needs_input", "waiting_for_reply"),
         ("elicitation_dialog", "waiting_for_reply"),
-        ("agent_completed", "success"),
+        ("elicitation_url_dialog", "waiting_for_reply"),
+        ("agent_completed", "running"),  # it is about another session
         ("idle_prompt", "running"),
         ("not_invented_yet", "running"),
     ],
@@ -76,3 +78,30 @@ def test_a_dialog_handed_back_behind_another_closes_with_the_last_of_them(desk, 
     assert decision(hidden) is None
     status("busy", time.time())
     pad.shows(1, "running")
+
+
+def test_with_no_status_file_the_subagents_that_stop_lists_keep_the_row_running(desk, daemon):
+    tasks = [{"id": "child", "type": "subagent"}, {"id": "server", "type": "shell"}]
+    desk.hook("claude", "Stop", background_tasks=tasks, last_assistant_message="Started.")
+    assert [row["state"] for row in desk.rows()] == ["running"]
+    desk.hook("claude", "SubagentStop", agent_id="child")
+    desk.row(unread=True, message="Started.")
+
+
+def test_with_no_mod_and_no_process_stop_lands_at_the_next_tool_call(desk, pad):
+    desk.hook("claude", "UserPromptSubmit")
+    pad.stop(1)
+    desk.row(stopping=True)
+    assert desk.hook("claude", "PreToolUse", tool_name="Read")["continue"] is False
+    pad.shows(1, "cancelled")
+
+
+def test_a_stop_that_a_dialog_holds_up_is_given_up(desk, pad):
+    desk.hook("claude", "UserPromptSubmit")
+    pad.stop(1)
+    desk.row(stopping=True)
+    desk.hook("claude", "Notification", notification_type="elicitation_dialog")
+    assert desk.decisions(1)[0]["delivered"] is False
+    desk.hook("claude", "Notification", notification_type="elicitation_response")
+    assert desk.hook("claude", "PreToolUse", tool_name="Read") is None
+    pad.lit(STOP)

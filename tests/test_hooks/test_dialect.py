@@ -104,8 +104,9 @@ def test_what_we_are_told_and_asked(schema, method):
 
 def test_what_we_answer(schema):
     answers = dialect.answers(dialect.Question("q", "Which?", options=[dialect.Option("This")]))
+    special = {dialect.UserInput: answers, dialect.Elicitation: dialect.tool_verdicts()}
     for method, shape in dialect.REQUESTS.items():
-        for reply in answers if shape is dialect.UserInput else dialect.verdicts():
+        for reply in special.get(shape, dialect.verdicts()):
             jsonschema.validate(reply, schema.reply("ServerRequest", method))
 
 

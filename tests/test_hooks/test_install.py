@@ -76,10 +76,11 @@ def test_a_symlink_its_mode_and_a_byte_order_mark_survive(desk, file):
         ("{}".encode("utf-16"), "not UTF-8"),
     ],
 )
-def test_a_file_that_does_not_parse_is_left_alone(desk, file, content, reason):
-    file.write_bytes(content)
+def test_a_file_that_does_not_parse_is_left_alone(desk, content, reason):
+    (desk.home / ".codex").mkdir()
+    (file := desk.home / ".codex/hooks.json").write_bytes(content)
     for command in "install", "uninstall":
-        done = desk.run(command, "claude")
+        done = desk.run(command, "codex")
         assert (done.returncode, done.stderr.count("\n"), file.read_bytes()) == (1, 1, content)
         assert str(file) in done.stderr and reason in done.stderr
 

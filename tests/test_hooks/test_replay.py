@@ -81,6 +81,7 @@ def replay_claude(name):
             "question_answered_by_hook",
             ["running", "waiting_for_reply", "Which colour?", "running", "success"],
         ),
+        ("background_subagents", ["running", "touch s1", WAITING, "running", "success"]),
     ],
 )
 def test_claude(name, looks):
@@ -109,6 +110,7 @@ def replay_codex(name):
         ("keyboard_refused", ["running", "touch empty.txt", WAITING, "cancelled"]),
         ("long_command", ["running", "sleep 14", "running", "success"]),
         ("two_pending", ["running", "touch first.txt", "success"]),
+        ("subagent", ["running", "touch kid.txt", "running", "success"]),
     ],
 )
 def test_codex(name, looks):

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from hooks.codex.feed import SHARED_SOCKET
+from scenes.frame import STOP
 from tests.rig.app_server import scripted_server
 from tests.rig.desk import decision
 from tests.rig.waiting import PATIENCE, until
@@ -55,11 +56,19 @@ def test_a_broken_frame_costs_only_that_connection_and_its_request_ids(desk, pad
     assert decision(other) == "allow"
 
 
-def test_a_stop_that_the_server_declines_is_logged_as_undelivered(desk, pad, server):
+def test_a_stop_that_the_server_declines_is_logged_as_undelivered_and_lights_again(desk, pad, server):
     server.failing = {"turn/interrupt", "thread/backgroundTerminals/list"}
     pad.stop(1)
     assert desk.decisions(1)[0]["delivered"] is False
     assert "no such luck" in desk.daemon_log()
+    desk.row(state="running", stopping=False)
+    pad.press(STOP)
+    assert len(desk.decisions(2)) == 2
+
+
+def test_a_servers_own_form_is_shown_and_left_to_the_keyboard(desk, pad, server):
+    server.ask(1, "mcpServer/elicitation/request", serverName="db", message="Which \ud83d?", _meta=None)
+    assert desk.row(state="waiting_for_reply", asking="db: Which \ufffd?")["requests"] == []
 
 
 def test_hooks_and_notify_add_no_second_row_or_request(desk, pad, server):

@@ -2,7 +2,7 @@ import pytest
 
 from scenes.events import Attached, Joined, Leased, Refused, Released
 from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour
-from scenes.messages import End, Retry, Stop, Withdraw
+from scenes.messages import End, Receipt, Retry, Stop, Withdraw
 from scenes.model import Prompt, State
 from scenes.touches import Unsure
 from tests.test_scenes.table import Table, agent
@@ -230,3 +230,18 @@ def test_a_quiet_desk_dims_but_never_while_something_waits():
     assert not table.light((0, 1)).dim
     table.wait(100)
     assert not table.light((0, 1)).dim
+
+
+@pytest.mark.parametrize(("control", "offer"), [(STOP, "stop"), (RETRY, "retry")])
+def test_an_order_that_was_not_delivered_can_be_given_again(control, offer):
+    table = Table("pad")
+    table.report("a", **{offer: "turn"})
+    table.tap((8, 1))
+    table.tap(control)
+    table.say("a", Receipt(table.orders[0].receipt + 1, delivered=False))
+    table.wait(1)
+    assert table.light(control).target is None
+    table.say("a", Receipt(table.orders[0].receipt, delivered=False))
+    table.tap(control)
+    assert [order.turn for order in table.orders] == ["turn", "turn"]
+    assert table.orders[0].receipt != table.orders[1].receipt

@@ -1,0 +1,68 @@
+"""`doctor`'s checks of Claude Code: the ways in which it can decline our hooks."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hooks.checks import Check, Examination
+from hooks.claude.adapter import home
+
+MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+
+_NAME = "claude hooks"
+_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --bare and --safe-mode set
+
+
+def check(examination: Examination) -> Iterator[Check]:
+    faults = _voided_files(examination.program)
+    if switch := switch_against_hooks(Path.cwd(), MANAGED, set(faults)):
+        yield Check(_NAME, "broken", f"none can run, not even a launcher's: {switch}", "remove that setting")
+    elif examination.is_installed and (fault := faults.get(home() / "settings.json")):
+        detail = f"installed, but Claude Code ignores all of {home() / 'settings.json'}: {fault}"
+        yield Check(_NAME, "broken", detail, "mend the file; `claude doctor` says more")
+
+
+def switch_against_hooks(project: Path, managed: Path, voided: set[Path]) -> str | None:
+    """Claude Code does not tell, so we read its settings. A later file overrides an earlier one."""
+    policies = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
+    shared = project / ".claude/settings.json"
+    files = [home() / "settings.json", shared, project / ".claude/settings.local.json"]
+    switches = {name: "the environment" for name in _VARIABLES if _is_on(os.environ.get(name))}
+    for path in files + policies:
+        settings = {} if path in voided else _read(path)
+        variables = settings["env"] if isinstance(settings.get("env"), dict) else {}
+        found = {name: variables[name] for name in _VARIABLES if name in variables}
+        keys = ["disableAllHooks", "allowManagedHooksOnly"] if path in policies else ["disableAllHooks"]
+        # A project's shared file may turn hooks off, but not on again.
+        found |= {key: settings[key] for key in keys if key in settings and (settings[key] or path != shared)}
+        switches |= {name: str(path) if _is_on(value) else "" for name, value in found.items()}
+    return next((f"{name} is set in {place}" for name, place in switches.items() if place), None)
+
+
+def _voided_files(program: str) -> dict[Path, str]:
+    """Each with its first fault. For a fault that costs only one entry, Claude Code says it is ignored."""
+    try:
+        done = subprocess.run([program, "doctor"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except (OSError, subprocess.SubprocessError):
+        return {}
+    faults = re.findall(
+        r"^- (/.*?\.json)(?: \u203a|:) (.*)", done.stdout.decode(errors="replace"), re.MULTILINE
+    )
+    return {Path(path): fault for path, fault in reversed(faults) if "ignored" not in fault}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(settings := json.loads(path.read_bytes()), dict):
+            return settings
+    return {}
+
+
+def _is_on(value: object) -> bool:
+    return str(value).lower() in ("1", "true", "yes", "on")

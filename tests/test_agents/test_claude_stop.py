@@ -1,0 +1,115 @@
+"""Stop on the real Claude Code: through a launcher, which has the mod, and through installed hooks alone."""
+
+import pytest
+
+from scenes.frame import STOP
+from tests.rig.agents import add_claude
+from tests.rig.waiting import until
+from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
+from tests.test_agents.test_claude_lights import tools
+from tests.test_agents.test_codex_server import files, sleeping
+
+TWO_QUESTIONS = [
+    {
+        "question": text,
+        "header": "H",
+        "multiSelect": False,
+        "options": [{"label": x, "description": x} for x in "AB"],
+    }
+    for text in ("First?", "Second?")
+]
+
+
+@pytest.fixture(autouse=True)
+def model(desk):
+    return add_claude(desk)
+
+
+@pytest.fixture(params=["launched", "installed"])
+def command(desk, request):
+    if request.param == "launched":
+        return "cuelight", "claude", *MANUAL
+    desk.run("install", "claude")
+    return "claude", *MANUAL
+
+
+def stop(desk, pad):
+    pad.stop(1)
+    pad.shows(1, "cancelled")
+    until(lambda: [entry["delivered"] for entry in desk.decisions(1) if entry["type"] == "stop"] == [True])
+
+
+def test_it_ends_the_foreground_command_and_nothing_else(desk, pad, command):
+    terminal = start(desk, *command, "--allowedTools", "Bash")
+    terminal.submit(tools(["Bash", {"command": "sleep 300", "run_in_background": True}]))
+    desk.row(unread=True)
+    terminal.submit(
+        tools(["Bash", {"command": "sleep 301 | cat; touch 'x'"}], ["Bash", {"command": "touch y"}])
+    )
+    until(lambda: sleeping(desk, 301))
+    stop(desk, pad)
+    assert not desk.running("sleep 301") and sleeping(desk, 300)
+    terminal.submit("mock:bash touch next")
+    desk.row(unread=True)
+    assert files(desk) == ["next"]
+
+
+def test_it_ends_a_foreground_subagent_and_its_command(desk, pad, command):
+    desk.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+    terminal = start(desk, *command, "--allowedTools", "Bash")
+    terminal.submit("mock:agent mock:bash sleep 301; touch x")
+    until(lambda: sleeping(desk, 301))
+    stop(desk, pad)
+    assert not desk.running("sleep 301") and files(desk) == []
+
+
+def test_it_closes_a_dialog_that_only_the_keyboard_could_answer(desk, pad, command):
+    terminal = start(desk, *command)
+    terminal.submit(tools(["AskUserQuestion", {"questions": TWO_QUESTIONS}]))
+    assert desk.row(asking="First?")["requests"] == []
+    terminal.shows("to select")
+    stop(desk, pad)
+    terminal.hides("to select")
+
+
+def test_the_mod_ends_a_streaming_reply_also_under_a_new_daemon(desk, model, pad):
+    terminal = start(desk)
+    terminal.submit("mock:slow 100")
+    until(lambda: "slow" in model.inputs)
+    desk.run("restart")
+    desk.surface("launchpad-mini-mk3")
+    stop(desk, pad)
+    assert "Done." not in terminal.screen()
+
+
+def test_the_mod_closes_a_dialog_whose_hook_has_gone(desk, pad):
+    terminal = start(desk, "cuelight", "claude", "--approval-timeout", "1", *MANUAL)
+    terminal.submit("mock:bash touch never")
+    assert desk.decisions(1)[0]["ending"] == "expired"
+    terminal.shows(DIALOG)
+    stop(desk, pad)
+    terminal.hides(DIALOG)
+    assert files(desk) == []
+
+
+def test_without_the_mod_it_is_dark_at_such_a_dialog(desk, pad):
+    desk.run("install", "claude", "--approval-timeout", "2")
+    terminal = start(desk, "claude", *MANUAL)
+    pad.select(1)
+    terminal.submit("mock:bash touch begun; sleep 301")
+    assert desk.decisions(1)[0]["ending"] == "expired"
+    pad.dark(STOP)
+    answer(terminal, "1")
+    pad.lit(STOP)
+
+
+def test_escape_is_seen_while_a_subagent_keeps_the_status_busy(desk, model, pad):
+    terminal = start(desk)
+    terminal.submit("mock:agent mock:slow 100")
+    terminal.shows("Done.")
+    terminal.submit("mock:slow 99")
+    until(lambda: model.inputs.count("slow") == 2)
+    pad.select(1)
+    pad.lit(STOP)
+    terminal.keys("Escape")
+    pad.dark(STOP)

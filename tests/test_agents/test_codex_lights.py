@@ -1,0 +1,130 @@
+"""The real Codex with subagents, its own reviewer, MCP tools, asynchronous questions and Ctrl-Z."""
+
+import json
+import sys
+
+import psutil
+import pytest
+
+from cuelight.daemon.recorder import ANSWER_PATIENCE
+from tests.rig.agents import add_codex
+from tests.rig.desk import ROOT
+from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
+from tests.test_agents.test_codex_hooks import READY
+from tests.test_agents.test_codex_server import PROMPT, files, launched
+
+HOOKS = ["--hooks", "--dangerously-bypass-hook-trust"]
+MCP = f"""
+[mcp_servers.f]
+command = "{sys.executable}"
+args = ["{ROOT}/tests/rig/mcp_server.py"]
+omit_tools_from = ["deferred", "code_mode"]
+"""
+
+
+def start(desk, *arguments):
+    terminal = Terminal(desk, "cuelight", "codex", *arguments)
+    terminal.shows(READY)
+    return terminal
+
+
+def ask_and_work(*titles):
+    questions = [{"title": title, "options": ["Red", "Green"]} for title in titles]
+    ask = f"call request_user_input_async {json.dumps({'questions': questions})}"
+    return f"calls {json.dumps([ask, 'run until [ -e go ]; do sleep 0.1; done'])}"
+
+
+@pytest.mark.parametrize("path", [[], HOOKS], ids=["server", "hooks"])
+def test_a_subagent_keeps_the_row_running_after_its_parents_turn(desk, pad, path):
+    model = add_codex(desk)
+    terminal = start(desk, *path, "-m", "mock-model")
+    terminal.submit('call multi_agent_v1.spawn_agent {"message":"gated say hello"}')
+    terminal.shows("Worked for")
+    until(lambda: "gated say hello" in model.inputs)
+    assert [(row["state"], row["unread"]) for row in desk.rows()] == [("running", False)]
+    model.gate.set()
+    desk.row(unread=True, message="Done.")
+
+
+def test_its_own_reviewer_is_not_kept_waiting(desk, pad):
+    add_codex(desk, 'approvals_reviewer = "auto_review"')
+    terminal = start(desk, *HOOKS)
+    terminal.submit("shell touch reviewed")
+    terminal.shows("Request denied")  # the mock is no good as a reviewer
+    desk.row(unread=True)
+    assert not (desk.state / "decisions.jsonl").exists()
+
+
+def test_an_mcp_tool_is_approved_and_rejected(desk, pad):
+    add_codex(desk, MCP)
+    terminal = launched(desk)
+    for name, press in ("yes", pad.approve), ("no", pad.reject):
+        terminal.submit(f'call mcp__f.touch {{"path": "{name}"}}')
+        desk.row(asking=f'mcp__f__touch {{"path": "{name}"}}', state="waiting_for_approval")
+        press(1)
+        desk.row(unread=True)
+    assert files(desk) == ["yes"]
+    assert [entry["delivered"] for entry in desk.decisions(2)] == [True, True]
+
+
+def test_asynchronous_questions_are_answered_one_by_one_also_after_a_restart(desk, pad):
+    model = add_codex(desk)
+    terminal = launched(desk, "-s", "danger-full-access")
+    terminal.submit(ask_and_work("Walls?", "Doors?"))
+    desk.row(state="waiting_for_reply", asking="Walls?")
+    pad.select(1)
+    pad.press((5, 1))
+    desk.row(asking="Doors?")
+    desk.run("restart")
+    desk.surface("launchpad-mini-mk3")
+    desk.row(asking="Doors?")
+    pad.select(1)
+    pad.press((4, 1))
+    desk.row(state="running")
+    (desk.project / "go").touch()
+    desk.row(unread=True)
+    replies = [json.loads(text.splitlines()[1])[0] for text in model.replies]
+    assert {reply["question"]: reply["answer"] for reply in replies} == {"Walls?": "Green", "Doors?": "Red"}
+
+
+def test_a_daemon_that_joins_late_finds_the_question(desk):
+    add_codex(desk)
+    terminal = Terminal(desk, "codex", "-s", "danger-full-access", ask_and_work("Walls?"))
+    until(
+        lambda: (
+            desk.running("until [ -e go ]; do sleep 0.1; done")
+            and "Green\n" in terminal.screen().replace(" ", "")
+        ),
+        patience=90,
+    )
+    desk.daemon()
+    desk.row(state="waiting_for_reply", asking="Walls?")
+    (desk.project / "go").touch()
+    desk.row(unread=True, asking="")
+
+
+def test_hooks_show_an_asynchronous_question_until_the_turn_ends(desk, pad):
+    add_codex(desk)
+    start(desk, *HOOKS, "-s", "danger-full-access").submit(ask_and_work("Walls?"))
+    desk.row(state="waiting_for_reply", message="Walls?")
+    (desk.project / "go").touch()
+    desk.row(unread=True)
+
+
+def test_approve_during_ctrl_z_is_logged_as_delivered_after_fg(desk, pad):
+    add_codex(desk)
+    terminal = Terminal(desk, "sh", "-i")
+    terminal.submit("cuelight codex")
+    terminal.shows(READY)
+    terminal.submit("shell touch made")
+    terminal.shows(PROMPT)
+    pad.lit((5, 1))
+    (launcher,) = desk.running("bin/cuelight codex")
+    terminal.insist("C-z", lambda: launcher.status() == psutil.STATUS_STOPPED)
+    pad.approve(1)
+    # Another request's deadline tells us that the usual patience has run out.
+    assert desk.run("ask", "--timeout", str(round(ANSWER_PATIENCE) + 1), "Later?").returncode == 3
+    terminal.submit("fg")
+    until(lambda: files(desk) == ["made"])
+    assert [entry["delivered"] for entry in desk.decisions(2) if entry["choice"]] == [True]
