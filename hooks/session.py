@@ -76,6 +76,9 @@ class HookSession:
     def observe(self, observed: Observed) -> None:
         pass
 
+    def look_again(self, agent: "AgentProcess") -> None:
+        """For files that its hooks have named. It is called often, for as long as the process is watched."""
+
     def audience(self, call: Call) -> Audience:
         return Audience.UNKNOWN
 

@@ -128,7 +128,9 @@ class Conversations:
 
 
 def _look_at(name: AgentId, conversation: Conversation) -> None:
-    _show(name, conversation, conversation.agent.look() if conversation.agent else None)
+    if (agent := conversation.agent) and agent.process:
+        _show(name, conversation, agent.look())
+        conversation.session.look_again(agent)
 
 
 def _show(name: AgentId, conversation: Conversation, observed: Observed | None) -> None:

@@ -1,31 +1,24 @@
 """Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
 
-import re
-
+from hooks.agent_process import AgentProcess
 from hooks.codex import requests, transcript
+from hooks.codex.activity import Activity
 from hooks.codex.arguments import read_arguments
-from hooks.codex.requests import ASYNC_QUESTION_TOOL, PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
+from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
 from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import ALLOW, DENY, Asked, Call, HookSession, Say, ToolCall, new_id
-from scenes.messages import Describe, End, Report
-from scenes.model import Prompt, Request, State
+from scenes.messages import Describe, End
+from scenes.model import Prompt, Request
 
 REMEMBERED = 64
-
-_TURN_ENDS = {"Stop": State.SUCCESS, "Interrupt": State.CANCELLED}
-_WORK = ("UserPromptSubmit", "PreToolUse", "PermissionRequest")
-_SPAWNED = re.compile(rb"agent_id\W+([\w-]+)")
 
 
 class CodexSession(HookSession):
     def __init__(self, say: Say, directory: str = "") -> None:
         """`directory` is the one that the row already shows, such as a launcher's."""
         super().__init__(say)
-        self._state: Report | None = None  # the main agent's own, until it has been shown
-        self._turn_over = False
-        self._question = ""  # an asynchronous one, which leaves the turn running
-        self._subagents: dict[str, bool] = {}  # whether each is working
+        self._activity = Activity()
         self._reviewer, self._reviewer_turn = "user", ""
         self._approved: list[ToolCall] = []
         self._directory = directory
@@ -48,15 +41,11 @@ class CodexSession(HookSession):
         self._follow_directories(payload)
         self._say(Describe(cwd=self._directory if is_main else ""))
 
-        if event in ("UserPromptSubmit", "SubagentStop", *_TURN_ENDS):
-            self._withdraw(lambda asked: asked.tool_call.agent_id == payload.agent_id)
-            self._approved = [key for key in self._approved if key.agent_id != payload.agent_id]
-            self._patches = [each for each in self._patches if each[0].agent_id != payload.agent_id]
+        if event in ("UserPromptSubmit", "Stop", "SubagentStop", "Interrupt"):
+            self._forget_calls_of(payload.agent_id)
         elif event == "PostToolUse":
             self._finish(payload)
-        if is_main:
-            self._follow_turn(payload)
-        self._follow_subagents(payload)
+        self._activity.hear(payload)
         self._publish(needs_person)
 
         if needs_person:
@@ -64,6 +53,12 @@ class CodexSession(HookSession):
             self._open(payload, call.patience.timed(request, Prompt.HIDDEN), call)
         elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
             self._open(payload, requests.question(new_id(), payload), None)
+
+    def look_again(self, agent: AgentProcess) -> None:
+        if ended := self._activity.read_transcripts(agent.read_tail):
+            for agent_id in ended:
+                self._forget_calls_of(agent_id)
+            self._publish()
 
     def _follow_directories(self, payload: Payload) -> None:
         """An event about a tool call in a turn has that call's directory. Any other has the agent's own.
@@ -99,39 +94,14 @@ class CodexSession(HookSession):
                 self._reviewer, self._reviewer_turn = "user", turn
             self._reviewer = transcript.reviewer_in(tail) or self._reviewer
 
-    def _follow_turn(self, payload: Payload) -> None:
-        event = payload.hook_event_name
-        if event == "SessionStart" and payload.source != "compact":
-            self._state = Report(State.IDLE)
-        elif event in _TURN_ENDS:
-            self._turn_over = True
-            self._state = Report(_TURN_ENDS[event], payload.last_assistant_message or "")
-        elif event in _WORK or (event == "PostToolUse" and not self._turn_over):
-            self._turn_over, self._state = False, Report(State.RUNNING)
-        if event == "PreToolUse" and payload.tool_name == ASYNC_QUESTION_TOOL:
-            self._question = requests.question_text(payload)
-        elif event in ("UserPromptSubmit", *_TURN_ENDS):
-            self._question = ""
+    def _forget_calls_of(self, agent_id: str | None) -> None:
+        self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
+        self._approved = [key for key in self._approved if key.agent_id != agent_id]
+        self._patches = [each for each in self._patches if each[0].agent_id != agent_id]
 
-    def _follow_subagents(self, payload: Payload) -> None:
-        event, subagent = payload.hook_event_name, payload.agent_id
-        if subagent and event in (*_WORK, "SubagentStop", "Interrupt"):
-            self._subagents[subagent] = event in _WORK
-        elif event == "PostToolUse" and payload.tool_name == "spawn_agent":
-            if spawned := _SPAWNED.search(payload.tool_response):  # its own first hook can come after Stop
-                self._subagents.setdefault(spawned[1].decode(errors="replace"), True)
-        elif event == "UserPromptSubmit":
-            self._subagents = {}  # one that fails says nothing, and one that works will be heard again
-
-    def _publish(self, needs_person: bool) -> None:
-        if any(self._subagents.values()) or self._state == Report(State.RUNNING):
-            # The board would take a row that waits for a reply to have a prompt in front of its requests.
-            is_asking = self._question and not (needs_person or self._asked)
-            self._say(Report(State.WAITING_FOR_REPLY, self._question) if is_asking else Report(State.RUNNING))
-            self._state = self._state or Report(State.IDLE)
-        elif self._state:
-            self._say(self._state)
-            self._state = None
+    def _publish(self, needs_person: bool = False) -> None:
+        if report := self._activity.report(has_requests=needs_person or bool(self._asked)):
+            self._say(report)
 
     def _finish(self, payload: Payload) -> None:
         """A request has no id, so a prompt answered at the keyboard is known by its command."""

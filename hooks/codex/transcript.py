@@ -1,6 +1,6 @@
-"""The end of Codex's transcript, where hooks can see a command's extra permissions, and who reviews it.
+"""The end of Codex's transcript: a command's extra permissions, who reviews it, and how a turn ended.
 
-It is no documented interface, so anything unexpected reads as no calls at all.
+It is no documented interface, so anything unexpected reads as no record at all.
 """
 
 import re
@@ -10,6 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from hooks.valid_text import with_valid_text
+from scenes.messages import Report
+from scenes.model import State
 
 TAIL = 128 << 10  # bytes; this is read on the daemon's loop
 
@@ -26,6 +28,42 @@ class ModelCall(Struct, frozen=True):
 
 class _Line(Struct):
     payload: ModelCall
+
+
+class _Failure(Struct):
+    message: str = ""
+
+
+class _TurnRecord(Struct):
+    turn_id: str
+    last_agent_message: str | None = None
+    error: _Failure | None = None
+
+
+class _TurnLine(Struct):
+    payload: _TurnRecord
+
+
+def has_start(tail: bytes, turn_id: str) -> bool:
+    return _last_record(tail, b"task_started", turn_id) is not None
+
+
+def result_in(tail: bytes, turn_id: str) -> Report | None:
+    if record := _last_record(tail, b"task_complete", turn_id):
+        if record.error:
+            return Report(State.ERROR, record.error.message)
+        return Report(State.SUCCESS, record.last_agent_message or "")
+    return Report(State.CANCELLED) if _last_record(tail, b"turn_aborted", turn_id) else None
+
+
+def _last_record(tail: bytes, kind: bytes, turn_id: str) -> _TurnRecord | None:
+    before, found, after = tail.rpartition(b'"payload":{"type":"%s"' % kind)
+    if found:
+        line = before.rpartition(b"\n")[2] + found + after.partition(b"\n")[0]
+        with suppress(msgspec.DecodeError, RecursionError):  # it may be half written
+            record = msgspec.json.decode(with_valid_text(line), type=_TurnLine).payload
+            return record if record.turn_id == turn_id else None
+    return None
 
 
 def reviewer_in(tail: bytes) -> str | None:

@@ -38,12 +38,40 @@ def ask_and_work(*titles):
 @pytest.mark.parametrize("path", [[], HOOKS], ids=["server", "hooks"])
 def test_a_subagent_keeps_the_row_running_after_its_parents_turn(desk, pad, path):
     model = add_codex(desk)
-    terminal = start(desk, *path, "-m", "mock-model")
+    terminal = (start if path else launched)(desk, *path, "-m", "mock-model")
     terminal.submit('call multi_agent_v1.spawn_agent {"message":"gated say hello"}')
     terminal.shows("Worked for")
     until(lambda: "gated say hello" in model.inputs)
     assert [(row["state"], row["unread"]) for row in desk.rows()] == [("running", False)]
     model.gate.set()
+    desk.row(unread=True, message="Done.")
+
+
+def test_hooks_show_running_while_another_stop_hook_continues_the_turn(desk, pad):
+    model = add_codex(desk)
+    block = """echo '{"decision": "block", "reason": "Go on."}'"""
+    desk.script(
+        "again", f"[ -e blocked ] && exit; until [ -e go ]; do sleep 0.1; done; touch blocked; {block}"
+    )
+    theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "again"}]}]}}
+    (desk.home / ".codex/hooks.json").write_text(json.dumps(theirs))
+    model.gate.set()
+    start(desk, *HOOKS).submit("gated say hello")
+    until(lambda: desk.running("bin/again"))
+    model.gate.clear()
+    (desk.project / "go").touch()
+    until(lambda: model.inputs.count("gated say hello") == 2)
+    assert [(row["state"], row["unread"]) for row in desk.rows()] == [("running", False)]
+    model.gate.set()
+    desk.row(unread=True, message="Hello from the mock.")
+
+
+def test_hooks_see_an_api_error_also_a_subagents(desk, pad):
+    add_codex(desk)
+    terminal = start(desk, *HOOKS, "-m", "mock-model")
+    terminal.submit("fail")
+    assert "mock failure" in desk.row(state="error")["message"]
+    terminal.submit('call multi_agent_v1.spawn_agent {"message":"fail too"}')
     desk.row(unread=True, message="Done.")
 
 
