@@ -113,7 +113,10 @@ class Adapter(ABC):
         """`row` is the one that the conversation has already, from a launcher or an earlier daemon."""
 
     def shared_feed(self) -> ServerFeed | None:
-        """For an agent with a server that the daemon can follow with no launcher and no hooks."""
+        """For an agent with a server that the daemon can follow with no launcher and no hooks.
+
+        Its switch in the settings and its state in the status are both named `shared_KIND`.
+        """
         return None
 
     # Checking

@@ -15,6 +15,7 @@ import psutil
 
 from hooks.feed import Observed
 from hooks.origin import Origin, Role
+from hooks.payload import Payload
 from hooks.processes import ancestors, is_alive, is_named
 from hooks.relay_context import RelayContext
 from scenes.model import MAX_AGENTS
@@ -24,7 +25,13 @@ class RunningCommand(NamedTuple):
     """One that the agent runs in a shell."""
 
     text: str
-    since: float  # seconds since the epoch
+    since: float | None  # seconds since the epoch, if we know
+
+
+class Commands(NamedTuple):
+    foreground: list[RunningCommand]  # the turn is waiting for these
+    background: list[RunningCommand]
+    background_tasks: frozenset[str]  # the agent's ids of others that run on
 
 
 @dataclass(frozen=True)
@@ -62,8 +69,12 @@ class AgentProcess:
         """For an agent with a file feed."""
         return None
 
-    def end_commands(self, commands: list[RunningCommand]) -> None:
-        """For an agent that cannot be told to. It returns at once."""
+    def end_commands(self, commands: Commands) -> None:
+        """Ends those in the foreground, for an agent that cannot be told to. It returns at once."""
+
+    def unfinished_calls(self, session_id: str) -> list[Payload]:
+        """For an agent that records them, where a new daemon has missed their hooks."""
+        return []
 
     def read_tail(self, path: str, size: int) -> bytes:
         """The end of a file that the agent has named, or nothing."""

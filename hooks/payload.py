@@ -35,6 +35,7 @@ class Payload(Struct):
     cwd: FilePath | None = None
     transcript_path: FilePath | None = None
     turn_id: Id | None = None
+    prompt_id: Id | None = None
     permission_mode: Id | None = None
     prompt: Any = None
     agent_id: Id | None = None  # set for a subagent

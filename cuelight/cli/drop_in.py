@@ -1,6 +1,9 @@
 """Where a launcher's own options end, so that it can stand in for its agent under an alias."""
 
+import re
 from collections.abc import Collection
+
+_OPTION = re.compile(r"--?[\w-]+(=.*)?", re.DOTALL)
 
 
 def split(
@@ -17,7 +20,7 @@ def split(
     while rest:
         if rest[0] == "--":
             # In `mcp add name -- program` it is the agent's. In `resume -- --last` it is ours.
-            is_ours = not theirs or not rest[1:] or rest[1].startswith("-")
+            is_ours = not theirs or not rest[1:] or _OPTION.fullmatch(rest[1])
             return ours, theirs + (rest[1:] if is_ours else rest)
         if rest[0] in with_value:
             ours += rest[:2]

@@ -21,8 +21,10 @@ class OpenTurn:
 
     id: str
     started: float
+    prompt_id: str | None = None  # None if we have missed its start
     result: Report | None = None  # from its Stop hook, while other Stop hooks may still continue it
     stop_receipt: int | None = None  # of a Stop that has yet to land
+    commands_were_ended: bool = False  # for that Stop
     listener: Call | None = None  # the mod's, which ends the turn when it gets a reply
     mod_id: str | None = None  # what the mod calls this turn
 
@@ -51,13 +53,23 @@ class Activity:
         elif event == "StopFailure":
             self.end_turn(Report(State.ERROR, said or str(payload.error or "")))
         elif event == "UserPromptSubmit":
-            self.end_turn(Report(State.IDLE))
-            self.turn = OpenTurn(new_id(), now)
+            if not self._is_queued(payload):
+                self.end_turn(Report(State.IDLE))
+                self.turn = OpenTurn(new_id(), now, payload.prompt_id)
+        elif event == "TurnListener" and self._is_busy():  # a queued prompt starts its turn with no hook
+            self.turn = self.turn or OpenTurn(new_id(), now)
         elif event in ("PreToolUse", "PermissionRequest"):
             self.turn = self.turn or OpenTurn(new_id(), now)
             self.turn.result = None
         elif event.startswith("PostTool") and self._result is None:
             self.turn = self.turn or OpenTurn(new_id(), now)
+
+    def _is_queued(self, prompt: Payload) -> bool:
+        """A prompt that is typed during a turn fires its hook at once, under the id of that turn's prompt."""
+        turn = self.turn
+        if turn and turn.prompt_id:
+            return turn.prompt_id == prompt.prompt_id
+        return bool(turn and self.status and self._is_busy() and self.status.since <= turn.started)
 
     def observe(self, status: Status | None) -> None:
         """None stands for a status that we do not understand."""
@@ -77,7 +89,7 @@ class Activity:
         turn, self.turn, self._result = self.turn, None, result
         self._on_end(turn, result.state)
 
-    def report(self) -> Report | None:
+    def take_report(self) -> Report | None:
         """None until we know anything. A success is given once, and is idle from then on."""
         if self.turn or (self._is_busy() if self.status else self._subagents):
             return Report(State.RUNNING)

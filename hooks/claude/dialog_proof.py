@@ -18,17 +18,16 @@ def opened_with(hook_started: float, waiting_since: float) -> bool:
 class DialogProof:
     """The status file says since when dialogs have been open, but not how many or which.
 
-    So each hook also writes its pid to a mark that its Claude Code's other hooks share. A hook that finds
-    its own pid there knows that no other dialog has joined its own.
+    So each hook also adds its pid and its start to a mark that its Claude Code's other hooks share. From
+    that a hook can tell whether another dialog may have been open together with its own.
     """
 
     def __init__(self, started: float, mark: str) -> None:
         folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
         self._status_file = os.path.join(folder, "sessions", f"{os.environ.get('CLAUDE_PID')}.json")
         self._started, self._mark = started, mark
-        self._remove_mark()
-        with suppress(OSError), open(mark, "x") as file:
-            file.write(str(os.getpid()))
+        with suppress(OSError), open(mark, "a") as file:
+            file.write(f"{os.getpid()} {started}\n")
 
     def is_up(self) -> bool:
         """Claude Code has shown a dialog without a break since this hook began."""
@@ -38,16 +37,24 @@ class DialogProof:
     def is_alone(self) -> bool:
         """The dialog that is up can only be ours."""
         status, since = self._status()
-        return status == "waiting" and opened_with(self._started, since) and self._has_mark()
+        earlier = [started for pid, started in self._hooks() if pid != os.getpid()]
+        has_company = any(started >= since - DIALOG_LAG for started in earlier)
+        return (
+            status == "waiting"
+            and opened_with(self._started, since)
+            and self._is_latest()
+            and not has_company
+        )
 
-    def is_coming(self, waited: float) -> bool:
-        """The status can be a moment behind the hook."""
+    def must_linger(self, waited: float) -> bool:
+        """The status can be a moment behind the hook. And a hook that starts beside ours needs the mark."""
         status, since = self._status()
-        return waited < DIALOG_LAG and status == "busy" and since <= self._started and self._has_mark()
+        is_coming = status == "busy" and since <= self._started and self._is_latest()
+        return (is_coming and waited < DIALOG_LAG) or (self.is_up() and waited < 2 * DIALOG_LAG)
 
     def leave(self, decided: bool, may_be_withheld: bool) -> None:
         """With no decision our dialog stays, or opens only now, so no other hook is alone any longer."""
-        if self._has_mark() or (not decided and (may_be_withheld or self.is_up())):
+        if self._is_latest() or (not decided and (may_be_withheld or self.is_up())):
             self._remove_mark()
 
     def _status(self) -> tuple[str, float]:
@@ -56,10 +63,13 @@ class DialogProof:
             return fields["status"], fields["statusUpdatedAt"] / 1000
         return "", 0.0
 
-    def _has_mark(self) -> bool:
-        with suppress(OSError), open(self._mark, "rb") as file:
-            return file.read(32) == b"%d" % os.getpid()
-        return False
+    def _is_latest(self) -> bool:
+        return [pid for pid, _ in self._hooks()[-1:]] == [os.getpid()]
+
+    def _hooks(self) -> list[tuple[int, float]]:
+        with suppress(OSError, ValueError), open(self._mark) as file:
+            return [(int(pid), float(started)) for pid, started in map(str.split, file)]
+        return []
 
     def _remove_mark(self) -> None:
         with suppress(OSError):

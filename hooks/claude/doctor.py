@@ -32,7 +32,9 @@ def switch_against_hooks(project: Path, managed: Path, voided: set[Path]) -> str
     """Claude Code does not tell, so we read its settings. A later file overrides an earlier one."""
     policies = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
     shared = project / ".claude/settings.json"
-    files = [home() / "settings.json", shared, project / ".claude/settings.local.json"]
+    repository = next((each for each in (project, *project.parents) if (each / ".git").exists()), project)
+    local = [folder / ".claude/settings.local.json" for folder in (project, repository)]
+    files = [home() / "settings.json", shared, *local]
     switches = {name: "the environment" for name in _VARIABLES if _is_on(os.environ.get(name))}
     for path in files + policies:
         settings = {} if path in voided else _read(path)
@@ -59,7 +61,8 @@ def _voided_files(program: str) -> dict[Path, str]:
 
 def _read(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, RecursionError):
-        if isinstance(settings := json.loads(path.read_bytes()), dict):
+        content = path.read_bytes()  # Claude Code reads past bytes that are not text
+        if isinstance(settings := json.loads(content.decode(json.detect_encoding(content), "replace")), dict):
             return settings
     return {}
 

@@ -48,7 +48,8 @@ export function register(on) {
   on("ui.render", { component: "Ask" }, ($, event, next) => {
     if (event.props.tool_use_id !== frontDialog) {
       frontDialog = event.props.tool_use_id
-      tell($, "DialogInFront", { tool_use_id: frontDialog, order: ++order }).catch(ignore)
+      order = Math.max(order + 1, Date.now()) // so that it goes on rising after a reload
+      tell($, "DialogInFront", { tool_use_id: frontDialog, order }).catch(ignore)
     }
     return next(event)
   })

@@ -1,5 +1,6 @@
 """The Claude Code process behind a hook."""
 
+import glob
 import os
 from itertools import takewhile
 from pathlib import Path
@@ -7,11 +8,13 @@ from threading import Thread
 
 import psutil
 
-from hooks.agent_process import AgentProcess, RunningCommand
+from hooks.agent_process import AgentProcess, Commands
+from hooks.claude import transcript
 from hooks.claude.feed import read_role, read_status
 from hooks.claude.shells import end_shells
 from hooks.feed import Observed
 from hooks.origin import Origin, Role
+from hooks.payload import Payload
 from hooks.processes import ancestors
 from hooks.relay_context import RelayContext
 
@@ -23,9 +26,21 @@ class ClaudeProcess(AgentProcess):
     def look(self) -> Observed | None:
         return read_status(self.folder, self.process.pid) if self.process and self.folder else None
 
-    def end_commands(self, commands: list[RunningCommand]) -> None:
-        if self.process and commands:
+    def end_commands(self, commands: Commands) -> None:
+        if self.process and commands.foreground:
             Thread(target=end_shells, args=(self.process, commands), daemon=True).start()
+
+    def unfinished_calls(self, session_id: str) -> list[Payload]:
+        paths = (
+            self.folder.glob(f"projects/*/{glob.escape(os.path.basename(session_id))}.jsonl")
+            if self.folder
+            else ()
+        )
+        return [
+            call
+            for path in paths
+            for call in transcript.unfinished_calls(self.read_tail(str(path), transcript.TAIL))
+        ]
 
 
 def find_claude(pid: int | None, context: RelayContext, relay: psutil.Process | None) -> ClaudeProcess:

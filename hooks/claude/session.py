@@ -3,11 +3,11 @@
 Its dialog stays up while a hook blocks, and a hook lives on after a keyboard Yes. So most of the work
 here is learning that a request has been settled elsewhere.
 
-Parallel calls open their dialogs in an order that no hook reveals. The mod names the one in front, and
-each is offered when its turn comes. Without the mod they are all left to the keyboard.
+Parallel calls open their dialogs in an order that no hook reveals. The mod names the approval in front, the
+status says when it is a question, and each is offered when its turn comes.
+Without the mod they are all left to the keyboard.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -18,6 +18,7 @@ from hooks.claude import modes, stopping
 from hooks.claude.activity import Activity, OpenTurn
 from hooks.claude.audience import audience
 from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
+from hooks.claude.dialogs import Dialog
 from hooks.claude.open_calls import OpenCalls
 from hooks.claude.requests import QUESTION_TOOL, decisions_for, request_for
 from hooks.claude.status import Status, status_in
@@ -27,7 +28,7 @@ from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id
 from scenes.messages import Ask, Describe, End, Order, Receipt, Report, Stop, Withdraw
-from scenes.model import MAX_REQUESTS, Prompt, Request, State
+from scenes.model import MAX_REQUESTS, Prompt, State
 
 BACKGROUND_WAIT = 15.0  # a background subagent's dialog is withheld for as long as its hook blocks
 RACE = 0.25  # hooks that start this close together may be out of order
@@ -38,18 +39,6 @@ _NOTIFIED_WAITS = {
     "elicitation_dialog": State.WAITING_FOR_REPLY,
     "elicitation_url_dialog": State.WAITING_FOR_REPLY,
 }
-
-
-@dataclass(eq=False)
-class Dialog(Asked):
-    started: float
-    tool_use_id: str | None
-    waiting_since: float | None = None  # of the status that was seen while it was on screen
-    queued: Request | None = None  # its request, until the mod says that it has come to the front
-
-    @property
-    def on_screen(self) -> bool:
-        return self.prompt is Prompt.SHOWN or self.call is None
 
 
 class ClaudeSession(HookSession):
@@ -64,7 +53,7 @@ class ClaudeSession(HookSession):
         self._front: str | None = None  # the call whose dialog the mod has named last
         self._front_order = 0
         self._unknown_dialog: Report | None = None  # one that no hook stands for
-        self._explained_until = 0.0
+        self._explained_until = 0.0  # a wait that began before this is for a dialog that we know
         self._published = Report(assumed) if assumed else None
         self._project = self._directory = ""
         self._chosen_mode = modes.MANUAL
@@ -86,6 +75,7 @@ class ClaudeSession(HookSession):
             self._follow_mode(payload, call)
         if self._stopping and self._calls.is_in_foreground(payload.agent_id) and event in stopping.REPLIES:
             self._land_stop(call, stopping.REPLIES[event], ends_turn=is_main)
+            self._stopping = not (is_main and event == "PostToolBatch")  # no more of that batch can ask
             return
         if event not in ("PermissionRequest", "TurnListener"):
             call.reply()
@@ -102,8 +92,11 @@ class ClaudeSession(HookSession):
             self._notified(payload)
         elif event == "PermissionRequest":
             self._open_dialog(payload, call)
-        self._abort_if_due()
+        self._pursue_stop()
         self._publish()
+
+    def look_again(self, agent: AgentProcess) -> None:
+        self._agent = agent  # a new daemon may have heard no hook yet
 
     def observe(self, observed: Observed) -> None:
         status, before = status_in(observed), self._status
@@ -118,7 +111,7 @@ class ClaudeSession(HookSession):
             return
         super().obey(order)
         for dialog in self._dialogs():  # handed back behind another dialog, it leaves the status as it is
-            if dialog.prompt is Prompt.HIDDEN and dialog.on_screen and self._status:
+            if dialog.prompt is Prompt.HIDDEN and dialog.is_open and self._status:
                 behind = self._status.since if self._status.is_waiting else None
                 dialog.waiting_since = dialog.waiting_since or behind
         if self._activity.turn:  # Stop may have depended on that hook
@@ -148,12 +141,12 @@ class ClaudeSession(HookSession):
         event, turn = payload.hook_event_name, self._activity.turn
         if event == "TurnListener":
             self._has_mod = True
+            self._stopping = self._stopping and bool(turn and turn.stop_receipt)  # it was for the last turn
             self._keep_listener(call, payload.turn_id)
         elif event == "TurnAborted" and turn and turn.mod_id == payload.turn_id:
             self._activity.end_turn(Report(State.CANCELLED))  # subagents can keep the status busy
         elif event == "DialogInFront" and payload.order > self._front_order:
-            if self._front:  # it has made way, so it has been answered
-                self._withdraw(lambda asked: isinstance(asked, Dialog) and asked.tool_use_id == self._front)
+            self._withdraw_front()
             self._has_mod, self._front, self._front_order = True, payload.tool_use_id, payload.order
             self._offer_front()
 
@@ -163,9 +156,10 @@ class ClaudeSession(HookSession):
             self._give_up_stop(turn)  # or it would land after a later Yes
             self._stopping, turn = False, None
         if any(dialog.queued for dialog in self._dialogs()):
-            report: Report | None = Report(State.WAITING_FOR_APPROVAL)
+            awaited = self._status.awaited if self._status else None
+            report: Report | None = Report(awaited or State.WAITING_FOR_APPROVAL)
         else:
-            report = self._unknown_dialog or self._activity.report()
+            report = self._unknown_dialog or self._activity.take_report()
         if report is None and self._published:
             report = Report(State.IDLE)
         if report and (report := replace(report, stop=turn and turn.id)) != self._published:
@@ -188,21 +182,16 @@ class ClaudeSession(HookSession):
         if turn is None or turn.id != order.turn:
             self._say(Receipt(order.receipt, delivered=False))
             return
-        self._stopping, turn.stop_receipt = True, order.receipt
+        self._stopping, turn.stop_receipt, turn.commands_were_ended = True, order.receipt, False
         if (dialog := self._interruptible()) and (call := dialog.call):
             dialog.call = None
             self._land_stop(call, stopping.INTERRUPT)
             return
-        # Two processes of one command look alike, and a background subagent's must be spared.
-        spared = {command.text for command in self._calls.commands(in_foreground=False)}
-        if self._agent:
-            running = self._calls.commands(in_foreground=True)
-            self._agent.end_commands([command for command in running if command.text not in spared])
-        self._abort_if_due()
+        self._pursue_stop()
 
     def _can_stop(self, turn: OpenTurn) -> bool:
         """No hook runs while a dialog is open, so then Stop needs that dialog's own hook, or the mod."""
-        is_held_up = self._unknown_dialog or any(dialog.on_screen for dialog in self._dialogs())
+        is_held_up = self._unknown_dialog or any(dialog.is_open for dialog in self._dialogs())
         return bool(not is_held_up or turn.listener or self._interruptible())
 
     def _interruptible(self) -> Dialog | None:
@@ -217,12 +206,18 @@ class ClaudeSession(HookSession):
         turn.listener, turn.mod_id = call, mod_id
         call.on_gone = lambda: setattr(turn, "listener", None)
 
-    def _abort_if_due(self) -> None:
+    def _pursue_stop(self) -> None:
         turn = self._activity.turn
-        if not (self._stopping and turn and (listener := turn.listener)):
+        if not (self._stopping and turn and self._agent):
             return
+        if not turn.commands_were_ended:
+            turn.commands_were_ended = True
+            if turn.prompt_id is None and self._status:
+                for missed in self._agent.unfinished_calls(self._status.session_id):
+                    self._calls.hear(missed, None)
+            self._agent.end_commands(self._calls.commands())
         is_at_a_dialog = self._status and self._status.is_waiting
-        if is_at_a_dialog or not self._calls.commands(in_foreground=True):
+        if (listener := turn.listener) and (is_at_a_dialog or not self._calls.commands().foreground):
             turn.listener = None
             self._land_stop(listener, stopping.ABORT)
 
@@ -249,7 +244,7 @@ class ClaudeSession(HookSession):
         self._calls.hear(payload, now)
         if event in ("PostToolUse", "PostToolUseFailure"):
             tool_call = ToolCall.of(payload, payload.tool_input)
-            finished = [each for each in self._dialogs() if _is_for(each, payload.tool_use_id, tool_call)]
+            finished = [each for each in self._dialogs() if each.is_for(payload.tool_use_id, tool_call)]
             self._withdraw(lambda asked: asked in finished[:1])
         elif event in ("PostToolBatch", "Stop") or (event == "SubagentStop" and payload.agent_id):
             self._forget_calls_of(payload.agent_id)
@@ -262,15 +257,15 @@ class ClaudeSession(HookSession):
         self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _follow_dialogs(self, status: Status, has_changed: bool) -> None:
-        dialogs = [dialog for dialog in self._dialogs() if dialog.on_screen]
-        closed = [dialog for dialog in dialogs if _has_closed(dialog, status)]
+        dialogs = [dialog for dialog in self._dialogs() if dialog.is_open]
+        closed = [dialog for dialog in dialogs if dialog.has_closed(status)]
         self._withdraw(lambda asked: asked in closed)
         if not status.is_waiting:
             self._unknown_dialog = None if has_changed else self._unknown_dialog
             return
+        self._offer_front()
         for dialog in dialogs:
-            if dialog.waiting_since is None and status.since > dialog.started - DIALOG_LAG:
-                dialog.waiting_since = status.since
+            dialog.note(status)
         if len(closed) < len(dialogs):
             self._explained_until = max(self._explained_until, status.since)
         elif status.awaited and status.since > self._explained_until:
@@ -278,7 +273,7 @@ class ClaudeSession(HookSession):
 
     def _notified(self, payload: Payload) -> None:
         kind = payload.notification_type or ""
-        if kind in _NOTIFIED_WAITS and not any(dialog.on_screen for dialog in self._dialogs()):
+        if kind in _NOTIFIED_WAITS and not any(dialog.is_open for dialog in self._dialogs()):
             self._unknown_dialog = Report(_NOTIFIED_WAITS[kind], payload.message or "")
         elif kind in ("elicitation_response", "elicitation_complete"):
             self._unknown_dialog = None
@@ -295,11 +290,7 @@ class ClaudeSession(HookSession):
         rivals = [
             dialog
             for dialog in self._dialogs()
-            if shown
-            and call_id
-            and not is_queued
-            and dialog.on_screen
-            and abs(dialog.started - started) < RACE
+            if shown and call_id and not is_queued and dialog.is_open and abs(dialog.started - started) < RACE
         ]
         for rival in rivals:
             self._say(Withdraw(rival.id, to_keyboard=True))
@@ -309,7 +300,10 @@ class ClaudeSession(HookSession):
 
         context = ClaudeContext(self._project, self._directory, self._chosen_mode)
         request = request_for(new_id(), payload, context)
-        request = replace(request, keyboard_only=request.keyboard_only or behind_unknown or bool(rivals))
+        # With no id the mod cannot name it, so nothing says where it is among the others.
+        is_nameless = shown and not call_id and self._calls.may_ask_beside(None)
+        if behind_unknown or rivals or is_nameless:
+            request = replace(request, keyboard_only=True)
         if shown:
             request = call.patience.timed(request, Prompt.SHOWN)
         else:
@@ -324,17 +318,36 @@ class ClaudeSession(HookSession):
             self._ask(dialog, request)
 
     def _waits_for_mod(self, payload: Payload, call_id: str | None) -> bool:
-        """The mod sees only plain approvals, and a dialog that is alone need not wait for it."""
-        if not (self._has_mod and call_id) or payload.tool_name in (QUESTION_TOOL, PLAN_TOOL):
+        """A dialog that is alone need not wait. Nothing names a plan, or tells one question from another."""
+        others = [dialog for dialog in self._dialogs() if dialog.is_open]
+        if not (self._has_mod and call_id) or payload.tool_name == PLAN_TOOL:
             return False
-        has_company = self._calls.may_ask_beside(call_id) or any(each.on_screen for each in self._dialogs())
-        return has_company and len(self._asked) < MAX_REQUESTS
+        if payload.tool_name == QUESTION_TOOL and (
+            not self._status or any(each.is_question for each in others)
+        ):
+            return False
+        return bool(others or self._calls.may_ask_beside(call_id)) and len(self._asked) < MAX_REQUESTS
 
     def _offer_front(self) -> None:
+        questions = [dialog for dialog in self._dialogs() if dialog.is_open and dialog.is_question]
+        is_at_a_question = (
+            len(questions) == 1 and self._status and self._status.awaited is State.WAITING_FOR_REPLY
+        )
         for dialog in self._dialogs():
-            if (request := dialog.queued) and dialog.tool_use_id == self._front:
+            if not (request := dialog.queued):
+                continue
+            if dialog.is_question and is_at_a_question:
+                self._withdraw_front()
+                dialog.queued = None
+                self._say(Ask(request))
+            elif dialog.tool_use_id == self._front:
                 dialog.queued = None
                 self._say(Ask(replace(request, rank=-self._front_order)))
+
+    def _withdraw_front(self) -> None:
+        """It has made way for another, so it has been answered."""
+        if front := self._front:
+            self._withdraw(lambda asked: isinstance(asked, Dialog) and asked.tool_use_id == front)
 
     def _could_still_be_up(self, call: Call) -> bool:
         """The relay has looked, but its message may have waited for us since."""
@@ -366,13 +379,3 @@ def _opens_a_job(payload: Payload, call: Call) -> bool:
     """A job's id is the start of its first session's id."""
     job = call.agent.origin.job
     return bool(job) and payload.session_id.startswith(job) and payload.hook_event_name == "SessionStart"
-
-
-def _has_closed(dialog: Dialog, status: Status) -> bool:
-    if dialog.waiting_since is not None:
-        return status.since > dialog.waiting_since
-    return dialog.prompt is Prompt.SHOWN and not status.is_waiting and status.since > dialog.started
-
-
-def _is_for(dialog: Dialog, call_id: str | None, tool_call: ToolCall) -> bool:
-    return dialog.tool_use_id == call_id if dialog.tool_use_id else dialog.tool_call == tool_call

@@ -77,7 +77,7 @@ def _call_again(relay: "Relay", proof: DialogProof, claude: int) -> bool:
             with suppress(OSError):
                 relay.call(waited=str(max(0, int(waited))))
                 return True
-        elif not proof.is_coming(waited):
+        elif not proof.must_linger(waited):
             break
         time.sleep(POLL)
     return False

@@ -32,6 +32,7 @@ class Activity:
         self._question = ""  # an asynchronous one, which leaves the turn running
         self._subagents: dict[str, bool] = {}  # whether each is working
         self._turns: dict[str | None, _OpenTurn] = {}  # by subagent; None is the main agent
+        self._last_turn: _OpenTurn | None = None  # of the main agent
 
     def hear(self, payload: Payload) -> None:
         event, agent_id = payload.hook_event_name, payload.agent_id
@@ -56,20 +57,26 @@ class Activity:
                 self._subagents.setdefault(spawned[1].decode(errors="replace"), True)
 
     def read_transcripts(self, read_tail: Callable[[str, int], bytes]) -> list[str | None]:
-        """Returns the agents whose turns have ended."""
-        ended = []
+        """Returns the agents whose turns have begun or ended."""
+        changed: list[str | None] = []
+        last = None if None in self._turns else self._last_turn
+        started = transcript.last_start(read_tail(last.transcript, transcript.TAIL)) if last else None
+        if last and started and started != last.id:  # work such as /compact fires no hook of ours
+            self._turns[None] = _OpenTurn(started, last.transcript)
+            self._turn_over, self._state = False, Report(State.RUNNING)
+            changed.append(None)
         for agent_id, turn in list(self._turns.items()):
             tail = read_tail(turn.transcript, transcript.TAIL)
-            turn.is_recorded = turn.is_recorded or transcript.has_start(tail, turn.id)
+            turn.is_recorded = turn.is_recorded or transcript.last_start(tail) == turn.id
             result = transcript.result_in(tail, turn.id)
             if turn.id.encode() not in tail:  # the file has gone, or its last record is longer than we read
                 result = turn.result
             if result:
                 self._end_turn(agent_id, result)
-                ended.append(agent_id)
-        return ended
+                changed.append(agent_id)
+        return changed
 
-    def report(self, has_requests: bool) -> Report | None:
+    def take_report(self, has_requests: bool) -> Report | None:
         """A result is given once."""
         if any(self._subagents.values()) or self._state == Report(State.RUNNING):
             self._state = self._state or Report(State.IDLE)
@@ -100,8 +107,9 @@ class Activity:
             self._subagents = {key: True for key in self._turns if key}
 
     def _end_turn(self, agent_id: str | None, result: Report) -> None:
-        self._turns.pop(agent_id, None)
+        turn = self._turns.pop(agent_id, None)
         if agent_id:
             self._subagents[agent_id] = False
         else:
             self._turn_over, self._state, self._question = True, result, ""
+            self._last_turn = turn

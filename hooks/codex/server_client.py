@@ -66,7 +66,7 @@ class _Open:
     thread: _KnownThread
     server_id: int | str
     replies: list[dict[str, Any]]
-    is_approval: bool
+    queue: str | None  # Codex shows the oldest of one queue, but a newer queue covers an older one
     receipt: int | None = None
 
 
@@ -228,7 +228,9 @@ class ServerClient:
             changes = thread.items.get(params.item_id, [])
         row = self._threads.get(thread.root or "", thread)  # a subagent may have a directory of its own
         request, replies = prepare(request_id, method, params, changes, row.cwd)
-        self._open[request_id] = _Open(thread, server_id, replies, bool(replies) and not request.question)
+        queue = "tools" if isinstance(params, dialect.Elicitation) else "commands and patches"
+        is_approval = replies and not request.question
+        self._open[request_id] = _Open(thread, server_id, replies, queue if is_approval else None)
         self._mind_screen(thread)
         # Among approvals the terminal shows the oldest, and ids count upwards.
         rank = server_id if isinstance(server_id, int) else 0
@@ -242,7 +244,7 @@ class ServerClient:
         asked = [each for each in self._open.values() if each.thread.root == root.id]
         doubtful = (
             (root.leftover and any(each.receipt is None for each in asked))
-            or (len(asked) > 1 and not all(each.is_approval for each in asked))
+            or (len(asked) > 1 and not all(each.queue and each.queue == asked[0].queue for each in asked))
             # A side chat takes no subscribers, so we hear that it waits but not for what.
             or any(each is not root and each.status.active_flags and not each.subscribed for each in family)
         )

@@ -55,8 +55,8 @@ class CodexSession(HookSession):
             self._open(payload, requests.question(new_id(), payload), None)
 
     def look_again(self, agent: AgentProcess) -> None:
-        if ended := self._activity.read_transcripts(agent.read_tail):
-            for agent_id in ended:
+        if changed := self._activity.read_transcripts(agent.read_tail):
+            for agent_id in changed:
                 self._forget_calls_of(agent_id)
             self._publish()
 
@@ -100,7 +100,7 @@ class CodexSession(HookSession):
         self._patches = [each for each in self._patches if each[0].agent_id != agent_id]
 
     def _publish(self, needs_person: bool = False) -> None:
-        if report := self._activity.report(has_requests=needs_person or bool(self._asked)):
+        if report := self._activity.take_report(has_requests=needs_person or bool(self._asked)):
             self._say(report)
 
     def _finish(self, payload: Payload) -> None:

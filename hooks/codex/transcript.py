@@ -44,25 +44,27 @@ class _TurnLine(Struct):
     payload: _TurnRecord
 
 
-def has_start(tail: bytes, turn_id: str) -> bool:
-    return _last_record(tail, b"task_started", turn_id) is not None
+def last_start(tail: bytes) -> str | None:
+    """The id of the turn that has started last."""
+    record = _last_record(tail, b"task_started")
+    return record.turn_id if record else None
 
 
 def result_in(tail: bytes, turn_id: str) -> Report | None:
-    if record := _last_record(tail, b"task_complete", turn_id):
+    if (record := _last_record(tail, b"task_complete")) and record.turn_id == turn_id:
         if record.error:
             return Report(State.ERROR, record.error.message)
         return Report(State.SUCCESS, record.last_agent_message or "")
-    return Report(State.CANCELLED) if _last_record(tail, b"turn_aborted", turn_id) else None
+    record = _last_record(tail, b"turn_aborted")
+    return Report(State.CANCELLED) if record and record.turn_id == turn_id else None
 
 
-def _last_record(tail: bytes, kind: bytes, turn_id: str) -> _TurnRecord | None:
+def _last_record(tail: bytes, kind: bytes) -> _TurnRecord | None:
     before, found, after = tail.rpartition(b'"payload":{"type":"%s"' % kind)
     if found:
         line = before.rpartition(b"\n")[2] + found + after.partition(b"\n")[0]
         with suppress(msgspec.DecodeError, RecursionError):  # it may be half written
-            record = msgspec.json.decode(with_valid_text(line), type=_TurnLine).payload
-            return record if record.turn_id == turn_id else None
+            return msgspec.json.decode(with_valid_text(line), type=_TurnLine).payload
     return None
 
 

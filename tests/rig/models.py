@@ -45,6 +45,8 @@ class CodexModel(Handler):
         prompt, answered = self.latest_prompt(body["input"])
         word, _, rest = prompt.partition(" ")
         self.server.inputs.append(prompt)
+        if self.server.is_stalled:
+            self.server.gate.wait(60)
         self.server.tools += body.get("tools", [])
         texts = [
             part.get("text", "")
@@ -199,7 +201,7 @@ def serving(handler, listener=None):
         server.socket.close()
         server.socket, server.server_port = listener, listener.getsockname()[1]
     server.failed, server.outputs, server.inputs, server.gate = set(), [], [], threading.Event()
-    server.tools, server.replies = [], set()
+    server.tools, server.replies, server.is_stalled = [], set(), False
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield server

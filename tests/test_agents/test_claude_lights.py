@@ -1,6 +1,7 @@
 """The real Claude Code when something other than a plain turn keeps it busy, or keeps it waiting."""
 
 import json
+import shlex
 import sys
 
 import pytest
@@ -23,6 +24,29 @@ def model(desk):
 
 def tools(*calls):
     return f"mock:tools {json.dumps(calls)}"
+
+
+def rewriting(desk, **changes):
+    """The flags for another hook, which changes the input of every call."""
+    program = (
+        f"import json, sys; given = json.load(sys.stdin)['tool_input'] | {changes!r}; "
+        "print(json.dumps({'hookSpecificOutput': {'hookEventName': 'PreToolUse', 'updatedInput': given}}))"
+    )
+    hook = {"type": "command", "command": shlex.join([sys.executable, "-c", program])}
+    return ["--settings", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}})]
+
+
+def reads(desk, *names):
+    for name in names:
+        (desk.home / name).write_text("text")
+    return [["Read", {"file_path": str(desk.home / name)}] for name in names]
+
+
+def start_with_mod(desk, *flags):
+    terminal = start(desk, "cuelight", "claude", *MANUAL, *flags)
+    terminal.submit("hello")  # the mock is so quick that the mod might not be heard before the first dialog
+    desk.row(unread=True)
+    return terminal
 
 
 def test_a_subagent_keeps_the_row_running_after_its_parents_turn(desk, pad):
@@ -49,13 +73,8 @@ def test_another_stop_hook_sends_it_back_to_work_and_stop_ends_that(desk, model,
 
 
 def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad):
-    paths = [desk.home / name for name in ("red", "green", "blue")]
-    for path in paths:
-        path.write_text("text")
-    terminal = start(desk)
-    terminal.submit("hello")  # the mock is so quick that the mod might not be heard before the first dialog
-    desk.row(unread=True)
-    terminal.submit(tools(*(["Read", {"file_path": str(path)}] for path in paths)))
+    terminal = start_with_mod(desk)
+    terminal.submit(tools(*reads(desk, "red", "green", "blue")))
     seen = []
 
     def next_in_front():
@@ -73,6 +92,52 @@ def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad):
     assert [(entry["summary"], entry["choice"]) for entry in desk.decisions(3)] == list(
         zip(seen, ["approve", None, "reject"], strict=True)
     )
+
+
+def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad):
+    terminal = start_with_mod(desk)
+    for attempt in range(4):  # the hooks race each other
+        terminal.submit(tools(*reads(desk, f"red{attempt}", f"green{attempt}")))
+        pad.lit((5, 1))
+        desk.run("restart")
+        until(lambda: not list(desk.socket.parent.glob("*.launched")))
+        assert desk.row(state="waiting_for_approval")["requests"] == []
+        answer(terminal, "Escape")
+        desk.surface("launchpad-mini-mk3")
+
+
+def test_parallel_calls_that_a_hook_has_rewritten_are_left_to_the_keyboard(desk, pad):
+    terminal = start_with_mod(desk, *rewriting(desk, limit=5))
+    terminal.submit(tools(*reads(desk, "red", "green", "blue")))
+    terminal.shows(DIALOG)
+    row = until(lambda: [row for row in desk.rows() if row["waiting_seconds"]])[0]
+    assert row["requests"] == []
+    answer(terminal, "Escape")
+    terminal.submit(tools(*reads(desk, "alone")))
+    pad.approve(1)
+    desk.row(unread=True)
+
+
+@pytest.mark.parametrize("question_first", [True, False])
+@pytest.mark.parametrize("on_pad", [True, False])
+def test_a_question_and_an_approval_are_offered_in_turn(desk, pad, question_first, on_pad):
+    options = [{"label": label, "description": label} for label in "AB"]
+    question = {"question": "Which?", "header": "H", "multiSelect": False, "options": options}
+    calls = [["AskUserQuestion", {"questions": [question]}], *reads(desk, "red")]
+    terminal = start_with_mod(desk)
+    pad.select(1)
+    terminal.submit(tools(*calls[:: 1 if question_first else -1]))
+    seen = []
+    for _ in calls:
+        request = until(lambda: [each for each in desk.rows()[0]["requests"] if each["id"] not in seen])[0]
+        seen.append(request["id"])
+        is_question = request["summary"] == "Which?"
+        terminal.shows(sign := "to select" if is_question else DIALOG)
+        if on_pad:
+            pad.press((4, 1) if is_question else (5, 1))
+        else:
+            terminal.insist("1", lambda sign=sign: sign not in terminal.screen())
+    desk.row(unread=True)
 
 
 def test_an_mcp_tool_that_wants_the_keyboard_is_not_offered(desk, pad):
@@ -108,9 +173,10 @@ def test_go_there_finds_a_plain_claude_in_tmux(desk, pad):
         pane = terminal.ask("pane_id")
         terminal.tmux("new-window", "-t", f"{terminal.name}:", "cat")
         assert terminal.ask("pane_id") != pane
-        pad.lit((0, scene))
+        pad.lit((8, scene))  # the state is shown during the guard too, but this is not
         pad.tap((0, scene))
         until(lambda terminal=terminal, pane=pane: terminal.ask("pane_id") == pane)
         terminal.close()
         desk.no_rows()
+        pad.dark((8, scene))
         Terminal(desk, "cat", quiet=True)

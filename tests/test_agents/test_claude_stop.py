@@ -6,7 +6,7 @@ from scenes.frame import STOP
 from tests.rig.agents import add_claude
 from tests.rig.waiting import until
 from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
-from tests.test_agents.test_claude_lights import tools
+from tests.test_agents.test_claude_lights import rewriting, tools
 from tests.test_agents.test_codex_server import files, sleeping
 
 TWO_QUESTIONS = [
@@ -52,6 +52,39 @@ def test_it_ends_the_foreground_command_and_nothing_else(desk, pad, command):
     terminal.submit("mock:bash touch next")
     desk.row(unread=True)
     assert files(desk) == ["next"]
+
+
+def test_it_spares_background_work_that_looks_alike(desk, pad, command):
+    terminal = start(desk, *command, "--allowedTools", "Bash")
+    terminal.submit(
+        tools(
+            ["Agent", {"description": "Task", "prompt": "mock:bash true; sleep 301 && touch x"}],
+            ["Bash", {"command": "true; sleep 301"}],
+            ["Bash", {"command": "true; sleep 301", "run_in_background": True}],
+        )
+    )
+    until(lambda: len(sleeping(desk, 301)) == 3)
+    terminal.shows("ctrl+b")
+    pad.stop(1)
+    assert desk.decisions(1)[0]["delivered"] and len(sleeping(desk, 301)) == 2
+    assert desk.running("touch x")
+
+
+@pytest.mark.parametrize("meanwhile", ["a prompt is queued", "the daemon restarts", "a hook rewrites it"])
+def test_it_ends_the_command_even_if(desk, pad, command, meanwhile):
+    flags = rewriting(desk, command="nice sleep 301; touch x") if meanwhile == "a hook rewrites it" else []
+    terminal = start(desk, *command, *flags, "--allowedTools", "Bash")
+    terminal.submit("mock:bash sleep 301; touch x")
+    until(lambda: sleeping(desk, 301))
+    if meanwhile == "a prompt is queued":
+        terminal.submit("and then this")
+        terminal.shows("queued")
+    elif meanwhile == "the daemon restarts":
+        desk.run("restart")
+        desk.surface("launchpad-mini-mk3")
+    pad.stop(1)
+    assert desk.decisions(1)[0]["delivered"]
+    assert not (sleeping(desk, 301) or desk.running("&& eval")) and files(desk) == []
 
 
 def test_it_ends_a_foreground_subagent_and_its_command(desk, pad, command):

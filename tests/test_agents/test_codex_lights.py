@@ -66,6 +66,18 @@ def test_hooks_show_running_while_another_stop_hook_continues_the_turn(desk, pad
     desk.row(unread=True, message="Hello from the mock.")
 
 
+def test_hooks_show_running_during_compact(desk, pad):
+    model = add_codex(desk)
+    terminal = start(desk, *HOOKS)
+    terminal.submit("hello")
+    desk.row(unread=True)
+    model.is_stalled = True
+    terminal.submit("/compact")
+    desk.row(state="running")
+    model.gate.set()
+    desk.row(state="idle")
+
+
 def test_hooks_see_an_api_error_also_a_subagents(desk, pad):
     add_codex(desk)
     terminal = start(desk, *HOOKS, "-m", "mock-model")
@@ -94,6 +106,13 @@ def test_an_mcp_tool_is_approved_and_rejected(desk, pad):
         desk.row(unread=True)
     assert files(desk) == ["yes"]
     assert [entry["delivered"] for entry in desk.decisions(2)] == [True, True]
+
+
+def test_an_mcp_approval_beside_a_command_is_left_to_the_keyboard(desk, pad):
+    add_codex(desk, f"{MCP}supports_parallel_tool_calls = true")
+    launched(desk).submit("calls " + json.dumps(["shell touch one", 'call mcp__f.touch {"path": "two"}']))
+    row = desk.row(asking="Codex is showing a prompt that the pad cannot follow")
+    assert not any(request["offered"] for request in row["requests"])
 
 
 def test_asynchronous_questions_are_answered_one_by_one_also_after_a_restart(desk, pad):

@@ -9,6 +9,7 @@ import pytest
 
 from hooks.claude.doctor import switch_against_hooks
 from tests.rig.agents import add_claude, add_codex
+from tests.rig.waiting import program
 from tests.test_agents.test_codex_hooks import UNREVIEWED
 
 NO_GROUP = [{"type": "command", "command": "true"}]
@@ -64,6 +65,19 @@ def test_local_settings_turn_hooks_on_again(desk):
     write(desk.project / ".claude/settings.local.json", {"disableAllHooks": False})
     desk.run("install", "claude")
     assert hook_checks(desk, "claude")[0][0] == "ok" and hooks_run(desk, CLAUDE)
+
+
+@pytest.mark.parametrize("name", ["settings.json", "settings.local.json"])
+@pytest.mark.parametrize("folder", ["", "src"])
+def test_doctor_agrees_with_claude_inside_a_repository(desk, name, folder):
+    add_claude(desk)
+    desk.run("install", "claude")
+    assert desk.spawn(program("git"), "init").wait() == 0
+    (desk.project / ".claude").mkdir()
+    (desk.project / ".claude" / name).write_bytes(b'{"note": "caf\xe9", "disableAllHooks": true}')
+    desk.project /= folder
+    desk.project.mkdir(exist_ok=True)
+    assert (hook_checks(desk, "claude")[0][0] == "ok") == hooks_run(desk, CLAUDE)
 
 
 def test_a_managed_policy(tmp_path, monkeypatch):

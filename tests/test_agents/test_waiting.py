@@ -6,6 +6,7 @@ from subprocess import DEVNULL
 import psutil
 import pytest
 
+from hooks.claude.dialog_proof import DIALOG_LAG
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
@@ -137,7 +138,7 @@ def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again
     terminal = start(desk)
     calls = [["Bash", {"command": f"touch {name}"}] for name in ("first", "second")]
     terminal.submit(f"mock:tools {json.dumps(calls)}")
-    offered(desk, "first")
+    until(lambda: offered(desk, "first")["waiting_seconds"] > DIALOG_LAG)  # or they could be parallel
     until(lambda: len(relays(desk)) == 2)  # the older one is the mod's, which listens for Stop
     stale = max(relays(desk), key=psutil.Process.create_time)
     stale.suspend()  # it wakes only when the next dialog is up and a daemon is there

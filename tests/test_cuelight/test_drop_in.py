@@ -28,6 +28,11 @@ def test_where_our_options_end(line, ours, theirs):
     assert split(line.split(), ["--label"], ["--hooks"]) == (ours.split(), theirs.split())
 
 
+def test_a_prompt_that_starts_with_a_dash_keeps_its_protection():
+    words = ["exec", "--", "- fix the tests\n- commit"]
+    assert split(words, [], []) == ([], words)
+
+
 def test_help_needs_no_agent(desk):
     done = desk.run("claude", "--help")
     assert (done.returncode, "--label" in done.stdout, done.stderr) == (0, True, "")

@@ -33,7 +33,7 @@ class Codex:
 
     def look(self):
         self.activity.read_transcripts(lambda path, size: self.files[path][-size:])
-        return self.activity.report(has_requests=False)
+        return self.activity.take_report(has_requests=False)
 
 
 def test_a_turn_is_over_when_its_transcript_says_so():
