@@ -112,6 +112,11 @@ class Adapter(ABC):
     def open_session(self, say: Say, row: Row | None) -> HookSession:
         """`row` is the one that the conversation has already, from a launcher or an earlier daemon."""
 
+    def load(self) -> None:
+        """Imports what following it takes. The daemon does this in a turn of its own."""
+        self.process_class()
+        self.open_session(lambda news, source: None, None)
+
     def shared_feed(self) -> ServerFeed | None:
         """For an agent with a server that the daemon can follow with no launcher and no hooks.
 

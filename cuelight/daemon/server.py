@@ -5,7 +5,7 @@ import logging
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import anyio
 import msgspec
@@ -18,6 +18,7 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.relay_call import NO_DECISION, RelayCall
 from cuelight.settings import Settings
+from hooks.adapter import Adapter
 from hooks.payload import Hearsay, Payload
 from hooks.registry import sender_of
 from hooks.relay_context import read_context
@@ -119,6 +120,7 @@ class Server:
         if not (adapter := sender_of(hello.kind)):
             connection.refuse(f"no kind of agent is called {hello.kind!r}")
             return
+        _load(adapter)
 
         def heard(event: Payload | Hearsay | Unreadable | None) -> None:
             call.await_receipt()
@@ -152,3 +154,8 @@ class Server:
             return wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}")
         self._hub.apply(Said(agent, Report(report.state, report.message)))
         return wire.Ok()
+
+
+@cache
+def _load(adapter: Adapter) -> None:
+    adapter.load()

@@ -6,6 +6,7 @@ When its parent ends or falls silent, it darkens every device, gives it back, an
 import os
 import select
 import signal
+import sys
 import traceback
 from contextlib import suppress
 
@@ -114,6 +115,8 @@ def _survey(midi: Midi, pairs: list[tuple[Port, Port]]) -> Survey:
 
 
 if __name__ == "__main__":
+    # filelock imports hashlib, which does without OpenSSL if it must. That saves 3.5 MB.
+    sys.modules["_hashlib"] = None  # type: ignore[assignment]
     # Python's own way out would close the ports, so we leave without it.
     try:
         main()

@@ -4,8 +4,6 @@ import os
 from contextlib import suppress
 from zlib import crc32
 
-from filelock import lock_descriptor
-
 from surface.errors import MidiError
 from surface.midi.match import Port
 
@@ -14,6 +12,8 @@ class Claim:
     """A lock on an empty folder, which another user can open too. No variable can move it."""
 
     def __init__(self, system: str, port: Port) -> None:
+        from filelock import lock_descriptor  # late, so that the MIDI process can first keep OpenSSL out
+
         self._path = f"/tmp/cuelight-device-{crc32(repr((system, port)).encode()):08x}"
         with suppress(FileExistsError):
             os.mkdir(self._path)
