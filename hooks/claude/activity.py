@@ -28,6 +28,12 @@ class OpenTurn:
     listener: Call | None = None  # the mod's, which ends the turn when it gets a reply
     mod_id: str | None = None  # what the mod calls this turn
 
+    def dismiss_listener(self) -> None:
+        """An empty reply lets the turn go on."""
+        listener, self.listener = self.listener, None
+        if listener:
+            listener.reply()
+
 
 class Activity:
     def __init__(self, on_end: Callable[[OpenTurn | None, State], None]) -> None:

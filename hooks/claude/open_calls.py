@@ -34,7 +34,8 @@ class OpenCalls:
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._calls.pop(call_id or "", None)
         started = [*_started_in_background(payload), *(task.id for task in payload.background_tasks or ())]
-        self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
+        if started:
+            self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
 
     def forget(self, agent_id: str | None) -> None:
         self._calls = {key: each for key, each in self._calls.items() if each.tool_call.agent_id != agent_id}

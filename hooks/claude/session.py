@@ -119,9 +119,8 @@ class ClaudeSession(HookSession):
 
     def release(self) -> None:
         super().release()
-        if (turn := self._activity.turn) and turn.listener:
-            turn.listener.reply()
-            turn.listener = None
+        if turn := self._activity.turn:
+            turn.dismiss_listener()
 
     @property
     def _status(self) -> Status | None:
@@ -172,8 +171,7 @@ class ClaudeSession(HookSession):
         self._forget_calls_of(None)
         if turn:
             self._give_up_stop(turn)
-            if turn.listener:
-                turn.listener.reply()
+            turn.dismiss_listener()
 
     # Stop, as `stopping.py` describes it
 
@@ -191,7 +189,7 @@ class ClaudeSession(HookSession):
 
     def _can_stop(self, turn: OpenTurn) -> bool:
         """No hook runs while a dialog is open, so then Stop needs that dialog's own hook, or the mod."""
-        is_held_up = self._unknown_dialog or any(dialog.is_open for dialog in self._dialogs())
+        is_held_up = self._unknown_dialog or self._open_dialogs()
         return bool(not is_held_up or turn.listener or self._interruptible())
 
     def _interruptible(self) -> Dialog | None:
@@ -201,8 +199,7 @@ class ClaudeSession(HookSession):
         if not (turn := self._activity.turn):
             call.reply()
             return
-        if turn.listener:
-            turn.listener.reply()
+        turn.dismiss_listener()
         turn.listener, turn.mod_id = call, mod_id
         call.on_gone = lambda: setattr(turn, "listener", None)
 
@@ -257,7 +254,7 @@ class ClaudeSession(HookSession):
         self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
 
     def _follow_dialogs(self, status: Status, has_changed: bool) -> None:
-        dialogs = [dialog for dialog in self._dialogs() if dialog.is_open]
+        dialogs = self._open_dialogs()
         closed = [dialog for dialog in dialogs if dialog.has_closed(status)]
         self._withdraw(lambda asked: asked in closed)
         if not status.is_waiting:
@@ -273,7 +270,7 @@ class ClaudeSession(HookSession):
 
     def _notified(self, payload: Payload) -> None:
         kind = payload.notification_type or ""
-        if kind in _NOTIFIED_WAITS and not any(dialog.is_open for dialog in self._dialogs()):
+        if kind in _NOTIFIED_WAITS and not self._open_dialogs():
             self._unknown_dialog = Report(_NOTIFIED_WAITS[kind], payload.message or "")
         elif kind in ("elicitation_response", "elicitation_complete"):
             self._unknown_dialog = None
@@ -289,8 +286,8 @@ class ClaudeSession(HookSession):
         is_queued = shown and self._waits_for_mod(payload, call_id)
         rivals = [
             dialog
-            for dialog in self._dialogs()
-            if shown and call_id and not is_queued and dialog.is_open and abs(dialog.started - started) < RACE
+            for dialog in self._open_dialogs()
+            if shown and call_id and not is_queued and abs(dialog.started - started) < RACE
         ]
         for rival in rivals:
             self._say(Withdraw(rival.id, to_keyboard=True))
@@ -319,7 +316,7 @@ class ClaudeSession(HookSession):
 
     def _waits_for_mod(self, payload: Payload, call_id: str | None) -> bool:
         """A dialog that is alone need not wait. Nothing names a plan, or tells one question from another."""
-        others = [dialog for dialog in self._dialogs() if dialog.is_open]
+        others = self._open_dialogs()
         if not (self._has_mod and call_id) or payload.tool_name == PLAN_TOOL:
             return False
         if payload.tool_name == QUESTION_TOOL and (
@@ -329,7 +326,7 @@ class ClaudeSession(HookSession):
         return bool(others or self._calls.may_ask_beside(call_id)) and len(self._asked) < MAX_REQUESTS
 
     def _offer_front(self) -> None:
-        questions = [dialog for dialog in self._dialogs() if dialog.is_open and dialog.is_question]
+        questions = [dialog for dialog in self._open_dialogs() if dialog.is_question]
         is_at_a_question = (
             len(questions) == 1 and self._status and self._status.awaited is State.WAITING_FOR_REPLY
         )
@@ -373,6 +370,9 @@ class ClaudeSession(HookSession):
 
     def _dialogs(self) -> list[Dialog]:
         return [asked for asked in self._asked.values() if isinstance(asked, Dialog)]
+
+    def _open_dialogs(self) -> list[Dialog]:
+        return [dialog for dialog in self._dialogs() if dialog.is_open]
 
 
 def _opens_a_job(payload: Payload, call: Call) -> bool:

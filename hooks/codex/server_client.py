@@ -5,6 +5,7 @@ One of these lives as long as one connection, because request ids start again wh
 
 import logging
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -201,14 +202,16 @@ class ServerClient:
         if not (root := self._threads.get(thread.root or "")):
             return
         report = _report(root.status, root.turn)
-        is_active = (
-            each.status.type == dialect.ACTIVE for each in self._threads.values() if each.root == root.id
-        )
+        is_active = (each.status.type == dialect.ACTIVE for each in self._family(root))
         if report and report.state not in BUSY and any(is_active):
             report = Report(State.RUNNING)
         if report and report != root.published:
             root.published = report
             self._say(root, report)
+
+    def _family(self, root: _KnownThread) -> Iterator[_KnownThread]:
+        """The threads that share its row, with itself."""
+        return (each for each in self._threads.values() if each.root == root.id)
 
     async def _asked(self, envelope: Envelope) -> None:
         method, server_id = envelope.method or "", envelope.id
@@ -240,7 +243,7 @@ class ServerClient:
         """While we cannot tell which prompt the terminal shows, a stand-in goes in front of them all."""
         if not (root := self._threads.get(thread.root or "")):
             return
-        family = [each for each in self._threads.values() if each.root == root.id]
+        family = self._family(root)
         asked = [each for each in self._open.values() if each.thread.root == root.id]
         doubtful = (
             (root.leftover and any(each.receipt is None for each in asked))
