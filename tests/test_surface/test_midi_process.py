@@ -110,7 +110,8 @@ def test_a_dead_or_frozen_midi_process_is_replaced(desk, pad, fault):
     pad.lit(YES)
     getattr(desk.midi_process(), fault)()
     until(lambda: desk.daemon_log().count("is connected") == 2)
-    pad.select(1)
+    desk.hook("codex", "UserPromptSubmit", "s2")
+    pad.select(2)  # row 1's lights may be left from the old process, but only the new one can light row 2
     pad.approve(1)
     assert decision(hook) == "allow"
 
