@@ -100,7 +100,8 @@ class Desk(ExitStack):
         with link:
             link.settimeout(PATIENCE)
             link.connect(str(self.socket))
-            link.sendall(json.dumps({"version": 1} | hello).encode() + b"\n" if hello else b"")
+            if hello:  # even an empty send fails once the daemon has turned the connection away
+                link.sendall(json.dumps({"version": 1} | hello).encode() + b"\n")
             return link.makefile("rwb")
 
     def status(self):
