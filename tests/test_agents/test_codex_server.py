@@ -174,7 +174,8 @@ def test_retry_reruns_a_failed_turn(desk, model, pad):
     pad.press(RETRY)
     terminal.shows("Hello from the mock.")
     desk.row(unread=True)
-    assert not pad.led(RETRY) and not pad.led(STOP)
+    pad.dark(RETRY)
+    pad.dark(STOP)
 
 
 def test_new_and_a_daemon_restart_keep_the_row_and_the_request(desk, model, daemon, pad):
