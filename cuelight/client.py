@@ -13,6 +13,7 @@ from cuelight.build import build
 from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
 
 START_PATIENCE = 10.0
+FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
 def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
@@ -86,6 +87,14 @@ def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") ->
                 raise NoDaemon("the daemon did not start in time")
             time.sleep(0.01)
     return True
+
+
+def ensure_daemon_with_devices(socket: Path) -> None:
+    """For a blocking request, which a daemon that has yet to find its surfaces would hand back."""
+    if ensure_daemon(socket):
+        deadline = time.monotonic() + FIRST_SCAN
+        while not status(socket).surfaces and time.monotonic() < deadline:
+            time.sleep(0.05)
 
 
 def quit_daemon(socket: Path) -> None:

@@ -15,8 +15,21 @@ from cuelight.launch.lease import Lease
 from cuelight.settings import Settings
 from hooks.registry import KINDS
 from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
-from scenes.messages import Answer, Ask, Describe, Order, Receipt, Report, Withdraw
-from scenes.model import Request, State, Terminal
+from scenes.messages import (
+    Answer,
+    Ask,
+    Checkout,
+    Describe,
+    News,
+    Order,
+    Progress,
+    Receipt,
+    Report,
+    Withdraw,
+    Work,
+)
+from scenes.model import Request, RequestKind, State, Terminal
+from scenes.peek import PEEK_AFTER
 from scenes.presses import GUARD, HOLD
 
 OWN_PAD_PATIENCE = 3  # in pauses: how long a user gets when the tour cannot press for them
@@ -47,14 +60,15 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
 
 
 class _Agent:
-    def __init__(self, socket: Path, label: str) -> None:
-        self.lease = Lease(socket, "demo", Describe(label), Terminal(), demo=True)
-        self.line = 0
+    def __init__(self, socket: Path, branch: str, command: str = "") -> None:
+        self.lease = Lease(socket, "demo", Describe("shop", "", True, command), Terminal(), demo=True)
+        self.lease.say(Checkout("shop", branch))
+        self.line, self.asked = 0, ""
         self.order: Order | None = None
         self.lease.on_row = lambda row: setattr(self, "line", row.row if row else 0)
 
-    def say(self, news: Ask | Report | Withdraw) -> None:
-        self.order = None
+    def say(self, news: News) -> None:
+        self.order, self.asked = None, news.request.id if isinstance(news, Ask) else ""
         self.lease.say(news, self._obey)
 
     def _obey(self, order: Order) -> None:
@@ -65,7 +79,7 @@ class _Agent:
 class _Tour:
     def __init__(self, socket: Path, pause: float, tap: Tap | None) -> None:
         self._pause, self._tap = max(pause, GUARD + 0.2), tap
-        self._agents = [_Agent(socket, label) for label in ("api", "docs", "build")]
+        self._agents = [_Agent(socket, "api"), _Agent(socket, "docs"), _Agent(socket, "main", "make build")]
         self._outcomes: list[str] = []
 
     async def play(self) -> list[str]:
@@ -77,11 +91,19 @@ class _Tour:
                 with anyio.move_on_after(2):
                     while not agent.line:
                         await anyio.sleep(0.02)
-            await self._tell("Three agents, a row each. Two blue lights mean working.")
-            command = Request("test", "npm test", "Bash")
-            await self._ask(api, command, "api wants to run a command. Green approves.", APPROVE_COLUMN)
+            build.say(Work({"build": "make build"}))
+            await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
+            await self._show_progress(api)
+            edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
+            await self._ask(api, edit, "The fourth pad says what is asked: blue is an edit.", APPROVE_COLUMN)
+            command = Request("test", "npm test", "Bash", command="npm test")
+            await self._ask(api, command, "Amber is a command. The green pad approves.", APPROVE_COLUMN)
             command = Request("push", "git push --force", "Bash", command="git push --force")
-            await self._ask(docs, command, "docs wants to force a push. Red rejects.", REJECT_COLUMN)
+            docs.say(Ask(command))
+            await self._peek(docs)
+            await self._ask(
+                docs, command, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN
+            )
             command = Request("clean", "rm -rf dist", "Bash", command="rm -rf dist")
             await self._ask(api, command, "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3)
             await self._step(
@@ -91,9 +113,14 @@ class _Tour:
                 awaited=False,
             )
             question = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
-            await self._ask(docs, question, "Its options are lilac.", FIRST_OPTION_COLUMN + 1)
+            await self._ask(
+                docs,
+                question,
+                "Its options are lilac. With --mcp, any agent can ask like this.",
+                FIRST_OPTION_COLUMN + 1,
+            )
             await self._step(
-                build, "build has run for too long. Select it.", (SCENE_COLUMN, build.line), awaited=False
+                build, "The build has run for too long. Select it.", (SCENE_COLUMN, build.line), awaited=False
             )
             await self._step(build, "Stop, near the top right, ends only that one.", STOP)
             self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
@@ -103,6 +130,27 @@ class _Tour:
             await self._tell("Green is done, red has failed, grey was stopped. That is the tour.")
             leases.cancel_scope.cancel()
         return self._outcomes
+
+    async def _show_progress(self, agent: _Agent) -> None:
+        self._narrate("With a plan, pads 5-8 fill up as its steps are done.")
+        plan = {
+            "Read the code": "rg total",
+            "Fix the sum": "Edit src/cart.py",
+            "Test it": "npm test",
+            "Tidy up": "",
+        }
+        for done, (step, call) in enumerate(plan.items()):
+            agent.say(Progress(done, len(plan), step))
+            agent.say(Work({step: call} if call else {}, subagents=done % 2, context=0.2 + done / 10))
+            await anyio.sleep(self._pause / 2)
+
+    async def _peek(self, agent: _Agent) -> None:
+        self._narrate("Keep a round button down to read that row's name and request.")
+        seconds = PEEK_AFTER + self._pause * OWN_PAD_PATIENCE
+        if self._tap:
+            await anyio.sleep(self._pause)
+            self._tap((SCENE_COLUMN, agent.line), seconds)
+        await anyio.sleep(seconds + 0.1)
 
     def _narrate(self, caption: str) -> None:
         self._agents[0].lease.say(wire.Caption(caption))
@@ -116,7 +164,8 @@ class _Tour:
     async def _ask(
         self, agent: _Agent, request: Request, caption: str, column: int, hold: float = 0.06
     ) -> None:
-        agent.say(Ask(request))
+        if request.id != agent.asked:
+            agent.say(Ask(request))
         await self._step(agent, caption, (column, agent.line), hold)
         choice = agent.order.choice if isinstance(agent.order, Answer) else None
         self._outcomes.append(f"{request.summary}: {choice or 'no answer'}")

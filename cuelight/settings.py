@@ -31,6 +31,8 @@ class Notifications(Table, frozen=True):
     waiting_after: Seconds = 30
     long_turn: Seconds = 300
     include_text: bool = False
+    selection_in_tmux: bool = True
+    selection_on_desktop: bool = False
 
 
 class Settings(Table, frozen=True):
@@ -45,6 +47,8 @@ class Settings(Table, frozen=True):
     go_there: tuple[str, ...] = ()
     shared_codex: bool = True
     decision_log: bool = True
+    progress: bool = False
+    mcp: bool = False
     web: Web = Web()
     notifications: Notifications = Notifications()
 

@@ -1,4 +1,4 @@
-"""`cuelight status`, in its three forms."""
+"""`cuelight status`, in each of its forms."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from cuelight import client
+from cuelight import client, status_lines
 from cuelight.errors import UserError
 from cuelight.wire import Snapshot
-from scenes.model import WAITING, State
 from scenes.text import one_line
 
 if TYPE_CHECKING:
@@ -26,18 +25,14 @@ def as_json(snapshot: Snapshot) -> str:
     return msgspec.json.encode(fields).decode()
 
 
-def as_line(snapshot: Snapshot) -> str:
-    """Those who need the user by name, and the rest counted."""
-    rows = snapshot.sessions
-    urgent = [row for row in rows if row.state in WAITING or row.state is State.ERROR]
-    parts = [f"{row.place} {one_line(row.name, 30)} {row.state_in_words}" for row in urgent]
-    others = [row.state_in_words.partition(",")[0] for row in rows if row not in urgent]
-    parts += [f"{others.count(words)} {words}" for words in dict.fromkeys(others)]
-    return " | ".join(parts).replace("#[", "# [") or "no agents"  # tmux would take that for a style
-
-
 def show(socket: Path, form: Form | None) -> None:
-    snapshot = client.status(socket)
+    try:
+        snapshot = client.status(socket)
+    except UserError:
+        if form is not status_lines.for_tmux_bar:
+            raise
+        print(status_lines.NO_DAEMON)  # tmux shows no errors, and an empty bar would say that nobody waits
+        return
     if form:
         print(form(snapshot))
         return
@@ -51,7 +46,9 @@ def watch(socket: Path, form: Form | None) -> None:
     if form:
         last = None
         for news in _poll(socket):
-            lost = msgspec.json.encode({"error": news}).decode() if form is as_json else "no daemon"
+            lost = (
+                msgspec.json.encode({"error": news}).decode() if form is as_json else status_lines.NO_DAEMON
+            )
             if (text := lost if isinstance(news, str) else form(news)) != last:
                 print(last := text, flush=True)
         return

@@ -51,6 +51,9 @@ class LeaseHello(Hello, frozen=True):
     terminal: Terminal | None = None
     heartbeat: bool = False
     demo: bool = False  # its requests are made up, so they are not logged, and it may show captions
+    # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
+    # launcher's CUELIGHT_LEASE, or empty.
+    within: str | None = None
 
 
 class ReportHello(Hello, frozen=True):
@@ -59,6 +62,17 @@ class ReportHello(Hello, frozen=True):
     label: str = ""
     cwd: str = ""
     message: str = ""
+
+
+class ProgressHello(Hello, frozen=True):
+    """For the row of that `report`, or with no `id`, as a guest."""
+
+    id: Name | None = None
+    within: str = ""
+    cwd: str = ""
+    done: int | None = None
+    total: int | None = None
+    step: str = ""
 
 
 class StatusHello(Hello, frozen=True):
@@ -77,7 +91,9 @@ class PadHello(Hello, frozen=True):
     lan: bool = False
 
 
-Opening = HookHello | LeaseHello | ReportHello | StatusHello | QuitHello | RestartHello | PadHello
+Opening = (
+    HookHello | LeaseHello | ReportHello | ProgressHello | StatusHello | QuitHello | RestartHello | PadHello
+)
 
 
 def origin() -> dict[str, Any]:
@@ -161,6 +177,8 @@ class RowUpdate(Message, frozen=True, tag="row"):
     accent: str
     label: str
     asking: str
+    name: str = ""  # empty until the row has been described
+    brief: str = ""
 
 
 Upward = messages.News | Session | Sighting | Caption | Pong
@@ -179,12 +197,20 @@ def read_opening(data: bytes) -> Opening:
     return abridged(hello)
 
 
-def read_upward(data: bytes) -> Upward | None:
-    """None for a type of message that only a later Cuelight knows."""
+def read_upward(data: bytes) -> Upward | Error | None:
+    """None for a type of message that only a later Cuelight knows.
+
+    Bad progress is not worth a row and its Stop, so that gives an error to send back, and the lease goes on.
+    """
     data = with_valid_text(data)
-    if msgspec.json.decode(data, type=_Typed).type not in _UPWARD_TYPES:
+    if (kind := msgspec.json.decode(data, type=_Typed).type) not in _UPWARD_TYPES:
         return None
-    message: Upward = _UPWARD.decode(data)
+    try:
+        message: Upward = _UPWARD.decode(data)
+    except msgspec.ValidationError as error:
+        if kind != "progress":
+            raise
+        return Error(f"bad progress: {error}")
     return abridged(message)
 
 

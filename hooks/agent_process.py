@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -75,6 +75,10 @@ class AgentProcess:
     def unfinished_calls(self, session_id: str) -> list[Payload]:
         """For an agent that records them, where a new daemon has missed their hooks."""
         return []
+
+    def saved_tasks(self, session_id: str) -> dict[str, dict[str, Any]]:
+        """For an agent that keeps its plan in files: each task by its id, in order."""
+        return {}
 
     def read_tail(self, path: str, size: int) -> bytes:
         """The end of a file that the agent has named, or nothing."""

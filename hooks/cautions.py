@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from scenes.text import without_middle
+
 LEAVES_SANDBOX = "Leaves the sandbox"
 OPENS_NETWORK = "Opens the network"
 TYPES = "Types into a running program"
@@ -92,11 +94,7 @@ def resolved(path: str, directory: str) -> str:
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:
-    """Cut in the middle, since the end of a path or a host says the most about it."""
-    if len(text) <= limit:
-        return text
-    half = (limit - 1) // 2
-    return f"{text[:half]}…{text[-half:]}"
+    return without_middle(text, limit)
 
 
 def _other_machines(hosts: list[str]) -> str:

@@ -273,4 +273,4 @@ def _needs_no_row(event: HookEvent, agent: AgentProcess, launcher: Launcher | No
 
 def _describe_job(job: str, label: str, cwd: str) -> Describe:
     """The label says which terminal the job came from, and the id is how the agent attaches to it."""
-    return Describe(f"{label or PurePosixPath(cwd).name} · {job}", cwd)
+    return Describe(f"{label or PurePosixPath(cwd).name} · {job}", cwd, is_automatic=not label, command=job)

@@ -35,6 +35,13 @@ class RowHolder(Protocol):
 Reader = Callable[["Process", RowHolder], Awaitable["Report | None"]]
 
 
+class McpServer(NamedTuple):
+    """Cuelight's own, for the agent to start. It needs the variables that the lease gives the agent."""
+
+    command: list[str]
+    timeout: int  # the seconds that the agent must allow for one call
+
+
 class Launch(Protocol):
     """One run of a launcher."""
 
@@ -46,10 +53,21 @@ class Launch(Protocol):
     def program(self) -> str:
         """The path of the agent."""
 
+    @property
+    def wants_plans(self) -> bool:
+        """Whether to turn on the agent's tools for keeping a plan."""
+
+    @property
+    def mcp_server(self) -> McpServer | None:
+        """None unless it is wanted."""
+
     def hooks(self, label: str = "") -> Definitions: ...
 
-    def lease(self) -> AbstractAsyncContextManager[RowHolder]:
-        """Starts the daemon if need be. The agent runs even if there can be none."""
+    def lease(self, command: str = "", home: str = "") -> AbstractAsyncContextManager[RowHolder]:
+        """Starts the daemon if need be. The agent runs even if there can be none.
+
+        The arguments are clues to the row's name, as in `Describe`.
+        """
 
     async def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Process:
         """Starts the agent in our terminal."""
@@ -73,5 +91,6 @@ class Wiring(NamedTuple):
     """For an adapter's own commands."""
 
     socket_path: Callable[[Path | None], Path]
-    # Takes the kind, the socket, the label, and what to run. It exits as the agent has.
-    become: Callable[[str, Path | None, str | None, Callable[[Launch], Awaitable[int]]], NoReturn]
+    # Takes the kind, the socket, the label, what to run, and by name `progress` and `mcp`.
+    # It exits as the agent has.
+    become: Callable[..., NoReturn]

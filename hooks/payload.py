@@ -51,6 +51,8 @@ class Payload(Struct):
     last_assistant_message: str | None = None
     background_tasks: list[BackgroundTask] | None = None
     permission_suggestions: list[Raw] | None = None
+    session_title: Any = None
+    context_window: Any = None
     order: int = 0  # counts the events of a mod, which can overtake each other
     # These two are ours, and say what became of a `tool_input` that was too large to keep.
     input_is_cut: bool = False

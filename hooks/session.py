@@ -113,8 +113,9 @@ class HookSession:
     def _hook_gone(self, asked: Asked) -> None:
         self._say(Withdraw(asked.id, to_keyboard=True))
 
-    def _say(self, news: News) -> None:
-        self._outlet(news, self.obey)
+    def _say(self, *news: News) -> None:
+        for each in news:
+            self._outlet(each, self.obey)
 
     def _deliver(self, call: Call, output: dict[str, Any], receipt: int) -> None:
         call.reply(msgspec.json.encode(output), lambda delivered: self._say(Receipt(receipt, delivered)))

@@ -10,10 +10,11 @@ Wording depends on its arguments alone, so it can be done in any process.
 import json
 import shlex
 from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from hooks import cautions
-from scenes.model import FormQuestion, Request, form_in_words, options_for_a_grid
+from scenes.model import FormQuestion, Request, RequestKind, form_in_words, options_for_a_grid
 
 ARGUMENTS_IN_LINE = 300  # characters, which leaves room in a summary for the tool's name and the cautions
 SHORTEST_VALUE = 40
@@ -31,7 +32,7 @@ class Wording(NamedTuple):
         """Adds the cautions that were found, once each."""
         return self._replace(cautions=tuple(dict.fromkeys(filter(None, self.cautions + found))))
 
-    def request(self, request_id: str, tool: str) -> Request:
+    def request(self, request_id: str, tool: str, kind: RequestKind) -> Request:
         """The cautions go first, because a title is cut at its end."""
         summary = f"{'; '.join(self.cautions)}: {self.subject}" if self.cautions else self.subject
         return Request(
@@ -42,7 +43,14 @@ class Wording(NamedTuple):
             self.command,
             keyboard_only=self.keyboard_only,
             hold=bool(self.cautions),
+            kind=kind,
         )
+
+
+def kind_of(tool: str, known: Mapping[RequestKind, Collection[str]]) -> RequestKind:
+    if tool.startswith("mcp__"):
+        return RequestKind.TOOL
+    return next((kind for kind, tools in known.items() if tool in tools), RequestKind.OTHER)
 
 
 def shell_command(command: str, others: dict[Any, Any]) -> Wording:

@@ -28,14 +28,29 @@ from scenes.events import (
     Restored,
     Ruled,
     Said,
+    Selected,
     Slept,
     Watched,
 )
 from scenes.frame import ANSWERS, NAVIGATION, Action, Frame, Target
-from scenes.messages import Answer, Ask, Describe, End, Receipt, Report, Retry, Source, Stop, Withdraw
+from scenes.messages import (
+    Answer,
+    Ask,
+    Checkout,
+    Describe,
+    End,
+    Progress,
+    Receipt,
+    Report,
+    Retry,
+    Source,
+    Stop,
+    Title,
+    Withdraw,
+    Work,
+)
 from scenes.model import (
-    LONGEST_LABEL,
-    LONGEST_PATH,
+    BUSY,
     MAX_AGENTS,
     MAX_PENDING,
     MAX_PENDING_TEXT,
@@ -49,14 +64,17 @@ from scenes.model import (
     Request,
     State,
 )
+from scenes.names import names_for
 from scenes.paint import paint
+from scenes.peek import step_for
 from scenes.presenting import presentable
 from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows
 from scenes.rules import Rules
 from scenes.text import one_line
 from scenes.touches import Down, Pressed, Quiet, Unsure, Up
-from scenes.views import RowView
+from scenes.views import RowView, Who
+from scenes.working import Working
 
 SUCCESS_SHOWN = 2.0
 RESERVED_FOR = 15.0
@@ -81,6 +99,7 @@ class Board:
         self._changed: set[Row] = set()
         self._lights: Frame = {}
         self._dimmed = False
+        self._names_are_stale = False
 
     def apply(self, event: Event, now: float) -> list[Effect]:
         self._now = now
@@ -103,7 +122,7 @@ class Board:
     def next_deadline(self) -> float | None:
         times = [self._changed_at + self._rules.dim_after]
         for panel in self._panels.values():
-            times += panel.deadlines()
+            times += panel.deadlines(self._now)
         return min(
             [*self._row_deadlines.values(), *(time for time in times if time > self._now)], default=None
         )
@@ -154,11 +173,11 @@ class Board:
             case Ruled(rules):
                 self._rules = rules
                 self._reconsider(self.rows)
-            case Attached(surface, is_screen):
+            case Attached(surface, is_screen, messages_per_second):
                 if is_screen:
                     self._screens.add(surface)
                 else:
-                    self._panels[surface] = Panel(self._now)
+                    self._panels[surface] = Panel(self._now, step_for(messages_per_second))
                 self._changed_at = self._now
                 self._attend(surface, True)
             case Detached(surface):
@@ -198,16 +217,22 @@ class Board:
             if isinstance(said.news, Ask):
                 self._turn_away(None, said.source, presentable(said.news.request, ()))
             return
-        row.heard = self._now
+        if not isinstance(said.news, Checkout):  # which is read from the disk, and is no sign of life
+            row.heard = self._now
         self._touched.add(row)
         match said.news:
-            case Describe(label, cwd):
-                if not (row.lease and row.label):  # a launcher's label and directory are its user's choice
-                    row.label = one_line(label, LONGEST_LABEL) or row.label
-                    row.cwd = one_line(cwd, LONGEST_PATH) or row.cwd
+            case Title() | Work() | Progress() | Report() if said.agent not in (row.conversation, row.lease):
+                pass  # the row has gone on to another conversation
+            case Describe() | Title() | Checkout():
+                before = row.label, row.cwd, row.clues
+                row.describe(said.news)
+                self._names_are_stale |= before != (row.label, row.cwd, row.clues)
+            case Work():
+                row.working.hear_work(said.news, self._now)
+            case Progress():
+                row.working.hear_progress(said.news, self._now)
             case Report():
-                if said.agent in (row.conversation, row.lease):
-                    self._report(row, said.news, said.source)
+                self._report(row, said.news, said.source)
             case Ask(request):
                 self._ask(row, said.agent, said.source, request)
             case Withdraw(request_id, to_keyboard):
@@ -226,8 +251,9 @@ class Board:
         if index is None:
             self._effects.append(Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return None
-        row = Row(index, self._new_serial(), agent, since=self._now, heard=self._now)
+        row = Row(index, self._new_serial(), agent, self._now, self._now, Working(self._now))
         self.rows.add(row)
+        self._names_are_stale = True
         if place:
             row.take_over(place)
         return row
@@ -251,6 +277,7 @@ class Board:
         self.rows.name(row, event.agent)
         row.lease, row.terminal, row.leaves_at, row.label = event.agent, event.terminal, None, ""
         self._touched.add(row)
+        self._names_are_stale = True
         if event.session:
             self._join(event.session, row)
 
@@ -259,7 +286,8 @@ class Board:
         if other and other is not row:
             self._end(other, agent, linger=False)
         self.rows.name(row, agent)
-        row.conversation = agent
+        row.start_conversation(agent, self._now)
+        self._names_are_stale = True
         if len(row.names) > MAX_NAMES:
             self._end(row, next(name for name in row.names if name not in (row.lease, agent)), linger=False)
         self._touched.add(row)
@@ -267,6 +295,11 @@ class Board:
     def _report(self, row: Row, report: Report, source: Source | None) -> None:
         if report.state is State.IDLE and row.reported is State.SUCCESS:
             return
+        if report.state is not row.reported:
+            row.working.resume(self._now)
+            (row.working.begin_turn if report.state in BUSY else row.working.end_turn)()
+        # A script that reports from outside offers nothing, and takes nothing from the one that does.
+        keeps_stop = source is None and report.state is row.reported and row.stop and row.stop.source
         if report.state is not row.reported or report.state is State.SUCCESS:
             row.since = self._now
             row.message = "" if report.state is not State.IDLE else row.message
@@ -276,7 +309,7 @@ class Board:
             row.unread = True
         row.reported, row.may_have_ended = report.state, False
         row.message = one_line(report.message, 500) or row.message
-        row.stop = self._offer(row.stop, source, report.stop)
+        row.stop = row.stop if keeps_stop else self._offer(row.stop, source, report.stop)
         row.retry = self._offer(row.retry, source, report.retry)
 
     def _offer(self, old: Offer | None, source: Source | None, turn: str | None) -> Offer | None:
@@ -317,7 +350,7 @@ class Board:
 
     def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
-        self._effects.append(Outcome(source, answer, views.who(row) if row else None, request))
+        self._effects.append(Outcome(source, answer, self._who(row) if row else None, request))
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
         last = agent == row.lease or row.names == [agent]
@@ -331,17 +364,32 @@ class Board:
             self.rows.unname(agent)
             self._effects.append(Forgotten(agent))
             if row.conversation == agent:
-                row.conversation = row.lease or row.names[-1]
+                row.start_conversation(row.lease or row.names[-1], self._now)
+                self._names_are_stale = True
                 self._report(row, Report(State.IDLE), None)
 
     def _free(self, row: Row) -> None:
         self._effects += [Forgotten(name) for name in row.names]
         self.rows.remove(row)
+        self._names_are_stale = True
         self._row_deadlines.pop(row, None)
         if row is self.selected:
             self.selected = None
         if not self.rows.on_page(self.page):
             self.page = 0
+
+    def _who(self, row: Row) -> Who:
+        self._rename()
+        return views.who(row)
+
+    def _rename(self) -> None:
+        """One row's coming or going can change what the others are called."""
+        if self._names_are_stale:
+            self._names_are_stale = False
+            for row, name in names_for(self.rows).items():
+                if row.shown_name != name:
+                    row.shown_name = name
+                    self._changed.add(row)
 
     # Requests
 
@@ -355,7 +403,7 @@ class Board:
     ) -> None:
         if not pending.handed_back:
             answer = answer or Answer(pending.request.id, ending, pending.serial)
-            self._effects.append(Outcome(pending.source, answer, views.who(row), pending.request, surface))
+            self._effects.append(Outcome(pending.source, answer, self._who(row), pending.request, surface))
         if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
             if pending.hides_prompt:  # its prompt opens behind any that are up already
                 row.queue.remove(pending)
@@ -366,6 +414,7 @@ class Board:
             self._pending_count -= 1
             self._pending_text -= pending.request.size
         row.guarded_until = self._now + GUARD
+        row.working.resume(self._now)
         self._touched.add(row)
 
     def _hand_back(self, row: Row, requests: list[Pending], surface: str | None = None) -> None:
@@ -404,6 +453,8 @@ class Board:
             if target.action is Action.GO_THERE:
                 self._hand_back(row, [each for each in row.queue if each.hides_prompt], surface)
                 self._effects.append(Raise(row.conversation, row.terminal))
+            else:
+                self._effects.append(Selected(row.conversation))
 
     def _act_on_screen(self, press: Pressed) -> None:
         """A screen has no selection, so browsing there leaves the grids as they are."""
@@ -423,7 +474,7 @@ class Board:
     def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
         offer.taken = True
         self._effects.append(
-            Outcome(offer.source, order(offer.turn, offer.serial), views.who(row), surface=surface)
+            Outcome(offer.source, order(offer.turn, offer.serial), self._who(row), surface=surface)
         )
 
     # Time
@@ -494,6 +545,7 @@ class Board:
 
     def _repaint(self, arm_rail_of: str | None = None) -> None:
         now = self._now
+        self._rename()
         lights = paint(self.rows, self.page, self.selected)
         if lights != self._lights or any(row.page != self.page and row.since == now for row in self._touched):
             self._lights, self._changed_at = lights, now
@@ -502,6 +554,7 @@ class Board:
             self._schedule(self._touched.pop())
         guarded = {row.serial for row in self.rows.on_page(self.page) if row.guarded_until > now}
         for surface, panel in self._panels.items():
+            panel.follow_peek(self.rows, now)
             panel.show(lights, guarded, now, arm_rail=surface == arm_rail_of)
         quiet = self._rules.dim_after > 0 and now >= self._changed_at + self._rules.dim_after
         self._dimmed = quiet and not any(row.state in WAITING for row in self.rows)

@@ -1,6 +1,7 @@
 """What goes into the board, and what comes out."""
 
 from dataclasses import dataclass
+from math import inf
 
 from scenes.messages import News, Order, Source
 from scenes.model import AgentId, Place, Request, Terminal
@@ -52,6 +53,7 @@ class Watched:
 class Attached:
     surface: str
     is_screen: bool = False  # it shows every row and presses targets directly, so it has no frame
+    messages_per_second: float = inf
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,13 @@ class Raise:
 
 
 @dataclass(frozen=True)
+class Selected:
+    """A Scene button was pressed."""
+
+    conversation: AgentId
+
+
+@dataclass(frozen=True)
 class Forgotten:
     agent: AgentId
 
@@ -138,4 +147,4 @@ class Refused:
     reason: str
 
 
-Effect = Outcome | Raise | Forgotten | Refused
+Effect = Outcome | Raise | Selected | Forgotten | Refused

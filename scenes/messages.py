@@ -4,10 +4,11 @@ A lease carries these over the socket as they are, so names and fields here are 
 """
 
 from collections.abc import Callable
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from scenes.model import Ending, FormReply, Name, Request, State
+from scenes.model import MAX_STEPS, Ending, FormReply, Name, Request, State
 
 
 class Message(Struct, frozen=True, tag=str.lower, tag_field="type"):
@@ -19,6 +20,50 @@ class Describe(Message, frozen=True):
 
     label: str = ""
     cwd: str = ""
+    is_automatic: bool = False  # nobody chose this label, so the row is named for its title or project
+    command: str = ""  # tells it from others in that project
+    home: str = ""  # where the agent starts, if that is not `cwd`
+
+
+class Title(Message, frozen=True):
+    """The title that a person has given the conversation. Empty if there is none."""
+
+    text: str
+    is_assumed: bool = False  # the agent may have made it up, so it counts only if the row knows no better
+
+
+class Checkout(Message, frozen=True):
+    """The repository that the agent started in, and what it has checked out now."""
+
+    project: str = ""
+    branch: str = ""
+    worktree: str = ""
+
+
+class Work(Message, frozen=True):
+    calls: dict[str, str] = {}  # the tools and commands that are running, in words, by any id
+    subagents: Annotated[int, Meta(ge=0, le=MAX_STEPS)] | None = None
+    context: Annotated[float, Meta(ge=0, le=1)] | None = None  # how much of the model's is in use
+
+
+class Progress(Message, frozen=True):
+    """With no numbers it changes only the step. A total of 0 means that there is no plan."""
+
+    done: int | None = None
+    total: int | None = None
+    step: str = ""
+
+    def __post_init__(self) -> None:
+        if self.done is None and self.total is None:
+            return
+        if self.done is None or self.total is None:
+            raise ValueError("give both done and total, or neither")
+        if min(self.done, self.total) < 0:
+            raise ValueError("done and total cannot be negative")
+        if max(self.done, self.total) > MAX_STEPS:
+            raise ValueError(f"done and total can be at most {MAX_STEPS:,}")
+        if self.done > self.total:
+            raise ValueError("done cannot be more than total")
 
 
 class Report(Message, frozen=True):
@@ -79,7 +124,8 @@ class Retry(Message, frozen=True):
     receipt: int
 
 
-News = Describe | Report | Ask | Withdraw | End | Receipt
+Standing = Title | Checkout | Work | Progress  # each holds until the next of its type
+News = Describe | Standing | Report | Ask | Withdraw | End | Receipt
 Order = Answer | Stop | Retry
 
 # Whoever asked or offered. The board never calls it: it only names it in effects.

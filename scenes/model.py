@@ -16,6 +16,8 @@ LONGEST_LABEL = 80
 LONGEST_PATH = 1024
 LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
+MAX_STEPS = 1_000_000  # in a plan
+MAX_CALLS = 16  # running at once, as far as a row keeps them
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
 
@@ -46,6 +48,18 @@ class Prompt(StrEnum):
     SHOWN = "shown"
     HIDDEN = "hidden"  # it appears once the request is handed back
     NONE = "none"
+
+
+class RequestKind(StrEnum):
+    """What an approval is for."""
+
+    READ = "read"
+    EDIT = "edit"
+    SHELL = "shell"
+    NETWORK = "network"
+    TOOL = "tool"  # of an MCP server
+    PLAN = "plan"
+    OTHER = "other"
 
 
 class Ending(StrEnum):
@@ -118,6 +132,8 @@ class Request(Struct, frozen=True):
     free: bool = False  # the `timeout` is only a limit that its user chose; nothing is blocked meanwhile
     form: tuple[FormQuestion, ...] = ()
     takes_reason: bool = False  # text that is typed with a rejection would reach the agent
+    kind: str = ""  # a RequestKind; any other is taken for `shell` if there is a command, or else `other`
+    brief: str = ""  # the board's own: the summary without the shell that wraps its command
 
     @property
     def blocks(self) -> bool:
@@ -137,6 +153,19 @@ class Request(Struct, frozen=True):
         return len(self.detail) + sum(len(question.text) for question in self.form) + in_options
 
 
+class Clues(Struct, frozen=True, omit_defaults=True):
+    """What a row's name is made from, beside its label."""
+
+    label_is_automatic: bool = False
+    title: str | None = None  # None until its agent has said whether there is one
+    command: str = ""
+    home: str = ""  # where its agent started
+    directory: str = ""  # where it is now, if it has said
+    project: str = ""  # this and the next two are empty outside a repository
+    branch: str = ""
+    worktree: str = ""
+
+
 class Place(Struct, frozen=True):
     """What a row keeps through a restart. It holds nothing of any request."""
 
@@ -147,6 +176,7 @@ class Place(Struct, frozen=True):
     state: State
     unread: bool
     may_have_ended: bool = False  # its turn was under way, and its end would not be reported again
+    clues: Clues = Clues()
 
 
 class Terminal(Struct, frozen=True):

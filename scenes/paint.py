@@ -6,6 +6,7 @@ from scenes.frame import (
     APPROVE,
     APPROVE_COLUMN,
     FIRST_OPTION_COLUMN,
+    KIND_COLUMN,
     MORE,
     REJECT,
     REJECT_COLUMN,
@@ -19,7 +20,7 @@ from scenes.frame import (
     Light,
     Target,
 )
-from scenes.model import WAITING, State
+from scenes.model import WAITING, RequestKind, State
 from scenes.rows import Pending, Row, Rows
 
 LOOKS = {
@@ -33,6 +34,16 @@ LOOKS = {
 }
 UNREAD = Light(Colour.GREEN)
 STOPPING = Light(Colour.GREY, pulse=True)
+KIND_COLOURS: dict[str, Colour] = {
+    RequestKind.READ: Colour.CYAN,
+    RequestKind.EDIT: Colour.BLUE,
+    RequestKind.SHELL: Colour.AMBER,
+    RequestKind.NETWORK: Colour.PURPLE,
+    RequestKind.TOOL: Colour.PURPLE,
+    RequestKind.PLAN: Colour.WHITE,
+    RequestKind.OTHER: Colour.AMBER,
+}
+QUARTER_DONE = Light(Colour.BLUE, dim=True)
 
 
 def paint(rows: Rows, page: int, selected: Row | None) -> dict[Control, Light]:
@@ -56,9 +67,24 @@ def look_of(row: Row) -> tuple[str, Light]:
     return shape, STOPPING if state is State.RUNNING and row.stopping else look
 
 
+def kind_colour(row: Row) -> Colour | None:
+    """For its fourth pad, while an approval waits."""
+    if row.state is not State.WAITING_FOR_APPROVAL:
+        return None
+    if not (front := row.front):
+        return KIND_COLOURS[RequestKind.OTHER]
+    return Colour.RED if front.request.hold else KIND_COLOURS[front.request.kind]
+
+
 def _row(row: Row, selected: bool) -> dict[Control, Light]:
     y, (shape, look) = row.scene, look_of(row)
     lights = dict(_state_and_scene(row.serial, y, shape, look, row.accent, selected))
+    if colour := kind_colour(row):
+        lights[Control(KIND_COLUMN, y)] = Light(colour, target=Target(Action.GO_THERE, row.serial))
+    elif row.working.steps and row.state is State.RUNNING:
+        lights |= {
+            Control(FIRST_OPTION_COLUMN + x, y): QUARTER_DONE for x in range(row.working.steps.quarters)
+        }
 
     pending = row.offered
     if pending and not pending.request.question:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple, replace
 
+from scenes.commands import own_words
 from scenes.hold import Risk, risk_of
 from scenes.model import (
     LONGEST_DETAIL,
@@ -13,6 +14,7 @@ from scenes.model import (
     FormOption,
     FormQuestion,
     Request,
+    RequestKind,
     options_for_a_grid,
 )
 from scenes.text import block, one_line, was_cut, with_spaces_spelled
@@ -31,7 +33,10 @@ def warm_up(hold_patterns: Sequence[str]) -> None:
 
 def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
     summary, detail, hold = request.summary, request.detail or request.summary, False
+    brief = summary.removesuffix(request.command)
+    brief += own_words(request.command) if brief != summary else ""
     if request.command:
+        brief = with_spaces_spelled(brief, LONGEST_SUMMARY)
         summary = with_spaces_spelled(summary, LONGEST_SUMMARY)
         detail = with_spaces_spelled(detail, LONGEST_DETAIL)
     detail = block(detail, LONGEST_DETAIL)
@@ -41,10 +46,8 @@ def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
         risk = risk_of(request.command, hold_patterns)
         hold = request.hold or too_long or risk is not Risk.NONE
         # The reason goes first, because a summary and a title are cut at their ends.
-        if too_long:
-            summary = f"{TOO_LONG}: {summary[:LONGEST_SUMMARY]}"
-        elif risk is Risk.UNREADABLE:
-            summary = f"{UNREADABLE}: {summary[:LONGEST_SUMMARY]}"
+        if reason := TOO_LONG if too_long else UNREADABLE if risk is Risk.UNREADABLE else "":
+            summary, brief = (f"{reason}: {text[:LONGEST_SUMMARY]}" for text in (summary, brief))
     elif request.form:
         request = replace(request, options=options_for_a_grid(request.form))
     elif request.choices:  # so that a screen has one way to show a question
@@ -53,6 +56,8 @@ def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
         request,
         tool=one_line(request.tool, 80),
         summary=one_line(summary, LONGEST_SUMMARY),
+        brief=one_line(brief, LONGEST_SUMMARY),
+        kind=_kind(request),
         detail=detail,
         command="",
         options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
@@ -67,6 +72,14 @@ def is_cut(request: Request) -> bool:
     options = [option for question in request.form for option in question.options]
     texts = [each.text for each in request.form] + [text for each in options for text in astuple(each)]
     return was_cut(request.detail, LONGEST_DETAIL) or any(was_cut(text, LONGEST_IN_FORM) for text in texts)
+
+
+def _kind(request: Request) -> str:
+    if request.question:
+        return ""
+    if request.kind in list(RequestKind):
+        return request.kind
+    return RequestKind.SHELL if request.command else RequestKind.OTHER
 
 
 def _has_usable_form(request: Request) -> bool:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
 
 from scenes.frame import ACCENTS, Colour
-from scenes.messages import Answer, Source
+from scenes.messages import Answer, Checkout, Describe, Source, Title
 from scenes.model import (
     LONGEST_LABEL,
     LONGEST_PATH,
@@ -12,6 +15,7 @@ from scenes.model import (
     ROWS_PER_PAGE,
     WAITING,
     AgentId,
+    Clues,
     Ending,
     FormReply,
     Place,
@@ -21,6 +25,7 @@ from scenes.model import (
     Terminal,
 )
 from scenes.text import one_line
+from scenes.working import Working
 
 
 @dataclass(eq=False)
@@ -78,12 +83,15 @@ class Row:
     conversation: AgentId  # the one that it shows now
     since: float
     heard: float
+    working: Working
     names: list[AgentId] = field(default_factory=list)  # every identity that leads here
     lease: AgentId | None = None
     watched: bool = False
     terminal: Terminal | None = None
     label: str = ""
     cwd: str = ""
+    clues: Clues = field(default_factory=Clues)
+    shown_name: str = ""
     message: str = ""
     reported: State = State.IDLE
     state_before_restart: State = State.IDLE
@@ -133,6 +141,38 @@ class Row:
         self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, LONGEST_PATH)
         self.reported = self.state_before_restart = place.state
         self.unread, self.may_have_ended = place.unread, place.may_have_ended
+        self._note(**{key: getattr(place.clues, key) for key in Clues.__struct_fields__})
+
+    def describe(self, news: Describe | Title | Checkout) -> None:
+        match news:
+            case Title(text, is_assumed):
+                if not is_assumed or self.clues.title is None:
+                    self._note(title=text.strip())
+            case Checkout(project, branch, worktree):
+                self._note(project=project, branch=branch, worktree=worktree)
+            case Describe(label, cwd):
+                if cwd and not self.clues.home:
+                    self._note(home=news.home or cwd)
+                # A launcher says where it was started each time that it connects, wherever its agent is.
+                if cwd and cwd != self.clues.directory and not (self.lease and label):
+                    self._note(directory=cwd)
+                if not (self.lease and self.label):  # a launcher's label and directory are its user's choice
+                    self.label = one_line(label, LONGEST_LABEL) or self.label
+                    self.cwd = one_line(cwd, LONGEST_PATH) or self.cwd
+                    if label:
+                        self._note(label_is_automatic=news.is_automatic, command=news.command)
+
+    def _note(self, **clues: Any) -> None:
+        for key, value in clues.items():
+            if isinstance(value, str):
+                clues[key] = one_line(value, LONGEST_PATH if key in ("home", "directory") else LONGEST_LABEL)
+        self.clues = replace(self.clues, **clues)
+
+    def start_conversation(self, agent: AgentId, now: float) -> None:
+        """What the last one was called and was doing goes with it."""
+        if self.conversation not in (agent, self.lease):
+            self.working, self.clues = Working(now), replace(self.clues, title=None)
+        self.conversation = agent
 
     @property
     def stopping(self) -> bool:

@@ -8,11 +8,13 @@ from msgspec import Struct
 from scenes import views
 from scenes.frame import Action, Colour, Target
 from scenes.model import LONGEST_TYPED, WAITING, FormQuestion, FormReply, Request, State, form_in_words
-from scenes.paint import look_of
+from scenes.names import folder_name
+from scenes.paint import kind_colour, look_of
 from scenes.presenting import is_cut
 from scenes.presses import FORGOTTEN, HOLD
 from scenes.rows import Pending, Row, Rows
 from scenes.touches import Pressed
+from scenes.working import Steps
 
 
 class Front(Struct, frozen=True):
@@ -25,6 +27,7 @@ class Front(Struct, frozen=True):
     takes_reason: bool
     ends_at: float | None
     behind: int  # how many more there are
+    brief: str
 
 
 class Card(Struct, frozen=True):
@@ -50,6 +53,14 @@ class Card(Struct, frozen=True):
     waiting_since: float | None
     request: Front | None
     targets: dict[Action, Target]
+    name: str
+    branch: str
+    kind_colour: Colour | None  # of the fourth pad
+    activity: str | None
+    running_since: float | None
+    subagents: int | None
+    context: float | None
+    progress: Steps | None
 
 
 class RequestText(Struct, frozen=True):
@@ -62,6 +73,7 @@ class RequestText(Struct, frozen=True):
 
 def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
     agent, front, state, (shape, look) = views.who(row), row.front, row.state, look_of(row)
+    working, is_running = row.working, state is State.RUNNING
     return Card(
         serial=row.serial,
         row=row.index + 1,
@@ -71,7 +83,7 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         kind=agent.kind,
         label=agent.label,
         host=agent.host,
-        project=views.project(row.cwd),
+        project=folder_name(row.cwd),
         cwd=row.cwd,
         state=state,
         state_in_words=views.in_words(state, row.unread, row.stopping),
@@ -81,8 +93,16 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         pulse=look.pulse,
         message=row.message,
         waiting_since=(front or row).since if state in WAITING else None,
-        request=_front(front, ends_at(front), len(row.queue) - 1) if front else None,
+        request=_front(row, front, ends_at(front)) if front else None,
         targets=targets(row),
+        name=agent.name,
+        branch=row.clues.branch,
+        kind_colour=kind_colour(row),
+        activity=working.activity if is_running else None,
+        running_since=working.since if is_running else None,
+        subagents=views.subagents(row),
+        context=working.context,
+        progress=working.steps,
     )
 
 
@@ -133,10 +153,17 @@ def _fits(reply: FormReply, question: FormQuestion) -> bool:
     )
 
 
-def _front(pending: Pending, ends_at: float | None, behind: int) -> Front:
+def _front(row: Row, pending: Pending, ends_at: float | None) -> Front:
     request = pending.request
     return Front(
-        pending.serial, request.tool, request.summary, request.question, request.takes_reason, ends_at, behind
+        pending.serial,
+        request.tool,
+        request.summary,
+        request.question,
+        request.takes_reason,
+        ends_at,
+        len(row.queue) - 1,
+        views.brief(row),
     )
 
 
@@ -153,3 +180,5 @@ class PastDecision(Struct, frozen=True):
     reason: str | None
     surface: str | None  # its name
     delivered: bool | None  # None until that is known, or if there was nothing to deliver
+    name: str
+    is_question: bool

@@ -42,6 +42,14 @@ def cut(shown: str, limit: int) -> str:
     return _within(shown, limit, _cut_mark(limit))
 
 
+def without_middle(text: str, limit: int) -> str:
+    """For a path, a host or a name, whose end says the most about it."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 1) // 2
+    return f"{text[:half]}…{text[len(text) - half :]}"
+
+
 def was_cut(shown: str, limit: int) -> bool:
     """For what `block` has returned. Text that was cut fills the limit."""
     return len(shown) == limit and shown.endswith(_cut_mark(limit))

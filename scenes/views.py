@@ -1,16 +1,17 @@
 """The board in words, as `status --json` prints it. All its text is already safe to show."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from math import ceil
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
-from scenes.model import MAX_AGENTS, WAITING, State
+from scenes.model import BUSY, WAITING, RequestKind, State
+from scenes.names import folder_name
 from scenes.rows import Pending, Row
 from scenes.text import one_line
+from scenes.working import Steps
 
 
 class SurfaceView(Struct, frozen=True):
@@ -28,6 +29,7 @@ class RequestView(Struct, frozen=True):
     hold: bool
     offered: bool
     seconds_left: int | None = None  # None if it has no deadline
+    kind: str | None = None  # None for a question
 
 
 class RowView(Struct, frozen=True):
@@ -50,13 +52,27 @@ class RowView(Struct, frozen=True):
     asking: str  # also set when only the keyboard can answer
     waiting_seconds: int | None
     requests: tuple[RequestView, ...]
+    name: str = ""
+    brief: str = ""  # `asking`, in fewer words
+    title: str | None = None
+    branch: str | None = None
+    activity: str | None = None
+    running_seconds: int | None = None
+    subagents: int | None = None
+    context: float | None = None
+    progress: Steps | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name:  # it comes from an earlier daemon
+            force_setattr(self, "name", self.label_at_host)
+            force_setattr(self, "brief", self.asking)
 
     @property
     def place(self) -> str:
         return f"S{self.scene}" if self.page == 1 else f"P{self.page} S{self.scene}"
 
     @property
-    def name(self) -> str:
+    def label_at_host(self) -> str:
         return f"{self.label}@{self.host}" if self.host else self.label
 
     @property
@@ -76,6 +92,7 @@ class Who(NamedTuple):
     id: str
     label: str
     cwd: str
+    name: str
 
 
 def in_words(state: State, unread: bool, stopping: bool) -> str:
@@ -86,11 +103,12 @@ def in_words(state: State, unread: bool, stopping: bool) -> str:
 
 def who(row: Row) -> Who:
     host, kind, session = (one_line(part, 256) for part in row.conversation)
-    return Who(host, kind, session, row.label or project(row.cwd) or session, row.cwd)
+    return Who(host, kind, session, row.label or folder_name(row.cwd) or session, row.cwd, row.shown_name)
 
 
 def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], float | None]) -> RowView:
     front, offered, state, agent = row.front, row.offered, row.state, who(row)
+    working, is_running = row.working, state is State.RUNNING
     return RowView(
         kind=agent.kind,
         id=agent.id,
@@ -100,7 +118,7 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
         scene=row.scene,
         accent=row.accent.upper(),
         label=agent.label,
-        project=project(row.cwd),
+        project=folder_name(row.cwd),
         cwd=row.cwd,
         state=state,
         selected=selected,
@@ -113,16 +131,49 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
         requests=tuple(
             _request(each, each is offered, ends_at(each), now) for each in row.queue if each.answerable
         ),
+        name=agent.name,
+        brief=brief(row),
+        title=row.clues.title or None,
+        branch=row.clues.branch or None,
+        activity=working.activity if is_running else None,
+        running_seconds=int(now - working.since) if is_running else None,
+        subagents=subagents(row),
+        context=working.context,
+        progress=working.steps,
     )
 
 
-@lru_cache(2 * MAX_AGENTS)
-def project(cwd: str) -> str:
-    return one_line(PurePosixPath(cwd).name, 80)
+def brief(row: Row) -> str:
+    """Its request, with files named as its agent would from where it is."""
+    if not (front := row.front):
+        return ""
+    text, folder = front.request.brief, row.clues.directory or row.clues.home
+    if folder and front.request.kind in (RequestKind.READ, RequestKind.EDIT):
+        return f" {text}".replace(f" {folder}/", " ")[1:]
+    return text
+
+
+def headline(row: Row) -> str:
+    """The one thing to say of a row beside its name."""
+    state, working = row.state, row.working
+    doing = working.activity or (working.steps and working.steps.in_words()) if state is State.RUNNING else ""
+    return brief(row) or doing or row.message or in_words(state, row.unread, row.stopping)
+
+
+def subagents(row: Row) -> int | None:
+    """A row is busy for as long as any of them is."""
+    return row.working.subagents and (row.working.subagents if row.state in BUSY else 0)
 
 
 def _request(pending: Pending, offered: bool, ends_at: float | None, now: float) -> RequestView:
     request, left = pending.request, None if ends_at is None else max(0, ceil(ends_at - now))
     return RequestView(
-        one_line(request.id, 256), request.tool, request.summary, request.options, request.hold, offered, left
+        one_line(request.id, 256),
+        request.tool,
+        request.summary,
+        request.options,
+        request.hold,
+        offered,
+        left,
+        request.kind or None,
     )

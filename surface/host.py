@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from math import inf
 from typing import Protocol
 
 from scenes.board import Board
@@ -19,7 +20,9 @@ class Host(Protocol):
     recent: deque[PastDecision]  # oldest first
     caption: str
 
-    def attach(self, surface: SurfaceView, show: Callable[[Frame], None]) -> None: ...
+    def attach(
+        self, surface: SurfaceView, show: Callable[[Frame], None], messages_per_second: float = inf
+    ) -> None: ...
 
     def attach_screen(self, surface: SurfaceView) -> None: ...
 

@@ -1,13 +1,15 @@
-"""The legend, drawn for a terminal."""
+"""The legend, drawn for a terminal: each row in words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.padding import Padding
 from rich.text import Text
 
 from scenes.model import State
+from scenes.text import without_middle
 from scenes.views import RowView
 
 INKS = {
@@ -26,6 +28,8 @@ INKS = {
     "magenta": "#ff3df2",
     "pink": "#ff5c9a",
 }
+NO_AGENTS = "No agents yet. Start one with `cuelight codex` or `cuelight claude`."
+
 _STATE_STYLES = {
     State.IDLE: "dim",
     State.RUNNING: "blue",
@@ -35,16 +39,18 @@ _STATE_STYLES = {
     State.ERROR: "red",
     State.CANCELLED: "dim",
 }
-_LEAST_NEEDED_COLUMNS = (5, 2, 4)  # the id, the project, the waiting time
+_LEAST_NEEDED_COLUMNS = (4, 3)  # the facts, and the time
 
 
 @dataclass
 class Legend:
+    """For `cuelight status`, which has room for everything."""
+
     rows: Sequence[RowView]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         if not self.rows:
-            yield Text("No agents yet. Start one with `cuelight codex` or `cuelight claude`.", "dim")
+            yield Text(NO_AGENTS, "dim")
             return
         cells = [_cells(row) for row in self.rows]
         widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
@@ -55,29 +61,19 @@ class Legend:
             for cell, width in zip(line, widths, strict=True):
                 cell.align("left", width)
             yield Text("  ").join(cell for cell, width in zip(line, widths, strict=True) if width)
-            yield from (Padding(note, (0, 0, 0, 5), expand=False) for note in _notes(row))
+            yield from (Padding(note, (0, 0, 0, 5), expand=False) for note in notes(row))
 
 
-def _cells(row: RowView) -> list[Text]:
-    short_id = row.id if len(row.id) <= 12 else f"…{row.id[-6:]}"  # ids that begin with the time start alike
-    return [
-        Text(f"{'>' if row.selected else ' '} {row.place} {row.accent}", INKS[row.accent.lower()]),
-        Text(row.name, "bold"),
-        Text(row.project if row.project != row.label else ""),
-        Text(row.state_in_words, "green" if row.unread else _STATE_STYLES[row.state]),
-        Text("" if row.waiting_seconds is None else _duration(row.waiting_seconds)),
-        Text(f"{row.kind} {short_id}{' leased' if row.leased else ''}", "dim"),
-    ]
-
-
-def _notes(row: RowView) -> list[Text]:
+def notes(row: RowView) -> list[Text]:
+    """What a row asks or does, with nothing left out."""
     offered = row.offered
     if offered is None:
         if row.asking:
-            return [Text.assemble(row.asking, (" (answer at the keyboard)", "dim"))]
-        return [Text(row.message, "dim")] if row.message else []
+            return [Text.assemble(row.brief, (" (answer at the keyboard)", "dim"))]
+        lines = [Text(row.activity or ""), Text(_steps(row), "blue"), Text(row.message, "dim")]
+        return [line for line in lines if line]
     names_tool = not offered.tool or f" {offered.tool} {{" in f" {offered.summary}"
-    note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), offered.summary)
+    note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), row.brief)
     if offered.hold:
         note.append(" (hold to approve)", "bold red")
     if offered.seconds_left is not None:
@@ -88,5 +84,75 @@ def _notes(row: RowView) -> list[Text]:
     return [note, *options]
 
 
+def beside_pads(row: RowView, width: int, lines: int) -> list[Text]:
+    """A row in one line or two, whatever that leaves out. Text loses its middle, so a file keeps its name."""
+    name = Text(_fitted(row.name, width // 2 if lines > 1 else width // 3), "bold")
+    name.stylize("reverse" if row.selected else "")
+    if lines == 1:
+        return [Text(" ").join([name, _gist(row, width - name.cell_len - 1) or _state(row, is_short=True)])]
+    left = row.offered and row.offered.seconds_left
+    heading = Text(" ").join([name, _state(row, is_short=True)])
+    for extra in Text(f"{_duration(left)} left", "yellow") if left else _time(row), *_facts(row):
+        if extra and heading.cell_len + 2 + extra.cell_len <= width:
+            heading.append("  ").append(extra)
+    return [heading, _gist(row, width)]
+
+
+def _gist(row: RowView, width: int) -> Text:
+    offered = row.offered
+    if row.asking:
+        mark = "keyboard: " if offered is None else "hold: " if offered.hold else ""
+        return Text.assemble((mark, "bold red" if offered else "dim"), _fitted(row.brief, width - len(mark)))
+    steps = _steps(row) if row.state is State.RUNNING else ""
+    if steps and row.activity:
+        steps = _fitted(steps, max(width // 2, width - cell_len(row.activity) - 3))
+        return Text.assemble((steps, "blue"), " · ", _fitted(row.activity, width - cell_len(steps) - 3))
+    style = "blue" if steps else "" if row.activity else "dim"
+    return Text(_fitted(steps or row.activity or row.message, width), style)
+
+
+def _fitted(text: str, width: int) -> str:
+    """Some characters take two cells."""
+    limit = max(width, 1)
+    while cell_len(fitted := without_middle(text, limit)) > width and limit > 1:
+        limit -= 1
+    return fitted
+
+
+def _cells(row: RowView) -> list[Text]:
+    return [
+        Text(f"{'>' if row.selected else ' '} {row.place} {row.accent}", INKS[row.accent.lower()]),
+        Text(row.name, "bold"),
+        _state(row),
+        _time(row),
+        Text(" · ", "dim").join(_facts(row)),
+    ]
+
+
+def _state(row: RowView, is_short: bool = False) -> Text:
+    words = row.state_in_words.replace("waiting for", "needs") if is_short else row.state_in_words
+    return Text(words, "green" if row.unread else _STATE_STYLES[row.state])
+
+
+def _time(row: RowView) -> Text:
+    seconds = row.running_seconds if row.waiting_seconds is None else row.waiting_seconds
+    return Text("" if seconds is None else _duration(seconds))
+
+
+def _facts(row: RowView) -> list[Text]:
+    facts = [
+        row.subagents and f"{row.subagents} subagent{'s' * (row.subagents > 1)}",
+        row.context is not None and f"{row.context:.0%} context",
+        row.kind,
+    ]
+    return [Text(fact, "dim") for fact in facts if fact]
+
+
+def _steps(row: RowView) -> str:
+    return row.progress.in_words() if row.progress else ""
+
+
 def _duration(seconds: int) -> str:
+    if seconds >= 3600:
+        return f"{seconds // 3600}h{seconds // 60 % 60:02}m"
     return f"{seconds}s" if seconds < 60 else f"{seconds // 60}m{seconds % 60:02}s"

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 import termios
 import time
@@ -12,45 +13,33 @@ from contextlib import contextmanager, suppress
 
 import anyio
 import anyio.to_thread
-from rich.color import Color, blend_rgb
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, RenderableType
 from rich.live import Live
-from rich.style import Style
-from rich.table import Table
-from rich.text import Text
 
 from scenes.frame import FIRST_OPTION_COLUMN, RAIL, SCENE_COLUMN
 from scenes.presses import HOLD
-from surface.emulator.device import Device, Led, Place
-from surface.legend import INKS
+from surface.emulator.device import Device, Place
+from surface.terminal_picture import Layout, Picture, Words
 
-CELL = 4  # columns for one pad
-FIRST_LINE = 3  # of the top rail, counted from 1 as mouse reports do
 TAP = 0.06
 KEY_REPEAT = 0.7  # the longest usual delay before a held key repeats
 REDRAW_GAP = 0.02
 DRAWING_SLICE = 0.0002  # how long the drawing thread may keep the loop waiting after each system call
 
 _RAIL_KEYS = {"a": "approve", "A": "approve", "r": "reject", "m": "more", "t": "retry", "s": "stop"}
-_RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
 _OPTION_KEYS = "hjkl"
-_HELP = (
-    "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject, s stop, t retry, "
-    "g go there, h j k l options. m more, q quit."
-)
 _INPUT = re.compile(rb"\x1b\[<(\d+);(\d+);(\d+)([Mm])|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO?.|.", re.DOTALL)
 _MOUSE_AND_PASTE = "\x1b[?1000{0}\x1b[?1006{0}\x1b[?2004{0}"
 
 
 class TerminalPad:
-    def __init__(
-        self, device: Device, beside: Callable[[], RenderableType], quit: Callable[[], None]
-    ) -> None:
-        self._device, self._beside, self._quit = device, beside, quit
+    def __init__(self, device: Device, words: Callable[[], Words], quit: Callable[[], None]) -> None:
+        self._device, self._words, self._quit = device, words, quit
+        self._layout = Layout(0, 0)  # of what is on screen
         self._loop = asyncio.get_running_loop()
         self._dirty = anyio.Event()
         self._last_seen: dict[str, float] = {}
-        self._clicked: Place | None = None
+        self._kept_down: Place | None = None  # by the mouse, or for a peek
         self._pasting = False
 
     def tap(self, place: Place, seconds: float = TAP) -> None:
@@ -67,6 +56,7 @@ class TerminalPad:
                 self._dirty.set()
 
         self._device.changed = self.redraw
+        self._loop.add_signal_handler(signal.SIGWINCH, self.redraw)
         console = Console()
         sys.setswitchinterval(DRAWING_SLICE)
         try:
@@ -76,8 +66,12 @@ class TerminalPad:
                         followers.start_soon(follow, reason)
                     while True:
                         self._dirty = anyio.Event()
+                        self._layout = Layout(*console.size)
+                        picture = Picture(
+                            self._device.name, self._device.picture, self._words(), self._layout
+                        )
                         # Drawing is slow and a terminal can stall, and neither may hold up the loop.
-                        await anyio.to_thread.run_sync(draw, self._render(console.width))
+                        await anyio.to_thread.run_sync(draw, picture)
                         await self._dirty.wait()
                         await anyio.sleep(REDRAW_GAP)
         finally:
@@ -132,19 +126,20 @@ class TerminalPad:
         for token in _INPUT.finditer(data):
             if token[0] in (b"\x1b[200~", b"\x1b[201~"):
                 self._pasting = token[0] == b"\x1b[200~"
-            elif token[1] == b"0" and not self._pasting:
-                self._click(((int(token[2]) - 1) // CELL, int(token[3]) - FIRST_LINE), token[4] == b"M")
-            elif len(token[0]) == 1 and not self._pasting:
+            elif self._pasting or not (self._layout.fits or token[0] == b"q"):
+                pass  # nothing may be answered unseen
+            elif token[1] == b"0":
+                is_down = token[4] == b"M"
+                self._keep_down(self._layout.place_at(int(token[2]), int(token[3])) if is_down else None)
+            elif len(token[0]) == 1:
                 self._key(token[0].decode("latin-1"))
 
-    def _click(self, spot: Place, down: bool) -> None:
-        x, line = spot
-        if self._clicked:
-            self._device.release(self._clicked)
-        self._clicked = None
-        place = (x, line // 2)
-        if down and line % 2 == 0 and 0 <= min(place) <= max(place) <= 8 and place != (SCENE_COLUMN, 0):
-            self._clicked = place
+    def _keep_down(self, place: Place | None) -> None:
+        """Lets go of whatever was down before."""
+        if self._kept_down:
+            self._device.release(self._kept_down)
+        self._kept_down = place
+        if place:
             self._device.press(place)
 
     def _key(self, key: str) -> None:
@@ -154,6 +149,8 @@ class TerminalPad:
         picture = self._device.picture
         line = next((y for (x, y), led in picture.items() if x == SCENE_COLUMN and led.level == "bright"), 0)
         asks_a_question = [(x, line) in picture for x in range(4)] == [True, False, True, False]
+        if not (key == "p" and repeated):  # any key ends a peek, but only by letting go
+            self._keep_down((SCENE_COLUMN, line) if key == "p" and line and not self._kept_down else None)
         if key == "q":
             self._quit()
         elif key in "12345678":
@@ -166,26 +163,3 @@ class TerminalPad:
             self.tap(RAIL[_RAIL_KEYS[key]], HOLD + 0.1 if key == "A" else TAP)
         elif key in _OPTION_KEYS and line and asks_a_question:  # else pad 6 would be Approve
             self.tap((FIRST_OPTION_COLUMN + _OPTION_KEYS.index(key), line))
-
-    def _render(self, width: int) -> RenderableType:
-        words = {control.x: _RAIL_WORDS[name] for name, control in RAIL.items()}
-        lines = [Text(f"{self._device.name} (emulated)", "bold")]
-        lines.append(Text("".join(words.get(x, "").ljust(CELL) for x in range(8)), "dim"))
-        for y in range(9):
-            cells = [_cell(self._device.picture.get((x, y)), 0 in (y, 8 - x)) for x in range(8 + bool(y))]
-            lines += [Text(" ").join(cells) + Text(f" {y or ''}", "dim"), Text()]
-        grid, notes = Group(*lines[:-1]), Group(self._beside(), Text(), Text(_HELP, "dim"))
-        table = Table.grid(padding=(0, 2), expand=True)
-        table.add_column(width=9 * CELL + 1, no_wrap=True)
-        table.add_column(ratio=1)
-        table.add_row(grid, notes)
-        return table if width >= 72 else Group(grid, notes)
-
-
-def _cell(led: Led | None, round_button: bool) -> Text:
-    if led is None:
-        return Text(" ○ " if round_button else " · ", "dim")
-    ink = Color.parse(INKS.get(led.hue, "#c0c0c0")).get_truecolor()
-    fade = {"bright": 0.0, "medium": 0.35, "dim": 0.6}[led.level]
-    colour = Color.from_triplet(blend_rgb(ink, Color.parse("#202020").get_truecolor(), fade))
-    return Text("▓▓▓" if led.motion == "pulse" else "███", Style(color=colour))

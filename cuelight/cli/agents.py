@@ -13,7 +13,7 @@ from cuelight.cli.drop_in import split
 from cuelight.cli.options import NoTitle, Timeout
 from hooks.adapter import Adapter
 from hooks.launch import Launch, Wiring
-from hooks.options import Label, Passed, Socket
+from hooks.options import Label, Mcp, Passed, Plans, Socket
 from hooks.registry import adapter_for, adapters
 
 app = Typer()
@@ -50,7 +50,7 @@ class _LauncherCommand(TyperCommand):
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
         options = [each for each in self.params if isinstance(each, TyperOption)]
         with_value = [name for each in options if not each.is_flag for name in each.opts]
-        flags = [name for each in options if each.is_flag for name in each.opts]
+        flags = [name for each in options if each.is_flag for name in each.opts + each.secondary_opts]
         ours, theirs = split(words, with_value, flags)
         if theirs == ["--help"] and "--" not in words and not context.resilient_parsing:
             print(self.get_help(context), end="\n\n", flush=True)  # the agent's own help follows
@@ -72,6 +72,8 @@ def _add_launcher(adapter: Adapter) -> None:
         ] = None,
         label: Label = None,
         timeout: Timeout = None,
+        progress: Plans = None,
+        mcp: Mcp = None,
         no_title: NoTitle = False,
         socket: Socket = None,
     ) -> None:
@@ -80,7 +82,15 @@ def _add_launcher(adapter: Adapter) -> None:
 
         switches = frozenset(filter(context.meta.get, adapter.switches))
         _become_agent(
-            adapter.kind, socket, label, run, title=not no_title, timeout=timeout, switches=switches
+            adapter.kind,
+            socket,
+            label,
+            run,
+            title=not no_title,
+            timeout=timeout,
+            switches=switches,
+            progress=progress,
+            mcp=mcp,
         )
 
 

@@ -69,11 +69,13 @@ def status(
     watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False,
     as_json: Json = False,
     line: Annotated[bool, Option("--line", help="One line, for a status bar.")] = False,
+    tmux: Annotated[bool, Option("--tmux", help="A short line in colour, for tmux's status bar.")] = False,
 ) -> None:
     """Show every row, and what is being asked."""
-    from cuelight import status_display
+    from cuelight import status_display, status_lines
 
-    form = status_display.as_json if as_json else status_display.as_line if line else None
+    form = status_lines.for_tmux_bar if tmux else status_lines.plain if line else None
+    form = status_display.as_json if as_json else form
     (status_display.watch if watch else status_display.show)(paths.socket_path(socket), form)
 
 
@@ -131,20 +133,20 @@ def pad(
 
 
 @app.command()
-def log(as_json: Json = False) -> None:
+def log(
+    as_json: Json = False,
+    last: Annotated[int | None, Option("--lines", "-n", min=0, metavar="N", help="Only the last N.")] = None,
+    follow: Annotated[
+        bool, Option("--follow", "-f", help="Print the last 10, and then each new one.")
+    ] = False,
+    agent: Annotated[
+        str, Option(metavar="TEXT", help="Only agents with this in their name, or of this kind, id or host.")
+    ] = "",
+) -> None:
     """Read the decision log."""
-    import msgspec
+    from cuelight.log_display import show_log
 
-    from cuelight import decision_log
-    from cuelight.errors import remark
-
-    entries, skipped = decision_log.read()
-    for entry in entries:
-        print(msgspec.json.encode(entry).decode() if as_json else entry.in_words())
-    if skipped:
-        remark(f"skipped {skipped} damaged {'line' if skipped == 1 else 'lines'}")
-    elif not entries and not as_json:
-        print("No decisions yet.")
+    show_log(as_json, 10 if follow and last is None else last, follow, agent)
 
 
 @app.command()

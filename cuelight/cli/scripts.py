@@ -1,6 +1,5 @@
 """Commands that give any program a row."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option, Typer
@@ -75,28 +74,58 @@ def ask(
 @app.command()
 def report(
     state: Annotated[
-        str,
+        str | None,
         Argument(
             help="idle, running, waiting_for_approval, waiting_for_reply, success, error or cancelled; "
             "or end, which frees the row."
         ),
-    ],
-    row_id: Annotated[str, Option("--id", help="Any name; the same one updates the same row.")],
+    ] = None,
+    row_id: Annotated[str | None, Option("--id", help="Any name; the same one updates the same row.")] = None,
     label: Annotated[str, Option(help="The row's name. By default, the id.")] = "",
     message: Annotated[str, Option(help="A line to show beside it.")] = "",
+    count: Annotated[
+        str | None, Option("--progress", metavar="DONE/TOTAL", help="How many steps are done.")
+    ] = None,
+    step: Annotated[str | None, Option(help="The step that is under way.")] = None,
     socket: Socket = None,
 ) -> None:
-    """Set the state of a script's row."""
-    from cuelight import client, wire
+    """Set the state or the progress of a script's row.
+
+    Below `cuelight run` or a launcher, progress with no --id goes to that row.
+    """
+    from cuelight import report
     from scenes.model import State
 
-    if state != "end" and state not in list(State):
+    try:
+        progress = None if count is None and step is None else report.read_progress(count, step or "")
+    except ValueError as error:
+        raise BadParameter(str(error), param_hint="--progress") from None
+    if state not in ("end", *State) and not (state is None and progress):
         raise BadParameter(f"use one of {', '.join(State)}, end", param_hint="STATE")
-    if not 0 < len(row_id) <= 256:
-        raise BadParameter("use 1 to 256 characters", param_hint="--id")
-    shown = None if state == "end" else State(state)
-    client.ensure_daemon(paths.socket_path(socket))
-    client.send(
-        paths.socket_path(socket),
-        wire.ReportHello(row_id, shown, label, str(Path.cwd()), message, **wire.origin()),
-    )
+    if progress and state == "end":
+        raise BadParameter("a row that ends has no progress", param_hint="STATE")
+    if (label or message) and not (state and row_id):
+        raise BadParameter("they go with a STATE and an --id", param_hint="--label and --message")
+    if row_id is None and progress and state in (None, State.RUNNING) and report.is_below_a_launcher():
+        report.as_guest(paths.socket_path(socket), progress)
+    elif row_id and len(row_id) <= 256:
+        report.for_row(paths.socket_path(socket), row_id, state, label, message, progress)
+    else:
+        raise BadParameter("name the row, with 1 to 256 characters", param_hint="--id")
+
+
+@app.command()
+def mcp(
+    label: Label = None,
+    timeout: Annotated[
+        int | None, Option(min=1, max=86_400, metavar="SECONDS", help="How long ask_user waits.")
+    ] = None,
+    launched: Annotated[bool, Option("--launched", hidden=True)] = False,
+    socket: Socket = None,
+) -> None:
+    """Serve report_progress and ask_user to an MCP client."""
+    import anyio
+
+    from cuelight.mcp.server import serve
+
+    anyio.run(serve, paths.socket_path(socket), label, timeout, launched)

@@ -99,7 +99,7 @@ async def _try(url: str, notice: Notice) -> tuple[str, bool]:
     try:
         with anyio.fail_after(PATIENCE):
             if url == _DESKTOP:
-                await anyio.run_process(_desktop_command(notice.title, notice.body), stdin=DEVNULL)
+                await anyio.run_process(desktop_command(notice.title, notice.body), stdin=DEVNULL)
             else:
                 body = f"{notice.body}\n{notice.link_words} {notice.link}" if notice.link else notice.body
                 # On standard input, because a URL holds a secret and arguments are public.
@@ -119,7 +119,7 @@ def _fix(url: str) -> str:
     return "check that URL in the settings, and the network"
 
 
-def _desktop_command(title: str, body: str) -> list[str]:
+def desktop_command(title: str, body: str) -> list[str]:
     if sys.platform == "darwin":
         return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), title, body]
     # notify-send reads backslash escapes, and the server reads markup.

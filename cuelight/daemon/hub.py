@@ -5,6 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import TypeVarTuple
 
 import anyio
@@ -87,10 +88,12 @@ class Hub:
         moment = now()
         return [self.board.view(row, moment) for row in sorted(self.board.rows, key=lambda row: row.index)]
 
-    def attach(self, surface: SurfaceView, show: Callable[[Frame], None]) -> None:
+    def attach(
+        self, surface: SurfaceView, show: Callable[[Frame], None], messages_per_second: float = inf
+    ) -> None:
         log.info("%s (%s) is connected", surface.name, surface.kind)
         self.surfaces[surface.id], self._shows[surface.id] = surface, show
-        self.apply(Attached(surface.id))
+        self.apply(Attached(surface.id, messages_per_second=messages_per_second))
 
     def attach_screen(self, surface: SurfaceView) -> None:
         log.info("%s (%s) is connected", surface.name, surface.kind)

@@ -104,7 +104,7 @@ class Keeper:
         names = (*(name for name in row.names if name != row.conversation), row.conversation)
         shown = State.IDLE if state is State.SUCCESS else state
         saved = SavedRow(
-            Place(row.index, names, row.label, row.cwd, shown, row.unread, may_have_ended),
+            Place(row.index, names, row.label, row.cwd, shown, row.unread, may_have_ended, row.clues),
             reconnects=reconnects,
             perishes=may_have_ended and not is_checked,
         )

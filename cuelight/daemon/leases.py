@@ -20,7 +20,7 @@ from surface.clock import now
 
 LONGEST_CAPTION = 200
 
-_PING = wire.line(wire.Ping())
+PING = wire.line(wire.Ping())
 
 
 class Leases:
@@ -34,6 +34,8 @@ class Leases:
         agent = AgentId(host, hello.kind, hello.id)
         if earlier := self.held.get(agent):  # its link died without a word
             earlier.connection.abort()
+        for guest in [each for each in self.held.values() if each.within == hello.id]:
+            guest.connection.abort()  # it reached a new daemon before its launcher did, and will try again
         session = agent._replace(session=hello.session) if hello.session else None
         process = connection.local_process(hello.pid, hello.host)
         terminal = hello.terminal if process else None
@@ -44,9 +46,10 @@ class Leases:
         launcher = Launcher(agent, hello.pid if process else None)
         self.conversations.identities.launchers[agent] = launcher
         self.held[agent] = _Held(self, connection, launcher, process)
+        self.held[agent].within = hello.within
         if hello.demo:
             self.demos.add(self.held[agent].obey)
-        connection.keep_open(_PING if hello.heartbeat else b"")
+        connection.keep_open(PING if hello.heartbeat else b"")
 
     def process_of(self, row: Row) -> psutil.Process | None:
         """That of its launcher, if it has one on this machine."""
@@ -69,6 +72,7 @@ class _Held:
         self, leases: Leases, connection: Connection, launcher: Launcher, process: psutil.Process | None
     ) -> None:
         self.connection, self.process = connection, process
+        self.within: str | None = None
         self._identities = leases.conversations.identities
         self._leases, self._hub, self._conversations = leases, leases.hub, leases.conversations
         self._launcher, self._agent = launcher, launcher.lease
@@ -78,8 +82,9 @@ class _Held:
 
     def show(self, row: Row) -> None:
         view = self._hub.board.view(row, now())
+        session, name = row.conversation.session, view.name if row.label or row.cwd else ""
         shown = wire.RowUpdate(
-            view.row, row.conversation.session, view.place, view.accent, view.label, view.asking
+            view.row, session, view.place, view.accent, view.label, view.asking, name, view.brief
         )
         if shown != self._shown:
             self._shown = shown
@@ -88,10 +93,12 @@ class _Held:
     def obey(self, order: Order) -> None:
         self.connection.write(wire.line(order))
 
-    def _heard(self, message: wire.Upward | Unreadable | None) -> None:
+    def _heard(self, message: wire.Upward | wire.Error | Unreadable | None) -> None:
         match message:
             case Unreadable(reason):
                 self.connection.refuse(f"a bad message on a lease: {reason}")
+            case wire.Error():
+                self.connection.write(wire.line(message))
             case wire.Session(session_id, covers):
                 session = self._identities.name_for(
                     self._agent._replace(session=session_id), self._agent.session

@@ -23,6 +23,8 @@ from anyio.abc import TaskGroup
 
 from cuelight import paths, transport, wire
 from cuelight.build import ROOT, build
+from cuelight.daemon.announcer import Announcer
+from cuelight.daemon.checkouts import Checkouts
 from cuelight.daemon.clients import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.conversations import Conversations
@@ -42,6 +44,7 @@ from cuelight.settings import Settings
 from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
 from scenes.events import Effect, Raise, Ruled
+from scenes.model import AgentId, Terminal
 from scenes.presenting import warm_up
 from scenes.rules import Rules
 from surface.errors import FileError
@@ -102,6 +105,8 @@ class Daemon:
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
         self.hub.on_effect.append(self._raise_terminal)
+        Announcer(self.hub, lambda: self._settings.notifications, self._terminal_of, tasks, options.virtual)
+        Checkouts(self.hub)
 
     async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
         options = self._options
@@ -225,11 +230,15 @@ class Daemon:
         self.quit()
 
     def _raise_terminal(self, effect: Effect) -> None:
-        if not isinstance(effect, Raise):
-            return
-        command, process = self._settings.go_there, self._conversations.in_terminal(effect.conversation)
-        if terminal := effect.terminal or (process and terminal_of(process, command)):
-            start_contained(self._tasks, go_there, terminal, command)
+        if isinstance(effect, Raise) and (
+            terminal := effect.terminal or self._terminal_of(effect.conversation)
+        ):
+            start_contained(self._tasks, go_there, terminal, self._settings.go_there)
+
+    def _terminal_of(self, conversation: AgentId) -> Terminal | None:
+        """For one that has no launcher to say."""
+        process = self._conversations.in_terminal(conversation)
+        return terminal_of(process, self._settings.go_there) if process else None
 
     def _has_flags(self) -> bool:
         options = self._options

@@ -80,7 +80,7 @@ class Notifier:
         else:
             left = view.offered.seconds_left
             link_words = "Answer:" if left is None else f"Answer within {left} s:"
-        return self._notice(row, "is waiting for you", view.asking or row.message, link_words)
+        return self._notice(row, "is waiting for you", view.brief or row.message, link_words)
 
     def _notice(self, row: Row, what: str, text: str, link_words: str) -> Notice:
         view = self._hub.board.view(row, now())

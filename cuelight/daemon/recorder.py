@@ -66,13 +66,13 @@ class Recorder:
         order, request = outcome.order, outcome.request
         entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")
         if outcome.agent:
-            entry.host, entry.kind, entry.id, entry.label, entry.cwd = outcome.agent
+            entry.host, entry.kind, entry.id, entry.label, entry.cwd, entry.name = outcome.agent
         if surface := self._hub.surfaces.get(outcome.surface or ""):
             entry.surface = f"{surface.kind}: {surface.name}"
         if isinstance(order, Answer) and request:
             entry.type, entry.ending = "request", order.ending
             entry.choice = order.choice and one_line(order.choice, 120)
-            entry.tool, entry.summary = request.tool, request.summary
+            entry.tool, entry.summary, entry.question = request.tool, request.summary, request.question
             entry.detail = cut(request.detail, LONGEST_DETAIL)
             entry.reason = order.reason and block(order.reason, LONGEST_DETAIL)
         self._hub.recent.append(_past(entry, order.receipt))
@@ -122,4 +122,6 @@ def _past(entry: Entry, serial: int = 0) -> PastDecision:
         reason=entry.reason and one_line(entry.reason, LONGEST_SUMMARY),
         surface=entry.surface and one_line(entry.surface.partition(": ")[2], LONGEST_LABEL),
         delivered=entry.delivered,
+        name=one_line(entry.name or entry.label, 4 * LONGEST_LABEL),
+        is_question=entry.question,
     )

@@ -14,6 +14,7 @@ from cuelight import wire
 from cuelight.daemon.clients import Clients
 from cuelight.daemon.connection import Connection, host_of
 from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.guests import Guests
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.relay_call import NO_DECISION, RelayCall
@@ -24,8 +25,8 @@ from hooks.registry import sender_of
 from hooks.relay_context import read_context
 from hooks.worker import LARGE, Unreadable
 from scenes.events import Said
-from scenes.messages import Describe, End, Report
-from scenes.model import MAX_AGENTS, AgentId
+from scenes.messages import Describe, End, Progress, Report
+from scenes.model import BUSY, MAX_AGENTS, AgentId, State
 
 log = logging.getLogger("cuelight")
 
@@ -53,7 +54,7 @@ class Server:
     ) -> None:
         self._settings = settings
         self._hub, self._conversations, self._controls = hub, conversations, controls
-        self._leases = leases
+        self._leases, self._guests = leases, Guests(hub, leases)
 
     async def serve(self, listener: socket.socket) -> None:
         async with anyio.create_task_group() as tasks:
@@ -99,9 +100,12 @@ class Server:
             case wire.HookHello():
                 connection.read_exactly(hello.context, bytes, partial(self._hook, connection, hello))
             case wire.LeaseHello():
-                self._leases.open(connection, hello, host)
+                if not self._guests.admit(connection, hello, host):
+                    self._leases.open(connection, hello, host)
             case wire.ReportHello():
                 connection.finish(self._report(AgentId(host, "script", hello.id), hello))
+            case wire.ProgressHello():
+                connection.finish(self._progress(connection, hello, host))
             case wire.StatusHello():
                 connection.finish(msgspec.json.encode(self._controls.status()) + b"\n")  # quicker than `line`
             case _ if not connection.local_process(hello.pid, hello.host):
@@ -153,6 +157,27 @@ class Server:
         if not self._hub.board.rows.find(agent):
             return wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}")
         self._hub.apply(Said(agent, Report(report.state, report.message)))
+        return wire.Ok()
+
+    def _progress(self, connection: Connection, hello: wire.ProgressHello, host: str) -> wire.Reply:
+        try:
+            progress = Progress(hello.done, hello.total, hello.step)
+        except ValueError as error:
+            return wire.Error(f"bad progress: {error}")
+        if hello.id is None:
+            agent = self._guests.row_above(
+                connection.local_process(hello.pid, hello.host), host, hello.within
+            )
+            if agent is None:
+                return wire.Error("no launcher is above this program; name a row with an id")
+        else:
+            agent = AgentId(host, "script", hello.id)
+        row = self._hub.board.rows.find(agent)
+        if hello.id and not (row and (row.lease or row.reported in BUSY)):  # it is at work, then
+            opening = wire.ReportHello(hello.id, State.RUNNING, cwd=hello.cwd, version=hello.version)
+            if isinstance(reply := self._report(agent, opening), wire.Error):
+                return reply
+        self._hub.apply(Said(agent, progress))
         return wire.Ok()
 
 

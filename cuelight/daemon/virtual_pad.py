@@ -5,25 +5,24 @@ from collections import deque
 from collections.abc import Callable
 
 import anyio
-from rich.console import Group, RenderableType
-from rich.text import Text
 
 from cuelight.daemon.hub import Hub
 from cuelight.devices import specs
 from cuelight.errors import UserError
-from scenes.model import WAITING
+from scenes.model import BUSY, WAITING
+from scenes.text import one_line
 from surface.clock import now
 from surface.errors import MidiError
-from surface.legend import Legend
+from surface.legend import NO_AGENTS
 from surface.midi import virtual
 from surface.midi.devices import Devices
 from surface.midi.local import LocalFinder
 from surface.midi.pipe import Start
 from surface.midi.profile import Profile
 from surface.terminal import TerminalPad
+from surface.terminal_picture import Words
 
 DEFAULT_VIRTUAL = "launchpad-mini-mk3"
-MOST_ROWS = 16  # in the legend, starting with the page that the grid shows
 
 
 class VirtualPad(logging.Handler):
@@ -38,7 +37,7 @@ class VirtualPad(logging.Handler):
             self.device = virtual.emulator_for(self._profile)
         except MidiError as error:
             raise UserError(str(error)) from None
-        self.screen = TerminalPad(self.device, self._beside, quit)
+        self.screen = TerminalPad(self.device, self._words, quit)
         self._devices = Devices(hub, "virtual", LocalFinder, Start(specs([self._profile])))
 
     def use(self, profiles: list[Profile]) -> None:
@@ -50,22 +49,24 @@ class VirtualPad(logging.Handler):
         with virtual.plugged_in(self.device):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._devices.run)
-                await self.screen.run(self._hub.change, self._while_waiting)
+                await self.screen.run(self._hub.change, self._while_busy)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._notes.append(self.format(record))
+        self._notes.append(one_line(self.format(record), 500))
         self.screen.redraw()
 
-    async def _while_waiting(self) -> None:
-        """Waiting times count up; otherwise an idle screen is left alone."""
+    async def _while_busy(self) -> None:
+        """Waiting and running times count up; otherwise an idle screen is left alone."""
         await self._hub.beat()
-        while not any(row.state in WAITING for row in self._hub.board.rows):
+        while not any(row.state in BUSY for row in self._hub.board.rows):
             await self._hub.change()
 
-    def _beside(self) -> RenderableType:
-        caption = [Text(self._hub.caption, "bold"), Text()] if self._hub.caption else []
+    def _words(self) -> Words:
         board, moment = self._hub.board, now()
-        rows = sorted(board.rows, key=lambda row: (row.page != board.page, row.index))
-        legend = Legend([board.view(row, moment) for row in rows[:MOST_ROWS]])
-        more = f"and {len(rows) - MOST_ROWS} more; see `cuelight status`" if len(rows) > MOST_ROWS else ""
-        return Group(*caption, legend, Text(more, "dim"), *(Text(note, "dim") for note in self._notes))
+        shown = [board.view(row, moment) for row in board.rows.on_page(board.page)]
+        others = [row for row in board.rows if row.page != board.page]
+        notes = [] if shown or others else [NO_AGENTS]
+        if others:
+            waiting = sum(bool(row.queue) or row.reported in WAITING for row in others)
+            notes.append(f"Page {board.page + 1}. On other pages: {len(others)} more, {waiting} waiting.")
+        return Words(self._hub.caption, shown, [*notes, *reversed(self._notes)])

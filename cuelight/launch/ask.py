@@ -1,6 +1,5 @@
 """`cuelight ask`: one request, on one connection. If that is lost there is no answer."""
 
-import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +13,8 @@ from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_terminal
 from hooks import wording
 from scenes.messages import Answer, Ask, Describe, End, Receipt
-from scenes.model import Ending, FormQuestion, Request
+from scenes.model import Ending, FormQuestion, Request, RequestKind
 from surface.errors import FileError
-
-FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
 def ask(
@@ -25,12 +22,9 @@ def ask(
 ) -> Answer:
     """With no `question`, it asks for an approval."""
     settings = _settings(socket)
-    if client.ensure_daemon(socket):
-        deadline = time.monotonic() + FIRST_SCAN
-        while not client.status(socket).surfaces and time.monotonic() < deadline:
-            time.sleep(0.05)
+    client.ensure_daemon_with_devices(socket)
     name, seconds = uuid.uuid4().hex, timeout or settings.approval_timeout
-    request = Request(name, text, command=text, takes_reason=True)
+    request = Request(name, text, command=text, takes_reason=True, kind=RequestKind.OTHER)
     if question:
         request = wording.form(name, [question])
         if not (request.options or any(each.kind == "web" for each in client.status(socket).surfaces)):
@@ -39,7 +33,7 @@ def ask(
         wire.LeaseHello(
             "script", name, terminal=own_terminal(settings.go_there), heartbeat=True, **wire.origin()
         ),
-        Describe(label or Path.cwd().name, str(Path.cwd())),
+        Describe(label or Path.cwd().name, str(Path.cwd()), is_automatic=not label, command="ask"),
         Ask(replace(request, timeout=seconds)),
     ]
     with transport.connect(socket, wire.SILENCE_LIMIT) as link, link.makefile("rb") as lines:

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import anyio.to_thread
 from anyio.abc import Process
 
-from cuelight import client, paths
+from cuelight import client, paths, transport
+from cuelight.checkout import POLL, read_checkout
 from cuelight.errors import UserError, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
@@ -23,12 +25,14 @@ from cuelight.launch.title import titled
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_terminal
 from hooks.definitions import Definitions
-from hooks.launch import Launch, Reader
+from hooks.launch import Launch, McpServer, Reader
 from hooks.registry import adapter_for
+from scenes.commands import for_a_name
 from scenes.messages import Describe
 from surface.errors import FileError
 
 PATIENCE = 0.5  # a daemon that is slow to answer must not keep the agent from starting
+MCP_SLACK = 30  # seconds, so that it is our server that ends a wait, and not the agent
 
 
 @dataclass
@@ -40,6 +44,8 @@ class LauncherRun:
     title: bool = False
     timeout: int | None = None
     switches: frozenset[str] = frozenset()
+    progress: bool | None = None  # for this and the next, None leaves it to the settings
+    mcp: bool | None = None
 
     def __post_init__(self) -> None:
         self.program = child.find(self.program)
@@ -63,8 +69,20 @@ class LauncherRun:
     def hooks(self, label: str = "") -> Definitions:
         return adapter_for(self.kind).definitions(self.socket, self.timeout, launched=True, label=label)
 
+    @property
+    def wants_plans(self) -> bool:
+        return self._settings.progress if self.progress is None else self.progress
+
+    @property
+    def mcp_server(self) -> McpServer | None:
+        if not (self._settings.mcp if self.mcp is None else self.mcp):
+            return None
+        seconds = self.timeout or self._settings.approval_timeout
+        options = ["--launched", "--socket", str(self.socket), "--timeout", str(seconds)]
+        return McpServer([*paths.PYTHON, "cuelight", "mcp", *options], seconds + MCP_SLACK)
+
     @asynccontextmanager
-    async def lease(self) -> AsyncIterator[Lease]:
+    async def lease(self, command: str = "", home: str = "") -> AsyncIterator[Lease]:
         started = False
         try:
             started = client.ensure_daemon(self.socket)
@@ -72,7 +90,10 @@ class LauncherRun:
             self.remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
         if not started:
             self._mention_another_version()
-        describe = Describe(self.label or Path.cwd().name, str(Path.cwd()))
+        here = Path.cwd()
+        describe = Describe(
+            self.label or here.name, str(here), not self.label, command, os.path.abspath(home)
+        )
         lease = Lease(self.socket, self.kind, describe, own_terminal(self._settings.go_there))
         lease.on_refusal = lambda reason: self.remark(f"running without the pad: {reason}")
         with ExitStack() as stack:
@@ -80,6 +101,8 @@ class LauncherRun:
                 lease.on_row = stack.enter_context(titled(describe.label))
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(lease.keep)
+                if transport.remote_name():
+                    tasks.start_soon(_follow_checkout, lease, describe.home)
                 with anyio.move_on_after(PATIENCE):  # so that a refusal is on screen before the agent is
                     await lease.has_tried.wait()
                 yield lease
@@ -92,7 +115,7 @@ class LauncherRun:
     async def run_task(
         self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None
     ) -> int:
-        async with self.lease() as lease:
+        async with self.lease(for_a_name([self.program, *arguments])) as lease:
             return await run_task(lease, [self.program, *arguments], stdin, reader)
 
     def remark(self, text: str) -> None:
@@ -124,3 +147,13 @@ class LauncherRun:
         with suppress(UserError):
             if mismatch := client.other_version(client.status(self.socket, PATIENCE)):
                 self.remark(mismatch.line)
+
+
+async def _follow_checkout(lease: Lease, home: str) -> None:
+    """The daemon cannot read this machine's files."""
+    told = None
+    while True:
+        found = await anyio.to_thread.run_sync(read_checkout, home, home, abandon_on_cancel=True)
+        if found != told:
+            lease.say(told := found)
+        await anyio.sleep(POLL)

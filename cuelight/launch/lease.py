@@ -16,8 +16,24 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from cuelight import transport, wire
 from cuelight.errors import UserError
 from hooks.feed import Located, Observed, Sighting
-from scenes.messages import Answer, Ask, Describe, End, Message, News, Report, Retry, Source, Stop, Withdraw
-from scenes.model import Ending, State, Terminal
+from scenes.messages import (
+    Answer,
+    Ask,
+    Checkout,
+    Describe,
+    End,
+    Message,
+    News,
+    Progress,
+    Report,
+    Retry,
+    Source,
+    Stop,
+    Title,
+    Withdraw,
+    Work,
+)
+from scenes.model import BUSY, Ending, State, Terminal
 
 RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
@@ -28,15 +44,23 @@ _LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, any
 
 class Lease:
     def __init__(
-        self, socket: Path, kind: str, describe: Describe, terminal: Terminal, demo: bool = False
+        self,
+        socket: Path,
+        kind: str,
+        describe: Describe,
+        terminal: Terminal,
+        demo: bool = False,
+        within: str | None = None,
     ) -> None:
+        """`within` is for a guest, as `wire.LeaseHello` says."""
         self.id = uuid.uuid4().hex
         self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
         self.on_refusal: Callable[[str], None] = lambda reason: None
+        self.on_loss: Callable[[], None] = lambda: None  # also when a try to connect fails
         self.has_tried = anyio.Event()  # the first connection has brought a row, or has ended
         self._refusal = ""  # of the last connection
         self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
-        self._demo = demo
+        self._demo, self._within = demo, within
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._source: Source | None = None
@@ -52,6 +76,8 @@ class Lease:
 
     def say(self, news: News | Sighting | wire.Caption, source: Source | None = None) -> None:
         self._source = source or self._source
+        if isinstance(news, Report) and news.state not in BUSY:
+            self._latest.pop(Progress, None)  # the next daemon would take it for the next turn's
         match news:
             case Ask(request):
                 self._asks[request.id] = news
@@ -59,7 +85,7 @@ class Lease:
                 self._asks.pop(request_id, None)
             case Report(State.SUCCESS) if self._outbox:  # shown once, not again by the next daemon
                 self._latest[Report] = Report(State.IDLE, news.message)
-            case Report() | Observed() | Located():
+            case Report() | Describe() | Title() | Checkout() | Work() | Progress() | Observed() | Located():
                 self._latest[type(news)] = news
         self._send(news)
 
@@ -91,6 +117,9 @@ class Lease:
             self._outbox = None
             self._closed.set()
             self.on_row(None)
+            self.on_loss()
+            if self._within is not None:  # a guest does not hear when the turn that it spoke of ends
+                self._latest.pop(Progress, None)
             if self._refusal and self._refusal not in reported:
                 reported.add(self._refusal)
                 self.on_refusal(self._refusal)
@@ -112,6 +141,7 @@ class Lease:
             terminal=self._terminal,
             heartbeat=remote,  # a tunnel can die without closing
             demo=self._demo,
+            within=self._within,
             **wire.origin(),
         )
         stream = await UNIXSocketStream.from_socket(transport.connect(self._socket, 0))

@@ -1,5 +1,7 @@
 """A program that runs to its end with a row, Stop, and its result."""
 
+import shlex
+from pathlib import Path
 from subprocess import PIPE
 
 import anyio
@@ -7,7 +9,8 @@ import anyio
 from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from hooks.launch import Reader
-from scenes.messages import Order, Receipt, Report, Stop
+from scenes.commands import LONGEST_UNWRAPPED
+from scenes.messages import Order, Receipt, Report, Stop, Work
 from scenes.model import State
 
 
@@ -27,6 +30,8 @@ async def run_task(
                 lease.say(Receipt(order.receipt, delivered=lands))
 
         lease.say(Report(State.RUNNING, stop=lease.id), obey)
+        if not reader:
+            lease.say(Work({lease.id: shlex.join([Path(command[0]).name, *command[1:]])[:LONGEST_UNWRAPPED]}))
         result = await reader(process, lease) if reader else None
         status = await process.wait()
     if stopped:

@@ -15,12 +15,12 @@ _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 @contextmanager
 def titled(label: str) -> Iterator[Callable[[wire.RowUpdate | None], None]]:
     shown = ""
-    label = one_line(label, LONGEST_LABEL)  # a new row goes by its id until the daemon has read this
+    label = one_line(label, LONGEST_LABEL)
 
     def show(row: wire.RowUpdate | None) -> None:
         nonlocal shown
-        title = f"[{row.place} {row.accent}] {label or row.label}" if row else label
-        title += f" — {row.asking}" if row and row.asking else ""
+        title = f"[{row.place} {row.accent}] {row.name or label}" if row else label
+        title += f" — {row.brief or row.asking}" if row and row.asking else ""
         if title != shown:
             shown = title
             _write(f"\x1b]2;{one_line(title, LONGEST_TITLE)}\x07")

@@ -118,7 +118,7 @@ async def _look(device: _DeviceUnderTest) -> dict[str, str]:
         }
     )
     for shape, light in LOOKS.values():
-        print(f"  {shape}  {'dim ' * light.dim}{light.colour}{', pulsing' * light.pulse}")
+        print(f"  {shape}  {'dim ' * light.dim}{light.colour}{', pulsing or flashing' * light.pulse}")
     results = {"shapes": await _confirm("Do the rows show these shapes, from the top left?")}
     results["colours"] = await _confirm("Are the colours right, as far as this device has them?")
     return results

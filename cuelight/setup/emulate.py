@@ -4,8 +4,6 @@ import os
 import sys
 from typing import NoReturn
 
-from rich.text import Text
-
 from cuelight import paths
 from cuelight.errors import UserError
 from cuelight.setup.interrupts import until_interrupted
@@ -14,6 +12,7 @@ from surface.midi.child import survey
 from surface.midi.ports import RtMidi, system_midi
 from surface.midi.virtual import emulator_for
 from surface.terminal import TerminalPad
+from surface.terminal_picture import Words
 
 
 async def emulate(profile: str) -> NoReturn:
@@ -23,6 +22,7 @@ async def emulate(profile: str) -> NoReturn:
     survey()  # if the library is going to abort, let it do so in another process
     with until_interrupted() as scope:
         device.emit = midi.open_virtual(device.name, device.readable, device.writable, device.receive)
-        await TerminalPad(device, lambda: Text(f"Plugged in, on {midi.name} ports."), scope.cancel).run()
+        words = Words(notes=[f"Plugged in, on {midi.name} ports."])
+        await TerminalPad(device, lambda: words, scope.cancel).run()
     sys.stdout.flush()
     os._exit(0)  # Python's own way out would close the ports, and RtMidi can crash or hang doing that

@@ -9,14 +9,15 @@ the daemon may be on another machine, or new since Claude Code's last hook.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import psutil
 
 from hooks.claude.status import Status
+from hooks.claude.tasks import MOST_TASKS
 from hooks.feed import Located, Observed
 from hooks.origin import Role
 from hooks.processes import ancestors, is_alive
@@ -32,6 +33,15 @@ def read_status(folder: Path, pid: int) -> Observed | None:
 
 def read_role(folder: Path, pid: int) -> Role | None:
     return _read(folder / "sessions" / f"{pid}.json", Role)
+
+
+def read_tasks(folder: Path, session_id: str) -> dict[str, dict[str, Any]]:
+    """A conversation's plan, which has a file for each task. Their names count upwards."""
+    with suppress(OSError, ValueError):
+        paths = islice((folder / "tasks" / Path(session_id).name).glob("[0-9]*.json"), MOST_TASKS)
+        in_order = sorted(paths, key=lambda path: (len(path.stem), path.stem))
+        return {path.stem: task for path in in_order if (task := _read(path, dict[str, Any]))}
+    return {}
 
 
 def locate(folder: Path, started_pid: int, before: Located | None) -> Located | None:
@@ -69,5 +79,5 @@ def _read_roles(folder: Path) -> Iterator[Role | None]:
 def _read(path: Path, part: type[_Part]) -> _Part | None:
     try:
         return msgspec.json.decode(with_valid_text(path.read_bytes()), type=part) if path.is_file() else None
-    except (OSError, ValueError, msgspec.DecodeError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return None

@@ -12,6 +12,8 @@ from hooks.launch import Launch, RowHolder
 from scenes.model import LONGEST_LABEL
 
 STATUS_POLL = 0.25
+OUR_TOOLS = "mcp__plugin_cuelight_pad"
+BACKGROUNDED_AFTER = 120  # seconds, after which Claude Code goes on without an MCP call's result
 
 
 async def launch_claude(launch: Launch, arguments: list[str]) -> int:
@@ -21,12 +23,20 @@ async def launch_claude(launch: Launch, arguments: list[str]) -> int:
         launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
         arguments = [f"--plugin-dir={launch.plugin(_plugin_files(launch))}", *arguments]
+        if launch.mcp_server:  # else a question to the user would need their approval first
+            arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
     except OSError as error:
         launch.remark(f"running without hooks: {error}")
     async with launch.lease() as lease, anyio.create_task_group() as tasks:
         environment = lease.environment
         if launch.title:
             environment["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
+        if launch.wants_plans:
+            environment["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+        if launch.mcp_server and launch.mcp_server.timeout > BACKGROUNDED_AFTER:
+            environment.setdefault(
+                "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", str(launch.mcp_server.timeout * 1000)
+            )
         claude = await launch.start(arguments, environment)
         tasks.start_soon(_forward_feed, lease, claude.pid)
         status = await claude.wait()
@@ -38,12 +48,17 @@ def _plugin_files(launch: Launch) -> dict[str, str]:
     # Background jobs inherit the plugin of the terminal that they come from, and with it the label.
     hooks = launch.hooks((launch.label or "")[:LONGEST_LABEL])
     relay = ["/bin/sh", "-c", hooks["hooks"]["Stop"][0]["hooks"][0]["command"]]
-    return {
+    files = {
         ".claude-plugin/plugin.json": '{"name": "cuelight"}',
         "hooks/hooks.json": json.dumps(hooks | {"modules": ["./mod.js"]}),
         "hooks/mod.js": Path(__file__).with_name("mod.js").read_text(),
         "hooks/relay.js": f"export const relay = {json.dumps(relay)}\n",
     }
+    if server := launch.mcp_server:
+        program, *words = server.command
+        entry = {"command": program, "args": words, "alwaysLoad": True, "timeout": server.timeout * 1000}
+        files[".mcp.json"] = json.dumps({"mcpServers": {"pad": entry}})
+    return files
 
 
 async def _forward_feed(lease: RowHolder, started_pid: int) -> None:

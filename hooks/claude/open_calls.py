@@ -8,6 +8,7 @@ import msgspec
 from hooks.agent_process import Commands, RunningCommand
 from hooks.payload import Payload
 from hooks.session import ToolCall
+from hooks.standing import call_in_words
 
 REMEMBERED = 256
 SUBAGENT_TOOLS = ("Agent", "Task")
@@ -18,6 +19,7 @@ class _OpenCall:
     tool_call: ToolCall
     command: RunningCommand | None
     is_for_background: bool
+    words: str
     has_asked: bool = False
 
 
@@ -25,6 +27,7 @@ class OpenCalls:
     def __init__(self) -> None:
         self._calls: dict[str, _OpenCall] = {}  # by tool_use_id
         self._background: list[str] = []  # the ids of subagents and of commands
+        self._background_subagents: set[str] = set()  # those that are still at work
 
     def hear(self, payload: Payload, now: float | None) -> None:
         """`now` is None for a call that began at a time that we do not know."""
@@ -33,7 +36,15 @@ class OpenCalls:
             self._calls.setdefault(call_id, _open_call(payload, now))
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._calls.pop(call_id or "", None)
-        started = [*_started_in_background(payload), *(task.id for task in payload.background_tasks or ())]
+        begun = _started_in_background(payload)
+        started = [*begun, *(task.id for task in payload.background_tasks or ())]
+        if event == "Stop":
+            tasks = payload.background_tasks or ()
+            self._background_subagents = {task.id for task in tasks if task.type == "subagent"}
+        elif event == "SubagentStop":
+            self._background_subagents.discard(payload.agent_id or "")
+        elif payload.tool_name in SUBAGENT_TOOLS and len(self._background_subagents) < REMEMBERED:
+            self._background_subagents.update(begun[:1])
         if started:
             self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
 
@@ -69,6 +80,17 @@ class OpenCalls:
             if self.is_in_foreground(each.tool_call.agent_id)
         )
 
+    def running(self) -> dict[str, str]:
+        """In words. A call that has started a subagent says less than that subagent's own calls do."""
+        own = {
+            key: each for key, each in self._calls.items() if each.tool_call.tool_name not in SUBAGENT_TOOLS
+        }
+        return {key: each.words for key, each in (own or self._calls).items()}
+
+    def subagents(self) -> int:
+        in_front = sum(each.tool_call.tool_name in SUBAGENT_TOOLS for each in self._calls.values())
+        return in_front + len(self._background_subagents)
+
     def commands(self) -> Commands:
         commands = Commands([], [], frozenset(self._background))
         for each in self._calls.values():
@@ -80,11 +102,12 @@ class OpenCalls:
 
 def _open_call(payload: Payload, now: float | None) -> _OpenCall:
     tool_call = ToolCall.of(payload, payload.tool_input)
+    words = call_in_words(payload.tool_name, payload.tool_input)
     match payload.tool_name, payload.tool_input:
         case "Bash" | "Monitor" as tool, {"command": str(text), **rest}:
             is_for_background = tool == "Monitor" or bool(rest.get("run_in_background"))
-            return _OpenCall(tool_call, RunningCommand(text, now), is_for_background)
-    return _OpenCall(tool_call, None, False)
+            return _OpenCall(tool_call, RunningCommand(text, now), is_for_background, words)
+    return _OpenCall(tool_call, None, False, words)
 
 
 class _Started(msgspec.Struct, rename="camel"):

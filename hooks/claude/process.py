@@ -5,12 +5,13 @@ import os
 from itertools import takewhile
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 import psutil
 
 from hooks.agent_process import AgentProcess, Commands
 from hooks.claude import transcript
-from hooks.claude.feed import read_role, read_status
+from hooks.claude.feed import read_role, read_status, read_tasks
 from hooks.claude.shells import end_shells
 from hooks.feed import Observed
 from hooks.origin import Origin, Role
@@ -29,6 +30,9 @@ class ClaudeProcess(AgentProcess):
     def end_commands(self, commands: Commands) -> None:
         if self.process and commands.foreground:
             Thread(target=end_shells, args=(self.process, commands), daemon=True).start()
+
+    def saved_tasks(self, session_id: str) -> dict[str, dict[str, Any]]:
+        return read_tasks(self.folder, session_id) if self.folder else {}
 
     def unfinished_calls(self, session_id: str) -> list[Payload]:
         paths = (

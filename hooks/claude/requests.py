@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from hooks import wording
-from hooks.claude.tools import PLAN_TOOL, ClaudeContext, tool_call
+from hooks.claude.tools import KINDS, PLAN_TOOL, ClaudeContext, tool_call
 from hooks.payload import Payload
 from hooks.session import ALLOW, Decision, verdict
 from scenes.messages import Answer
@@ -35,7 +35,8 @@ class _Questions(Struct):
 
 def request_for(request_id: str, payload: Payload, context: ClaudeContext) -> Request:
     if payload.tool_name != QUESTION_TOOL:
-        return tool_call(payload, context).request(request_id, payload.tool_name)
+        kind = wording.kind_of(payload.tool_name, KINDS)
+        return tool_call(payload, context).request(request_id, payload.tool_name, kind)
     if not (form := _form(payload.tool_input)):
         return Request(request_id, "A question", question=True, keyboard_only=True)
     is_large = len(msgspec.json.encode(payload.tool_input)) > LARGEST_QUESTION

@@ -21,6 +21,7 @@ from hooks.claude.dialog_proof import DIALOG_LAG, opened_with
 from hooks.claude.dialogs import Dialog
 from hooks.claude.open_calls import OpenCalls
 from hooks.claude.requests import QUESTION_TOOL, decider, request_for
+from hooks.claude.standing import ClaudeStanding
 from hooks.claude.status import Status, status_in
 from hooks.claude.tools import PLAN_TOOL, ClaudeContext
 from hooks.feed import Observed
@@ -48,6 +49,7 @@ class ClaudeSession(HookSession):
         """`assumed` is a state that the row has kept from an earlier daemon, and that may be over."""
         super().__init__(say)
         self._activity, self._calls = Activity(self._turn_ended), OpenCalls()
+        self._standing = ClaudeStanding(self._calls)
         self._agent: AgentProcess | None = None
         self._stopping = self._has_mod = False
         self._front: str | None = None  # the call whose dialog the mod has named last
@@ -87,6 +89,7 @@ class ClaudeSession(HookSession):
         self._say(Describe(cwd=(payload.cwd or "") if is_main else ""))
         self._follow_tools(payload, call.context.started)
         self._activity.hear(payload, call.context.started)
+        self._standing.hear(payload, call.agent)
         self._follow_mod(payload, call)
         if event == "Notification":
             self._notified(payload)
@@ -97,11 +100,14 @@ class ClaudeSession(HookSession):
 
     def look_again(self, agent: AgentProcess) -> None:
         self._agent = agent  # a new daemon may have heard no hook yet
+        self._standing.look_again(agent)
+        self._say(*self._standing.take_news())
 
     def observe(self, observed: Observed) -> None:
         status, before = status_in(observed), self._status
         self._activity.observe(status)
         if status:
+            self._standing.observe(status)
             self._follow_dialogs(status, has_changed=status != before)
         self._publish()
 
@@ -164,6 +170,7 @@ class ClaudeSession(HookSession):
         if report and (report := replace(report, stop=turn and turn.id)) != self._published:
             self._published = report
             self._say(report)
+        self._say(*self._standing.take_news())
 
     def _turn_ended(self, turn: OpenTurn | None, state: State) -> None:
         self._unknown_dialog = None

@@ -1,5 +1,7 @@
 """What Claude Code's status file says that it is doing."""
 
+from typing import Any
+
 import msgspec
 from msgspec import Struct
 
@@ -21,6 +23,8 @@ class Status(Struct, frozen=True, rename="camel"):
     status: str
     status_updated_at: int
     waiting_for: str | None = None
+    name: Any = None
+    name_source: Any = None  # it also makes names up
 
     @property
     def since(self) -> float:

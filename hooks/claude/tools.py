@@ -6,8 +6,16 @@ from hooks import cautions, wording
 from hooks.claude import modes
 from hooks.payload import Payload
 from hooks.wording import Wording
+from scenes.model import RequestKind
 
 PLAN_TOOL = "ExitPlanMode"
+KINDS = {
+    RequestKind.READ: ("Read", "Glob", "Grep", "LSP"),
+    RequestKind.EDIT: ("Edit", "Write", "NotebookEdit"),
+    RequestKind.SHELL: ("Bash", "PowerShell", "Monitor"),
+    RequestKind.NETWORK: ("WebFetch", "WebSearch", "SandboxNetworkAccess"),
+    RequestKind.PLAN: (PLAN_TOOL,),
+}
 
 # Approving one of these grants more than the call itself, and the request does not say how much.
 _OPEN_ENDED = {

@@ -34,6 +34,10 @@ class Activity:
         self._turns: dict[str | None, _OpenTurn] = {}  # by subagent; None is the main agent
         self._last_turn: _OpenTurn | None = None  # of the main agent
 
+    @property
+    def subagents(self) -> int:
+        return sum(self._subagents.values())
+
     def hear(self, payload: Payload) -> None:
         event, agent_id = payload.hook_event_name, payload.agent_id
         turn = self._turns.get(agent_id)

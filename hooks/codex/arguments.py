@@ -2,12 +2,16 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hooks.definitions import Definitions
+from hooks.launch import Launch
 
 OLDEST_SERVER = (0, 177, 0)  # the first whose dialect we have seen
 NO_TITLE = ["-c", "tui.terminal_title=[]"]
+# Codex gives an MCP server next to no environment, unless it is named.
+_FOR_OUR_SERVER = ["CUELIGHT_LEASE", "CUELIGHT_HOST"]
+_SERVER_START_MS = 10_000  # or a prompt on the command line would be sent before our tools are listed
 
 _CONFIG = {"-c", "--config", "--enable", "--disable"}
 _DIRECTORY = {"-C", "--cd"}
@@ -37,7 +41,7 @@ class Reading(NamedTuple):
     is_headless: bool
     obstacle: str  # what rules out a private server
     server_flags: list[str]
-    names_directory: bool
+    directory: str  # empty unless one is named
 
 
 def read_arguments(arguments: list[str]) -> Reading:
@@ -64,17 +68,37 @@ def read_arguments(arguments: list[str]) -> Reading:
         is_headless=command in _TASKS,
         obstacle=obstacles[0] if obstacles else "",
         server_flags=[word for flag in flags if flag[0] in _CONFIG for word in flag],
-        names_directory=bool(_DIRECTORY & set(names)),
+        directory=next((value for name, value in flags if name in _DIRECTORY), ""),
     )
 
 
 def hook_flags(hooks: Definitions) -> list[str]:
     flags = []
     for event, (group,) in hooks["hooks"].items():
-        fields = group["hooks"][0].items()
-        inline = ",".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields)
-        flags += ["-c", f"hooks.{event}=[{{hooks=[{{{inline}}}]}}]"]
+        flags += ["-c", f"hooks.{event}=[{{hooks=[{_table(group['hooks'][0])}]}}]"]
     return flags
+
+
+def tool_flags(launch: Launch) -> list[str]:
+    """For the tools that this launch asks for."""
+    flags = ["-c", "tools.update_plan.enabled=true"] if launch.wants_plans else []
+    if server := launch.mcp_server:
+        entry = {
+            "command": server.command[0],
+            "args": server.command[1:],
+            "env_vars": _FOR_OUR_SERVER,
+            "tool_timeout_sec": server.timeout,
+            "omit_tools_from": ["deferred", "code_mode"],  # a call from JavaScript would not wait
+        }
+        flags += ["-c", f"mcp_servers.cuelight={_table(entry)}"]
+        flags += ["-c", f"mcp_optional_startup_grace_ms={_SERVER_START_MS}"]
+    return flags
+
+
+def _table(fields: dict[str, Any]) -> str:
+    """In TOML."""
+    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
+    return "{" + ",".join(pairs) + "}"
 
 
 def version_in(text: str) -> tuple[int, ...]:

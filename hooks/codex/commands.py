@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from hooks.launch import Wiring
-from hooks.options import Label, Passed, Socket
+from hooks.options import Label, Mcp, Passed, Plans, Socket
 
 
 def add_commands(app: Typer, wiring: Wiring) -> None:
@@ -16,12 +16,21 @@ def add_commands(app: Typer, wiring: Wiring) -> None:
         prompt: Annotated[str, Argument(help="The task, or - to read it from standard input.")],
         arguments: Passed = None,
         label: Label = None,
+        progress: Plans = None,
+        mcp: Mcp = None,
         socket: Socket = None,
     ) -> None:
         """Run one Codex task, with a row and Stop."""
         from hooks.codex.exec_task import run_exec
 
-        wiring.become("codex", socket, label, lambda launch: run_exec(launch, prompt, arguments or []))
+        wiring.become(
+            "codex",
+            socket,
+            label,
+            lambda launch: run_exec(launch, prompt, arguments or []),
+            progress=progress,
+            mcp=mcp,
+        )
 
     @app.command(context_settings={"ignore_unknown_options": True})
     def notify(

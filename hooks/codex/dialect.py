@@ -20,7 +20,6 @@ UNWANTED = [
     "item/reasoning/summaryTextDelta",
     "item/reasoning/textDelta",
     "turn/diff/updated",
-    "thread/tokenUsage/updated",
 ]
 
 ACTIVE, NOT_LOADED, SYSTEM_ERROR = "active", "notLoaded", "systemError"
@@ -62,6 +61,10 @@ class Item(Shape):
     changes: list[Change] = []
     questions: list[AsyncQuestion] | None = None  # the turn goes on, and no request is made
     content: Any = None
+    status: Any = None
+    command: Any = None
+    server: Any = None  # this and the next are those of an MCP call
+    tool: Any = None
 
     @property
     def typed(self) -> str:
@@ -265,6 +268,23 @@ class ItemCompleted(AboutThread):
     item: Item
 
 
+class PlanChanged(AboutThread):
+    plan: Any = None
+
+
+class Tokens(Shape):
+    total_tokens: Any = None
+
+
+class Usage(Shape):
+    last: Tokens = field(default_factory=Tokens)
+    model_context_window: Any = None
+
+
+class UsageChanged(AboutThread):
+    token_usage: Usage = field(default_factory=Usage)
+
+
 class Resolved(AboutThread):
     request_id: int | str
 
@@ -278,6 +298,8 @@ NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
     "turn/completed": TurnChanged,
     "item/started": ItemStarted,
     "item/completed": ItemCompleted,
+    "turn/plan/updated": PlanChanged,
+    "thread/tokenUsage/updated": UsageChanged,
     "serverRequest/resolved": Resolved,
 }
 

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from hooks import standing
 from hooks.valid_text import with_valid_text
+from scenes.messages import Progress, Work
 from scenes.model import State
 
 
@@ -13,6 +15,7 @@ class Step(NamedTuple):
     thread: str = ""
     answer: str = ""  # for standard output
     remark: str = ""  # for standard error
+    news: Progress | Work | None = None
 
 
 def read_step(line: bytes) -> Step:
@@ -24,14 +27,24 @@ def read_step(line: bytes) -> Step:
         case {"type": "thread.started", "thread_id": str(thread)}:
             return Step(State.RUNNING, thread=thread)
         case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
-            return Step(State.RUNNING, remark=f"$ {command}")
+            running = standing.call_in_words("Bash", {"command": command})
+            return Step(State.RUNNING, remark=f"$ {command}", news=Work({running: running}))
+        case {"item": {"type": "todo_list", "items": list(items)}}:
+            steps = [
+                standing.PlanStep(
+                    standing.first_text(item, "text"), "completed" if item.get("completed") else ""
+                )
+                for item in items
+                if isinstance(item, dict)
+            ]
+            return Step(news=standing.progress_of(steps))
         case {"type": "turn.started" | "item.started"}:
             return Step(State.RUNNING)
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             return Step(answer=text)
         case {"type": "item.completed", "item": {"type": "command_execution", **item}}:
             failure = "(the command failed or was refused)" if item.get("status") != "completed" else ""
-            return Step(remark=f"{item.get('aggregated_output') or ''}{failure}".rstrip())
+            return Step(remark=f"{item.get('aggregated_output') or ''}{failure}".rstrip(), news=Work())
         case {"type": "item.completed", "item": {"type": "file_change", "changes": list(changes)}}:
             paths = [str(change.get("path")) for change in changes if isinstance(change, dict)]
             return Step(remark=f"changed {', '.join(paths)}")

@@ -11,6 +11,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from hooks.codex.arguments import tool_flags
 from hooks.codex.exec_stream import read_step
 from hooks.launch import Launch, RowHolder
 from scenes.messages import Report
@@ -22,7 +23,9 @@ INPUT_PATIENCE = 1.0
 
 async def run_exec(launch: Launch, prompt: str, arguments: list[str]) -> int:
     stdin = None if prompt == "-" or _has_input(launch) else DEVNULL
-    return await launch.run_task(["exec", "--json", *arguments, "--", prompt], stdin, _read_events)
+    return await launch.run_task(
+        ["exec", "--json", *tool_flags(launch), *arguments, "--", prompt], stdin, _read_events
+    )
 
 
 def _has_input(launch: Launch) -> bool:
@@ -44,6 +47,8 @@ async def _read_events(process: Process, lease: RowHolder) -> Report | None:
             step = read_step(await lines.receive_until(b"\n", sys.maxsize))
             if step.thread:
                 lease.cover(step.thread)
+            if step.news:
+                lease.say(step.news)
             answer = step.answer or answer
             _show(step.remark, sys.stderr)
             _show(step.answer, sys.stdout)

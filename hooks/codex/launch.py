@@ -5,7 +5,7 @@ from pathlib import Path
 
 import anyio
 
-from hooks.codex.arguments import NO_TITLE, Reading, hook_flags, read_arguments
+from hooks.codex.arguments import NO_TITLE, Reading, hook_flags, read_arguments, tool_flags
 from hooks.codex.feed import CONNECTED, AppServerFeed
 from hooks.codex.one_row import OneRow
 from hooks.codex.private_server import private_server
@@ -20,12 +20,13 @@ _REVIEW = "Codex will ask you to review Cuelight's hooks; the row stays idle unt
 
 
 async def launch_codex(launch: Launch, arguments: list[str]) -> int:
-    reading = read_arguments(arguments)
-    if not reading.is_agent:
+    if not read_arguments(arguments).is_agent:
         return await (await launch.start(arguments)).wait()
+    arguments = tool_flags(launch) + arguments
+    reading = read_arguments(arguments)
     if launch.title:
         arguments = NO_TITLE + arguments
-    async with launch.lease() as lease:
+    async with launch.lease(home=reading.directory) as lease:
         if "--hooks" not in launch.switches:
             try:
                 return await _with_server(launch, lease, arguments, reading)
@@ -42,7 +43,7 @@ async def _with_server(launch: Launch, lease: RowHolder, arguments: list[str], r
         raise AgentError(f"a private server cannot take `{reading.obstacle}`")
     flags, environment = reading.server_flags, lease.environment
     async with private_server(launch.program, flags, environment, launch.private_folder) as server:
-        directory = [] if reading.names_directory else ["-C", str(Path.cwd())]
+        directory = [] if reading.directory else ["-C", str(Path.cwd())]
         codex = await launch.start(
             ["--remote", f"unix://{server.socket}", *directory, *arguments], environment
         )

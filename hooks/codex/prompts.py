@@ -9,7 +9,7 @@ from hooks.codex import dialect
 from hooks.codex.dialect import AboutThread, Change, CommandApproval, Elicitation, FileApproval, UserInput
 from hooks.wording import Wording
 from scenes.messages import Answer
-from scenes.model import FormOption, FormQuestion, Request
+from scenes.model import FormOption, FormQuestion, Request, RequestKind
 
 
 class Prepared(NamedTuple):
@@ -23,17 +23,18 @@ def prepare(
     """`directory` is the agent's own, which its row is named for."""
     match params:
         case CommandApproval() if words := _command(params, directory):
-            return Prepared(words.request(request_id, "Bash"), _verdict)
+            kind = RequestKind.NETWORK if params.network_approval_context else RequestKind.SHELL
+            return Prepared(words.request(request_id, "Bash", kind), _verdict)
         case FileApproval(grant_root=None) if changes:
             words = _patch(changes, params.reason, directory)
-            return Prepared(words.request(request_id, "apply_patch"), _verdict)
+            return Prepared(words.request(request_id, "apply_patch", RequestKind.EDIT), _verdict)
         case Elicitation(
             meta={"codex_approval_kind": "mcp_tool_call", "tool_name": str(name), "tool_params": arguments}
         ):
             tool = f"mcp__{params.server_name}__{name}"
             words = wording.any_tool(tool, arguments, directory)
             words = words.cautioned(cautions.other_environment(params.environment_id))
-            return Prepared(words.request(request_id, tool), _tool_verdict)
+            return Prepared(words.request(request_id, tool, RequestKind.TOOL), _tool_verdict)
         case Elicitation(server_name=server, message=message):
             summary = f"{server}: {message or 'a form to fill in'}"
             return Prepared(Request(request_id, summary, question=True, keyboard_only=True))

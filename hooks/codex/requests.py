@@ -17,10 +17,15 @@ from hooks import cautions, wording
 from hooks.codex.transcript import ModelCall
 from hooks.payload import Payload
 from hooks.wording import Wording
-from scenes.model import Prompt, Request
+from scenes.model import Prompt, Request, RequestKind
 
 SHELL_TOOL, PATCH_TOOL, QUESTION_TOOL = "Bash", "apply_patch", "request_user_input"
 ASYNC_QUESTION_TOOL = "request_user_input_async"
+KINDS = {
+    RequestKind.READ: ("view_image",),
+    RequestKind.EDIT: (PATCH_TOOL,),
+    RequestKind.SHELL: (SHELL_TOOL, "write_stdin"),
+}
 
 _NETWORK_PROMPT = "network-access"
 _MAYBE_EXTRA = "May have extra permissions"
@@ -40,7 +45,11 @@ class CodexContext(NamedTuple):
 
 
 def approval(request_id: str, payload: Payload, context: CodexContext) -> Request:
-    return _tool_call(payload, context).request(request_id, payload.tool_name)
+    kind = wording.kind_of(payload.tool_name, KINDS)
+    match payload.tool_name, payload.tool_input:
+        case "Bash", {"description": str(description)} if description.startswith(_NETWORK_PROMPT):
+            kind = RequestKind.NETWORK
+    return _tool_call(payload, context).request(request_id, payload.tool_name, kind)
 
 
 def question(request_id: str, payload: Payload) -> Request:

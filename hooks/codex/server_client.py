@@ -21,7 +21,9 @@ from hooks.codex.async_questions import AsyncQuestions
 from hooks.codex.dialect import AboutThread, Change, FileApproval, Thread, ThreadStatus, Turn
 from hooks.codex.prompts import prepare
 from hooks.codex.rpc import Declined, Envelope, Rpc
+from hooks.codex.standing import ThreadStanding, work_of
 from hooks.feed import Outlet
+from hooks.standing import progress_of, steps_in
 from hooks.wording import rejection
 from scenes.messages import (
     Answer,
@@ -34,6 +36,7 @@ from scenes.messages import (
     Report,
     Retry,
     Stop,
+    Title,
     Withdraw,
 )
 from scenes.model import BUSY, Ending, Prompt, Request, State
@@ -54,6 +57,7 @@ class _KnownThread:
     root: str | None  # the thread whose row it shares; None if it is hidden
     status: ThreadStatus
     cwd: str
+    standing: ThreadStanding
     turn: Turn | None = None
     subscribed: bool = False
     published: Report | None = None
@@ -127,11 +131,22 @@ class ServerClient:
             case dialect.TurnChanged():
                 await self._set_turn(thread, news.turn)
             case dialect.Renamed() if thread.root == thread.id:
-                self._say(thread, Describe(label=news.thread_name or ""))
+                title = thread.standing.title_after(news.thread_name, thread.turn is not None)
+                self._say(thread, Describe(news.thread_name or "", is_automatic=True), title)
             case dialect.ItemStarted():
                 thread.items[news.item.id] = news.item.changes
+                thread.standing.begin(news.item)
+                self._publish(thread)
             case dialect.ItemCompleted() if thread.turn and thread.turn.status == dialect.IN_PROGRESS:
+                thread.standing.calls.pop(news.item.id, None)
                 self._say(thread, *thread.questions.hear([news.item]))
+                self._publish(thread)
+            case dialect.PlanChanged() if thread.root == thread.id:
+                if (steps := steps_in(news.plan, "step")) is not None:
+                    self._say(thread, progress_of(steps))
+            case dialect.UsageChanged():
+                thread.standing.note_usage(news.token_usage)
+                self._publish(thread)
             case dialect.Resolved():
                 self._resolve(f"{self._prefix}{news.request_id}")
 
@@ -145,15 +160,21 @@ class ServerClient:
             return None
         if record.status.type == dialect.NOT_LOADED:
             return None
-        thread = self._threads[thread_id] = _KnownThread(thread_id, None, record.status, record.cwd)
+        thread = self._threads[thread_id] = _KnownThread(
+            thread_id, None, record.status, record.cwd, ThreadStanding(record.name)
+        )
         if parent_id := record.shares_terminal_with:
             parent = await self._thread(parent_id)
             thread.root = parent.root if parent else None
         elif not record.is_hidden:
             thread.root = thread_id
-            self._say(thread, Describe(record.name or "", record.cwd))
+            self._say(thread, Describe(record.name or "", record.cwd, is_automatic=True))
+            self._say(thread, Title(record.name or "", is_assumed=True))
         if record.status.type in (dialect.ACTIVE, dialect.SYSTEM_ERROR):
             await self._catch_up(thread)
+            if thread.subscribed and thread.turn:  # it may be deep in a command that began before we came
+                await self._read_items(thread, thread.turn.id)
+                self._publish(thread)
         else:
             self._publish(thread)
         return thread
@@ -184,6 +205,7 @@ class ServerClient:
             # The user has typed a new prompt, so no dialog of the last turn can still be on screen.
             thread.items, thread.leftover = {}, False
         if not (before and turn and before.id == turn.id and turn.status == dialect.IN_PROGRESS):
+            thread.standing.calls.clear()
             self._say(thread, *thread.questions.close())
         self._publish(thread)
         self._mind_screen(thread)
@@ -203,12 +225,14 @@ class ServerClient:
         if not (root := self._threads.get(thread.root or "")):
             return
         report = _report(root.status, root.turn)
-        is_active = (each.status.type == dialect.ACTIVE for each in self._family(root))
-        if report and report.state not in BUSY and any(is_active):
+        active = [each for each in self._family(root) if each.status.type == dialect.ACTIVE]
+        if report and report.state not in BUSY and active:
             report = Report(State.RUNNING)
         if report and report != root.published:
             root.published = report
             self._say(root, report)
+        work = work_of(root.standing, (each.standing for each in active if each is not root))
+        self._say(root, *root.standing.told.changes(work))
 
     def _family(self, root: _KnownThread) -> Iterator[_KnownThread]:
         """The threads that share its row, with itself."""
@@ -270,6 +294,9 @@ class ServerClient:
             for turn in whole.thread.turns:
                 if turn.id == turn_id:
                     items.update({item.id: item.changes for item in turn.items if item.id not in items})
+                    for item in turn.items:
+                        if item.status == dialect.IN_PROGRESS:
+                            thread.standing.begin(item)
 
     def _resolve(self, request_id: str) -> None:
         if asked := self._open.pop(request_id, None):

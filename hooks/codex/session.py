@@ -5,6 +5,7 @@ from hooks.codex import requests, transcript
 from hooks.codex.activity import Activity
 from hooks.codex.arguments import read_arguments
 from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
+from hooks.codex.standing import HookStanding
 from hooks.patience import Audience
 from hooks.payload import Payload
 from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, verdict
@@ -18,7 +19,7 @@ class CodexSession(HookSession):
     def __init__(self, say: Say, directory: str = "") -> None:
         """`directory` is the one that the row already shows, such as a launcher's."""
         super().__init__(say)
-        self._activity = Activity()
+        self._activity, self._standing = Activity(), HookStanding()
         self._reviewer, self._reviewer_turn = "user", ""
         self._approved: list[ToolCall] = []
         self._directory = directory
@@ -46,6 +47,7 @@ class CodexSession(HookSession):
         elif event == "PostToolUse":
             self._finish(payload)
         self._activity.hear(payload)
+        self._standing.hear(payload, _key(payload))
         self._publish(needs_person)
 
         if needs_person:
@@ -59,6 +61,8 @@ class CodexSession(HookSession):
             for agent_id in changed:
                 self._forget_calls_of(agent_id)
             self._publish()
+        self._standing.look_again(agent)
+        self._say(*self._standing.take_news(self._activity.subagents))
 
     def _follow_directories(self, payload: Payload) -> None:
         """An event about a tool call in a turn has that call's directory. Any other has the agent's own.
@@ -96,12 +100,14 @@ class CodexSession(HookSession):
 
     def _forget_calls_of(self, agent_id: str | None) -> None:
         self._withdraw(lambda asked: asked.tool_call.agent_id == agent_id)
+        self._standing.forget_calls_of(agent_id)
         self._approved = [key for key in self._approved if key.agent_id != agent_id]
         self._patches = [each for each in self._patches if each[0].agent_id != agent_id]
 
     def _publish(self, needs_person: bool = False) -> None:
         if report := self._activity.take_report(has_requests=needs_person or bool(self._asked)):
             self._say(report)
+        self._say(*self._standing.take_news(self._activity.subagents))
 
     def _finish(self, payload: Payload) -> None:
         """A request has no id, so a prompt answered at the keyboard is known by its command."""
@@ -115,6 +121,9 @@ class CodexSession(HookSession):
     def _chosen(self, asked: Asked, answer: Answer) -> None:
         if answer.approves:
             self._approved = [*self._approved, asked.tool_call][-REMEMBERED:]
+        else:
+            self._standing.finish(asked.tool_call)
+            self._say(*self._standing.take_news(self._activity.subagents))
 
 
 def _key(payload: Payload) -> ToolCall:

@@ -1,10 +1,11 @@
-"""The end of Codex's transcript: a command's extra permissions, who reviews it, and how a turn ended.
+"""The end of Codex's transcript: a command's extra permissions, who reviews it, how a turn ended, and usage.
 
 It is no documented interface, so anything unexpected reads as no record at all.
 """
 
 import re
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,7 @@ from scenes.messages import Report
 from scenes.model import State
 
 TAIL = 128 << 10  # bytes; this is read on the daemon's loop
+INDEX, INDEX_TAIL = "session_index.jsonl", 32 << 10  # in Codex's home, with a line for each name given
 
 
 class ModelCall(Struct, frozen=True):
@@ -60,12 +62,34 @@ def result_in(tail: bytes, turn_id: str) -> Report | None:
 
 
 def _last_record(tail: bytes, kind: bytes) -> _TurnRecord | None:
-    before, found, after = tail.rpartition(b'"payload":{"type":"%s"' % kind)
-    if found:
-        line = before.rpartition(b"\n")[2] + found + after.partition(b"\n")[0]
-        with suppress(msgspec.DecodeError, RecursionError):  # it may be half written
-            return msgspec.json.decode(with_valid_text(line), type=_TurnLine).payload
+    with suppress(msgspec.DecodeError, RecursionError):  # it may be half written
+        return msgspec.json.decode(_last_line(tail, kind), type=_TurnLine).payload
     return None
+
+
+def _last_line(tail: bytes, kind: bytes) -> bytes:
+    before, found, after = tail.rpartition(b'"payload":{"type":"%s"' % kind)
+    return with_valid_text(before.rpartition(b"\n")[2] + found + after.partition(b"\n")[0]) if found else b""
+
+
+def usage_in(tail: bytes) -> tuple[Any, Any]:
+    """The tokens of the last response, and how many the model has room for."""
+    with suppress(msgspec.DecodeError, RecursionError):
+        match msgspec.json.decode(_last_line(tail, b"token_count")):
+            case {"payload": {"info": {"last_token_usage": {"total_tokens": used}, **info}}}:
+                return used, info.get("model_context_window")
+    return None, None
+
+
+def names_in(index: bytes, thread_id: str) -> list[str]:
+    """Oldest first."""
+    names, wanted = [], thread_id.encode()
+    for line in index.splitlines() if wanted in index else ():
+        with suppress(msgspec.DecodeError, RecursionError):
+            match wanted in line and msgspec.json.decode(with_valid_text(line)):
+                case {"id": found, "thread_name": str(name)} if found == thread_id:
+                    names.append(name)
+    return names
 
 
 def reviewer_in(tail: bytes) -> str | None:

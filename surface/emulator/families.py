@@ -126,6 +126,10 @@ class Mk2(_Rgb):
 class RedGreen(Device):
     """The original, the S, and the Mini MK1 and MK2."""
 
+    def power_on(self) -> None:
+        super().power_on()
+        self.may_flash = False
+
     def address(self, place: Place) -> Address:
         x, y = place
         return (CC, 104 + x) if y == 0 else (NOTE, 16 * (y - 1) + x)
@@ -135,7 +139,9 @@ class RedGreen(Device):
             self._light((NOTE, 0), self._led(number))
             self._light((NOTE, 1), self._led(value))
         elif (kind, channel, number, value) == (CC, 1, 0, 0):
-            self.picture = {}
+            self.power_on()
+        elif (kind, channel, number, value) == (CC, 1, 0, 0x28):
+            self.may_flash = True
         elif channel == 1:
             self._light((kind, number), self._led(value))
 
@@ -145,7 +151,7 @@ class RedGreen(Device):
             return None
         hue = "red" if not green else "green" if not red else "yellow" if green > red else "amber"
         level = ("dim", "medium", "bright")[max(red, green) - 1]
-        return Led(hue, level, "flash" if velocity & 12 == 8 else "steady")
+        return Led(hue, level, "flash" if self.may_flash and velocity & 12 == 8 else "steady")
 
 
 class ApcMini(Device):

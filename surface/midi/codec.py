@@ -34,13 +34,15 @@ class Codec:
 
     def encode(self, control: Control, light: Light) -> bytes:
         bank = self._profile.bank(control)
-        bright, dim = self._profile.palette[light.colour]
+        bright, dim, pulsing = self._profile.palette[light.colour]
         if light.colour is Colour.OFF:
             template, colour = bank.off, bright
         elif light.dim and bank.dim:
             template, colour = bank.dim, bright
+        elif light.pulse:
+            template, colour = bank.pulse, dim if light.dim else pulsing
         else:
-            template, colour = bank.pulse if light.pulse else "", dim if light.dim else bright
+            template, colour = bank.steady, dim if light.dim else bright
         return to_bytes(template or bank.steady, self._profile.addresses[control].number, colour)
 
     def decode(self, message: bytes) -> Touch | None:

@@ -94,8 +94,9 @@ class Devices:
                 self._host.apply(message)
             case Found(surface, profile):
                 self._frames[surface] = {}
-                view = SurfaceView(surface, self._kind, start.profiles[profile].name, profile)
-                self._host.attach(view, partial(self._show, surface))
+                spec = start.profiles[profile]
+                view = SurfaceView(surface, self._kind, spec.name, profile)
+                self._host.attach(view, partial(self._show, surface), spec.messages_per_second)
                 self._expect_for(0)
             case Lost(surface) if surface in self._frames:
                 del self._frames[surface]

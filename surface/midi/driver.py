@@ -150,7 +150,9 @@ class Driver:
         self._bad_signs.clear()
         for message in messages:
             self._send(to_bytes(message))
-        self._painter.repaint(dark_ones_too=bool(messages) or not self._live)  # a mode keeps old lights
+        # A mode keeps old lights. A device that is taken by a reset has no mode, and is dark after any other.
+        has_mode = bool(messages) and messages == self._mode.enter
+        self._painter.repaint(dark_ones_too=has_mode or not self._live)
 
     def _keep_mode(self) -> None:
         can_be_asked = self._probe not in (b"", INQUIRY)

@@ -70,13 +70,19 @@ class Address(NamedTuple):
         return f"{'CC' if self.type == 'cc' else 'note'} {self.number}"
 
 
+class Shades(NamedTuple):
+    bright: int
+    dim: int
+    pulsing: int  # differs from `bright` where the colour itself makes a light flash
+
+
 @dataclass(frozen=True)
 class Profile:
     id: str
     path: Path
     spec: Spec
     addresses: dict[Control, Address]
-    palette: dict[Colour, tuple[int, int]]  # bright, dim
+    palette: dict[Colour, Shades]
 
     def bank(self, control: Control) -> Bank:
         if control.y == 0:
@@ -174,17 +180,18 @@ def _places(path: Path, spec: Spec) -> Iterator[tuple[str, Control, Bank, int]]:
             yield f"top.numbers[{x}]", Control(x + 9 if vacated else x, 0), spec.top, number
 
 
-def _palette(path: Path, spec: Spec) -> dict[Colour, tuple[int, int]]:
+def _palette(path: Path, spec: Spec) -> dict[Colour, Shades]:
     known = [colour.value for colour in Colour]
     palette = {}
     for name, value in spec.colours.items():
         key = f"colours.{name}"
         if name not in known:
             raise FileError(path, key, f"unknown colour; {suggest(name, known)}")
-        pair = value if isinstance(value, list) else [value, value]
-        if len(pair) != 2 or not all(map(_is_byte, pair)):
-            raise FileError(path, key, "expected a number from 0 to 127, or two as [bright, dim]")
-        palette[Colour(name)] = (pair[0], pair[1])
+        shades = value if isinstance(value, list) else [value, value]
+        if len(shades) not in (2, 3) or not all(map(_is_byte, shades)):
+            forms = "or two as [bright, dim], or three as [bright, dim, pulsing]"
+            raise FileError(path, key, f"expected a number from 0 to 127, {forms}")
+        palette[Colour(name)] = Shades(*[*shades, shades[0]][:3])
     for colour in Colour:
         if colour not in palette:
             raise FileError(path, f"colours.{colour}", "missing; add it, or use extends")

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 from itertools import count
 
-from surface.terminal import CELL, FIRST_LINE
+from surface.terminal_picture import FIRST_LINE, Layout
 from tests.rig.waiting import program, until
 
 _numbers = count()
@@ -48,7 +48,8 @@ class Terminal:
 
     def click(self, x, y):
         """On a pad of the emulator that this terminal draws."""
-        report = f"\x1b[<0;{x * CELL + 2};{y * 2 + FIRST_LINE}"
+        layout = Layout(int(self.ask("pane_width")), int(self.ask("pane_height")))
+        report = f"\x1b[<0;{x * layout.columns + 1};{y * layout.lines + FIRST_LINE}"
         self.keys("-l", f"{report}M{report}m")
 
     def insist(self, key, done):

@@ -47,8 +47,6 @@ export function waiting() {
 
 export const isAnswerable = (card) => Boolean(card.targets.reject ?? card.targets.fill);
 
-export const nameOf = (card) => (card.host ? `${card.label} on ${card.host}` : card.label);
-
 // The number of its row on a device, after that of the page if it is not the first.
 export const placeOf = (card) => (card.page > 1 ? `${card.page}·${card.scene}` : String(card.scene));
 

@@ -12,14 +12,15 @@ const UNANSWERED = {
 
 export function inWords(decision, where = decision.surface && `on ${decision.surface}`) {
   const { type, ending, choice, delivered } = decision;
-  const chosen = { approve: "Approved", reject: "Rejected" }[choice] ?? `Answered “${choice}”`;
+  const verdict = decision.is_question ? null : { approve: "Approved", reject: "Rejected" }[choice];
+  const chosen = verdict ?? `Answered “${choice}”`;
   const what = { stop: "Stopped", retry: "Retried" }[type] ?? UNANSWERED[ending] ?? chosen;
   return `${[what, where].filter(Boolean).join(" ")}${delivered === false ? ", but it did not reach the agent" : ""}.`;
 }
 
-export function toneOf({ type, ending, choice, delivered }) {
+export function toneOf({ type, ending, choice, delivered, is_question }) {
   if (delivered === false) return "warn";
-  if (type === "stop" || choice === "reject") return "bad";
+  if (type === "stop" || (choice === "reject" && !is_question)) return "bad";
   return ending === "chosen" ? "good" : "neutral";
 }
 
@@ -41,7 +42,7 @@ function line(decision) {
   return element(
     "li",
     toneOf(decision),
-    element("p", "heading", element("bdi", "", decision.label), element("time", "faint", when)),
+    element("p", "heading", element("bdi", "", decision.name), element("time", "faint", when)),
     decision.summary && prose(decision.summary),
     element("p", "verdict", inWords(decision)),
     decision.reason && prose(`“${decision.reason}”`),

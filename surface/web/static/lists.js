@@ -1,8 +1,9 @@
 // Every agent in the order of its row, and those that wait in the order in which they began to.
 
-import { board, inRowOrder, nameOf, now, placeOf, stateInWords, stateOf, waiting } from "./board.js";
+import { board, inRowOrder, now, placeOf, stateInWords, stateOf, waiting } from "./board.js";
 import { byId, clock, element, write } from "./dom.js";
 import { open, openedSerial } from "./reader.js";
+import { doing, shareDone } from "./work.js";
 
 const CALM = 700; // after the pointer has last moved here
 const LONGEST_DELAY = 4000;
@@ -84,18 +85,22 @@ function draw(entry, card) {
   entry.card = card;
   Object.assign(entry.node.dataset, { accent: card.accent, state: stateOf(card), row: card.row });
   write(entry.badge, placeOf(card));
-  write(entry.name, nameOf(card));
+  write(entry.name, card.name);
   drawTime(entry);
   if (!entry.lights) return;
   write(entry.state, stateInWords(card));
-  write(entry.says, (card.request?.summary || card.message || card.kind).slice(0, 120));
+  write(entry.says, (card.request?.brief || doing(card) || card.message || card.kind).slice(0, 120));
   entry.lights.dataset.colour = card.colour;
   entry.lights.classList.toggle("pulse", card.pulse);
+  entry.lights.lastChild.dataset.colour = card.kind_colour ?? card.colour;
+  entry.lights.lastChild.classList.toggle("kind", Boolean(card.kind_colour));
+  entry.node.style.setProperty("--done", (card.state === "running" && shareDone(card)) || 0);
   [...card.shape].forEach((spot, index) => entry.lights.children[index].classList.toggle("lit", spot === "o"));
 }
 
 function drawTime({ time, card }) {
-  write(time, card.waiting_since === null ? "" : clock(now() - card.waiting_since));
+  const since = card.waiting_since ?? card.running_since;
+  write(time, since === null ? "" : clock(now() - since));
 }
 
 export const lists = [new SteadyList(byId("agents"), inRowOrder, agent), new SteadyList(byId("queue"), waiting, chip)];

@@ -1,6 +1,6 @@
 // Puts the page together, and keeps its title, its banners and its keys.
 
-import { apply, board, inRowOrder, nameOf, waiting } from "./board.js";
+import { apply, board, inRowOrder, waiting } from "./board.js";
 import { drawRecent, openRecent } from "./decisions.js";
 import { byId, write } from "./dom.js";
 import { connect } from "./link.js";
@@ -60,7 +60,7 @@ function announce(cards) {
   announcement = [...news.keys()].findLast((key) => !announced.has(key)) ?? announcement;
   announced = new Set(news.keys());
   const card = news.get(announcement);
-  write(byId("announcer"), card ? `${nameOf(card)}: ${card.state_in_words}. ${card.request?.summary ?? card.message}` : "");
+  write(byId("announcer"), card ? `${card.name}: ${card.state_in_words}. ${card.request?.summary ?? card.message}` : "");
 }
 
 function step(by) {

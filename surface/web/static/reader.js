@@ -1,6 +1,6 @@
 // The reader shows one agent, and one request of it. It moves on by itself only while its user is at rest.
 
-import { board, isAnswerable, nameOf, placeOf, stateInWords, stateOf, waiting } from "./board.js";
+import { board, isAnswerable, placeOf, stateInWords, stateOf, waiting } from "./board.js";
 import { byId, element, write } from "./dom.js";
 import { post } from "./link.js";
 import { drawOrders } from "./orders.js";
@@ -8,11 +8,13 @@ import { guardAll, guardAllLonger } from "./press.js";
 import { hasBeenUsed, hasRestedFor } from "./rest.js";
 import { Sheet } from "./sheet.js";
 import { prose } from "./text.js";
+import { WorkPanel } from "./work.js";
 
 const REST = 2000; // after its user's own answer, so that no second click finds a new request
 const LONG_REST = 15_000; // when they may still be reading, or be about to press
 
 const paper = byId("paper");
+const work = new WorkPanel();
 const narrow = matchMedia("(max-width: 799px), (max-height: 479px)");
 let opened = null; // the card as it last was, the daemon's run, and whether its user chose it
 let sheet = null;
@@ -74,6 +76,7 @@ export function update() {
 // Everything that the reader shows without being asked to starts here.
 export function tick() {
   sheet?.tick();
+  if (!sheet && opened) drawWork();
   for (const each of answered) if (each.isSettled) answered.delete(each);
   const failed = [...answered].find((each) => each.hasFailed);
   if (failed && !sheet?.isBeingTyped && !sheet?.needsAttention) return recall(failed);
@@ -134,7 +137,7 @@ function drawView() {
 function drawHead(card, isHere) {
   Object.assign(byId("reader").dataset, { accent: card.accent, state: isHere ? stateOf(card) : "" });
   write(byId("badge"), placeOf(card));
-  write(byId("name"), nameOf(card));
+  write(byId("name"), card.name);
   write(byId("state"), board.link !== "live" ? "unknown" : isHere ? stateInWords(card) : "gone");
   write(byId("origin"), [card.kind, card.cwd].filter(Boolean).join(" · "));
   byId("standing").title = card.cwd;
@@ -143,7 +146,13 @@ function drawHead(card, isHere) {
 function drawAgent(card, isHere) {
   const standing = card.waiting_since === null ? "It is not asking anything." : "It is waiting in its terminal.";
   const text = card.message || (isHere ? standing : "It has ended.");
-  if (paper.textContent !== text) paper.firstChild.replaceChildren(card.message ? prose(text) : element("p", "faint", text));
+  const page = paper.firstChild;
+  if (page.firstChild?.textContent !== text) page.replaceChildren(card.message ? prose(text) : element("p", "faint", text), work.node);
+}
+
+function drawWork() {
+  work.node.hidden = !openedCard() || board.link !== "live";
+  work.draw(opened.card);
 }
 
 function hintAtMore() {

@@ -1,0 +1,62 @@
+"""Which repository and branch a directory is in.
+
+This reads a few of git's files, and never runs git, whose configuration can make it run other programs.
+Whatever is missing or damaged is left empty. It can be slow, as on a network disk, so call it in a thread.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from scenes.messages import Checkout
+
+POLL = 2.0  # seconds between two looks
+LONGEST_FILE = 4096
+
+_BRANCH = re.compile(r"ref: refs/heads/(?!\.invalid$)(\S+)")  # the reftable format keeps that dummy here
+
+
+class _Tree(NamedTuple):
+    root: Path
+    own: Path  # git's folder for this worktree
+    common: Path  # and for all the worktrees of its repository
+
+    @property
+    def project(self) -> str:
+        if self.own == self.common:
+            return self.root.name
+        is_hidden = self.common.name.startswith(".")  # else the repository is bare, or a submodule
+        return self.common.parent.name if is_hidden else self.common.name.removesuffix(".git")
+
+
+def read_checkout(home: str, directory: str) -> Checkout:
+    """The project is that of `home`. The branch is that of `directory`, while it is in the same one."""
+    if not (first := _tree_of(home)):
+        return Checkout()
+    current = _tree_of(directory) if directory != home else None
+    tree = current if current and current.common == first.common else first
+    branch = _BRANCH.fullmatch(_line(tree.own / "HEAD"))
+    return Checkout(
+        first.project, branch[1] if branch else "", tree.root.name if tree.own != tree.common else ""
+    )
+
+
+def _tree_of(directory: str) -> _Tree | None:
+    with suppress(OSError, ValueError):
+        for root in (Path(directory), *Path(directory).parents) if os.path.isabs(directory) else ():
+            marker = root / ".git"
+            if marker.exists():
+                own = marker if marker.is_dir() else root / _line(marker).removeprefix("gitdir: ")
+                common = own / _line(own / "commondir")
+                return _Tree(root, Path(os.path.realpath(own)), Path(os.path.realpath(common)))
+    return None
+
+
+def _line(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        if path.is_file():  # opening a pipe would wait for ever
+            with path.open(encoding="utf-8", errors="replace") as file:
+                return file.readline(LONGEST_FILE).strip()
+    return ""

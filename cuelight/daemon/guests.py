@@ -1,0 +1,95 @@
+"""Guests: programs that run below a launcher, and speak in its row.
+
+A guest can give progress and ask questions. The row's state, its Stop and its approvals stay the agent's.
+"""
+
+import psutil
+from msgspec.structs import replace
+
+from cuelight import wire
+from cuelight.daemon.connection import Connection
+from cuelight.daemon.hub import Hub
+from cuelight.daemon.leases import PING, Leases
+from hooks.processes import ancestors
+from hooks.worker import Unreadable
+from scenes.events import Effect, Forgotten, Said
+from scenes.messages import Answer, Ask, Order, Progress, Receipt, Withdraw
+from scenes.model import AgentId, Prompt, Request
+
+
+class Guests:
+    def __init__(self, hub: Hub, leases: Leases) -> None:
+        self._hub, self._leases = hub, leases
+        self._present: set[_Guest] = set()
+        hub.on_effect.append(self._see_off)
+
+    def row_above(self, process: psutil.Process | None, host: str, hint: str) -> AgentId | None:
+        """`hint` is a lease's id from the environment. It counts only where we cannot look at processes."""
+        held = self._leases.held
+        if process is None:
+            return next((lease for lease in held if (lease.host, lease.session) == (host, hint)), None)
+        launchers = {each.process: lease for lease, each in held.items() if each.process}
+        conversations = self._leases.conversations.identities.conversations
+        agents = {each.agent.process: name for name, each in conversations.items() if each.agent}
+        for ancestor in ancestors(process):
+            if ancestor in launchers:
+                return launchers[ancestor]
+            if ancestor in agents:  # a background job has its launcher's hooks, but is not below it
+                row = self._hub.board.rows.find(agents[ancestor])
+                return (
+                    row.lease or row.conversation
+                    if row and conversations[agents[ancestor]].launched
+                    else None
+                )
+        return None
+
+    def admit(self, connection: Connection, hello: wire.LeaseHello, host: str) -> bool:
+        """Returns whether it is a guest, and there is a row for it to speak in."""
+        if hello.within is None:
+            return False
+        if agent := self.row_above(connection.local_process(hello.pid, hello.host), host, hello.within):
+            _Guest(self._hub, connection, agent, self._present)
+            connection.keep_open(PING if hello.heartbeat else b"")
+        return agent is not None
+
+    def _see_off(self, effect: Effect) -> None:
+        if isinstance(effect, Forgotten):
+            for guest in [each for each in self._present if each.agent == effect.agent]:
+                guest.connection.abort()
+
+
+class _Guest:
+    def __init__(self, hub: Hub, connection: Connection, agent: AgentId, present: "set[_Guest]") -> None:
+        self.connection, self.agent = connection, agent
+        self._hub, self._present = hub, present
+        self._asked: set[str] = set()
+        present.add(self)
+        connection.on_close = self._leave
+        connection.read_lines(wire.read_upward, self._heard, wire.LARGEST_PAYLOAD)
+
+    def _heard(self, message: wire.Upward | wire.Error | Unreadable | None) -> None:
+        match message:
+            case Unreadable(reason):
+                self.connection.refuse(f"a bad message from a guest: {reason}")
+            case wire.Error():
+                self.connection.write(wire.line(message))
+            case Ask(Request(question=True) as request):
+                self._asked.add(request.id)
+                self._say(Ask(replace(request, prompt=Prompt.NONE)))
+            case Ask():
+                self.connection.refuse("a guest can ask questions, but not for approvals")
+            case Progress() | Withdraw() | Receipt():
+                self._say(message)
+
+    def _say(self, news: Ask | Progress | Withdraw | Receipt) -> None:
+        self._hub.apply(Said(self.agent, news, self._obey))
+
+    def _obey(self, order: Order) -> None:
+        if isinstance(order, Answer):
+            self._asked.discard(order.id)
+            self.connection.write(wire.line(order))
+
+    def _leave(self) -> None:
+        self._present.remove(self)
+        for request_id in list(self._asked):
+            self._say(Withdraw(request_id))

@@ -1,0 +1,91 @@
+"""The two tools. Neither can answer a request, or see one."""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import anyio
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from cuelight import __version__
+from cuelight.errors import NoAnswer
+from cuelight.mcp.voice import Voice
+from cuelight.settings import load_settings
+from scenes.messages import Progress
+from scenes.model import MAX_FORM_OPTIONS, MAX_OPTIONS, FormOption, FormQuestion
+from scenes.working import LONGEST_WORDS
+from surface.errors import FileError
+
+SIGN_OF_LIFE = 5.0  # some clients give up on a call that is silent for long
+LONGEST_USUAL_WAIT = 55  # and many give up after a minute, whatever they hear
+LONGEST_QUESTION, LONGEST_OPTION = 4000, 200
+
+INSTRUCTIONS = (
+    "The user watches several agents on a light board, and may be away from this terminal. "
+    "On a task of several steps, call report_progress as each step begins and when all are done. "
+    "When you need a decision that is the user's to make, call ask_user."
+)
+
+Question = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_QUESTION)]
+Options = Annotated[
+    list[Annotated[str, Field(pattern=r"\S", max_length=LONGEST_OPTION)]],
+    Field(max_length=MAX_FORM_OPTIONS, description=f"Short choices. Up to {MAX_OPTIONS} fit the board."),
+]
+
+# Agents run a tool that changes nothing without asking for an approval first.
+_HARMLESS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
+
+
+async def serve(socket: Path, label: str | None, timeout: int | None, is_launched: bool) -> None:
+    server = MCPServer("cuelight", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+
+    @server.tool(annotations=_HARMLESS, structured_output=False)
+    async def report_progress(done: int, total: int, context: Context[Any, Any], step: str = "") -> str:
+        """Show the user how far you are: `done` of `total` steps are finished, and `step` is under way."""
+        try:
+            progress = Progress(done, total, step[:LONGEST_WORDS])
+        except ValueError as error:
+            raise ToolError(str(error)) from None
+        await voice.report(progress, _caller(context))
+        return "Noted."
+
+    @server.tool(annotations=_HARMLESS, structured_output=False)
+    async def ask_user(question: Question, context: Context[Any, Any], options: Options = []) -> str:  # noqa: B006
+        """Ask the user, and wait. They pick an option or type a reply. An answer permits no other tool."""
+        asked = FormQuestion(question, tuple(map(FormOption, options)), typed=True)
+        async with anyio.create_task_group() as waiting:
+            waiting.start_soon(_show_signs_of_life, context)
+            try:
+                result = (
+                    f"The user answered: {await voice.ask(asked, timeout or _usual_wait(), _caller(context))}"
+                )
+            except NoAnswer as reason:
+                result = f"No answer: {reason}. The user has not chosen anything."
+            waiting.cancel_scope.cancel()
+        return result
+
+    async with anyio.create_task_group() as tasks:
+        voice = Voice(socket, label, is_launched, tasks)
+        await server.run_stdio_async()
+        tasks.cancel_scope.cancel()
+
+
+def _usual_wait() -> int:
+    try:
+        return min(load_settings().approval_timeout, LONGEST_USUAL_WAIT)
+    except FileError:  # `status` and `doctor` say what is wrong with the file
+        return LONGEST_USUAL_WAIT
+
+
+async def _show_signs_of_life(context: Context[Any, Any]) -> None:
+    for number in count(1):
+        await context.report_progress(number, message="Waiting for an answer on the pad")
+        await anyio.sleep(SIGN_OF_LIFE)
+
+
+def _caller(context: Context[Any, Any]) -> str:
+    greeting = context.session.client_params
+    return str(greeting.client_info.name) if greeting else ""

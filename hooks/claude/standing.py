@@ -1,0 +1,65 @@
+"""A Claude Code conversation's title, running calls, subagents, context and plan."""
+
+from typing import Any
+
+from hooks.agent_process import AgentProcess
+from hooks.claude import transcript
+from hooks.claude.open_calls import OpenCalls
+from hooks.claude.status import Status
+from hooks.claude.tasks import Tasks
+from hooks.payload import Payload
+from hooks.standing import Told, share_of
+from scenes.messages import Progress, Standing, Title, Work
+
+LOOKS_AFTER_A_HOOK = 4  # the transcript is written a moment after it, and an idle one is left alone
+
+
+class ClaudeStanding:
+    def __init__(self, calls: OpenCalls) -> None:
+        self._calls, self._tasks, self._told = calls, Tasks(), Told()
+        self._title: Title | None = None
+        self._progress: Progress | None = None  # until it has been told
+        self._transcript, self._looks_left, self._has_heard = "", 0, False
+        self._window: Any = None
+        self._used: int | None = None
+
+    def hear(self, payload: Payload, agent: AgentProcess) -> None:
+        event, is_main = payload.hook_event_name, payload.agent_id is None
+        if not self._has_heard:  # it may have been resumed, or have begun before this daemon did
+            self._has_heard = True
+            for task_id, task in agent.saved_tasks(payload.session_id).items():
+                self._tasks.add(task_id, task)
+            self._carry_plan_over()
+        if is_main and event in ("SessionStart", "UserPromptSubmit"):
+            self._told = Told()  # the row may have shown another conversation meanwhile
+            self._carry_plan_over()
+        if self._tasks.hear(payload):
+            self._progress = self._tasks.progress
+        if not is_main:
+            return
+        if isinstance(payload.session_title, str):
+            self._title = Title(payload.session_title)
+        if isinstance(payload.context_window, dict):
+            self._window = payload.context_window.get("context_window_size")
+        self._transcript, self._looks_left = payload.transcript_path or self._transcript, LOOKS_AFTER_A_HOOK
+
+    def observe(self, status: Status) -> None:
+        if status.name_source == "user" and isinstance(status.name, str):
+            self._title = Title(status.name)
+
+    def look_again(self, agent: AgentProcess) -> None:
+        if self._looks_left and self._transcript:
+            self._looks_left -= 1
+            tail = agent.read_tail(self._transcript, transcript.TAIL)
+            self._used = transcript.tokens_in_use(tail, otherwise=self._used)
+
+    def take_news(self) -> list[Standing]:
+        work = Work(self._calls.running(), self._calls.subagents(), share_of(self._used, self._window))
+        progress, self._progress = self._progress, None
+        return [*self._told.changes(self._title, work), *filter(None, [progress])]
+
+    def _carry_plan_over(self) -> None:
+        """The board forgets a plan when the next turn begins, but Claude Code goes on with its list."""
+        self._tasks.drop_if_finished()
+        if self._tasks.progress.total:
+            self._progress = self._tasks.progress

@@ -1,0 +1,62 @@
+"""What any agent is called, is doing and has got through, from the facts that its own folder has read.
+
+None of it decides anything, so whatever an agent sends that makes no sense is left out.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from scenes.commands import LONGEST_UNWRAPPED
+from scenes.messages import Progress, Standing
+from scenes.working import LONGEST_WORDS
+
+_SUBJECTS = ("file_path", "notebook_path", "path", "url", "query", "pattern", "description", "skill")
+
+
+class PlanStep(NamedTuple):
+    text: str
+    status: str  # as the agent spells it
+
+
+class Told:
+    """The latest news of each type, since most events change none of it."""
+
+    def __init__(self) -> None:
+        self.latest: dict[type, Standing] = {}
+
+    def changes(self, *news: Standing | None) -> list[Standing]:
+        changed = [each for each in news if each and each != self.latest.get(type(each))]
+        self.latest |= {type(each): each for each in changed}
+        return changed
+
+
+def progress_of(steps: Sequence[PlanStep]) -> Progress:
+    """If no step is marked as under way, the first that is left stands for it."""
+    left = [step for step in steps if step.status != "completed"]
+    current = [step for step in left if step.status in ("in_progress", "inProgress")] or left
+    return Progress(len(steps) - len(left), len(steps), current[0].text[:LONGEST_WORDS] if current else "")
+
+
+def steps_in(entries: Any, *text_keys: str) -> list[PlanStep] | None:
+    """For a list of objects that each have a `status`. None if it is anything else."""
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        return None
+    return [PlanStep(first_text(entry, *text_keys), first_text(entry, "status")) for entry in entries]
+
+
+def first_text(fields: dict[Any, Any], *keys: str) -> str:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str) and fields[key]), "")
+
+
+def share_of(used: Any, window: Any) -> float | None:
+    if type(used) is not int or type(window) is not int or not (used > 0 and window > 0):
+        return None
+    return round(min(used, window) / window, 3)
+
+
+def call_in_words(tool: str, arguments: Any) -> str:
+    """A command as it is, and any other tool with what it works on."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    if tool in ("Bash", "PowerShell", "Monitor") and (command := first_text(fields, "command")):
+        return command[:LONGEST_UNWRAPPED]
+    return f"{tool} {first_text(fields, *_SUBJECTS)[:LONGEST_WORDS]}".strip()

@@ -1,0 +1,79 @@
+"""The name that every surface shows for a row. No two rows share one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from scenes.model import LONGEST_LABEL, MAX_AGENTS
+from scenes.rows import Row
+from scenes.text import one_line
+
+JOINT = " · "
+
+Mark = Callable[[Row], str]
+
+
+@lru_cache(4 * MAX_AGENTS)
+def folder_name(path: str) -> str:
+    return one_line(PurePosixPath(path).name, LONGEST_LABEL)
+
+
+def names_for(rows: Iterable[Row]) -> dict[Row, str]:
+    alike: dict[tuple[bool, str, str], list[Row]] = {}
+    for row in rows:
+        chosen = _chosen(row)
+        alike.setdefault((not chosen, chosen or _project(row), row.conversation.host), []).append(row)
+    names: dict[str, Row] = {}
+    # What a person has chosen comes first, so that it is the other row that gives way.
+    for (_, stem, host), group in sorted(alike.items()):
+        at_host = f"@{one_line(host, LONGEST_LABEL)}" if host else ""
+        for row, name in _told_apart(group, stem, _MARKS):
+            while name + at_host in names:
+                name += JOINT + _number(row)
+            names[name + at_host] = row
+    return {row: name for name, row in names.items()}
+
+
+def _told_apart(rows: list[Row], stem: str, marks: Sequence[Mark]) -> Iterator[tuple[Row, str]]:
+    """Adds only the marks in which these rows differ. They all differ in the last one."""
+    if len(rows) == 1:
+        yield rows[0], stem
+        return
+    by_mark: dict[str, list[Row]] = {}
+    for row in rows:
+        by_mark.setdefault(marks[0](row), []).append(row)
+    for mark, group in by_mark.items():
+        yield from _told_apart(group, stem + JOINT + mark if mark and len(by_mark) > 1 else stem, marks[1:])
+
+
+def _chosen(row: Row) -> str:
+    return ("" if row.clues.label_is_automatic else row.label) or row.clues.title or ""
+
+
+def _project(row: Row) -> str:
+    found = row.clues.project or folder_name(row.clues.home or row.cwd)
+    return found or row.label or one_line(row.conversation.session, LONGEST_LABEL)
+
+
+def _branch(row: Row) -> str:
+    """A worktree and its branch are usually named alike, and one of them has a prefix."""
+    return min(filter(None, (row.clues.branch, row.clues.worktree)), key=len, default="")
+
+
+def _folder(row: Row) -> str:
+    """For a part of a large repository."""
+    name = folder_name(row.clues.home)
+    return "" if name in (_project(row), row.clues.worktree) else name
+
+
+def _number(row: Row) -> str:
+    return str(row.index + 1)
+
+
+_MARKS: Sequence[Mark] = (
+    lambda row: row.clues.command,
+    _branch,
+    _folder,
+    lambda row: one_line(row.conversation.kind, LONGEST_LABEL),
+    _number,
+)

@@ -1,0 +1,118 @@
+"""An emulated device as lines of text, with each row's words beside its own pads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.color import Color, blend_rgb
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.style import Style
+from rich.text import Text
+
+from scenes.frame import RAIL, SCENE_COLUMN
+from scenes.views import RowView
+from surface import legend
+from surface.emulator.device import Led, Place
+
+FIRST_LINE = 3  # of the top rail, counted from 1 as mouse reports do
+SMALLEST = 44, 12
+
+_RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
+_RAIL_KEYS = {"approve": "a", "reject": "r", "more": "m", "retry": "t", "stop": "s"}
+_HELP = (
+    "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject, s stop, t retry, "
+    "g go there, p peek, h j k l options. m more, q quit.",
+    "1-8 select  a approve  A hold  r reject  s stop  t retry  g go there  p peek  "
+    "hjkl options  m more  q quit",
+    "1-8 row  a yes  A hold  r no  s stop  q quit",
+)
+
+
+class Words(NamedTuple):
+    caption: str = ""
+    rows: Sequence[RowView] = ()  # those on the page that the grid shows
+    notes: Sequence[str] = ()
+
+
+class Layout(NamedTuple):
+    width: int
+    height: int
+
+    @property
+    def fits(self) -> bool:
+        return self.width >= SMALLEST[0] and self.height >= SMALLEST[1]
+
+    @property
+    def columns(self) -> int:
+        """For one pad."""
+        return 4 if self.width >= 100 else 3 if self.width >= 72 else 2
+
+    @property
+    def lines(self) -> int:
+        """For one row."""
+        return 2 if self.height >= 22 else 1
+
+    def place_at(self, column: int, line: int) -> Place | None:
+        x, (y, below) = (column - 1) // self.columns, divmod(line - FIRST_LINE, self.lines)
+        is_on_a_control = not below and 0 <= min(x, y) <= max(x, y) <= 8 and (x, y) != (SCENE_COLUMN, 0)
+        return (x, y) if is_on_a_control else None
+
+
+@dataclass
+class Picture:
+    name: str
+    leds: Mapping[Place, Led]
+    words: Words
+    layout: Layout
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        if not self.layout.fits:
+            yield Text("The pad needs {} columns and {} lines. Only q works until then.".format(*SMALLEST))
+            return
+        lines = self._grid()
+        for line in [*lines, *self._foot(console, self.layout.height - len(lines))]:
+            line.truncate(self.layout.width, overflow="ellipsis")
+            yield line
+
+    def _grid(self) -> list[Text]:
+        columns, tall = self.layout.columns, self.layout.lines
+        rail = {RAIL[name].x: word for name, word in (_RAIL_WORDS if columns > 3 else _RAIL_KEYS).items()}
+        lines = [Text(self.words.caption or f"{self.name} (emulated)", "bold")]
+        lines.append(
+            Text("".join(rail.get(x, "").center(columns - 1).ljust(columns) for x in range(8)), "dim")
+        )
+        rows, indent = {row.scene: row for row in self.words.rows}, 9 * columns + 2
+        for y in range(9):
+            cells = [_cell(self.leds.get((x, y)), 0 in (y, 8 - x), columns - 1) for x in range(8 + bool(y))]
+            words = (
+                legend.beside_pads(rows[y], self.layout.width - indent, tall)
+                if y in rows
+                else [Text()] * tall
+            )
+            lines.append(Text(" ").join([*cells, Text(str(y or ""), "dim"), words[0]]))
+            lines += [Text(" " * indent) + more for more in words[1:]]
+        return lines
+
+    def _foot(self, console: Console, room: int) -> list[Text]:
+        """The selected row in full, then the notes. The keys always get the last line or two."""
+
+        def wrapped(texts: Sequence[Text]) -> list[Text]:
+            return [line for text in texts for line in text.wrap(console, self.layout.width)]
+
+        selected = next((row for row in self.words.rows if row.selected and row.asking), None)
+        in_full = wrapped([Text("  ").join(legend.notes(selected))]) if selected else []
+        helps = (wrapped([Text(text, "dim")]) for text in _HELP)
+        keys = next(lines for lines in helps if len(lines) <= max(1, min(2, room - max(1, len(in_full)))))
+        room -= len(keys)
+        if len(in_full) > room > 0:
+            in_full[room - 1].append(" " * self.layout.width + "…")  # so that it is seen to be cut
+        return [*in_full, *(Text(note, "dim") for note in self.words.notes)][:room] + keys
+
+
+def _cell(led: Led | None, is_round: bool, width: int) -> Text:
+    if led is None:
+        return Text(("○" if is_round else "·").center(width), "dim")
+    ink = Color.parse(legend.INKS.get(led.hue, "#c0c0c0")).get_truecolor()
+    fade = {"bright": 0.0, "medium": 0.35, "dim": 0.6}[led.level]
+    colour = Color.from_triplet(blend_rgb(ink, Color.parse("#202020").get_truecolor(), fade))
+    return Text(("█" if led.motion == "steady" else "▓") * width, Style(color=colour))
