@@ -39,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
 class CodexModel(Handler):
     """shell CMD (asks), run CMD, leave CMD (in the background), two, patch, call NAME JSON, hang, fail.
 
-    `calls JSON` makes several calls, and `gated PROMPT` waits for the test to open the gate.
+    `calls JSON` makes several calls at once, and `steps JSON` one after another.
+    `gated PROMPT` waits for the test to open the gate.
     `js SOURCE` calls tools from JavaScript, as most real models do.
     """
 
@@ -67,14 +68,20 @@ class CodexModel(Handler):
         while word == "hang":
             self.event("response.in_progress", response=response)
             time.sleep(0.5)
-        for item in [self.say("Done.")] if answered else self.script(word, rest):
+        items = [self.say("Done.")] if answered else None
+        if word == "steps":
+            items = self.script(*[*json.loads(rest), "say done"][answered].split(" ", 1))
+        elif "task title" in prompt:
+            items = [self.say('{"title": "A made-up name"}')]
+        for item in items or self.script(word, rest):
             self.event("response.output_item.done", item=item)
-        return self.event("response.completed", response=response)
+        usage = {"input_tokens": 47_000, "output_tokens": 500, "total_tokens": 47_500}
+        return self.event("response.completed", response=response | {"usage": usage})
 
     def latest_prompt(self, items):
-        answered = False
+        answered = 0
         for item in reversed(items):
-            answered |= item.get("type", "").endswith("_call_output")
+            answered += item.get("type", "").endswith("_call_output")
             if item.get("role") == "user" and not (text := item["content"][-1].get("text", "")).startswith(
                 "<"
             ):
@@ -125,7 +132,10 @@ class CodexModel(Handler):
 
 
 class ClaudeModel(Handler):
-    """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, write SIZE PATH, error, slow SECONDS."""
+    """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, write SIZE PATH, error, slow SECONDS.
+
+    `steps JSON` is like `tools`, but makes one call after another.
+    """
 
     def answer(self, request):
         if "count_tokens" in self.path:
@@ -139,7 +149,7 @@ class ClaudeModel(Handler):
         blocks = self.script(name, argument)
         stop = "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn"
         message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
-        message["usage"] = {"input_tokens": 10, "output_tokens": 1}
+        message["usage"] = {"input_tokens": 10, "cache_read_input_tokens": 49_990, "output_tokens": 1}
         if not request.get("stream"):
             return self.reply(200, {**message, "content": blocks, "stop_reason": stop})
         self.start(200, "text/event-stream")
@@ -165,7 +175,8 @@ class ClaudeModel(Handler):
         for message in request.get("messages", []) if request.get("tools") else []:
             content = message["content"]
             if message["role"] == "assistant":
-                found = ("", "")
+                left = json.loads(found[1])[1:] if found[0] == "steps" else None
+                found = ("steps", json.dumps(left)) if left else ("", "")
                 continue
             for block in [{"text": content}] if isinstance(content, str) else content:
                 if match := re.search(r"(?:^|hook .*?\s)mock:(\w+) *(.*)", block.get("text", "")):
@@ -188,6 +199,9 @@ class ClaudeModel(Handler):
         if name == "write":
             size, _, path = argument.partition(" ")
             return [self.tool("Write", file_path=path, content="x" * int(size))]
+        if name == "steps":
+            tool, arguments = json.loads(argument)[0]
+            return [self.tool(tool, **arguments)]
         if name == "tools":
             return [self.tool(tool, **arguments) for tool, arguments in json.loads(argument)]
         return [{"type": "text", "text": "Done."}]

@@ -43,7 +43,7 @@ def test_settings(mocker):
 def test_a_profile():
     profile, saved = Catalog().load(SAMPLES / "profile-1.toml"), (SAMPLES / "profile-1.toml").read_text()
     assert holds(msgspec.to_builtins(profile.spec) | {"extends": "launchpad-mini-mk3"}, tomllib.loads(saved))
-    assert (profile.addresses[STOP].number, profile.palette[Colour.AMBER]) == (93, (9, 11))
+    assert (profile.addresses[STOP].number, profile.palette[Colour.AMBER]) == (93, (9, 11, 9))
 
 
 def test_the_decision_log(desk):

@@ -31,7 +31,8 @@ def test_each_state_has_its_shape_and_colour(table, state, shape, colour, pulse)
     table.report("a", State(state))
     lights = [table.light((x, 1)) for x in range(4)]
     assert "".join("." if light.colour is Colour.OFF else "o" for light in lights) == shape
-    assert {(light.colour, light.pulse) for light in lights} - {("off", False)} == {(colour, pulse)}
+    assert {(light.colour, light.pulse) for light in lights[:3]} - {("off", False)} == {(colour, pulse)}
+    assert lights[3].colour in ("off", colour) and not lights[3].pulse
 
 
 def test_success_becomes_unread_until_the_row_is_pressed(table):

@@ -143,6 +143,6 @@ def test_a_restored_row_has_nothing_to_answer_and_keeps_its_age():
     table = Table("pad", expire_after=100)
     table.apply(Restored(place(0, "a", state=State.WAITING_FOR_APPROVAL), quiet_for=90))
     table.wait(9)
-    assert table.light((3, 1)).pulse and not table.light(YES).target
+    assert table.light((1, 1)).pulse and not table.light(YES).target
     table.wait(1)
     assert seats(table) == {}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.frame import CONTROLS, DARK, RAIL, Action, Colour, Control, Light, Target
+from scenes.frame import ACCENTS, CONTROLS, DARK, RAIL, Action, Colour, Control, Light, Target
 from scenes.paint import LOOKS
 from scenes.touches import Down, Unsure, Up
 from surface.clock import now
@@ -73,7 +73,7 @@ def test_every_profile_has_an_emulator():
 
 
 @every_profile
-def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
+def test_the_seven_states_are_distinguishable(model):
     device = MODELS[model]()
     frame = {
         Control(x, y): light
@@ -89,9 +89,27 @@ def test_the_seven_states_are_distinguishable_and_nothing_flashes(model):
         assert len(set(rows)) == 7
         for control, light in frame.items():
             led = device.picture[control]
-            assert led.motion == ("pulse" if light.pulse and model not in RED_AND_GREEN else "steady")
+            assert led.motion == (("flash" if model in RED_AND_GREEN else "pulse") if light.pulse else "steady")
             if model not in RED_AND_GREEN or light.colour in (Colour.RED, Colour.GREEN, Colour.AMBER):
                 assert led.hue == light.colour.replace("grey", "white")
+
+
+@every_profile
+def test_a_hold_does_not_look_like_a_plain_approve_even_after_a_silent_reset(model):
+    device, hold = MODELS[model](), Light(Colour.GREEN, pulse=True)
+    with driven(device) as driver:
+        driver.paint({Control(5, 1): Light(Colour.GREEN), Control(5, 2): hold, RAIL["approve"]: hold})
+        device.power_on()
+        driver.beats(4)
+        driver.settle()
+        moving = {at for at, led in device.picture.items() if led.motion != "steady"}
+        assert moving == {(5, 2), RAIL["approve"]} and device.picture[5, 1].hue == "green"
+
+
+def test_every_dim_accent_is_a_light_of_its_own_and_purple_is_no_shade_of_blue():
+    palette = PROFILES["launchpad-mini-mk3"].palette
+    assert len({shade for accent in ACCENTS for shade in palette[accent][:2]}) == 2 * len(ACCENTS)
+    assert palette[Colour.PURPLE].dim not in range(40, 52)
 
 
 @every_profile

@@ -52,7 +52,7 @@ def test_colours_and_controls_change_without_a_copy(tmp_path):
     own = EXTENDS + "[colours]\nblue = 41\n[controls]\nstop = 91\napprove = 98"
     (tmp_path / "launchpad-mini-mk3.toml").write_text(own)
     profile = Catalog(tmp_path).all()[0][0]
-    assert (profile.palette[Colour.BLUE], profile.palette[Colour.RED]) == ((41, 41), (5, 7))
+    assert (profile.palette[Colour.BLUE], profile.palette[Colour.RED]) == ((41, 41, 41), (5, 7, 5))
     assert [Codec(profile).decode(bytes([0xB0, cc, 127])).control for cc in (91, 98)] == [STOP, APPROVE]
     assert Catalog(tmp_path).find("launchpad-x").palette[Colour.BLUE] == (45, 47)
 

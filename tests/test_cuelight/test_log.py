@@ -1,0 +1,67 @@
+"""`cuelight log`."""
+
+import json
+import os
+
+import pytest
+
+from tests.rig.waiting import until
+
+
+def line(number, **fields):
+    entry = {"time": f"2026-01-01T00:00:{number:02}Z", "type": "request", "summary": f"job-{number}"}
+    return json.dumps(entry | {"kind": "codex", "label": "shop"} | fields) + "\n"
+
+
+@pytest.fixture
+def log(desk):
+    desk.state.mkdir(parents=True)
+    return desk.state / "decisions.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "numbers"),
+    [
+        ([], [1, 2, 3, 4]),
+        (["-n", "2"], [3, 4]),
+        (["-n", "0"], []),
+        (["-n", "9" * 30], [1, 2, 3, 4]),
+        (["--agent", "CART"], [2]),
+        (["--agent", "claude", "-n", "1"], [3]),
+        (["--agent", "nobody"], []),
+    ],
+)
+def test_the_last_ones_and_those_of_one_agent_in_order_of_time(desk, log, arguments, numbers):
+    log.with_name("decisions.1.jsonl").write_text(line(1, kind="claude") + line(3, kind="claude"))
+    log.write_text(line(2, name="shop · cart") + line(4).rstrip())
+    printed = desk.run("log", "--json", *arguments).stdout.splitlines()
+    assert [json.loads(each)["summary"] for each in printed] == [f"job-{number}" for number in numbers]
+
+
+def test_following_goes_through_a_half_written_line_and_a_rotation(desk, log):
+    log.write_text(line(1) + line(2) + line(3)[:20])
+    follower = desk.spawn("cuelight", "log", "--follow", "-n", "1")
+    assert "job-2" in follower.stdout.readline()
+    with log.open("a") as file:
+        file.write(line(3)[20:])
+    log.rename(log.with_name("decisions.1.jsonl"))
+    log.write_text(line(4))
+    assert "job-3" in follower.stdout.readline() and "job-4" in follower.stdout.readline()
+
+
+def test_following_waits_for_a_first_decision(desk, pad):
+    follower = desk.spawn("cuelight", "log", "-f")
+    desk.request("codex", "make it")
+    pad.approve(1)
+    assert "approve  Bash: make it" in follower.stdout.readline()
+
+
+def test_a_large_log_is_not_held_in_memory(desk, log):
+    with log.open("w") as file:
+        file.writelines([line(1, detail="x" * 4000)] * 15_000)
+        file.writelines([*["y" * 1_000_000] * 60, "\n", line(2)])
+    reader = desk.spawn("cuelight", "log", "-f", "-n", "1")
+    assert "job-2" in reader.stdout.readline() and "1 damaged line" in until(reader.stderr.readline)
+    with open(f"/proc/{reader.pid}/status") as status:
+        peak = next(int(each.split()[1]) for each in status if each.startswith("VmHWM")) * 1024
+    assert peak < os.path.getsize(log) / 2
