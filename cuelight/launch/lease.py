@@ -76,7 +76,7 @@ class Lease:
 
     def say(self, news: News | Sighting | wire.Caption, source: Source | None = None) -> None:
         self._source = source or self._source
-        if isinstance(news, Report) and news.state not in BUSY:
+        if isinstance(news, Report) and news.state not in BUSY and self._within is None:
             self._latest.pop(Progress, None)  # the next daemon would take it for the next turn's
         match news:
             case Ask(request):

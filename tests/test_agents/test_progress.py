@@ -10,7 +10,7 @@ from tests.rig.git import repository
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
 from tests.test_agents.test_claude import MANUAL, start
-from tests.test_agents.test_codex_hooks import with_hooks
+from tests.test_agents.test_codex_hooks import trust_hooks
 from tests.test_agents.test_codex_server import launched
 
 HALF_WAY = {"done": 1, "total": 2, "step": "Fix"}
@@ -19,6 +19,12 @@ PLAN = {"plan": [{"step": "Read", "status": "completed"}, {"step": "Fix", "statu
 CODEX_STEPS = "steps " + json.dumps([f"call update_plan {json.dumps(PLAN)}", "run sleep 25"])
 CODEX_ASKS = f"call mcp__cuelight.ask_user {json.dumps(COLOUR)}"
 CLAUDE_TOOLS = "mcp__plugin_cuelight_pad__"
+
+
+def with_hooks(desk, *options):
+    terminal = Terminal(desk, "cuelight", "codex", "--hooks", *options)
+    trust_hooks(terminal)
+    return terminal
 
 
 def is_half_full(desk, pad):
@@ -101,7 +107,9 @@ def test_claude_fills_its_row_and_goes_on_counting_after_a_restart(desk, pad):
 
 def test_claudes_subagent_is_counted_with_its_command(desk, pad):
     add_claude(desk)
-    start(desk, "cuelight", "claude", *MANUAL, "--allowedTools", "Bash").submit("mock:agent mock:bash sleep 5")
+    start(desk, "cuelight", "claude", *MANUAL, "--allowedTools", "Bash").submit(
+        "mock:agent mock:bash sleep 5"
+    )
     desk.row(subagents=1, activity="sleep 5")
     desk.row(subagents=0, unread=True)
 

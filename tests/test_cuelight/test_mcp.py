@@ -30,7 +30,9 @@ def said(call):
 @contextmanager
 def serving(desk, *options, below=()):
     arguments = [*below, "mcp", *options]
-    server = StdioServerParameters(command=str(desk.bin / "cuelight"), args=arguments, env=desk.env, cwd=desk.project)
+    server = StdioServerParameters(
+        command=str(desk.bin / "cuelight"), args=arguments, env=desk.env, cwd=desk.project
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield Tools(portal, client)
 

@@ -72,7 +72,10 @@ def test_on_the_socket_bad_progress_gets_an_error_and_a_lease_keeps_its_stop(des
     with desk.connect(type="lease", kind="script", id="deploy") as link:
         send(link, type="report", state="running", stop="turn")
         send(link, type="progress", done=done, total=4)
-        assert "bad progress" in next(each for each in map(json.loads, link) if each["type"] == "error")["message"]
+        assert (
+            "bad progress"
+            in next(each for each in map(json.loads, link) if each["type"] == "error")["message"]
+        )
         send(link, type="progress", done=1, total=4)
         pad.lit((4, 1))
         pad.stop(1)

@@ -59,7 +59,9 @@ def test_a_request_in_brief(table, fields, brief):
     assert (view(table).brief, view(table).asking) == (brief, fields["summary"])
 
 
-@pytest.mark.parametrize(("done", "total", "lit"), [(0, 4, 0), (1, 5, 0), (2, 5, 1), (1, 2, 2), (99, 100, 3), (3, 3, 4)])
+@pytest.mark.parametrize(
+    ("done", "total", "lit"), [(0, 4, 0), (1, 5, 0), (2, 5, 1), (1, 2, 2), (99, 100, 3), (3, 3, 4)]
+)
 def test_each_pad_is_a_quarter_and_does_nothing(table, done, total, lit):
     table.say("a", Progress(done, total))
     assert right_half(table) == ["blue"] * lit + [""] * (4 - lit)

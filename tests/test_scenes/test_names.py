@@ -26,13 +26,20 @@ def board_of(*rows):
     ("rows", "wanted"),
     [
         ([[SHOP, Checkout("shop", "main")]], ["shop"]),
-        ([[SHOP, Checkout("shop", "main")], [SHOP, Checkout("shop", "cart")]], ["shop · main", "shop · cart"]),
+        (
+            [[SHOP, Checkout("shop", "main")], [SHOP, Checkout("shop", "cart")]],
+            ["shop · main", "shop · cart"],
+        ),
         (
             [[SHOP, Checkout("shop", "main")], [SHOP, Checkout("shop", "worktree-cart", "cart")]],
             ["shop · main", "shop · cart"],
         ),
         (
-            [[SHOP], [Describe("shop", "/src/shop", True, "make test")], [Describe("shop", "/src/shop", True, "make")]],
+            [
+                [SHOP],
+                [Describe("shop", "/src/shop", True, "make test")],
+                [Describe("shop", "/src/shop", True, "make")],
+            ],
             ["shop", "shop · make test", "shop · make"],
         ),
         (
@@ -42,7 +49,10 @@ def board_of(*rows):
         ([[SHOP], [SHOP], [SHOP, Title("Fix login")]], ["shop · 1", "shop · 2", "Fix login"]),
         ([[Describe("api", "/src/shop"), Title("Fix login")]], ["api"]),
         ([[SHOP], [Describe("shop", "/elsewhere")]], ["shop · 1", "shop"]),
-        ([[Describe("api")], [Describe("api")], [Describe("api · 2")]], ["api · 1", "api · 2", "api · 2 · 3"]),
+        (
+            [[Describe("api")], [Describe("api")], [Describe("api · 2")]],
+            ["api · 1", "api · 2", "api · 2 · 3"],
+        ),
         ([[Describe(cwd="/src/shop"), Describe(cwd="/tmp")]], ["shop"]),
         ([[SHOP, Title(""), Title("Made up", is_assumed=True)]], ["shop"]),
         ([[SHOP, Title("a\x1b[2Jb")]], ["a\\x1b[2Jb"]),

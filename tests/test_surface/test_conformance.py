@@ -89,7 +89,9 @@ def test_the_seven_states_are_distinguishable(model):
         assert len(set(rows)) == 7
         for control, light in frame.items():
             led = device.picture[control]
-            assert led.motion == (("flash" if model in RED_AND_GREEN else "pulse") if light.pulse else "steady")
+            assert led.motion == (
+                ("flash" if model in RED_AND_GREEN else "pulse") if light.pulse else "steady"
+            )
             if model not in RED_AND_GREEN or light.colour in (Colour.RED, Colour.GREEN, Colour.AMBER):
                 assert led.hue == light.colour.replace("grey", "white")
 
