@@ -26,6 +26,11 @@ PLAN = """# Move invoices to the ledger
 make migrate && make test
 ```
 """
+STEPS = [
+    {"step": "Find the slow query", "status": "completed"},
+    {"step": "Add an index", "status": "completed"},
+    {"step": "Run the tests", "status": "in_progress"},
+]
 DATABASES = {"SQLite": "One file, and nothing to run", "PostgreSQL": "What production uses"}
 QUESTION = {
     "question": "Which database should the tests use?",
@@ -45,8 +50,9 @@ def fill(desk, long_names):
         desk.hook(kind, "PermissionRequest", session, tool_name=tool, tool_input=arguments, **options)
         return desk.row(id=session)["row"]
 
-    desk.hook("codex", "UserPromptSubmit", "api")
-    rows = {"diff": ask("worker", "Edit", EDIT)}
+    desk.hook("codex", "PostToolUse", "api", tool_name="update_plan", tool_input={"plan": STEPS})
+    desk.hook("codex", "PreToolUse", "api", tool_name="Bash", tool_input={"command": "pytest -x"})
+    rows = {"running": 1, "diff": ask("worker", "Edit", EDIT)}
     rows["command"] = ask("web", "Bash", {"command": "npm install --save-dev vitest"}, "codex", timeout=600)
     push = {"command": "git push --force origin main"}
     rows["hold"] = ask("release", "Bash", push, env={"CUELIGHT_HOST": "build-box"})

@@ -1,5 +1,7 @@
 """The virtual pad, the demo and Go there, in real terminals."""
 
+import re
+
 import pytest
 
 from tests.rig.desk import decision
@@ -58,9 +60,12 @@ def test_option_keys_answer_only_the_selected_rows_question(desk):
 def test_the_demo_plays_on_a_device_too(desk):
     pad = desk.pad(wait=False)
     terminal = Terminal(desk, "cuelight", "demo", "--pause", "0")
-    pad.shows(1, "waiting_for_approval")
+    until(lambda: pad.led((5, 1)) == ("blue", "dim", "steady"))
+    terminal.shows("shop · make build")
+    until(lambda: pad.led((3, 1)) == ("blue", "bright", "steady"))
+    until(lambda: "▓" not in (screen := terminal.screen()) and "Keep a round button" in screen)
     terminal.shows("[exit 0]")
-    outcomes = "npm test: approve\ngit push --force: reject\nrm -rf dist: approve\nWhich tone?: Friendly\n"
+    outcomes = "src/cart.py: approve\nnpm test: approve\ngit push --force: reject\nrm -rf dist: approve\nWhich tone?: Friendly\n"
     assert f"{outcomes}build: stopped" in terminal.screen()
     assert not pad.device.taken and not (desk.state / "decisions.jsonl").exists()
 
@@ -100,3 +105,18 @@ def test_ctrl_z_does_not_stop_the_virtual_pad(desk):
     terminal.keys("C-z")
     desk.request("codex", "make one")
     terminal.shows("make one")
+
+
+def test_the_virtual_pad_follows_its_size_and_answers_nothing_that_it_cannot_show(desk):
+    terminal = Terminal(desk, "cuelight", "daemon", "--virtual", size=(30, 8))
+    terminal.shows("The pad needs")
+    pad = desk.pad(wait=False)
+    until(lambda: len(desk.surfaces()) == 2)
+    hook = desk.request("codex", "make one")
+    pad.lit((5, 1))
+    pad.select(1)
+    terminal.keys("r")
+    terminal.tmux("resize-window", "-t", terminal.name, "-x", "60", "-y", "14")
+    until(lambda: re.search(r"█ · █ █ 1 s1 make one", terminal.screen()), explain=terminal.screen)
+    terminal.click(5, 1)
+    assert decision(hook) == "allow"

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.rig.browser import PHONE, SIDEWAYS, in_both
 from tests.rig.desk import decision
 from tests.rig.waiting import until
+from tests.test_cuelight.test_mcp import said, serving
 
 LEFT_EDGES = """(node, letters) => [...letters].map((letter) => {
   const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), range = document.createRange();
@@ -175,3 +176,26 @@ def test_the_demo_has_captions_here_and_is_not_logged(desk, tab):
     tab.armed("Approve", "ls real").click()
     assert decision(hook) == "allow"
     until(lambda: [entry["summary"] for entry in desk.decisions(1)] == ["ls real"])
+
+
+def test_the_list_and_the_reader_say_what_runs_and_how_far_it_is(desk, tab):
+    todos = [{"content": "Read", "status": "completed"}, {"content": "<b>Fix</b>", "status": "in_progress"}]
+    desk.hook("claude", "PostToolUse", tool_name="TodoWrite", tool_input={"todos": todos})
+    desk.hook("claude", "PreToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_use_id="1")
+    expect(tab.agent(1)).to_contain_text("1/2 <b>Fix</b> · make")
+    expect(tab.agent(1).locator(".time")).to_have_text(re.compile(r"0:(0[1-9]|[1-5]\d)"))
+    tab.agent(1).click()
+    expect(tab.paper.locator("code")).to_have_text("make")
+    expect(tab.paper.locator("progress")).to_have_js_property("value", 0.5)
+    ask(desk, "Read", file_path="/work/s1/notes.txt")
+    expect(tab.agent(1).locator(".lights .kind")).to_have_attribute("data-colour", "cyan")
+    expect(tab.paper).to_contain_text("/work/s1/notes.txt")
+
+
+def test_an_mcp_question_takes_typed_text_and_no_answer_reads_as_a_verdict(desk, tab):
+    with serving(desk) as tools:
+        asked = tools.start("ask_user", question="What now?")
+        tab.paper.locator("textarea").fill("approve")
+        tab.armed("Send answer").click()
+        assert said(asked) == "The user answered: approve"
+        expect(tab.outcome).to_have_text("Answered “approve” here.")
