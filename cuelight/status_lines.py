@@ -6,7 +6,8 @@ from collections import Counter
 from cuelight.tmux_text import for_tmux
 from cuelight.wire import Snapshot
 from scenes.model import WAITING, State
-from scenes.text import one_line, without_middle
+from scenes.names import shortened
+from scenes.text import one_line
 from scenes.views import RowView
 
 NO_DAEMON = "no daemon"
@@ -51,7 +52,5 @@ def for_tmux_bar(snapshot: Snapshot) -> str:
 
 def _chip(row: RowView, room: int) -> str:
     sign, style = _URGENT[row.state]
-    # In a tight space the end of a name says most, since that is what tells it from the others.
-    name = row.name if len(row.name) <= room else row.name.rpartition(" · ")[2]
     place = row.scene if row.page == 1 else f"{row.page}.{row.scene}"
-    return f"#[{style}]{place}{sign}{for_tmux(without_middle(name, room))} #[default]"
+    return f"#[{style}]{place}{sign}{for_tmux(shortened(row.name, room))} #[default]"

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from scenes.model import LONGEST_LABEL, MAX_AGENTS
 from scenes.rows import Row
-from scenes.text import one_line
+from scenes.text import one_line, without_middle
 
 JOINT = " · "
 
@@ -32,6 +32,11 @@ def names_for(rows: Iterable[Row]) -> dict[Row, str]:
                 name += JOINT + _number(row)
             names[name + at_host] = row
     return {row: name for name, row in names.items()}
+
+
+def shortened(name: str, limit: int) -> str:
+    """In a tight space its last part says most, since that is what tells it from the others."""
+    return without_middle(name if len(name) <= limit else name.rpartition(JOINT)[2], limit)
 
 
 def _told_apart(rows: list[Row], stem: str, marks: Sequence[Mark]) -> Iterator[tuple[Row, str]]:

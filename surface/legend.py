@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from scenes.model import State
+from scenes.names import shortened
 from scenes.text import without_middle
 from scenes.views import RowView
 
@@ -86,12 +87,13 @@ def notes(row: RowView) -> list[Text]:
 
 def beside_pads(row: RowView, width: int, lines: int) -> list[Text]:
     """A row in one line or two, whatever that leaves out. Text loses its middle, so a file keeps its name."""
-    name = Text(_fitted(row.name, width // 2 if lines > 1 else width // 3), "bold")
+    room = width // 2 if lines > 1 else width // 3
+    name = Text(_fitted(shortened(row.name, room), room), "bold")
     name.stylize("reverse" if row.selected else "")
     if lines == 1:
         return [Text(" ").join([name, _gist(row, width - name.cell_len - 1) or _state(row, is_short=True)])]
     left = row.offered and row.offered.seconds_left
-    heading = Text(" ").join([name, _state(row, is_short=True)])
+    heading = Text("  ").join([name, _state(row, is_short=True)])
     for extra in Text(f"{_duration(left)} left", "yellow") if left else _time(row), *_facts(row):
         if extra and heading.cell_len + 2 + extra.cell_len <= width:
             heading.append("  ").append(extra)
@@ -105,8 +107,9 @@ def _gist(row: RowView, width: int) -> Text:
         return Text.assemble((mark, "bold red" if offered else "dim"), _fitted(row.brief, width - len(mark)))
     steps = _steps(row) if row.state is State.RUNNING else ""
     if steps and row.activity:
-        steps = _fitted(steps, max(width // 2, width - cell_len(row.activity) - 3))
-        return Text.assemble((steps, "blue"), " · ", _fitted(row.activity, width - cell_len(steps) - 3))
+        plan = Text(steps, "blue")
+        plan.truncate(max(width // 4, width - cell_len(row.activity) - 3), overflow="ellipsis")
+        return Text.assemble(plan, " · ", _fitted(row.activity, width - plan.cell_len - 3))
     style = "blue" if steps else "" if row.activity else "dim"
     return Text(_fitted(steps or row.activity or row.message, width), style)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
+from rich.cells import chop_cells
 from rich.color import Color, blend_rgb
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.style import Style
@@ -19,12 +21,18 @@ SMALLEST = 44, 12
 
 _RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
 _RAIL_KEYS = {"approve": "a", "reject": "r", "more": "m", "retry": "t", "stop": "s"}
-_HELP = (
-    "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject, s stop, t retry, "
-    "g go there, p peek, h j k l options. m more, q quit.",
-    "1-8 select  a approve  A hold  r reject  s stop  t retry  g go there  p peek  "
-    "hjkl options  m more  q quit",
-    "1-8 row  a yes  A hold  r no  s stop  q quit",
+# The first that fits is shown.
+_HELPS = (
+    (
+        "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject,",
+        "s stop, t retry, g go there, p peek, h j k l options. m more, q quit.",
+    ),
+    (
+        "1-8 select  a approve  A hold  r reject  s stop  t retry",
+        "g go there  p peek  hjkl options  m more  q quit",
+    ),
+    ("1-8 row  a yes  A hold  r no  s stop  hjkl pick  q quit",),
+    ("1-8 row  a yes  A hold  r no  s stop  q quit",),
 )
 
 
@@ -70,7 +78,7 @@ class Picture:
             yield Text("The pad needs {} columns and {} lines. Only q works until then.".format(*SMALLEST))
             return
         lines = self._grid()
-        for line in [*lines, *self._foot(console, self.layout.height - len(lines))]:
+        for line in [*lines, *self._foot(self.layout.height - len(lines))]:
             line.truncate(self.layout.width, overflow="ellipsis")
             yield line
 
@@ -93,20 +101,21 @@ class Picture:
             lines += [Text(" " * indent) + more for more in words[1:]]
         return lines
 
-    def _foot(self, console: Console, room: int) -> list[Text]:
+    def _foot(self, room: int) -> list[Text]:
         """The selected row in full, then the notes. The keys always get the last line or two."""
-
-        def wrapped(texts: Sequence[Text]) -> list[Text]:
-            return [line for text in texts for line in text.wrap(console, self.layout.width)]
-
+        width = self.layout.width
         selected = next((row for row in self.words.rows if row.selected and row.asking), None)
-        in_full = wrapped([Text("  ").join(legend.notes(selected))]) if selected else []
-        helps = (wrapped([Text(text, "dim")]) for text in _HELP)
-        keys = next(lines for lines in helps if len(lines) <= max(1, min(2, room - max(1, len(in_full)))))
+        in_full: list[Text] = []
+        if selected:
+            text = Text("  ").join(legend.notes(selected))
+            in_full += text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1])))
+        spare = max(1, room - max(1, len(in_full)))
+        keys = next(each for each in _HELPS if len(each) <= spare and max(map(len, each)) <= width)
         room -= len(keys)
         if len(in_full) > room > 0:
-            in_full[room - 1].append(" " * self.layout.width + "…")  # so that it is seen to be cut
-        return [*in_full, *(Text(note, "dim") for note in self.words.notes)][:room] + keys
+            in_full[room - 1].append("……")  # too long for its line, and so seen to be cut
+        notes = [Text(note, "dim") for note in self.words.notes]
+        return [*in_full, *notes][:room] + [Text(line, "dim") for line in keys]
 
 
 def _cell(led: Led | None, is_round: bool, width: int) -> Text:

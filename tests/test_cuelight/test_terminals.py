@@ -58,15 +58,22 @@ def test_option_keys_answer_only_the_selected_rows_question(desk):
 
 
 def test_the_demo_plays_on_a_device_too(desk):
-    pad = desk.pad(wait=False)
+    pad, seen = desk.pad(wait=False), set()
+    pad.device.changed = lambda: seen.update(pad.device.picture.items())
     terminal = Terminal(desk, "cuelight", "demo", "--pause", "0")
-    until(lambda: pad.led((5, 1)) == ("blue", "dim", "steady"))
     terminal.shows("shop · make build")
-    until(lambda: pad.led((3, 1)) == ("blue", "bright", "steady"))
-    until(lambda: "▓" not in (screen := terminal.screen()) and "Keep a round button" in screen)
+    # Only the letters of a peek reach the fifth row, since there are three agents.
+    until(lambda: "█" in terminal.screen().splitlines()[12][:32], explain=terminal.screen)
     terminal.shows("[exit 0]")
-    outcomes = "src/cart.py: approve\nnpm test: approve\ngit push --force: reject\nrm -rf dist: approve\nWhich tone?: Friendly\n"
-    assert f"{outcomes}build: stopped" in terminal.screen()
+    outcomes = [
+        "src/cart.py: approve",
+        "npm test: approve",
+        "git push --force: reject",
+        "rm -rf dist: approve",
+    ]
+    assert "\n".join([*outcomes, "Which tone?: Friendly", "build: stopped"]) in terminal.screen()
+    progress, an_edit = ((5, 1), ("blue", "dim", "steady")), ((3, 1), ("blue", "bright", "steady"))
+    assert {progress, an_edit, ((3, 2), ("red", "bright", "steady"))} <= seen
     assert not pad.device.taken and not (desk.state / "decisions.jsonl").exists()
 
 
