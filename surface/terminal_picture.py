@@ -78,7 +78,7 @@ class Picture:
             yield Text("The pad needs {} columns and {} lines. Only q works until then.".format(*SMALLEST))
             return
         lines = self._grid()
-        for line in [*lines, *self._foot(self.layout.height - len(lines))]:
+        for line in [*lines, *self._foot(console, self.layout.height - len(lines))]:
             line.truncate(self.layout.width, overflow="ellipsis")
             yield line
 
@@ -101,19 +101,20 @@ class Picture:
             lines += [Text(" " * indent) + more for more in words[1:]]
         return lines
 
-    def _foot(self, room: int) -> list[Text]:
+    def _foot(self, console: Console, room: int) -> list[Text]:
         """The selected row in full, then the notes. The keys always get the last line or two."""
         width = self.layout.width
         selected = next((row for row in self.words.rows if row.selected and row.asking), None)
         in_full: list[Text] = []
         if selected:
             text = Text("  ").join(legend.notes(selected))
-            in_full += text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1])))
+            chopped = text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1])))
+            in_full += min(text.wrap(console, width), chopped, key=len)  # by words, unless that costs a line
         spare = max(1, room - max(1, len(in_full)))
         keys = next(each for each in _HELPS if len(each) <= spare and max(map(len, each)) <= width)
         room -= len(keys)
         if len(in_full) > room > 0:
-            in_full[room - 1].append("……")  # too long for its line, and so seen to be cut
+            in_full[room - 1].pad_right(width, "…")  # so that it is seen to be cut
         notes = [Text(note, "dim") for note in self.words.notes]
         return [*in_full, *notes][:room] + [Text(line, "dim") for line in keys]
 
