@@ -23,16 +23,14 @@ def read_progress(count: str | None, step: str) -> Progress:
     return Progress(int(found[1]), int(found[2]), step)
 
 
-def is_below_a_launcher() -> bool:
-    return bool(os.environ.get("CUELIGHT_LEASE"))
-
-
 def as_guest(socket: Path, progress: Progress) -> None:
-    """A launcher runs its program with or without the pad, so a missing one must not fail that either."""
+    """The script may also be run with no launcher or no daemon, and must not fail for that."""
     try:
         client.send(
             socket,
-            wire.ProgressHello(within=os.environ["CUELIGHT_LEASE"], **asdict(progress), **wire.origin()),
+            wire.ProgressHello(
+                within=os.environ.get("CUELIGHT_LEASE", ""), **asdict(progress), **wire.origin()
+            ),
         )
     except (UserError, OSError) as error:
         remark(f"the progress is not shown: {error}")

@@ -72,7 +72,7 @@ class Launch(Protocol):
     async def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Process:
         """Starts the agent in our terminal."""
 
-    async def run_task(self, arguments: list[str], stdin: int | None, reader: Reader) -> int:
+    async def run_task(self, arguments: list[str], stdin: int | None, reader: Reader, home: str = "") -> int:
         """Runs the agent to its end under a lease, with Stop and its result."""
 
     def remark(self, text: str) -> None: ...

@@ -15,7 +15,7 @@ _WRAPPED = re.compile(
     r"""((?:'[^']*'|"(?:[^"\\$`]|\\["\\])*+"|\\'|[\w./=:,+@%-])++)""",
     re.ASCII,
 )
-_PLAIN_WORD = re.compile(r"[^\W\d][\w.:/-]{0,23}|\d{1,5}")
+_PLAIN_WORD = re.compile(r"[^\W\d][\w.:/-]{0,23}|[./][\w./-]{1,39}|\d{1,5}|-m")
 
 
 def own_words(command: str) -> str:
@@ -25,6 +25,6 @@ def own_words(command: str) -> str:
 
 
 def for_a_name(command: Sequence[str]) -> str:
-    """A name goes out in pushes, so it stops before any option or other word that could hold a secret."""
+    """A name goes out in pushes, so it stops before any word that could hold a secret."""
     words = takewhile(_PLAIN_WORD.fullmatch, command[1:WORDS_IN_NAME])
     return " ".join([PurePosixPath(command[0]).name, *words])

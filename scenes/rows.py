@@ -51,6 +51,10 @@ class Pending:
     def hides_prompt(self) -> bool:
         return not self.handed_back and self.request.prompt is Prompt.HIDDEN
 
+    @property
+    def is_question_without_prompt(self) -> bool:
+        return self.request.question and self.request.blocks and self.request.prompt is Prompt.NONE
+
     def chosen(self, index: int, reason: str = "") -> Answer:
         request = self.request
         replies = (FormReply((index,)),) if request.question else None
@@ -118,6 +122,9 @@ class Row:
     @property
     def front(self) -> Pending | None:
         """The request that a person at this agent's terminal takes to be the current one."""
+        # A question that only the pad can answer keeps its turn, or an approval would take over its pads.
+        if self.queue and self.queue[0].is_question_without_prompt:
+            return self.queue[0]
         shown = [pending for pending in self.queue if pending.on_screen]
         if shown:
             return min(shown, key=lambda pending: pending.request.rank)

@@ -144,10 +144,11 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
 
 
 def brief(row: Row) -> str:
-    """Its request, with files named as its agent would from where it is."""
+    """Its request, with files named from its agent's directory, as long as that is in its project."""
     if not (front := row.front):
         return ""
-    text, folder = front.request.brief, row.clues.directory or row.clues.home
+    text, home, directory = front.request.brief, row.clues.home, row.clues.directory
+    folder = directory if directory.startswith(f"{home}/") else home
     if folder and front.request.kind in (RequestKind.READ, RequestKind.EDIT):
         return f" {text}".replace(f" {folder}/", " ")[1:]
     return text

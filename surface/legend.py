@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -98,6 +99,14 @@ def beside_pads(row: RowView, width: int, lines: int) -> list[Text]:
         if extra and heading.cell_len + 2 + extra.cell_len <= width:
             heading.append("  ").append(extra)
     return [heading, _gist(row, width)]
+
+
+def options_in(options: Sequence[str], width: int, lines: int) -> list[Text]:
+    """Each gets the same room, so that none is missing."""
+    in_line = ceil(len(options) / lines)
+    room = (width + 1) // in_line - 1
+    cells = [f"{pad}:{_fitted(option, room - 2)}" for pad, option in enumerate(options, 5)]
+    return [Text(" ".join(cells[at : at + in_line]), INKS["lilac"]) for at in range(0, len(cells), in_line)]
 
 
 def _gist(row: RowView, width: int) -> Text:

@@ -17,7 +17,7 @@ from surface import legend
 from surface.emulator.device import Led, Place
 
 FIRST_LINE = 3  # of the top rail, counted from 1 as mouse reports do
-SMALLEST = 44, 12
+SMALLEST = 44, 13
 
 _RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
 _RAIL_KEYS = {"approve": "a", "reject": "r", "more": "m", "retry": "t", "stop": "s"}
@@ -31,7 +31,7 @@ _HELPS = (
         "1-8 select  a approve  A hold  r reject  s stop  t retry",
         "g go there  p peek  hjkl options  m more  q quit",
     ),
-    ("1-8 row  a yes  A hold  r no  s stop  hjkl pick  q quit",),
+    ("1-8 row  a yes  A hold  r no  s stop  hjkl  m page  q quit",),
     ("1-8 row  a yes  A hold  r no  s stop  q quit",),
 )
 
@@ -40,6 +40,7 @@ class Words(NamedTuple):
     caption: str = ""
     rows: Sequence[RowView] = ()  # those on the page that the grid shows
     notes: Sequence[str] = ()
+    other_pages: str = ""
 
 
 class Layout(NamedTuple):
@@ -92,31 +93,38 @@ class Picture:
         rows, indent = {row.scene: row for row in self.words.rows}, 9 * columns + 2
         for y in range(9):
             cells = [_cell(self.leds.get((x, y)), 0 in (y, 8 - x), columns - 1) for x in range(8 + bool(y))]
-            words = (
-                legend.beside_pads(rows[y], self.layout.width - indent, tall)
-                if y in rows
-                else [Text()] * tall
-            )
-            lines.append(Text(" ").join([*cells, Text(str(y or ""), "dim"), words[0]]))
+            if row := rows.get(y):
+                words = legend.beside_pads(row, self.layout.width - indent, tall)
+            else:
+                words = [Text("" if y else self.words.other_pages, "dim"), Text()][:tall]
+            mark = Text(f"{y or ' ' * (columns + 1)}{'>' if row and row.selected else ' '}", "dim")
+            lines.append(Text(" ").join([*cells, mark]) + words[0])
             lines += [Text(" " * indent) + more for more in words[1:]]
         return lines
 
     def _foot(self, console: Console, room: int) -> list[Text]:
-        """The selected row in full, then the notes. The keys always get the last line or two."""
-        width = self.layout.width
+        """The selected row's request, then the notes. The keys always get the last line or two."""
         selected = next((row for row in self.words.rows if row.selected and row.asking), None)
-        in_full: list[Text] = []
-        if selected:
-            text = Text("  ").join(legend.notes(selected))
-            chopped = text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1])))
-            in_full += min(text.wrap(console, width), chopped, key=len)  # by words, unless that costs a line
-        spare = max(1, room - max(1, len(in_full)))
-        keys = next(each for each in _HELPS if len(each) <= spare and max(map(len, each)) <= width)
-        room -= len(keys)
-        if len(in_full) > room > 0:
-            in_full[room - 1].pad_right(width, "…")  # so that it is seen to be cut
+        request = _request_in(console, selected, self.layout.width, room - 1) if selected else []
+        spare = max(1, room - max(1, len(request)))
+        keys = next(
+            each for each in _HELPS if len(each) <= spare and max(map(len, each)) <= self.layout.width
+        )
         notes = [Text(note, "dim") for note in self.words.notes]
-        return [*in_full, *notes][:room] + [Text(line, "dim") for line in keys]
+        return [*request, *notes][: room - len(keys)] + [Text(line, "dim") for line in keys]
+
+
+def _request_in(console: Console, row: RowView, width: int, lines: int) -> list[Text]:
+    """In full if it fits. Otherwise options come first, since the question is also beside its pads."""
+    text = Text("  ").join(legend.notes(row))
+    chopped = list(text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1]))))
+    for whole in list(text.wrap(console, width)), chopped:
+        if len(whole) <= lines:
+            return whole
+    if row.offered and row.offered.options:
+        return legend.options_in(row.offered.options, width, lines)
+    chopped[lines - 1].pad_right(width, "…")  # so that it is seen to be cut
+    return chopped[:lines]
 
 
 def _cell(led: Led | None, is_round: bool, width: int) -> Text:

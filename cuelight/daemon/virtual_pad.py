@@ -66,7 +66,6 @@ class VirtualPad(logging.Handler):
         shown = [board.view(row, moment) for row in board.rows.on_page(board.page)]
         others = [row for row in board.rows if row.page != board.page]
         notes = [] if shown or others else [NO_AGENTS]
-        if others:
-            waiting = sum(bool(row.queue) or row.reported in WAITING for row in others)
-            notes.append(f"Page {board.page + 1}. On other pages: {len(others)} more, {waiting} waiting.")
-        return Words(self._hub.caption, shown, [*notes, *reversed(self._notes)])
+        waiting = sum(bool(row.queue) or row.reported in WAITING for row in others)
+        other_pages = f"Page {board.page + 1}; {len(others)} more, {waiting} waiting" if others else ""
+        return Words(self._hub.caption, shown, [*notes, *reversed(self._notes)], other_pages)

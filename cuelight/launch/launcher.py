@@ -113,9 +113,9 @@ class LauncherRun:
         return await child.start([self.program, *arguments], environment or dict(os.environ))
 
     async def run_task(
-        self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None
+        self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None, home: str = ""
     ) -> int:
-        async with self.lease(for_a_name([self.program, *arguments])) as lease:
+        async with self.lease(for_a_name([self.program, *arguments]), home) as lease:
             return await run_task(lease, [self.program, *arguments], stdin, reader)
 
     def remark(self, text: str) -> None:

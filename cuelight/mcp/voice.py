@@ -16,7 +16,7 @@ from cuelight.launch.lease import Lease
 from cuelight.whereabouts import own_terminal
 from hooks import wording
 from scenes.messages import Answer, Ask, Describe, Order, Progress, Receipt, Report, Withdraw
-from scenes.model import Ending, FormQuestion, State
+from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid
 
 DAEMON_SLACK = 3.0  # past the deadline, for a daemon that has frozen
 
@@ -43,7 +43,7 @@ class Voice:
         lease = await self._connect(caller)
         lease.say(Report(State.RUNNING))  # in another's row, the daemon leaves the state as it is
         lease.say(progress)
-        if progress.done == progress.total:
+        if progress.total and progress.done == progress.total:
             lease.say(Report(State.SUCCESS, progress.step))
 
     async def ask(self, question: FormQuestion, seconds: int, caller: str) -> str:
@@ -59,6 +59,8 @@ class Voice:
             lease.say(Withdraw(request_id))
         if asked.answer is None:
             raise NoAnswer("Cuelight's daemon is not there")
+        if asked.answer.ending is Ending.EXPIRED and not options_for_a_grid((question,)):
+            raise NoAnswer(f"nobody answered in time; with 1 to {MAX_OPTIONS} options it takes only a press")
         if asked.answer.ending is not Ending.CHOSEN:
             raise NoAnswer(_WHY_NOT[asked.answer.ending])
         lease.say(Receipt(asked.answer.receipt))

@@ -1,6 +1,7 @@
 """`cuelight claude`: hooks and a mod for this run only, through a plugin."""
 
 import json
+import os
 from pathlib import Path
 
 import anyio
@@ -27,21 +28,26 @@ async def launch_claude(launch: Launch, arguments: list[str]) -> int:
             arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
     except OSError as error:
         launch.remark(f"running without hooks: {error}")
+    # A background job inherits flags but not variables. Any --settings of the user's wins, since it is later.
+    if variables := _variables_for_tools(launch):
+        arguments = [f"--settings={json.dumps({'env': variables})}", *arguments]
     async with launch.lease() as lease, anyio.create_task_group() as tasks:
-        environment = lease.environment
+        environment = lease.environment | variables
         if launch.title:
             environment["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
-        if launch.wants_plans:
-            environment["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
-        if launch.mcp_server and launch.mcp_server.timeout > BACKGROUNDED_AFTER:
-            environment.setdefault(
-                "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", str(launch.mcp_server.timeout * 1000)
-            )
         claude = await launch.start(arguments, environment)
         tasks.start_soon(_forward_feed, lease, claude.pid)
         status = await claude.wait()
         tasks.cancel_scope.cancel()
     return status
+
+
+def _variables_for_tools(launch: Launch) -> dict[str, str]:
+    variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"} if launch.wants_plans else {}
+    if (server := launch.mcp_server) and server.timeout > BACKGROUNDED_AFTER:
+        name = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+        variables[name] = os.environ.get(name, str(server.timeout * 1000))
+    return variables
 
 
 def _plugin_files(launch: Launch) -> dict[str, str]:

@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from hooks.codex.arguments import tool_flags
+from hooks.codex.arguments import read_arguments, tool_flags
 from hooks.codex.exec_stream import read_step
 from hooks.launch import Launch, RowHolder
 from scenes.messages import Report
@@ -23,9 +23,8 @@ INPUT_PATIENCE = 1.0
 
 async def run_exec(launch: Launch, prompt: str, arguments: list[str]) -> int:
     stdin = None if prompt == "-" or _has_input(launch) else DEVNULL
-    return await launch.run_task(
-        ["exec", "--json", *tool_flags(launch), *arguments, "--", prompt], stdin, _read_events
-    )
+    words = ["exec", "--json", *tool_flags(launch), *arguments, "--", prompt]
+    return await launch.run_task(words, stdin, _read_events, home=read_arguments(arguments).directory)
 
 
 def _has_input(launch: Launch) -> bool:

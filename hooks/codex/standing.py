@@ -43,8 +43,9 @@ class ThreadStanding:
 
 
 def work_of(root: ThreadStanding, busy_subagents: Iterable[ThreadStanding]) -> Work:
+    """Only each thread's latest call, since an earlier command may have been left in the background."""
     others = list(busy_subagents)
-    calls = {key: words for each in (root, *others) for key, words in each.calls.items()}
+    calls = dict(next(reversed(each.calls.items())) for each in (root, *others) if each.calls)
     return Work(calls, len(others), root.context)
 
 

@@ -67,8 +67,9 @@ def test_conversations_moved_to_the_background_keep_their_terminals_rows(desk, p
     a.submit("mock:bash touch a")
     a.shows(DIALOG)
     shows(desk, ("a", "waiting_for_approval", "touch a"), ("b", "waiting_for_approval", "touch b"))
-    a.titled("[S1 CYAN] a — touch a")
-    b.titled("[S2 MAGENTA] b — touch b")
+    at_host = f"@{host}" if host else ""
+    a.titled(f"[S1 CYAN] a{at_host} — touch a")
+    b.titled(f"[S2 MAGENTA] b{at_host} — touch b")
 
     pad.approve(1)
     desk.row(label="a", unread=True)

@@ -16,7 +16,9 @@ from tests.test_agents.test_codex_server import launched
 HALF_WAY = {"done": 1, "total": 2, "step": "Fix"}
 COLOUR = {"question": "Which colour?", "options": ["Red", "Green"]}
 PLAN = {"plan": [{"step": "Read", "status": "completed"}, {"step": "Fix", "status": "in_progress"}]}
-CODEX_STEPS = "steps " + json.dumps([f"call update_plan {json.dumps(PLAN)}", "run sleep 25"])
+CODEX_STEPS = "steps " + json.dumps(
+    [f"call update_plan {json.dumps(PLAN)}", "leave sleep 60", "run sleep 25"]
+)
 CODEX_ASKS = f"call mcp__cuelight.ask_user {json.dumps(COLOUR)}"
 CLAUDE_TOOLS = "mcp__plugin_cuelight_pad__"
 
@@ -72,6 +74,8 @@ def test_codex_is_named_for_the_directory_that_it_is_given(desk, pad):
     add_codex(desk)
     Terminal(desk, "cuelight", "codex", "-C", repository(desk.home / "shop"))
     desk.row(name="shop", branch="main")
+    desk.spawn("cuelight", "codex-exec", "hang", "--", "-C", repository(desk.home / "blog"), stdin=DEVNULL)
+    desk.row(name="blog")
 
 
 def test_codex_asks_on_the_pad_and_stop_withdraws_a_question(desk, pad):
@@ -98,9 +102,11 @@ def test_claude_fills_its_row_and_goes_on_counting_after_a_restart(desk, pad):
     terminal.submit(f"mock:steps {json.dumps(calls)}")
     is_half_full(desk, pad)
     desk.row(context=0.05, subagents=0)
+    desk.run("restart")
+    is_half_full(desk, pad)
+    desk.surface("launchpad-mini-mk3")
     pad.stop(1)
     desk.row(state="cancelled", activity=None)
-    desk.run("restart")
     terminal.submit('mock:steps [["TaskUpdate", {"taskId": "2", "status": "completed"}]]')
     desk.row(progress={"done": 2, "total": 2, "step": None})
 
@@ -149,3 +155,15 @@ def test_a_headless_claude_asks_too_and_keeps_its_prompt(desk, pad):
     task = desk.spawn("cuelight", "claude", prompt, "-p", *MANUAL, stdin=DEVNULL)
     choose_green(desk, pad)
     assert task.communicate(timeout=PATIENCE)[0] == "Done.\n"
+
+
+def test_a_background_job_gets_its_launchers_variables_from_a_service_that_has_none(desk, pad):
+    add_claude(desk)
+    desk.run("claude", "--", "--bg", "hello")
+    desk.row(unread=True)
+    options = ["--progress", "--mcp", "--approval-timeout", "600", "--", *MANUAL, "--bg"]
+    desk.run("claude", *options, "mock:bash env > seen")
+    pad.approve(desk.row(asking="env > seen")["scene"])
+    until((desk.project / "seen").exists)
+    wanted = {"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS=630000"}
+    assert wanted <= set(until((desk.project / "seen").read_text).splitlines())

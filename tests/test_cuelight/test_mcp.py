@@ -41,6 +41,8 @@ def test_with_no_launcher_it_has_a_row_of_its_own(desk, pad):
     with serving(desk) as tools:
         listed = tools.portal.call(tools.client.list_tools).tools
         assert [tool.name for tool in listed] == ["report_progress", "ask_user"]
+        tools.call("report_progress", done=0, total=0, step="Look")
+        assert desk.row(progress={"done": None, "total": None, "step": "Look"})["state"] == "running"
         tools.call("report_progress", done=2, total=4, step="Fix")
         desk.row(kind="mcp", name="project", state="running", progress={"done": 2, "total": 4, "step": "Fix"})
         pad.lit((5, 1))
@@ -88,7 +90,8 @@ def test_with_no_answer_it_says_so(desk, daemon):
     with serving(desk, "--timeout", "1") as tools:
         assert tools.call("ask_user", **COLOUR).startswith("No answer: no pad")
         desk.pad()
-        assert tools.call("ask_user", **COLOUR).startswith("No answer: nobody answered in time")
+        assert tools.call("ask_user", **COLOUR).startswith("No answer: nobody answered in time.")
+        assert "1 to 4 options" in tools.call("ask_user", question="Why?")
 
 
 def test_a_dead_daemon_is_no_answer(desk, daemon, pad):

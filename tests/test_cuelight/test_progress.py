@@ -60,7 +60,7 @@ def test_bad_progress_is_refused_with_the_reason(desk, daemon, count, reason):
     assert (done.returncode, desk.rows()) == (2, []) and reason in done.stderr
 
 
-@pytest.mark.parametrize("arguments", [[], ["running"], ["--id", "x"], ["--progress", "1/2"]])
+@pytest.mark.parametrize("arguments", [[], ["running"], ["--id", "x"], ["error", "--progress", "1/2"]])
 def test_a_report_that_says_too_little_is_a_usage_error(desk, arguments):
     assert desk.run("report", *arguments).returncode == 2
 
@@ -100,3 +100,8 @@ def test_a_guest_that_was_there_first_is_sent_away_to_join_its_launcher(desk, da
         with desk.connect(type="lease", kind="script", id="late"):
             guest.read()
             until(lambda: [row["id"] for row in desk.rows()] == ["late"])
+
+
+def test_a_script_that_is_run_by_itself_does_not_fail_for_its_progress(desk):
+    done = desk.run("report", "--progress", "1/2")
+    assert (done.returncode, desk.status()) == (0, None) and "not shown" in done.stderr

@@ -218,7 +218,7 @@ def test_virtual_takes_the_place_of_a_daemon_that_a_launcher_started(desk, endin
     desk.surface("launchpad-mini-mk3")
     hook = desk.request("codex", "ls")
     desk.row(asking="ls", scene=2)
-    terminal.insist("2", lambda: "> S2" in terminal.screen())
+    terminal.insist("2", lambda: " 2>s1" in terminal.screen())
     terminal.insist("r", lambda: hook.poll() is not None)
     assert decision(hook) == "deny"
 

@@ -124,6 +124,6 @@ def test_the_virtual_pad_follows_its_size_and_answers_nothing_that_it_cannot_sho
     pad.select(1)
     terminal.keys("r")
     terminal.tmux("resize-window", "-t", terminal.name, "-x", "60", "-y", "14")
-    until(lambda: re.search(r"█ · █ █ 1 s1 make one", terminal.screen()), explain=terminal.screen)
+    until(lambda: re.search(r"█ · █ █ 1>s1 make one", terminal.screen()), explain=terminal.screen)
     terminal.click(5, 1)
     assert decision(hook) == "allow"

@@ -3,7 +3,7 @@ import pytest
 from scenes.events import Said
 from scenes.frame import STOP
 from scenes.messages import Ask, Describe, Progress, Report, Withdraw, Work
-from scenes.model import Request, State
+from scenes.model import Prompt, Request, State
 from scenes.working import Steps
 from tests.test_scenes.table import Table, agent
 
@@ -117,3 +117,20 @@ def test_waiting_for_a_person_is_not_running(table):
     table.say("a", Withdraw("1"))
     table.wait(2)
     assert view(table).running_seconds == 2
+
+
+def test_a_file_keeps_its_whole_path_once_the_agent_has_left_its_project(table):
+    for directory in "/src/shop", "/src/other":
+        table.say("a", Describe(cwd=directory))
+    table.say("a", Ask(Request("1", "/src/other/config.py", kind="edit")))
+    assert view(table).brief == "/src/other/config.py"
+
+
+def test_an_approval_waits_behind_an_earlier_question_that_has_no_prompt(table):
+    table.ask("a", "question", question=True, options=("Red", "Green"), timeout=60)
+    table.tap((8, 1))
+    table.ask("a", "approval", prompt=Prompt.SHOWN)
+    table.wait(1)
+    table.tap((5, 1))
+    table.wait(1)
+    assert (table.endings, view(table).asking) == ([("question", "Green")], "approval")

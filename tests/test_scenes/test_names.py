@@ -103,6 +103,8 @@ def test_no_two_rows_ever_share_a_name(events):
     [
         (["/usr/bin/make", "test"], "make test"),
         (["npm", "run", "build", "now"], "npm run build"),
+        (["sh", "./deploy.sh"], "sh ./deploy.sh"),
+        (["python3", "-m", "pytest"], "python3 -m pytest"),
         (["mysql", "-psecret", "shop"], "mysql"),
         (["env", "TOKEN=secret", "deploy"], "env"),
         (["curl", "https://me:secret@example.invalid"], "curl"),

@@ -167,9 +167,9 @@ def test_an_answer_that_does_not_arrive_is_told(desk, tab):
 
 def test_the_demo_has_captions_here_and_is_not_logged(desk, tab):
     demo = desk.spawn("cuelight", "demo")
-    expect(tab.page.locator("#caption")).to_contain_text("api wants to run a command")
-    tab.armed("Approve", "npm test").click()
-    tab.armed("Reject", "git push")
+    expect(tab.page.locator("#caption")).to_contain_text("blue is an edit")
+    tab.armed("Approve", "src/cart.py").click()
+    tab.armed("Reject", "npm test")
     demo.terminate()
     expect(tab.page.locator("#caption")).to_be_hidden()
     hook = desk.request("codex", "ls real")

@@ -196,7 +196,7 @@ def test_the_emulator_command_is_a_device_like_any_other(desk, daemon):
     terminal = Terminal(desk, "cuelight", "emulator", "--profile", "launchpad-x")
     desk.surface("launchpad-x")
     hook = desk.request("codex", "ls")
-    until(lambda: terminal.screen().count("███") == 3, explain=terminal.screen)
+    until(lambda: terminal.screen().count("███") == 4, explain=terminal.screen)
     terminal.click(7, 1)
     assert decision(hook) == "deny"
 

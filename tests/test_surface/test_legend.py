@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from rich.console import Console
 
@@ -38,7 +40,7 @@ def test_the_legend_says_what_runs_and_a_narrow_one_drops_columns(width, heading
     ]
 
 
-@pytest.mark.parametrize("size", [(200, 60), (120, 40), (80, 24), (72, 22), (60, 14), (44, 12)])
+@pytest.mark.parametrize("size", [(200, 60), (120, 40), (80, 24), (72, 22), (60, 14), (44, 13)])
 def test_each_rows_words_are_beside_its_own_pads_at_any_size(size):
     table, layout = Table("pad"), Layout(*size)
     for scene in range(1, 9):
@@ -49,7 +51,16 @@ def test_each_rows_words_are_beside_its_own_pads_at_any_size(size):
     assert len(lines) <= size[1] and "q quit" in lines[-1]
     for scene in range(1, 9):
         first = FIRST_LINE - 1 + scene * layout.lines
-        assert layout.place_at(1, first + 1) == (0, scene) and f"○ {scene} ro" in " ".join(
-            lines[first].split()
-        )
+        assert layout.place_at(1, first + 1) == (0, scene)
+        assert re.search(f"○ +{scene}[ >]ro", lines[first])
         assert lines[first + layout.lines - 1].rstrip().endswith(f".py{scene}")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (60, 14), (44, 13)])
+def test_every_option_and_the_other_pages_are_on_a_small_screen(size):
+    table, options = Table("pad"), tuple(f"{word} {'and so on ' * 6}" for word in ("Ab", "Cd", "Ef", "Gh"))
+    table.say("a", Ask(Request("1", "Which? " * 30, question=True, options=options)))
+    table.tap((8, 1))
+    lines = drawn(Picture("Pad", {}, Words(rows=views(table), other_pages="2 more"), Layout(*size)), size[0])
+    assert re.findall(r"\d:[A-G].", "".join(lines)) == ["5:Ab", "6:Cd", "7:Ef", "8:Gh"]
+    assert len(lines) <= size[1] and "2 more" in lines[FIRST_LINE - 1]

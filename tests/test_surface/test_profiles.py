@@ -54,7 +54,7 @@ def test_colours_and_controls_change_without_a_copy(tmp_path):
     profile = Catalog(tmp_path).all()[0][0]
     assert (profile.palette[Colour.BLUE], profile.palette[Colour.RED]) == ((41, 41, 41), (5, 7, 5))
     assert [Codec(profile).decode(bytes([0xB0, cc, 127])).control for cc in (91, 98)] == [STOP, APPROVE]
-    assert Catalog(tmp_path).find("launchpad-x").palette[Colour.BLUE] == (45, 47)
+    assert Catalog(tmp_path).find("launchpad-x").palette[Colour.BLUE] == (45, 47, 45)
 
 
 def test_extending_in_a_circle(tmp_path):

@@ -19,7 +19,7 @@ export class WorkPanel {
     this.bar = element("progress");
     this.values = { Plan: element("bdi"), Running: element("code"), For: element("span"), Subagents: element("span"), Context: element("span"), Branch: element("bdi") };
     this.lines = Object.entries(this.values).map(([term, value]) => {
-      return element("div", "", element("dt", "faint", term), element("dd", "", value, term === "Plan" && this.bar));
+      return element("div", "", element("dt", "faint"), element("dd", "", value, term === "Plan" && this.bar));
     });
     this.node = element("dl", "work", ...this.lines);
   }
@@ -35,6 +35,7 @@ export class WorkPanel {
       Branch: card.branch,
     };
     Object.entries(this.values).forEach(([term, value], index) => {
+      write(this.lines[index].firstChild, texts[term] && term);
       write(value, texts[term]);
       this.lines[index].hidden = !texts[term];
     });
