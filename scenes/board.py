@@ -1,4 +1,4 @@
-"""The board: events and the time go in, effects come out. Every transition is in this file.
+"""The board: events and the time go in, effects come out. Every transition of a request is here.
 
 Invariants:
 - A request has exactly one ending, reported by `_close` to the source that asked.
@@ -299,7 +299,7 @@ class Board:
             row.working.resume(self._now)
             (row.working.begin_turn if report.state in BUSY else row.working.end_turn)()
         # A script that reports from outside offers nothing, and takes nothing from the one that does.
-        keeps_stop = source is None and report.state is row.reported and row.stop and row.stop.source
+        keeps_stop = source is None and report.state is State.RUNNING and row.stop and row.stop.source
         if report.state is not row.reported or report.state is State.SUCCESS:
             row.since = self._now
             row.message = "" if report.state is not State.IDLE else row.message
