@@ -33,6 +33,7 @@ from scenes.peek import PEEK_AFTER
 from scenes.presses import GUARD, HOLD
 
 OWN_PAD_PATIENCE = 3  # in pauses: how long a user gets when the tour cannot press for them
+PEEK_PAUSES = 4  # at the usual pace, long enough for the whole text
 
 Tap = Callable[[tuple[int, int], float], None]
 
@@ -146,7 +147,7 @@ class _Tour:
 
     async def _peek(self, agent: _Agent) -> None:
         self._narrate("Keep a round button down to read that row's name and request.")
-        seconds = PEEK_AFTER + self._pause * OWN_PAD_PATIENCE
+        seconds = PEEK_AFTER + self._pause * PEEK_PAUSES
         if self._tap:
             await anyio.sleep(self._pause)
             self._tap((SCENE_COLUMN, agent.line), seconds)

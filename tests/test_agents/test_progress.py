@@ -10,7 +10,7 @@ from tests.rig.git import repository
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
 from tests.test_agents.test_claude import MANUAL, start
-from tests.test_agents.test_codex_hooks import trust_hooks
+from tests.test_agents.test_codex_hooks import READY, trust_hooks
 from tests.test_agents.test_codex_server import launched
 
 HALF_WAY = {"done": 1, "total": 2, "step": "Fix"}
@@ -61,6 +61,19 @@ def test_codex_fills_its_row_and_takes_only_the_users_name(desk, pad, begin):
     terminal.submit("/rename Fix login")
     terminal.titled("[S1 CYAN] Fix login")
     desk.row(name="Fix login", title="Fix login", label="project")
+
+
+def test_a_plain_codex_keeps_its_released_label_and_its_name_through_a_restart(desk, daemon):
+    add_codex(desk)
+    terminal = Terminal(desk, "codex")
+    terminal.shows(READY)
+    desk.row(kind="codex")
+    terminal.submit("hello")
+    desk.row(label="A made-up name", name="project", unread=True)
+    desk.run("restart")
+    desk.row(label="A made-up name", name="project")
+    terminal.submit("/rename Fix login")
+    desk.row(label="Fix login", name="Fix login")
 
 
 def test_a_codex_task_fills_its_row_by_a_setting(desk, pad):
