@@ -42,6 +42,7 @@ def for_row(
     client.ensure_daemon(socket)
     cwd = str(Path.cwd())
     hellos: list[wire.Hello] = []
+    state = state or (State.RUNNING if label or message else None)
     if state:
         shown = None if state == "end" else State(state)
         hellos.append(wire.ReportHello(row_id, shown, label, cwd, message, **wire.origin()))

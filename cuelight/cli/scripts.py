@@ -104,9 +104,7 @@ def report(
         raise BadParameter(f"use one of {', '.join(State)}, end", param_hint="STATE")
     if progress and state == "end":
         raise BadParameter("a row that ends has no progress", param_hint="STATE")
-    if (label or message) and not (state and row_id):
-        raise BadParameter("they go with a STATE and an --id", param_hint="--label and --message")
-    if row_id is None and progress and state in (None, State.RUNNING):
+    if row_id is None and progress and state in (None, State.RUNNING) and not (label or message):
         report.as_guest(paths.socket_path(socket), progress)
     elif row_id and len(row_id) <= 256:
         report.for_row(paths.socket_path(socket), row_id, state, label, message, progress)

@@ -17,7 +17,8 @@ def test_a_scripts_own_row(desk, pad):
     assert desk.run("report", "--id", "backup", "--progress", "2/5", "--step", "Copying").returncode == 0
     desk.row(name="backup", state="running", progress={"done": 2, "total": 5, "step": "Copying"})
     assert pad.lit((4, 1)) == ("blue", "dim", "steady") and not pad.led((5, 1))
-    desk.run("report", "--id", "backup", "--step", "Checking")
+    desk.run("report", "--id", "backup", "--label", "photos", "--step", "Checking")
+    desk.row(name="photos")
     assert "2/5 Checking" in desk.run("status").stdout
     desk.run("report", "success", "--id", "backup", "--progress", "5/5")
     desk.row(unread=True, progress={"done": 5, "total": 5, "step": None})
