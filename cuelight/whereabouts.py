@@ -1,13 +1,20 @@
-"""Which terminal a process runs in, so that go there can bring it forward."""
+"""Where a process runs: its directory, for its row's name, and its terminal, for go there."""
 
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from cuelight.settings import PLACEHOLDER
+from scenes.messages import Describe
 from scenes.model import Terminal
+
+
+def own_description(label: str | None, command: str, home: str = "") -> Describe:
+    here = Path.cwd()
+    return Describe(label or here.name, str(here), not label, command, os.path.abspath(home))
 
 
 def own_terminal(go_there: Sequence[str]) -> Terminal:

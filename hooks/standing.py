@@ -10,6 +10,8 @@ from scenes.commands import LONGEST_UNWRAPPED
 from scenes.messages import Progress, Standing
 from scenes.working import LONGEST_WORDS
 
+LOOKS_AFTER_A_HOOK = 4  # a transcript is written a moment after it, and an idle one is left alone
+
 _SUBJECTS = ("file_path", "notebook_path", "path", "url", "query", "pattern", "description", "skill")
 
 
@@ -22,12 +24,15 @@ class Told:
     """The latest news of each type, since most events change none of it."""
 
     def __init__(self) -> None:
-        self.latest: dict[type, Standing] = {}
+        self._latest: dict[type, Standing] = {}
+        # It is told once even if it is the same again, because the board forgets a plan between turns.
+        self.new_progress: Progress | None = None
 
     def changes(self, *news: Standing | None) -> list[Standing]:
-        changed = [each for each in news if each and each != self.latest.get(type(each))]
-        self.latest |= {type(each): each for each in changed}
-        return changed
+        changed = [each for each in news if each and each != self._latest.get(type(each))]
+        self._latest |= {type(each): each for each in changed}
+        progress, self.new_progress = self.new_progress, None
+        return [*changed, progress] if progress else changed
 
 
 def progress_of(steps: Sequence[PlanStep]) -> Progress:

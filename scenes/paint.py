@@ -20,7 +20,7 @@ from scenes.frame import (
     Light,
     Target,
 )
-from scenes.model import WAITING, RequestKind, State
+from scenes.model import RequestKind, State
 from scenes.rows import Pending, Row, Rows
 
 LOOKS = {
@@ -53,7 +53,7 @@ def paint(rows: Rows, page: int, selected: Row | None) -> dict[Control, Light]:
     if selected:
         lights |= _rail(selected)
     if any(row.page != page for row in rows):
-        waits = any(row.page != page for row in rows if row.queue or row.reported in WAITING)
+        waits = any(row.page != page for row in rows if row.waits)
         lights[MORE] = Light(Colour.AMBER if waits else Colour.WHITE, target=Target(Action.MORE, serial=page))
     return lights
 

@@ -182,6 +182,11 @@ class Row:
         self.conversation = agent
 
     @property
+    def waits(self) -> bool:
+        """Whether its `state` is a waiting one, without the cost of finding the request in front."""
+        return bool(self.queue) or self.reported in WAITING
+
+    @property
     def stopping(self) -> bool:
         return self.stop is not None and self.stop.taken
 

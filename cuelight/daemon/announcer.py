@@ -1,7 +1,6 @@
 """Says in words which row a Scene button has selected: in tmux's message line, and on the desktop."""
 
 import logging
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from subprocess import DEVNULL, CalledProcessError
@@ -11,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from cuelight.daemon.deliveries import desktop_command
 from cuelight.daemon.hub import Hub, start_contained
+from cuelight.daemon.tmux import run_tmux
 from cuelight.settings import Notifications
 from cuelight.tmux_text import for_tmux
 from cuelight.whereabouts import own_terminal
@@ -77,18 +77,13 @@ class Announcer:
             for server in self._servers if number == self._latest else ():
                 with anyio.move_on_after(PATIENCE), suppress(OSError, ValueError, CalledProcessError):
                     for client in await self._clients_of(server):
-                        await _tmux(server, "display-message", "-c", client, *message)
+                        await run_tmux(server, "display-message", "-c", client, *message)
 
     async def _clients_of(self, server: str) -> list[str]:
         """One that shows our own pad is left out, since the message would freeze that."""
         own = self._pad_terminal.tmux_pane if server == self._pad_terminal.tmux_socket else None
-        listed = await _tmux(server, "list-clients", "-F", "#{client_name} #{P:#{pane_id} }")
+        listed = await run_tmux(server, "list-clients", "-F", "#{client_name} #{P:#{pane_id} }")
         return [client for client, *panes in map(str.split, listed.splitlines()) if own not in panes]
-
-
-async def _tmux(server: str, *arguments: str) -> str:
-    done = await anyio.run_process(["tmux", "-S", server, *arguments], stdin=DEVNULL)
-    return os.fsdecode(done.stdout)
 
 
 async def _notify(title: str, body: str) -> None:

@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Sequence
+from functools import partial
 from subprocess import DEVNULL, CalledProcessError
 
 import anyio
 
+from cuelight.daemon.tmux import run_tmux
 from cuelight.settings import PLACEHOLDER
 from scenes.model import Terminal
 
@@ -27,10 +29,7 @@ async def go_there(terminal: Terminal, command: Sequence[str]) -> None:
 
 
 async def _switch_tmux(terminal: Terminal) -> None:
-    async def tmux(*arguments: str) -> str:
-        done = await anyio.run_process(["tmux", "-S", terminal.tmux_socket, *arguments], stdin=DEVNULL)
-        return done.stdout.decode(errors="replace").strip()
-
+    tmux = partial(run_tmux, terminal.tmux_socket)
     pane = ["-t", terminal.tmux_pane]
     tty, _, viewers = (await tmux("display", "-p", *pane, "#{pane_tty} #{session_attached}")).partition(" ")
     if tty != terminal.tty:  # the variables were inherited, by a terminal that tmux only started

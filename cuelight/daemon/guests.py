@@ -35,12 +35,9 @@ class Guests:
             if ancestor in launchers:
                 return launchers[ancestor]
             if ancestor in agents:  # a background job has its launcher's hooks, but is not below it
-                row = self._hub.board.rows.find(agents[ancestor])
-                return (
-                    row.lease or row.conversation
-                    if row and conversations[agents[ancestor]].launched
-                    else None
-                )
+                name = agents[ancestor]
+                row = self._hub.board.rows.find(name) if conversations[name].launched else None
+                return (row.lease or row.conversation) if row else None
         return None
 
     def admit(self, connection: Connection, hello: wire.LeaseHello, host: str) -> bool:

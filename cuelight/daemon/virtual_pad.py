@@ -9,7 +9,7 @@ import anyio
 from cuelight.daemon.hub import Hub
 from cuelight.devices import specs
 from cuelight.errors import UserError
-from scenes.model import BUSY, WAITING
+from scenes.model import BUSY
 from scenes.text import one_line
 from surface.clock import now
 from surface.errors import MidiError
@@ -66,6 +66,6 @@ class VirtualPad(logging.Handler):
         shown = [board.view(row, moment) for row in board.rows.on_page(board.page)]
         others = [row for row in board.rows if row.page != board.page]
         notes = [] if shown or others else [NO_AGENTS]
-        waiting = sum(bool(row.queue) or row.reported in WAITING for row in others)
+        waiting = sum(row.waits for row in others)
         other_pages = f"Page {board.page + 1}; {len(others)} more, {waiting} waiting" if others else ""
         return Words(self._hub.caption, shown, [*notes, *reversed(self._notes)], other_pages)

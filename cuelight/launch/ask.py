@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from cuelight import client, transport, wire
 from cuelight.errors import UserError, remark
 from cuelight.settings import Settings, load_settings
-from cuelight.whereabouts import own_terminal
+from cuelight.whereabouts import own_description, own_terminal
 from hooks import wording
-from scenes.messages import Answer, Ask, Describe, End, Receipt
+from scenes.messages import Answer, Ask, End, Receipt
 from scenes.model import Ending, FormQuestion, Request, RequestKind
 from surface.errors import FileError
 
@@ -33,7 +33,7 @@ def ask(
         wire.LeaseHello(
             "script", name, terminal=own_terminal(settings.go_there), heartbeat=True, **wire.origin()
         ),
-        Describe(label or Path.cwd().name, str(Path.cwd()), is_automatic=not label, command="ask"),
+        own_description(label, "ask"),
         Ask(replace(request, timeout=seconds)),
     ]
     with transport.connect(socket, wire.SILENCE_LIMIT) as link, link.makefile("rb") as lines:

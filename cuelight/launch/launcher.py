@@ -23,12 +23,11 @@ from cuelight.launch.lease import Lease
 from cuelight.launch.task import run_task
 from cuelight.launch.title import titled
 from cuelight.settings import Settings, load_settings
-from cuelight.whereabouts import own_terminal
+from cuelight.whereabouts import own_description, own_terminal
 from hooks.definitions import Definitions
 from hooks.launch import Launch, McpServer, Reader
 from hooks.registry import adapter_for
 from scenes.commands import for_a_name
-from scenes.messages import Describe
 from surface.errors import FileError
 
 PATIENCE = 0.5  # a daemon that is slow to answer must not keep the agent from starting
@@ -90,10 +89,7 @@ class LauncherRun:
             self.remark(f"running without the pad: {str(error).removesuffix(self._complaint).rstrip(': ')}")
         if not started:
             self._mention_another_version()
-        here = Path.cwd()
-        describe = Describe(
-            self.label or here.name, str(here), not self.label, command, os.path.abspath(home)
-        )
+        describe = own_description(self.label, command, home)
         lease = Lease(self.socket, self.kind, describe, own_terminal(self._settings.go_there))
         lease.on_refusal = lambda reason: self.remark(f"running without the pad: {reason}")
         with ExitStack() as stack:

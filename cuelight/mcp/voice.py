@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from cuelight import client
 from cuelight.errors import NoAnswer, UserError
 from cuelight.launch.lease import Lease
-from cuelight.whereabouts import own_terminal
+from cuelight.whereabouts import own_description, own_terminal
 from hooks import wording
-from scenes.messages import Answer, Ask, Describe, Order, Progress, Receipt, Report, Withdraw
+from scenes.messages import Answer, Ask, Order, Progress, Receipt, Report, Withdraw
 from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid
 
 DAEMON_SLACK = 3.0  # past the deadline, for a daemon that has frozen
@@ -71,8 +71,7 @@ class Voice:
             with suppress(UserError, OSError):
                 await anyio.to_thread.run_sync(client.ensure_daemon_with_devices, self._socket)
         if self._lease is None:
-            here = Path.cwd()
-            describe = Describe(self._label or here.name, str(here), not self._label, command=caller)
+            describe = own_description(self._label, caller)
             hint = os.environ.get("CUELIGHT_LEASE", "")
             self._lease = Lease(self._socket, "mcp", describe, own_terminal(()), within=hint)
             self._lease.on_loss = self._give_up

@@ -100,7 +100,7 @@ class ClaudeSession(HookSession):
 
     def look_again(self, agent: AgentProcess) -> None:
         self._agent = agent  # a new daemon may have heard no hook yet
-        self._standing.look_again(agent)
+        self._standing.look_again(agent, self._status)
         self._say(*self._standing.take_news())
 
     def observe(self, observed: Observed) -> None:

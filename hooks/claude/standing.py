@@ -8,10 +8,8 @@ from hooks.claude.open_calls import OpenCalls
 from hooks.claude.status import Status
 from hooks.claude.tasks import Tasks
 from hooks.payload import Payload
-from hooks.standing import Told, call_in_words, share_of
-from scenes.messages import Progress, Standing, Title, Work
-
-LOOKS_AFTER_A_HOOK = 4  # the transcript is written a moment after it, and an idle one is left alone
+from hooks.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, share_of
+from scenes.messages import Standing, Title, Work
 
 _BEGINNINGS = ("SessionStart", "UserPromptSubmit")
 
@@ -20,9 +18,7 @@ class ClaudeStanding:
     def __init__(self, calls: OpenCalls) -> None:
         self._calls, self._tasks, self._told = calls, Tasks(), Told()
         self._title: Title | None = None
-        self._progress: Progress | None = None  # until it has been told
         self._transcript, self._looks_left = "", 0
-        self._status: Status | None = None
         self._has_caught_up = False
         self._missed: dict[str, str] = {}  # calls that began before this daemon did
         self._window: Any = None
@@ -39,7 +35,7 @@ class ClaudeStanding:
             self._told = Told()  # the row may have shown another conversation meanwhile
             self._carry_plan_over()
         if self._tasks.hear(payload):
-            self._progress = self._tasks.progress
+            self._told.new_progress = self._tasks.progress
         if not is_main:
             return
         if isinstance(payload.session_title, str):
@@ -49,15 +45,14 @@ class ClaudeStanding:
         self._transcript, self._looks_left = payload.transcript_path or self._transcript, LOOKS_AFTER_A_HOOK
 
     def observe(self, status: Status) -> None:
-        self._status = status
         if status.is_at_rest:
             self._missed = {}
         if status.name_source == "user" and isinstance(status.name, str):
             self._title = Title(status.name)
 
-    def look_again(self, agent: AgentProcess) -> None:
-        if self._status:  # an agent that is stuck sends no hook
-            self._catch_up(agent, self._status.session_id, is_in_a_turn=not self._status.is_at_rest)
+    def look_again(self, agent: AgentProcess, status: Status | None) -> None:
+        if status:  # an agent that is stuck sends no hook
+            self._catch_up(agent, status.session_id, is_in_a_turn=not status.is_at_rest)
         if self._looks_left and self._transcript:
             self._looks_left -= 1
             tail = agent.read_tail(self._transcript, transcript.TAIL)
@@ -69,8 +64,7 @@ class ClaudeStanding:
             self._calls.subagents(),
             share_of(self._used, self._window),
         )
-        progress, self._progress = self._progress, None
-        return [*self._told.changes(self._title, work), *filter(None, [progress])]
+        return self._told.changes(self._title, work)
 
     def _catch_up(self, agent: AgentProcess, session_id: str, is_in_a_turn: bool) -> None:
         """The conversation may have been resumed, or have begun before this daemon did."""
@@ -88,4 +82,4 @@ class ClaudeStanding:
         """The board forgets a plan when the next turn begins, but Claude Code goes on with its list."""
         self._tasks.drop_if_finished()
         if self._tasks.progress.total:
-            self._progress = self._tasks.progress
+            self._told.new_progress = self._tasks.progress

@@ -39,13 +39,11 @@ def tokens_in_use(tail: bytes, otherwise: int | None) -> int | None:
     _, has_compacted, rest = tail.rpartition(b'"subtype":"compact_boundary"')
     for _ in range(MOST_TRIES):
         before, found, after = rest.rpartition(b'"usage":{')
+        if not found:
+            break
         rest, _, start = before.rpartition(b"\n")
         with suppress(msgspec.DecodeError, RecursionError):  # it may be cut, or half written
-            match (
-                msgspec.json.decode(with_valid_text(start + found + after.partition(b"\n")[0]))
-                if found
-                else None
-            ):
+            match msgspec.json.decode(with_valid_text(start + found + after.partition(b"\n")[0])):
                 case {"type": "assistant", "isSidechain": False, "message": {"usage": dict(usage)}}:
                     if used := sum(usage[key] for key in _INPUTS if isinstance(usage.get(key), int)):
                         return int(used)

@@ -12,13 +12,12 @@ from hooks.codex import dialect, transcript
 from hooks.codex.requests import PATCH_TOOL
 from hooks.payload import Payload
 from hooks.session import ToolCall
-from hooks.standing import Told, call_in_words, progress_of, share_of, steps_in
+from hooks.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, progress_of, share_of, steps_in
 from scenes.commands import LONGEST_UNWRAPPED
-from scenes.messages import Progress, Standing, Title, Work
+from scenes.messages import Standing, Title, Work
 
 PLAN_TOOL = "update_plan"
 EDITING = "Editing files"
-LOOKS_AFTER_A_HOOK = 4  # the transcript is written a moment after it
 
 
 class ThreadStanding:
@@ -68,7 +67,6 @@ class HookStanding:
         # Only each agent's latest, since a call that fails or is refused has no hook at its end.
         self._calls: dict[str | None, tuple[str, ToolCall, str]] = {}
         self._title: Title | None = None
-        self._progress: Progress | None = None  # until it has been told
         self._context: float | None = None
         self._session, self._transcript, self._looks_left = "", "", 0
 
@@ -85,7 +83,7 @@ class HookStanding:
             self._told = Told()  # the row may have shown another conversation meanwhile
         if (event, tool) == ("PostToolUse", PLAN_TOOL) and isinstance(payload.tool_input, dict):
             steps = steps_in(payload.tool_input.get("plan"), "step")
-            self._progress = None if steps is None else progress_of(steps)
+            self._told.new_progress = None if steps is None else progress_of(steps)
         self._session, self._looks_left = payload.session_id, LOOKS_AFTER_A_HOOK
         self._transcript = payload.transcript_path or self._transcript
 
@@ -108,5 +106,4 @@ class HookStanding:
 
     def take_news(self, subagents: int) -> list[Standing]:
         work = Work({key: words for key, _, words in self._calls.values()}, subagents, self._context)
-        progress, self._progress = self._progress, None
-        return [*self._told.changes(self._title, work), *filter(None, [progress])]
+        return self._told.changes(self._title, work)
