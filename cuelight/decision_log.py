@@ -1,15 +1,19 @@
-"""The decision log on disk: versioned JSON Lines, private, and rotated."""
+"""The decision log on disk: versioned JSON Lines, private, and rotated.
 
+An entry is written at the press, so that no crash can lose it. Whether it was delivered is known only later.
+That is then written over the `null` in its line, which has a space after it to make room for `false`.
+"""
+
+import errno
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import cache
-from heapq import heappop, heappush
 from itertools import chain, pairwise, starmap
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -23,8 +27,11 @@ LARGEST_FILE = 5 << 20
 OLDER_FILES = 3
 LATEST = 128 << 10  # bytes
 LONGEST_LINE = 1 << 20
-MOST_OVERTAKEN = 1000
 POLL = 0.2
+CONFIRMED_WITHIN = 6.0  # seconds for which `--follow` waits to know whether a new entry was delivered
+
+_UNCONFIRMED = b'"delivered":null '
+_CONFIRMED = {True: b'"delivered":true ', False: b'"delivered":false'}
 
 
 class Entry(Struct, kw_only=True):
@@ -42,10 +49,14 @@ class Entry(Struct, kw_only=True):
     ending: Ending = Ending.CHOSEN
     choice: str | None = None
     surface: str | None = None
-    delivered: bool | None = None  # null when there was no choice to deliver
+    delivered: bool | None = None  # null when there was no choice to deliver, or we never heard
     reason: str | None = None  # typed with a rejection
     name: str = ""  # of its row, as every surface showed it
     question: bool = False  # then `choice` is an answer, even if it reads "approve"
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        return self.ending is Ending.CHOSEN and self.delivered is None
 
     def is_about(self, agent: str) -> bool:
         wanted = agent.casefold()
@@ -55,6 +66,7 @@ class Entry(Struct, kw_only=True):
     def in_words(self) -> str:
         outcome = self.choice or (self.ending.replace("_", " ") if self.type == "request" else self.type)
         outcome += " (not delivered)" if self.delivered is False else ""
+        outcome += " (not confirmed)" if self.is_unconfirmed else ""
         outcome = f"answered {outcome}" if self.question and self.choice else outcome
         agent = f"{self.kind} {self.name or self.label + (self.host and f'@{self.host}')}"
         asked = ": ".join(filter(None, (self.tool, self.summary)))
@@ -80,24 +92,45 @@ def _files() -> list[Path]:
     ]
 
 
-def append(*entries: Entry) -> None:
+class Written(NamedTuple):
+    position: int
+    line: bytes
+
+
+def append(entries: Iterable[Entry]) -> Iterator[Written]:
+    """Says where each is as soon as it has been written, since a later one may fail."""
     files = _files()
     paths.private(files[0].parent)
     if files[0].exists() and files[0].stat().st_size >= LARGEST_FILE:
         for newer, older in reversed(list(pairwise(files))):
             if newer.exists():
                 newer.replace(older)
-    with open(files[0], "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        size = file.tell()
-        torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-        file.write((b"\n" if torn else b"") + msgspec.json.Encoder().encode_lines(entries))
+    with open(files[0], "a+b", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            file.write(b"\n")
+        for entry in entries:
+            line = msgspec.json.encode(entry) + b"\n"
+            line = line.replace(_UNCONFIRMED.strip(), _UNCONFIRMED) if entry.is_unconfirmed else line
+            if file.write(line) < len(line):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(files[0]))
+            yield Written(file.tell() - len(line), line)
+
+
+def confirm(written: Written, delivered: bool) -> None:
+    """The log may have been rotated or emptied since, so we first make sure that the line is still there."""
+    position, line = written
+    for path in _files():
+        with suppress(FileNotFoundError), open(path, "r+b", 0) as file:
+            if os.pread(file.fileno(), len(line), position) == line:
+                os.pwrite(file.fileno(), _CONFIRMED[delivered], position + line.index(_UNCONFIRMED))
+                return
 
 
 def read_latest() -> list[Entry]:
     """Those at the end of the newest file, oldest first."""
     with open(_files()[0], "rb") as file:
         file.seek(max(0, os.fstat(file.fileno()).st_size - LATEST))
-        return list(_in_order(Reader().entries_in(file, is_growing=False)))
+        return list(Reader().entries_in(file, is_growing=False))
 
 
 class Reader:
@@ -115,7 +148,7 @@ class Reader:
             files = [(stack.enter_context(file), False) for file in reversed(older) if file]
             if self._newest:
                 files.append((self._newest if goes_on else stack.enter_context(self._newest), goes_on))
-            yield from _in_order(chain.from_iterable(starmap(self.entries_in, files)))
+            yield from chain.from_iterable(starmap(self.entries_in, files))
 
     def future(self) -> Iterator[Entry]:
         while True:
@@ -140,9 +173,11 @@ class Reader:
                 return
             if line.strip() and not is_inside_long_line:
                 try:
-                    yield _DECODER.decode(line)
+                    entry = _DECODER.decode(line)
                 except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                     self.damaged += 1
+                else:
+                    yield _once_confirmed(entry, file, len(line)) if is_growing else entry
             is_inside_long_line = not is_whole
 
 
@@ -153,11 +188,12 @@ def _open(path: Path) -> BinaryIO | None:
         return None
 
 
-def _in_order(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """An entry is written once its delivery is known, which can be after some later ones."""
-    window: list[tuple[float, int, Entry]] = []
-    for position, entry in enumerate(entries):
-        heappush(window, (entry.time.timestamp(), position, entry))
-        if len(window) > MOST_OVERTAKEN:
-            yield heappop(window)[-1]
-    yield from (entry for _, _, entry in sorted(window))
+def _once_confirmed(entry: Entry, file: BinaryIO, length: int) -> Entry:
+    """For the line that has just been read."""
+    while entry.is_unconfirmed:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            entry = _DECODER.decode(os.pread(file.fileno(), length, file.tell() - length))
+        if not entry.is_unconfirmed or abs(time.time() - entry.time.timestamp()) > CONFIRMED_WITHIN:
+            break
+        time.sleep(POLL / 10)
+    return entry

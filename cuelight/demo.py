@@ -81,7 +81,7 @@ class _Agent:
 class _Tour:
     def __init__(self, socket: Path, pause: float, tap: Tap | None) -> None:
         self._pause, self._tap = max(pause, GUARD + 0.2), tap
-        self._agents = [_Agent(socket, "api"), _Agent(socket, "docs"), _Agent(socket, "main", "make build")]
+        self._agents = [_Agent(socket, "api"), _Agent(socket, "docs"), _Agent(socket, "main", "make")]
         self._outcomes: list[str] = []
 
     async def play(self) -> list[str]:

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from cuelight import paths
 from hooks.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
-from surface.toml_file import Table, convert, read_table
+from scenes.hold.patterns import doubt_about
+from surface.toml_file import Table, convert, read_table, refuse_broken_link
 
 FORMAT = 1
+PATTERN_FIX = "write one plain command in each pattern"
 
 Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
 
@@ -53,5 +55,12 @@ class Settings(Table, frozen=True):
 
 def load_settings() -> Settings:
     path = paths.settings_file()
+    refuse_broken_link(path)
     settings = convert(read_table(path, FORMAT), Settings, path) if path.exists() else Settings()
     return replace(settings, hold=settings.hold + settings.hold_also)
+
+
+def doubts_about(settings: Settings) -> list[str]:
+    """What loads, but may not do what its user means."""
+    own = (pattern for pattern in settings.hold if pattern not in DEFAULT_PATTERNS)
+    return [f"the hold pattern `{pattern}` {doubt}" for pattern in own if (doubt := doubt_about(pattern))]

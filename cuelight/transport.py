@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,6 +125,41 @@ def peer_pid(link: socket.socket) -> int | None:
         credentials = link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
         return int(struct.unpack("3i", credentials)[0]) or None
     return None
+
+
+def place_of(pid: int | None) -> str | None:
+    """Where a client is, as the kernel has it: empty if it is here, and None if it has already gone.
+
+    Otherwise it is in a container or behind ssh, and this is the same for all clients in that place.
+    """
+    if sys.platform != "linux":
+        import psutil
+
+        with suppress(psutil.Error):
+            if pid:
+                return "ssh" if psutil.Process(pid).name() == "ssh" else ""
+        return None
+    if pid is None:  # It is outside our own container.
+        return "outside"
+    try:
+        with open(f"/proc/{pid}/comm", "rb", 0) as name:
+            return "ssh" if name.read(16) == b"ssh\n" else _container_of(pid)
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+
+
+def _container_of(pid: int) -> str:
+    try:
+        namespace = os.readlink(f"/proc/{pid}/ns/pid")
+    except PermissionError:  # It has another user or more privileges, but we can count its process ids.
+        ids = Path(f"/proc/{pid}/status").read_bytes().partition(b"\nNSpid:")[2].partition(b"\n")[0]
+        return "unseen" if len(ids.split()) > 1 else ""
+    return "" if namespace == _own_namespace() else namespace
+
+
+@cache
+def _own_namespace() -> str:
+    return os.readlink("/proc/self/ns/pid")
 
 
 def _remove_stale(path: Path) -> None:

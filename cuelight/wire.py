@@ -77,6 +77,10 @@ class StatusHello(Hello, frozen=True):
     line: Literal["plain", "plain-in-tmux", "tmux"] | None = None  # asks for "=" and that line, not for JSON
 
 
+class ViaHello(Hello, frozen=True):
+    """From a shared socket. The client's own first line follows, and counts as that of this `host`."""
+
+
 class QuitHello(Hello, frozen=True):
     pass
 
@@ -90,7 +94,15 @@ class PadHello(Hello, frozen=True):
 
 
 Opening = (
-    HookHello | LeaseHello | ReportHello | ProgressHello | StatusHello | QuitHello | RestartHello | PadHello
+    HookHello
+    | LeaseHello
+    | ReportHello
+    | ProgressHello
+    | StatusHello
+    | QuitHello
+    | RestartHello
+    | PadHello
+    | ViaHello
 )
 
 

@@ -45,6 +45,7 @@ class Adapter(ABC):
     has_task = False  # it also has a launcher for one headless task
     other_relay_kinds: tuple[str, ...] = ()  # for its programs that are not hooks, but use the relay
     service_variables: tuple[str, ...] = ()  # those that a login service must be given
+    shell_variables: tuple[str, ...] = ()  # those that it sets for the commands that it runs
     is_lenient = False  # it reads a hooks file that repeats a key, is UTF-16, or has bytes that are not text
     after_install = ""  # what to tell the user
     reinstalling_gains = ""  # over the hooks of the first release

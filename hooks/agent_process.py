@@ -16,6 +16,7 @@ import psutil
 
 from hooks.definitions import RELAY
 from hooks.feed import Observed
+from hooks.links import real_path
 from hooks.origin import Origin, Role
 from hooks.payload import Payload
 from hooks.processes import ancestors, command_line, is_alive, is_named, shares_terminal
@@ -27,7 +28,7 @@ class RunningCommand(NamedTuple):
     """One that the agent runs in a shell."""
 
     text: str
-    since: float | None  # seconds since the epoch, if we know
+    since: float | None  # on the steady clock, if we know
 
 
 class Commands(NamedTuple):
@@ -86,6 +87,9 @@ class AgentProcess:
     def read_tail(self, path: str, size: int) -> bytes:
         """The end of a file that the agent has named, or nothing."""
         return read_tail(path, size) if self.is_here else b""
+
+    def real_path(self, path: str) -> str | None:
+        return real_path(path) if self.is_here else None
 
     def stamp_of(self, path: str) -> tuple[int, int]:
         return stamp_of(path) if self.is_here else (0, 0)

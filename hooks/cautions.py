@@ -1,14 +1,13 @@
 """Cautions: a few words on how a request reaches further than an everyday one.
 
 A caution leads the summary, and makes Approve need a hold. Each is kept short, so that it leaves room
-for the next. Paths are compared as text, because they may belong to another machine.
+for the next. Those about paths come from `project.py`.
 """
 
 import json
-import posixpath
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from scenes.text import without_middle
@@ -17,6 +16,7 @@ LEAVES_SANDBOX = "Leaves the sandbox"
 OPENS_NETWORK = "Opens the network"
 WRITES_OUTSIDE = "Writes outside the project"
 OUTSIDE = "Reaches outside the project"
+UNFOLLOWED = "Its path could not be checked"
 TYPES = "Types into a running program"
 
 LONGEST_NAME = 60
@@ -40,23 +40,6 @@ def network(host: str) -> str:
     return f"{OPENS_NETWORK} to {shortened(host)}"
 
 
-def other_directory(directory: str | None, agents_own: str) -> str | None:
-    """When the agent's own directory is not known, every directory is another."""
-    if not directory:
-        return None
-    directory = resolved(directory, agents_own)
-    if agents_own and directory == posixpath.normpath(agents_own):
-        return None
-    return f"In {shortened(directory)}"
-
-
-def writes_outside(paths: Iterable[str], folders: Collection[str]) -> str | None:
-    """For paths that are resolved already."""
-    inside = tuple(posixpath.normpath(folder).rstrip("/") + "/" for folder in folders if folder)
-    outside = next((path for path in paths if not path.startswith(inside)), None)
-    return WRITES_OUTSIDE if inside and outside else None
-
-
 def extra_permissions(profile: Any) -> str | None:
     """Lists what a profile grants, such as `network, write /srv`. The detail has all of it."""
     granted = [
@@ -71,7 +54,7 @@ def unknown_arguments(arguments: dict[Any, Any], known: Collection[str]) -> str 
     return f"With {shortened(json.dumps(unknown, ensure_ascii=False))}" if unknown else None
 
 
-def in_arguments(arguments: dict[str, Any], agents_own: str) -> list[str]:
+def in_arguments(arguments: dict[str, Any], caution_for_directory: Callable[[str], str | None]) -> list[str]:
     """The hosts and the directory that the arguments of an unknown tool name, at any depth."""
     hosts, addresses, directories = [], [], []
     for key, value in _leaves(arguments):
@@ -82,17 +65,13 @@ def in_arguments(arguments: dict[str, Any], agents_own: str) -> list[str]:
         elif _HOST_KEY.search(key):
             hosts.append(value)
         elif _DIRECTORY_KEY.fullmatch(key):
-            directories.append(other_directory(value, agents_own))
+            directories.append(caution_for_directory(value))
     found = []
     if named := _other_machines(hosts):
         found.append(other_host(named))
     if named := _other_machines(addresses):
         found.append(network(named))
     return found + [caution for caution in directories if caution][:1]
-
-
-def resolved(path: str, directory: str) -> str:
-    return posixpath.normpath(path if path.startswith("~") else posixpath.join(directory, path))
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:

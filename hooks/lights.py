@@ -32,7 +32,7 @@ class LightsSession(HookSession):
         self._read_transcript = read_transcript
         self._stamp: object = None  # of the transcript, when we last read it
         self._has_launcher = bool(row and row.lease)
-        self._began: float | None = None  # when the latest turn did, by the agent's clock
+        self._began: float | None = None  # when the latest turn did, on the steady clock
         # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
         self._left_in = row.reported if row and row.reported in BUSY else None
 

@@ -22,9 +22,18 @@ VARIABLES = (
 )
 
 
+def steady_now() -> float:
+    """Every process on a machine reads the same. It is never set, and it counts through sleep."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
+def find_our_modules() -> None:
+    sys.path.insert(0, __file__.rpartition("/hooks/")[0])
+
+
 class Relay:
     def __init__(self, kind: str, path: str, timeout: str, launched: str, payload: bytes | None) -> None:
-        self.started, env = time.time(), posix.environ
+        self.started, self._wall_time, env = steady_now(), time.time(), posix.environ
         chunks, size, tail = [payload or b""], len(payload or b""), b""
         while payload is None and (chunk := posix.read(0, 1 << 16)):
             if size <= LIMIT:
@@ -38,6 +47,12 @@ class Relay:
         self.kind, self.timeout, self.launched, self.decided = kind, timeout, launched, False
         self.is_remote = bool(env.get(b"CUELIGHT_HOST"))
         self.address = (self.is_remote and env.get(b"CUELIGHT_SOCKET")) or path
+        self._links = b""
+        if self.is_remote and b'"PermissionRequest"' in self.payload:  # The daemon cannot see our files.
+            find_our_modules()
+            from hooks.links import table_for
+
+            self._links = table_for(self.payload)
 
     def call(self, waited: str = "") -> None:
         """`waited` is set when the request is made again, to the seconds since the first try."""
@@ -45,9 +60,10 @@ class Relay:
         if not self.is_remote and self.socket_file.st_uid != posix.getuid():
             raise PermissionError
         seconds = self.timeout.lstrip("auto:") or "60"  # an earlier daemon needs a number
-        facts = f"{posix.getpid()}\0{self.started}\0{seconds}\0{self.launched}\0{posix.uname()[1]}".encode()
+        facts = f"{posix.getpid()}\0{self._wall_time}\0{seconds}\0{self.launched}\0{posix.uname()[1]}"
         variables = [posix.environ.get(name, b"") for name in VARIABLES.split()]
-        context = b"\0".join([facts, *variables, self.timeout.encode(), waited.encode()])
+        more = f"{self.timeout}\0{waited}\0{self.started}"
+        context = b"\0".join([facts.encode(), *variables, more.encode(), self._links])
         sizes = f'"context":{len(context)},"payload":{len(self.payload)}'
         header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
         self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""
@@ -94,7 +110,7 @@ def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes
         is_connected = False
     if may_have_dialog:
         _signal.alarm(0)
-        sys.path.insert(0, __file__.rpartition("/hooks/")[0])
+        find_our_modules()
         from hooks.claude.vigil import keep_vigil
 
         if keep_vigil(this, is_connected):

@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from hooks.definitions import LONGEST_WAIT
 from hooks.relay import VARIABLES
+from hooks.wall_times import steady_time
 
 _NAMES = VARIABLES.decode().split()
 _FEWEST_FIELDS = 10
@@ -12,7 +13,7 @@ _FEWEST_FIELDS = 10
 
 class RelayContext(NamedTuple):
     pid: int = 0
-    started: float = 0.0  # seconds since the epoch, by the agent's clock
+    started: float = 0.0  # on the steady clock of the agent's machine
     hostname: str = ""
     variables: dict[str, str] = {}  # every one that the relay passes on, empty where it is not set
     is_automatic: bool = False  # the daemon decides how long its request waits
@@ -20,6 +21,7 @@ class RelayContext(NamedTuple):
     launched: bool = False  # a launcher's hook, not an installed one
     label: str = ""  # of that launcher
     is_repeat: bool = False  # an earlier connection brought this request, or would have
+    links: str = ""  # from another machine, as `links.py` writes them
 
     def variable(self, name: str) -> str:
         return self.variables.get(name, "")
@@ -34,12 +36,12 @@ def read_context(data: bytes) -> RelayContext:
     fields = data.decode(errors="replace").split("\0")
     if len(fields) < _FEWEST_FIELDS:
         raise ValueError("it has too few fields")
-    pid, started, seconds, launched, hostname, *rest = fields
+    pid, wall_time, seconds, launched, hostname, *rest = fields
     variables = dict(zip(_NAMES, rest, strict=False))
-    timeout, waited, *_ = [*rest[len(_NAMES) :], "", ""]
+    timeout, waited, started, links, *_ = [*rest[len(_NAMES) :], "", "", "", ""]
     return RelayContext(
         pid=int(pid),
-        started=float(started),
+        started=float(started) if started else steady_time(float(wall_time)),
         hostname=hostname,
         variables=variables,
         is_automatic=timeout.startswith("auto"),
@@ -47,4 +49,5 @@ def read_context(data: bytes) -> RelayContext:
         launched=bool(launched),
         label=unquote(launched.partition("=")[2]),
         is_repeat=bool(waited),
+        links=links,
     )

@@ -12,8 +12,10 @@ import msgspec
 from msgspec.structs import replace
 
 from hooks.feed import Observed
+from hooks.links import read_table
 from hooks.patience import Audience, Patience
 from hooks.payload import Payload
+from hooks.project import RealPath
 from hooks.relay_context import RelayContext
 from hooks.wording import rejection
 from scenes.messages import Answer, Ask, News, Order, Receipt, Source, Withdraw
@@ -93,7 +95,11 @@ class HookSession:
         self._withdraw(lambda asked: True)
 
     def obey(self, order: Order) -> None:
-        if not isinstance(order, Answer) or not (asked := self._asked.get(order.id)):
+        if not isinstance(order, Answer):
+            return
+        if not (asked := self._asked.get(order.id)):
+            if order.ending is Ending.CHOSEN:
+                self._say(Receipt(order.receipt, delivered=False))
             return
         call, asked.call = asked.call, None
         prompt_stays = (
@@ -139,6 +145,11 @@ class HookSession:
             if asked.call:
                 asked.call.reply()
             self._say(Withdraw(asked.id))
+
+
+def real_paths_for(call: Call) -> RealPath:
+    """We follow links ourselves where we can. From another machine, the relay says where they lead."""
+    return call.agent.real_path if call.agent.is_here else read_table(call.context.links).get
 
 
 def new_id() -> str:

@@ -13,6 +13,7 @@ from hooks.agent_process import read_tail, stamp_of
 from hooks.feed import Observed
 from hooks.launch import RowHolder
 from hooks.valid_text import with_valid_text
+from hooks.wall_times import steady_time
 
 TAIL = 512 << 10  # bytes; it is searched, and only a few of its lines are decoded
 POLL = 0.25
@@ -25,7 +26,7 @@ class Record(NamedTuple):
     @property
     def time(self) -> float:
         with suppress(KeyError, TypeError, ValueError):
-            return datetime.fromisoformat(self.fields["timestamp"]).timestamp()
+            return steady_time(datetime.fromisoformat(self.fields["timestamp"]).timestamp())
         return 0.0
 
 
@@ -57,8 +58,8 @@ async def forward(
         if conversation != followed or not paths:
             followed, stamps, paths = conversation, {}, find(conversation) if conversation else []
         before, stamps = stamps, {path: stamp_of(str(path)) for path in paths}
-        if paths and stamps != before:
-            latest = max(stamps, key=stamps.__getitem__)
+        if changed := [path for path in paths if stamps[path] != before.get(path)]:
+            latest = max(changed, key=stamps.__getitem__)
             observed = Observed(read(read_tail(str(latest), TAIL)) | {"sessionId": conversation})
             if observed != told:
                 lease.say(told := observed)

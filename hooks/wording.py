@@ -3,23 +3,26 @@
 Approve must grant what the summary says and nothing more, so nothing is left out by default. A tool
 that we know has a short summary, and any argument of it that we do not know becomes a caution (see
 `cautions.py`). A tool that we do not know is summed up as its name and all of its arguments.
-
-Wording depends on its arguments alone, so it can be done in any process.
 """
 
 import json
 import shlex
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from hooks import cautions
+from hooks.project import Project
 from scenes.model import FormQuestion, Request, RequestKind, form_in_words, options_for_a_grid
 
-ARGUMENTS_IN_LINE = 300  # characters, which leaves room in a summary for the tool's name and the cautions
+ARGUMENTS_IN_LINE = 420  # characters, which leaves room in a summary for the tool's name
+SHORTENED_LINE = 300  # which also leaves room for the cautions
 SHORTEST_VALUE = 40
 LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, since parts are sent back with the answer
 MOST_FILES = 200  # in one patch; each takes time to check
+
+Change = tuple[str, str, str | None]  # to a file: the verb, the path, and where it is moved to
 
 
 class Wording(NamedTuple):
@@ -28,6 +31,16 @@ class Wording(NamedTuple):
     command: str = ""  # checked against the hold patterns
     cautions: tuple[str, ...] = ()
     keyboard_only: bool = False  # it may grant something that we cannot show
+    notes: tuple[str, ...] = ()  # They follow the cautions, and need no hold.
+
+    def with_arguments(self, rest: dict[Any, Any], *harmless: str) -> "Wording":
+        """`rest` has those of a known tool that are not shown yet."""
+        words = self._replace(detail=sections(self.detail, fields(rest)))
+        return words.cautioned(cautions.unknown_arguments(rest, harmless))
+
+    def run_in(self, directory: str | None, project: Project) -> "Wording":
+        notes = tuple(dict.fromkeys(filter(None, (*self.notes, project.subfolder(directory)))))
+        return self._replace(notes=notes).cautioned(project.caution_for_directory(directory))
 
     def cautioned(self, *found: str | None) -> "Wording":
         """Adds the cautions that were found, once each."""
@@ -35,7 +48,8 @@ class Wording(NamedTuple):
 
     def request(self, request_id: str, tool: str, kind: RequestKind) -> Request:
         """The cautions go first, because a title is cut at its end."""
-        summary = f"{'; '.join(self.cautions)}: {self.subject}" if self.cautions else self.subject
+        lead = "; ".join(self.cautions + self.notes)
+        summary = f"{lead}: {self.subject}" if lead else self.subject
         return Request(
             request_id,
             summary,
@@ -45,6 +59,7 @@ class Wording(NamedTuple):
             keyboard_only=self.keyboard_only,
             hold=bool(self.cautions),
             kind=kind,
+            summary_has_command=True,
         )
 
 
@@ -60,22 +75,52 @@ def shell_command(command: str, others: dict[Any, Any]) -> Wording:
     return Wording(command, sections(command, fields(others)), command)
 
 
-def known_tool(subject: str, body: str, rest: dict[Any, Any], *harmless: str) -> Wording:
-    """`rest` has the arguments that the subject and the body do not show."""
-    words = Wording(subject, sections(subject, body, fields(rest)))
-    return words.cautioned(cautions.unknown_arguments(rest, harmless))
+def known_tool(subject: str, rest: dict[Any, Any], *harmless: str) -> Wording:
+    return Wording(subject, subject).with_arguments(rest, *harmless)
 
 
-def any_tool(tool: str, arguments: Any, directory: str) -> Wording:
+def written_file(words: str, path: str, change: str, project: Project, start: str = "") -> Wording:
+    """`words` go before the path."""
+    subject = words + project.shown(path, start)
+    return Wording(subject, sections(subject, change)).cautioned(project.caution_for_writing([path], start))
+
+
+def patch(changes: list[Change], detail: str, project: Project, start: str = "") -> Wording:
+    """A summary is cut at its end, so deletions come first, and a long list starts with its totals."""
+
+    def listed(name: Callable[[str], str]) -> str:
+        lines = [
+            file_change(verb, name(path), moved_to and name(moved_to)) for verb, path, moved_to in changes
+        ]
+        return ", ".join(sorted(lines, key=lambda line: not line.startswith("delete")))
+
+    project = project._replace(real_path=cache(project.real_path))
+    shown = {path: project.shown(path, start) for path in paths_in(changes)}
+    subject = listed(shown.__getitem__)
+    if len(subject) > SHORTENED_LINE:
+        subject = listed(lambda path: shown[path].removeprefix(f"{start or project.directory}/"))
+    if len(subject) > ARGUMENTS_IN_LINE:
+        verbs = Counter(file_change(*change).partition(" ")[0] for change in changes)
+        totals = sorted(verbs.items(), key=lambda total: total[0] != "delete")
+        subject = ", ".join(f"{count} to {verb}" for verb, count in totals) + f": {subject}"
+    return Wording(subject, detail).cautioned(project.caution_for_writing(shown, start))
+
+
+def paths_in(changes: list[Change]) -> list[str]:
+    return [path for _, source, target in changes for path in (source, target) if path]
+
+
+def any_tool(tool: str, arguments: Any, project: Project) -> Wording:
     """For MCP tools and all others whose arguments we cannot tell apart by importance."""
     if not isinstance(arguments, dict):
         return Wording(tool if arguments is None else f"{tool} {_json(arguments)}")
     if not arguments:
         return Wording(tool)
-    line = _in_one_line(arguments)
+    whole = _json(arguments)
+    line = whole if len(whole) <= ARGUMENTS_IN_LINE else _shortened(arguments)
     words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
-    crowded = "More arguments than fit" if len(line) > ARGUMENTS_IN_LINE else None
-    return words.cautioned(*cautions.in_arguments(arguments, directory), crowded)
+    crowded = "More arguments than fit" if len(whole) > ARGUMENTS_IN_LINE else None
+    return words.cautioned(*cautions.in_arguments(arguments, project.caution_for_directory), crowded)
 
 
 def unread(tool: str) -> Wording:
@@ -88,17 +133,6 @@ def left_to_keyboard(reason: str, subject: str) -> Wording:
 
 def file_change(verb: str, path: str, moved_to: str | None) -> str:
     return f"move {path} to {moved_to}" if moved_to else f"{verb.lower()} {path}"
-
-
-def file_changes(changes: list[tuple[str, str, str | None]]) -> str:
-    """A summary is cut at its end, so deletions come first, and a long list starts with its totals."""
-    lines = [file_change(*change) for change in changes]
-    lines.sort(key=lambda line: not line.startswith("delete"))
-    listed = ", ".join(lines)
-    if len(listed) <= ARGUMENTS_IN_LINE:
-        return listed
-    verbs = Counter(line.partition(" ")[0] for line in lines)
-    return ", ".join(f"{count} to {verb}" for verb, count in verbs.items()) + f": {listed}"
 
 
 def form(request_id: str, questions: list[FormQuestion], keyboard_only: bool = False) -> Request:
@@ -139,15 +173,15 @@ def sections(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _in_one_line(arguments: dict[str, Any]) -> str:
+def _shortened(arguments: dict[str, Any]) -> str:
     """The longest values are shortened until all fit, so that none pushes another out of the summary."""
     if len(arguments) > ARGUMENTS_IN_LINE:
         return _json(arguments)
     values = {_json(key): _json(value) for key, value in arguments.items()}
-    for longest in range(ARGUMENTS_IN_LINE, SHORTEST_VALUE - 1, -10):
+    for longest in range(SHORTENED_LINE, SHORTEST_VALUE - 1, -10):
         pairs = [f"{key}: {cautions.shortened(value, longest)}" for key, value in values.items()]
         line = "{" + ", ".join(pairs) + "}"
-        if len(line) <= ARGUMENTS_IN_LINE:
+        if len(line) <= SHORTENED_LINE:
             break
     return line
 

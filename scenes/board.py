@@ -71,7 +71,7 @@ from scenes.paint import more_light, paint
 from scenes.peek import step_for
 from scenes.presenting import presentable
 from scenes.presses import GUARD, Panel
-from scenes.rows import Offer, Pending, Row, Rows
+from scenes.rows import Offer, Pending, Row, Rows, Sent
 from scenes.rules import Rules
 from scenes.text import one_line
 from scenes.touches import Down, Pressed, Quiet, Unsure, Up
@@ -329,27 +329,31 @@ class Board:
                 offer.serial, offer.taken = self._new_serial(), False
 
     def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
-        if any((each.source, each.request.id) == (source, asked.id) for each in row.queue):
-            return
+        sent = Sent.of(asked)
+        for earlier in [each for each in row.queue if (each.source, each.request.id) == (source, asked.id)]:
+            if earlier.sent.digest == sent.digest:
+                return
+            # An answer names only the id, so the earlier one's would be taken for this one's.
+            self._close(row, earlier, Ending.WITHDRAWN)
         request = presentable(asked, self._rules.hold)
-        if reason := self._no_room_for(request, row):
+        deadline = None if asked.timeout is None else self._now + asked.timeout
+        pending = Pending(self._new_serial(), agent, source, request, self._now, deadline, sent)
+        if reason := self._no_room_for(pending, row):
             self._effects.append(Refused(reason))
             self._turn_away(row, source, request)
             return
-        deadline = None if asked.timeout is None else self._now + asked.timeout
-        pending = Pending(self._new_serial(), agent, source, request, self._now, deadline)
         row.queue.append(pending)
         self._pending_count += 1
-        self._pending_text += request.size
+        self._pending_text += pending.size
         if request.blocks and not (pending.answerable and self.attendance.attends(request)):
             self._close(row, pending, Ending.HANDED_BACK)
 
-    def _no_room_for(self, request: Request, row: Row) -> str:
+    def _no_room_for(self, pending: Pending, row: Row) -> str:
         if len(row.queue) >= MAX_REQUESTS:
             return f"{row.label or row.conversation.session} has {MAX_REQUESTS} requests pending"
         if self._pending_count >= MAX_PENDING:
             return f"{MAX_PENDING:,} requests are pending in all"
-        if self._pending_text + request.size > MAX_PENDING_TEXT:
+        if self._pending_text + pending.size > MAX_PENDING_TEXT:
             return f"the pending requests would hold over {MAX_PENDING_TEXT:,} characters in all"
         return ""
 
@@ -417,7 +421,7 @@ class Board:
         else:
             row.queue.remove(pending)
             self._pending_count -= 1
-            self._pending_text -= pending.request.size
+            self._pending_text -= pending.size
         row.guarded_until = self._now + GUARD
         row.working.resume(self._now)
         self._touched.add(row)

@@ -21,7 +21,7 @@ class Describe(Message, frozen=True):
     label: str = ""
     cwd: str = ""
     is_automatic: bool = False  # nobody chose this label, so the row is named for its title or project
-    command: str = ""  # tells it from others in that project
+    command: str = ""  # its program, which tells it from others in that project
     home: str = ""  # where the agent starts, if that is not `cwd`
 
 

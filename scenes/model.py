@@ -1,5 +1,6 @@
 """The words that agents, the board and surfaces share."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, NamedTuple
 
@@ -13,10 +14,13 @@ MAX_OPTIONS = 4  # on a grid
 MAX_QUESTIONS, MAX_FORM_OPTIONS = 16, 32  # in a form, and for each of its questions
 LONGEST_TYPED = 4000  # characters in one answer, over all its questions
 LONGEST_PATH = 1024
+LONGEST_SUMMARY = 500
 LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
 MAX_STEPS = 1_000_000  # in a plan
 MAX_CALLS = 16  # running at once, as far as a row keeps them
+
+HOST_MARK = "\x1f"  # What follows this in a host tells apart two machines that go by one name.
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
 
@@ -36,9 +40,13 @@ BUSY = WAITING | {State.RUNNING}
 
 
 class AgentId(NamedTuple):
-    host: str  # empty on the daemon's own machine
+    host: str  # Empty on the daemon's own machine. It says whose row this is.
     kind: str
     session: str
+
+    @property
+    def host_name(self) -> str:
+        return self.host.partition(HOST_MARK)[0]
 
 
 class Prompt(StrEnum):
@@ -89,7 +97,10 @@ class FormReply(Struct, frozen=True):
     text: str = ""
 
     def in_words(self, question: FormQuestion) -> list[str]:
-        return [*(question.options[index].label for index in self.chosen), *filter(None, [self.text])]
+        return self.among([option.label for option in question.options])
+
+    def among(self, labels: Sequence[str]) -> list[str]:
+        return [*(labels[index] for index in self.chosen), *filter(None, [self.text])]
 
 
 def form_in_words(form: tuple[FormQuestion, ...]) -> str:
@@ -132,7 +143,11 @@ class Request(Struct, frozen=True):
     form: tuple[FormQuestion, ...] = ()
     takes_reason: bool = False  # text that is typed with a rejection would reach the agent
     kind: str = ""  # a RequestKind; any other is taken for `shell` if there is a command, or else `other`
-    brief: str = ""  # the board's own: the summary without the shell that wraps its command
+    summary_has_command: bool = False  # in some other form, such as among a tool's arguments
+    rejected_with: str = ""  # the agent rejects all of its requests that share this together
+    # The board fills these in.
+    brief: str = ""  # the summary with its command, but with no shell around that and its inert text folded
+    heading: str = ""  # as much of the summary as the detail and the command do not repeat
 
     @property
     def blocks(self) -> bool:
@@ -149,7 +164,13 @@ class Request(Struct, frozen=True):
         """The characters that it keeps in memory, as far as they are many."""
         options = (option for question in self.form for option in question.options)
         in_options = sum(len(option.label) + len(option.description) for option in options)
-        return len(self.detail) + sum(len(question.text) for question in self.form) + in_options
+        texts = (
+            self.heading[LONGEST_SUMMARY:],
+            self.command,
+            self.detail,
+            *(question.text for question in self.form),
+        )
+        return sum(map(len, texts)) + in_options
 
 
 class Clues(Struct, frozen=True, omit_defaults=True):

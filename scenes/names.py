@@ -22,7 +22,7 @@ def names_for(rows: Iterable[Row]) -> dict[Row, str]:
     alike: dict[tuple[bool, str, str], list[Row]] = {}
     for row in rows:
         chosen = _chosen(row)
-        alike.setdefault((not chosen, chosen or _project(row), row.conversation.host), []).append(row)
+        alike.setdefault((not chosen, chosen or _project(row), row.conversation.host_name), []).append(row)
     names: dict[str, Row] = {}
     # What a person has chosen comes first, so that it is the other row that gives way.
     for (_, stem, host), group in sorted(alike.items()):

@@ -102,7 +102,7 @@ def _row(row: Row, selected: bool) -> dict[Control, Light]:
 
     pending = row.offered
     if pending and not pending.request.question:
-        lights[Control(APPROVE_COLUMN, y)], lights[Control(REJECT_COLUMN, y)] = _verdicts(row, pending)
+        lights |= _verdicts(row, pending, Control(APPROVE_COLUMN, y), Control(REJECT_COLUMN, y))
     elif pending and selected:
         for index in range(len(pending.request.choices)):
             option = Target(Action.OPTION, row.serial, pending.serial, index)
@@ -121,10 +121,10 @@ def _state_and_scene(serial: int, y: int, shape: str, look: Light, accent: Colou
 
 
 def _rail(row: Row) -> dict[Control, Light]:
-    lights = {}
+    lights: dict[Control, Light] = {}
     pending = row.offered
     if pending and not pending.request.question:
-        lights[APPROVE], lights[REJECT] = _verdicts(row, pending)
+        lights |= _verdicts(row, pending, APPROVE, REJECT)
     if row.stop and not row.stop.taken:
         lights[STOP] = Light(Colour.RED, target=Target(Action.STOP, row.serial, row.stop.serial))
     if row.retry and not row.retry.taken:
@@ -132,11 +132,10 @@ def _rail(row: Row) -> dict[Control, Light]:
     return lights
 
 
-def _verdicts(row: Row, pending: Pending) -> tuple[Light, Light]:
-    approve = Action.HOLD_TO_APPROVE if pending.request.hold else Action.APPROVE
-    return (
-        Light(
-            Colour.GREEN, pulse=pending.request.hold, target=Target(approve, row.serial, pending.serial, 0)
-        ),
-        Light(Colour.RED, target=Target(Action.REJECT, row.serial, pending.serial, 1)),
-    )
+def _verdicts(row: Row, pending: Pending, approve: Control, reject: Control) -> dict[Control, Light]:
+    hold = pending.request.hold
+    approval = Target(Action.HOLD_TO_APPROVE if hold else Action.APPROVE, row.serial, pending.serial, 0)
+    lights = {approve: Light(Colour.GREEN, pulse=hold, target=approval)}
+    if row.can_reject(pending):
+        lights[reject] = Light(Colour.RED, target=Target(Action.REJECT, row.serial, pending.serial, 1))
+    return lights

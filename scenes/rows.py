@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,6 +27,22 @@ from scenes.text import LONGEST_LABEL, one_line
 from scenes.working import Working
 
 
+class Sent(NamedTuple):
+    """What we keep of a request as its source sent it, before it was made safe to show."""
+
+    digest: int
+    options: tuple[tuple[str, ...], ...]  # the labels, for each question
+
+    @classmethod
+    def of(cls, request: Request) -> "Sent":
+        in_form = tuple(tuple(option.label for option in each.options) for each in request.form)
+        return cls(hash(request), (in_form or (request.options,)) if request.question else (request.choices,))
+
+    @property
+    def size(self) -> int:
+        return sum(len(label) for labels in self.options for label in labels)
+
+
 @dataclass(eq=False)
 class Pending:
     serial: int
@@ -35,6 +51,7 @@ class Pending:
     request: Request
     since: float
     deadline: float | None
+    sent: Sent
     # Once handed back it has had its one ending, and stays only because its prompt is still up.
     handed_back: bool = False
 
@@ -54,18 +71,19 @@ class Pending:
     def is_question_without_prompt(self) -> bool:
         return self.request.question and self.request.blocks and self.request.prompt is Prompt.NONE
 
+    @property
+    def size(self) -> int:
+        return self.request.size + (self.sent.size if self.request.question else 0)
+
     def chosen(self, index: int, reason: str = "") -> Answer:
-        request = self.request
-        replies = (FormReply((index,)),) if request.question else None
-        return Answer(
-            request.id, Ending.CHOSEN, self.serial, index, request.choices[index], reason or None, replies
-        )
+        replies = (FormReply((index,)),) if self.request.question else None
+        choice = self.sent.options[0][index]
+        return Answer(self.request.id, Ending.CHOSEN, self.serial, index, choice, reason or None, replies)
 
     def filled_in(self, replies: tuple[FormReply, ...]) -> Answer:
         if self.request.choices and replies[0].chosen:  # a grid could have given the same answer
             return self.chosen(replies[0].chosen[0])
-        given = map(FormReply.in_words, replies, self.request.form)
-        choice = "; ".join(", ".join(words) for words in given)
+        choice = "; ".join(", ".join(words) for words in map(FormReply.among, replies, self.sent.options))
         return Answer(self.request.id, Ending.CHOSEN, self.serial, choice=choice, replies=replies)
 
 
@@ -136,6 +154,11 @@ class Row:
         front = self.front
         return front if front and front.answerable else None
 
+    def can_reject(self, pending: Pending) -> bool:
+        """Not while that would reject another request too."""
+        group = pending.request.rejected_with
+        return not group or sum(each.request.rejected_with == group for each in self.queue) == 1
+
     @property
     def state(self) -> State:
         front = self.front if self.queue else None
@@ -176,6 +199,8 @@ class Row:
         for key, value in clues.items():
             if isinstance(value, str):
                 clues[key] = one_line(value, LONGEST_PATH if key in ("home", "directory") else LONGEST_LABEL)
+        if "command" in clues:  # A name goes into pushes and files, and any argument may be a password.
+            clues["command"] = clues["command"].partition(" ")[0]
         self.clues = replace(self.clues, **clues)
 
     def start_conversation(self, agent: AgentId, now: float) -> None:

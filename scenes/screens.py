@@ -28,6 +28,7 @@ class Front(Struct, frozen=True):
     ends_at: float | None
     behind: int  # how many more there are
     brief: str
+    kind: str
 
 
 class Card(Struct, frozen=True):
@@ -66,6 +67,8 @@ class Card(Struct, frozen=True):
 class RequestText(Struct, frozen=True):
     """The long parts of a request. They never change, and are fetched only for the one that is being read."""
 
+    heading: str
+    command: str  # empty if the detail has it
     detail: str
     form: tuple[FormQuestion, ...]
     is_cut: bool
@@ -108,7 +111,8 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
 
 def text_of(request: Request) -> RequestText:
     is_in_form = request.detail == form_in_words(request.form)
-    return RequestText("" if is_in_form else request.detail, request.form, is_cut(request))
+    detail = "" if is_in_form else request.detail
+    return RequestText(request.heading, request.command, detail, request.form, is_cut(request))
 
 
 def targets(row: Row) -> dict[Action, Target]:
@@ -120,7 +124,8 @@ def targets(row: Row) -> dict[Action, Target]:
         if offer and not offer.taken:
             found.append(Target(action, row.serial, offer.serial))
     if pending := row.offered:
-        actions = [Action.HOLD_TO_APPROVE if pending.request.hold else Action.APPROVE, Action.REJECT]
+        actions = [Action.HOLD_TO_APPROVE if pending.request.hold else Action.APPROVE]
+        actions += [Action.REJECT] if row.can_reject(pending) else []
         for choice, action in enumerate([Action.FILL_IN] if pending.request.question else actions):
             found.append(Target(action, row.serial, pending.serial, choice))
         if pending.hides_prompt:
@@ -164,6 +169,7 @@ def _front(row: Row, pending: Pending, ends_at: float | None) -> Front:
         ends_at,
         len(row.queue) - 1,
         views.brief(row),
+        request.kind,
     )
 
 

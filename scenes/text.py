@@ -44,12 +44,20 @@ def cut(shown: str, limit: int) -> str:
     return _within(shown, limit, _cut_mark(limit))
 
 
+def fold_mark(characters: int) -> str:
+    return f"…[{characters:,} characters folded]…"
+
+
 def without_middle(text: str, limit: int) -> str:
     """For a path, a host or a name, whose end says the most about it."""
     if len(text) <= limit:
         return text
     half = (limit - 1) // 2
     return f"{text[:half]}…{text[len(text) - half :]}"
+
+
+def fits_one_line(text: str, limit: int) -> bool:
+    return len(text) <= limit and len(one_line(text, limit + 1)) <= limit
 
 
 def was_cut(shown: str, limit: int) -> bool:

@@ -30,6 +30,7 @@ class RequestView(Struct, frozen=True):
     offered: bool
     seconds_left: int | None = None  # None if it has no deadline
     kind: str | None = None  # None for a question
+    can_reject: bool = True
 
 
 class RowView(Struct, frozen=True):
@@ -102,7 +103,8 @@ def in_words(state: State, unread: bool, stopping: bool) -> str:
 
 
 def who(row: Row) -> Who:
-    host, kind, session = (one_line(part, 256) for part in row.conversation)
+    agent = row.conversation
+    host, kind, session = (one_line(part, 256) for part in (agent.host_name, agent.kind, agent.session))
     return Who(host, kind, session, row.label or folder_name(row.cwd) or session, row.cwd, row.shown_name)
 
 
@@ -129,7 +131,9 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
         asking=front.request.summary if front else "",
         waiting_seconds=int(now - (front or row).since) if state in WAITING else None,
         requests=tuple(
-            _request(each, each is offered, ends_at(each), now) for each in row.queue if each.answerable
+            _request(each, each is offered, row.can_reject(each), ends_at(each), now)
+            for each in row.queue
+            if each.answerable
         ),
         name=agent.name,
         brief=brief(row),
@@ -166,7 +170,9 @@ def subagents(row: Row) -> int | None:
     return row.working.subagents and (row.working.subagents if row.state in BUSY else 0)
 
 
-def _request(pending: Pending, offered: bool, ends_at: float | None, now: float) -> RequestView:
+def _request(
+    pending: Pending, offered: bool, can_reject: bool, ends_at: float | None, now: float
+) -> RequestView:
     request, left = pending.request, None if ends_at is None else max(0, ceil(ends_at - now))
     return RequestView(
         one_line(request.id, 256),
@@ -177,4 +183,5 @@ def _request(pending: Pending, offered: bool, ends_at: float | None, now: float)
         offered,
         left,
         request.kind or None,
+        can_reject and not request.question,
     )

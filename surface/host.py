@@ -6,7 +6,7 @@ from math import inf
 from typing import Protocol
 
 from scenes.board import Board
-from scenes.events import Reopening
+from scenes.events import Reopening, Said
 from scenes.frame import Frame
 from scenes.rows import Row
 from scenes.screens import PastDecision
@@ -28,7 +28,7 @@ class Host(Protocol):
 
     def detach(self, surface_id: str) -> None: ...
 
-    def apply(self, event: Touch | Reopening) -> None: ...
+    def apply(self, event: Touch | Reopening | Said) -> None: ...
 
     async def beat(self) -> None:
         """Waits for the half-second tick that every poller shares, to keep wake-ups few."""

@@ -78,6 +78,8 @@ def notes(row: RowView) -> list[Text]:
     note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), row.brief)
     if offered.hold:
         note.append(" (hold to approve)", "bold red")
+    if offered.kind and not offered.can_reject:
+        note.append(" (Reject is dark: it would reject the others too)", "dim")
     if offered.seconds_left is not None:
         note.append(f" ({_duration(offered.seconds_left)} left)", "yellow")
     if len(row.requests) > 1:

@@ -1,5 +1,6 @@
 """TOML that people edit, read into typed structures. A mistake is one line: file, key and fix."""
 
+import os
 import re
 import tomllib
 import unicodedata
@@ -22,6 +23,13 @@ _PLAIN_WORDS |= {"`int | array`": "a number or a [list]", "Invalid enum value": 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+def refuse_broken_link(path: Path) -> None:
+    """A link to a file or a folder that has moved must not pass for there being no file."""
+    for each in path, *path.parents:
+        if os.path.islink(each) and not os.path.exists(each):
+            raise FileError(each, "", f"a link to {os.readlink(each)}, which is not there; mend or remove it")
 
 
 def read_table(path: Path, newest_format: int) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from cuelight.settings import Settings
 from hooks.registry import KINDS
 from tests.rig.desk import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 CUELIGHT = get_command(app)
 # After these, the rest of a line is no longer Cuelight's.
 ENDINGS = {"--", "|", "&", "&&", ";", ")", ">"}

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
-from typer import Argument, Context, Typer
+from typer import Argument, BadParameter, Context, Typer
 from typer.core import TyperCommand, TyperOption
 
 from cuelight import paths
@@ -108,6 +108,20 @@ def ssh(
     from cuelight.launch.ssh import launch_ssh
 
     become(lambda: launch_ssh(paths.socket_path(socket), host, arguments or []))
+
+
+@app.command()
+def share(
+    name: Annotated[str, Argument(help="What its rows are called after the @.")],
+    path: Annotated[Path, Argument(help="The socket to make, in a folder of its own.")],
+    socket: Socket = None,
+) -> None:
+    """Serve a socket for a container's agents."""
+    from cuelight import sharing
+
+    if not 0 < len(name) <= 64:
+        raise BadParameter("give 1 to 64 characters", param_hint="NAME")
+    become(lambda: sharing.share(paths.socket_path(socket), name, paths.socket_path(path)))
 
 
 @app.command(hidden=True)

@@ -1,7 +1,5 @@
 """Commands for the daemon and what it shows."""
 
-import os
-import sys
 from typing import Annotated
 
 from typer import Option, Typer
@@ -38,6 +36,10 @@ def daemon(
 
     if address and not lan:
         raise UserError("--address goes with --lan")
+    if virtual:
+        from cuelight.person import refuse_an_agents_keyboard
+
+        refuse_an_agents_keyboard()
     flags = PadFlags(web, lan, address)
     path, configuration = paths.socket_path(socket), Configuration(profile)
     try:
@@ -93,10 +95,8 @@ def pad(
     revoke: Annotated[str | None, Option(metavar="ID|all", help="Unpair a device.")] = None,
 ) -> None:
     """Open the browser pad, or pair a phone."""
-    from cuelight import client
-    from cuelight.errors import remark
-    from surface.web.access import Access, is_on_this_machine
-    from surface.web.invitation import show_invitation
+    from cuelight.setup.pad import invite_a_browser, invite_a_phone
+    from surface.web.access import Access
 
     if (address or yes) and not lan:
         raise UserError("--address and --yes go with --lan")
@@ -114,25 +114,9 @@ def pad(
         ]
         print("\n".join(lines) or "No device is paired.")
     elif lan:
-        from cuelight.setup import phone
-
-        served = phone.lan_pad(paths.socket_path(socket), address, yes)
-        phone.explain(served)
-        show_invitation(access.invite(served.url), as_qr_code=True)
+        invite_a_phone(paths.socket_path(socket), address, yes)
     else:
-        client.ensure_daemon(paths.socket_path(socket))
-        link = access.invite(client.open_pad(paths.socket_path(socket), lan=False).url)
-        show_invitation(link, as_qr_code=False)
-        has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
-        surfaces = client.status(paths.socket_path(socket)).surfaces
-        if open_in := [
-            each.name for each in surfaces if each.kind == "web" and is_on_this_machine(each.name)
-        ]:
-            remark(f"the pad is open already, in {open_in[0]}; the link opens another")
-        elif has_screen and not no_browser:  # else a text browser would use the link up
-            import webbrowser
-
-            webbrowser.open(link)
+        invite_a_browser(paths.socket_path(socket), opens_it=not no_browser)
 
 
 @app.command()

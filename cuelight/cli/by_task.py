@@ -9,7 +9,7 @@ from hooks.registry import KINDS
 _AGENTS = "Start an agent"
 _TASKS = {
     "Get started": ["demo", "pad", "doctor"],
-    _AGENTS: [*KINDS, "ssh"],
+    _AGENTS: [*KINDS, "ssh", "share"],
     "See what is happening": ["status", "log"],
     "Put a script on the pad": ["run", "ask", "report", "mcp"],
     "Set up or remove": ["install", "uninstall", "hooks", "notify"],

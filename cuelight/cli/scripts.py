@@ -1,8 +1,9 @@
 """Commands that give any program a row."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option, Typer
+from typer.core import TyperCommand
 
 from cuelight import paths
 from cuelight.errors import remark
@@ -25,9 +26,18 @@ def run(
     launch_script(command, socket=socket, label=label)
 
 
-@app.command()
+class _AskCommand(TyperCommand):
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        """The question may be `--help`. That prints the help, but must not read as an approval."""
+        try:
+            return super().parse_args(context, words)
+        except Exit:
+            raise Exit(NO_ANSWER) from None
+
+
+@app.command(cls=_AskCommand)
 def ask(
-    text: Annotated[str, Argument(help="The question. Put -- before text that you do not control.")],
+    text: Annotated[str, Argument(help="The question. Put -- before text that may start with a dash.")],
     label: Label = None,
     timeout: Annotated[
         int | None,

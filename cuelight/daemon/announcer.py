@@ -16,16 +16,15 @@ from cuelight.tmux_text import for_tmux
 from cuelight.whereabouts import own_terminal
 from scenes import views
 from scenes.events import Effect, Selected
+from scenes.masking import masked
 from scenes.model import AgentId, Terminal
 from scenes.rows import Row
-from scenes.text import one_line
 from surface.clock import now
 
 log = logging.getLogger("cuelight")
 
 SHOWN_FOR = 3.0
 PATIENCE = 2.0
-LONGEST = 300
 
 
 class Announcer:
@@ -51,7 +50,7 @@ class Announcer:
         if not (isinstance(effect, Selected) and (row := rows.find(effect.conversation))):
             return
         view = self._hub.board.view(row, now())
-        name, text = f"{view.place} {view.name}", one_line(views.headline(row), LONGEST)
+        name, text = f"{view.place} {view.name}", masked(views.headline(row))
         if self._settings().selection_on_desktop:
             start_contained(self._tasks, _notify, f"Cuelight {name}", text)
         if self._settings().selection_in_tmux:

@@ -1,6 +1,7 @@
 """The settings and profiles that the daemon goes by, read again whenever they are saved."""
 
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ import anyio.to_thread
 
 from cuelight import paths
 from cuelight.devices import usable_profiles
-from cuelight.settings import Settings, load_settings
+from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
 from cuelight.wire import Trouble
 from surface.errors import FileError
 from surface.midi.profile import Profile
@@ -18,6 +19,10 @@ from surface.midi.profile import Profile
 log = logging.getLogger("cuelight")
 
 Stamps = dict[Path, tuple[int, ...]]
+
+
+def pattern_troubles(settings: Settings) -> list[Trouble]:
+    return [Trouble("hold", doubt, PATTERN_FIX) for doubt in doubts_about(settings)]
 
 
 class Configuration:
@@ -30,6 +35,7 @@ class Configuration:
         self.settings = settings or load_settings()
         self.profiles, skipped = usable_profiles(self._wanted_profile)
         self.troubles = [Trouble("profile", problem, "mend or remove it") for problem in skipped]
+        self.troubles += pattern_troubles(self.settings)
         self._reading = anyio.Lock()
 
     async def watch(self, beat: Callable[[], Awaitable[None]]) -> None:
@@ -75,6 +81,7 @@ class Configuration:
         except FileError as error:
             problems = [str(error)]
         fix = "mend or remove it; what last worked applies until then"
+        troubles += pattern_troubles(settings)
         return settings, profiles, troubles + [Trouble("profile", problem, fix) for problem in problems]
 
     def _with_last_good(self, profiles: list[Profile]) -> list[Profile]:
@@ -88,7 +95,8 @@ class Configuration:
         files = [paths.settings_file(), *paths.own_profiles().glob("[!.]*")]
         if self._wanted_profile:
             files.append(Path(self._wanted_profile).expanduser())
-        stamps: Stamps = {}
+        # A link that leads nowhere has no stamp of its own.
+        stamps: Stamps = {path: () for path in (files[0], files[0].parent) if os.path.islink(path)}
         for path in files:
             with suppress(OSError, ValueError):
                 found = path.stat()

@@ -21,6 +21,7 @@ from cuelight.daemon.hub import start_contained
 from cuelight.daemon.link import Link
 from hooks.worker import LARGE, Unreadable, decode_elsewhere, decode_here
 from scenes.messages import Message
+from scenes.model import HOST_MARK
 
 log = logging.getLogger("cuelight")
 
@@ -28,6 +29,7 @@ Value = TypeVar("Value")
 
 ALWAYS_BUFFERED = 16 << 10  # so that an everyday message gets through whatever the others hold
 LARGEST_BACKLOG = 1 << 20
+LONGEST_HOST = 512
 MISSED_HEARTBEATS = 3
 SLOW_SECONDS = 10  # to finish the first message, or to collect the last
 
@@ -44,6 +46,8 @@ class Connection:
         self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
         self._link, self._descriptor = Link(accepted, self), accepted.fileno()
         self._peer_pid = transport.peer_pid(accepted)
+        self._place = transport.place_of(self._peer_pid)
+        self._pinned = ""  # the host that a shared socket has named for it
 
     def open(self) -> None:
         """Call once it has been told how to read its first piece."""
@@ -109,12 +113,32 @@ class Connection:
         self.cut_off()
         self._closed()
 
+    @property
+    def is_unplaced(self) -> bool:
+        """The process that connected had gone before we could see where it was."""
+        return self._place is None and not self._pinned
+
+    def host(self, claimed_pid: int, host: str, hostname: str) -> str:
+        """Whose rows it gets. Only a client on this machine is believed, and can get the empty one."""
+        if self._pinned:
+            return self._pinned
+        is_elsewhere = hostname and hostname != os.uname().nodename  # Ours may change while an agent runs.
+        name = host or (hostname if is_elsewhere and not self.local_process(claimed_pid, host) else "")
+        if self._place:
+            return f"{name or ('remote' if self._place == 'ssh' else 'container')}{HOST_MARK}{self._place}"
+        return name
+
+    def pin(self, host: str) -> bool:
+        """Returns whether the name will do. If a host passes its socket on, both are named."""
+        host = host.partition(HOST_MARK)[0] if self._pinned else host
+        self._pinned = f"{host} via {self._pinned}" if self._pinned else self.host(0, host, "")
+        return bool(host) and len(self._pinned) <= LONGEST_HOST
+
     def local_process(self, claimed_pid: int, host: str) -> psutil.Process | None:
         """The client, if the kernel agrees that it is this process here and not the end of a tunnel."""
-        if not host and claimed_pid == self._peer_pid:
+        if not (host or self._pinned or self._place) and claimed_pid == self._peer_pid:
             with suppress(psutil.Error):
-                process = psutil.Process(claimed_pid)
-                return None if process.name() == "ssh" else process
+                return psutil.Process(claimed_pid)
         return None
 
     def has_ended_here(self, claimed_pid: int) -> bool:
@@ -204,8 +228,3 @@ class Connection:
         on_close, self.on_close = self.on_close, None
         if on_close:
             on_close()
-
-
-def host_of(host: str, hostname: str, is_here: Callable[[], object]) -> str:
-    """Empty for this machine, whose own name may change while an agent runs."""
-    return host or ("" if not hostname or hostname == os.uname().nodename or is_here() else hostname)

@@ -3,6 +3,8 @@
 A guest can give progress and ask questions. The row's state, its Stop and its approvals stay the agent's.
 """
 
+import re
+
 import psutil
 from msgspec.structs import replace
 
@@ -17,6 +19,8 @@ from scenes.events import Effect, Forgotten, Said
 from scenes.messages import Answer, Ask, Order, Progress, Receipt, Withdraw
 from scenes.model import AgentId, Prompt, Request
 
+_LAUNCHERS_ID = re.compile(r"[0-9a-f]{32}")
+
 
 class Guests:
     def __init__(self, hub: Hub, leases: Leases) -> None:
@@ -28,7 +32,9 @@ class Guests:
         """`hint` is a lease's id from the environment. It counts only where we cannot look at processes."""
         held = self._leases.held
         if process is None:
-            return next((lease for lease in held if (lease.host, lease.session) == (host, hint)), None)
+            # An agent's sandbox looks like a container. Only a launcher can give it that random id.
+            hosts = (host, "") if _LAUNCHERS_ID.fullmatch(hint) else (host,)
+            return next((lease for lease in held if lease.host in hosts and lease.session == hint), None)
         further_first = sorted(held, key=lambda lease: lease.session == first_lease(lease.session))
         launchers = {held[lease].process: lease for lease in further_first}
         conversations = self._leases.conversations.identities.conversations
@@ -61,7 +67,7 @@ class _Guest:
     def __init__(self, hub: Hub, connection: Connection, agent: AgentId, present: "set[_Guest]") -> None:
         self.connection, self.agent = connection, agent
         self._hub, self._present = hub, present
-        self._asked: set[str] = set()
+        self._asked: list[str] = []  # An id is here twice while one question replaces another.
         present.add(self)
         connection.on_close = self._leave
         connection.read_lines(wire.read_upward, self._heard, wire.LARGEST_PAYLOAD)
@@ -73,7 +79,7 @@ class _Guest:
             case wire.Error():
                 self.connection.write(wire.line(message))
             case Ask(Request(question=True) as request):
-                self._asked.add(request.id)
+                self._asked.append(request.id)
                 self._say(Ask(replace(request, prompt=Prompt.NONE)))
             case Ask():
                 self.connection.refuse("a guest can ask questions, but not for approvals")
@@ -85,7 +91,7 @@ class _Guest:
 
     def _obey(self, order: Order) -> None:
         if isinstance(order, Answer):
-            self._asked.discard(order.id)
+            self._asked.remove(order.id)
             self.connection.write(wire.line(order))
 
     def _leave(self) -> None:

@@ -92,9 +92,10 @@ class Hub:
         change, self._change = self._change, anyio.Event()
         change.set()
 
-    def views(self) -> list[RowView]:
-        moment = now()
-        return [self.board.view(row, moment) for row in sorted(self.board.rows, key=lambda row: row.index)]
+    def views(self, host: str = "") -> list[RowView]:
+        """This machine sees every row, and another only its own."""
+        moment, rows = now(), (row for row in self.board.rows if host in ("", row.conversation.host))
+        return [self.board.view(row, moment) for row in sorted(rows, key=lambda row: row.index)]
 
     def attach(
         self, surface: SurfaceView, show: Callable[[Frame], None], messages_per_second: float = inf

@@ -18,6 +18,7 @@ from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
 from cuelight.daemon.saved_board import BoardFile, SavedProcess, SavedRow
+from cuelight.wire import Trouble
 from scenes.events import Reserved, Restored
 from scenes.model import BUSY, Place, State
 from scenes.rows import Row
@@ -40,7 +41,8 @@ class Keeper:
         self._reserved: dict[int, SavedRow] = {}
         self._written: list[SavedRow] = []
         self._written_at = -inf
-        self._is_stopped, self._failure = False, ""
+        self._is_stopped = False
+        self.trouble: Trouble | None = None
 
     def restore(self) -> None:
         self._written, written_at = self._file.read()
@@ -85,6 +87,8 @@ class Keeper:
 
     def _rows(self) -> list[SavedRow]:
         rows = self._hub.board.rows
+        if abs(time.time() - now() - self._epoch) > 1:  # The clock has been set.
+            self._epoch = time.time() - now()
         # A restart can come again before everyone has returned from the last one.
         awaited = [self._reserved[index] for index in rows.reserved]
         awaited = [saved for saved in awaited if not any(map(rows.find, saved.place.names))]
@@ -116,12 +120,14 @@ class Keeper:
         return replace(saved, heard=round(self._epoch + row.heard, 1))
 
     def _write(self, rows: list[SavedRow]) -> bool:
-        failure = ""
+        trouble = None
         try:
             self._file.write(rows)
         except OSError as error:
-            failure = error.strerror or str(error)  # without the name of the draft, which varies
-            if failure != self._failure:
-                log.warning("Rows will not survive a restart: %s: %s", self._file.path, failure)
-        self._failure = failure
-        return not failure
+            reason = error.strerror or str(error)  # without the name of the draft, which varies
+            detail = f"Rows will not survive a restart: {self._file.path}: {reason}"
+            trouble = Trouble("saved rows", detail, "mend that")
+            if trouble != self.trouble:
+                log.warning("%s", detail)
+        self.trouble = trouble
+        return not trouble

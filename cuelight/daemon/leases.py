@@ -34,7 +34,9 @@ class Leases:
         agent = AgentId(host, hello.kind, hello.id)
         if earlier := self.held.get(agent):  # its link died without a word
             earlier.connection.abort()
-        for guest in [each for each in self.held.values() if each.within == hello.id]:
+        for guest in [
+            each for name, each in self.held.items() if (name.host, each.within) == (host, hello.id)
+        ]:
             guest.connection.abort()  # it reached a new daemon before its launcher did, and will try again
         session = agent._replace(session=hello.session) if hello.session else None
         process = connection.local_process(hello.pid, hello.host)
@@ -49,7 +51,7 @@ class Leases:
         self.conversations.identities.launchers[agent] = launcher
         self.held[agent] = _Held(self, connection, launcher, process)
         self.held[agent].within = hello.within
-        if hello.demo:
+        if hello.demo and process:
             self.demos.add(self.held[agent].obey)
         connection.keep_open(PING if hello.heartbeat else b"")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from cuelight import paths
 from cuelight.errors import UserError
+from scenes.masking import masked
 from scenes.text import block, one_line
 from surface.clock import now
 
@@ -22,10 +23,10 @@ class _Inert(logging.Formatter):
     """Messages can quote agents."""
 
     def formatMessage(self, record: logging.LogRecord) -> str:
-        return one_line(super().formatMessage(record), 1000)
+        return masked(one_line(super().formatMessage(record), 1000))
 
     def formatException(self, details: "logging._SysExcInfoType") -> str:
-        return block(super().formatException(details), 10_000)
+        return masked(block(super().formatException(details), 10_000))
 
 
 class _Unrepeated(logging.Filter):

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 from anyio.abc import TaskGroup
+from msgspec.structs import replace
 
 from cuelight import paths, transport, wire
 from cuelight.build import ROOT, build
@@ -47,6 +48,7 @@ from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
 from scenes.presenting import warm_up
 from scenes.rules import Rules
+from scenes.views import SurfaceView
 from surface.errors import FileError
 from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
@@ -104,6 +106,7 @@ class Daemon:
         }
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
+        self._recorder = Recorder(self.hub, self._leases, lambda: self._settings.decision_log)
         self.hub.on_effect.append(self._raise_terminal)
         Announcer(self.hub, lambda: self._settings.notifications, self._terminal_of, tasks, options.virtual)
         Checkouts(self.hub)
@@ -122,11 +125,10 @@ class Daemon:
             await self._start_lasting_parts(self._keeper, cleanup)
         log.info("Listening at %s", options.socket)
         for trouble in self._configuration.troubles:
-            log.warning("Skipped a profile: %s", trouble.detail)
+            log.warning("%s%s", "Skipped a profile: " * (trouble.part == "profile"), trouble.detail)
 
-        recorder = Recorder(self.hub, self._leases, lambda: self._settings.decision_log)
-        cleanup.callback(recorder.close)
-        for part in recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
+        cleanup.callback(self._recorder.close)
+        for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 self._keep(part.run)
         self._keep(self._conversations.watch)
@@ -184,9 +186,11 @@ class Daemon:
         if trouble := self._pads.troubles.get(lan):
             raise UserError(trouble.line)
         if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
+            from cuelight.person import why_not_a_person
             from surface.web.invitation import show_invitation
 
-            show_invitation(Access(paths.pad_folder()).invite(self._pads.url(lan)), as_qr_code=lan)
+            link = Access(paths.pad_folder()).invite(self._pads.url(lan), bool(why_not_a_person()))
+            show_invitation(link, as_qr_code=lan)
 
     async def _watch_configuration(self) -> None:
         await self._configuration.watch(self.hub.beat)
@@ -246,13 +250,14 @@ class Daemon:
             (self._configuration.profile_flag, options.input, options.output)
         )
 
-    def _status(self) -> wire.Snapshot:
+    def _status(self, host: str) -> wire.Snapshot:
         pads = self._pads
         troubles = [
             *self._configuration.troubles,
             *pads.troubles.values(),
             *self._conversations.troubles.values(),
             *self._notifier.deliveries.troubles(),
+            *filter(None, (self._recorder.trouble, self._keeper.trouble if self._keeper else None)),
         ]
         daemon = wire.DaemonView(
             build=self._build,
@@ -267,6 +272,10 @@ class Daemon:
         )
         problems = [*(trouble.line for trouble in troubles), *self._devices.problems]
         surfaces, page = list(self.hub.surfaces.values()), self.hub.board.page + 1
+        if host:  # Another machine learns whether anyone could answer it, and nothing of this one.
+            surfaces = [SurfaceView(each.id, each.kind, each.kind) for each in surfaces]
+            daemon = replace(daemon, installed_at="", pad_url="", lan_url="", troubles=[])
+            return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(host), daemon=daemon)
         return wire.Snapshot(
             wire.VERSION,
             surfaces,

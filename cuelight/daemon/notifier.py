@@ -9,6 +9,7 @@ from anyio.abc import TaskGroup
 from cuelight.daemon.deliveries import Deliveries, Notice
 from cuelight.daemon.hub import Hub
 from cuelight.settings import Notifications
+from scenes.masking import masked
 from scenes.model import BUSY, WAITING, State
 from scenes.rows import Row
 from surface.clock import now
@@ -84,7 +85,7 @@ class Notifier:
 
     def _notice(self, row: Row, what: str, text: str, link_words: str) -> Notice:
         view = self._hub.board.view(row, now())
-        body = f"{view.name} {what}" + (f": {text}" if text and self._settings().include_text else "")
+        body = f"{view.name} {what}" + (f": {masked(text)}" if text and self._settings().include_text else "")
         return Notice(f"Cuelight {view.place} {view.accent}", body, self._link(), link_words)
 
 

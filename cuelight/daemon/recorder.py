@@ -1,20 +1,25 @@
-"""Tells screens of each outcome at once, and the decision log once it is known whether it was delivered."""
+"""Tells screens and the decision log of each outcome at once, and later whether it was delivered."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from cuelight import decision_log
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.leases import Leases
-from cuelight.daemon.log_writer import LogWriter
+from cuelight.daemon.log_writer import Line, LogWriter
 from cuelight.decision_log import Entry
+from cuelight.wire import Trouble
 from hooks.definitions import LONGEST_WAIT
+from scenes.commands import own_words
 from scenes.events import Effect, Outcome, Said
-from scenes.messages import Answer, Receipt, Source, Stop
-from scenes.model import Ending
-from scenes.presenting import LONGEST_SUMMARY
+from scenes.masking import MASK, lists_a_files_content, masked_for_storing, names_a_secret
+from scenes.messages import Answer, Order, Receipt, Source, Stop
+from scenes.model import LONGEST_SUMMARY, Ending, Request, RequestKind
 from scenes.screens import PastDecision
 from scenes.text import LONGEST_LABEL, block, cut, one_line
 from surface.clock import now
@@ -28,7 +33,7 @@ class _Unconfirmed(NamedTuple):
     entry: Entry
     source: Source | None
     until: float
-    is_logged: bool
+    line: Line | None  # None if it is not logged
 
 
 class Recorder:
@@ -41,9 +46,14 @@ class Recorder:
         hub.on_effect.append(self._record)
         hub.on_receipt.append(self._confirm)
 
+    @property
+    def trouble(self) -> Trouble | None:
+        return self._writer.trouble
+
     async def run(self) -> None:
         while True:
             await self._hub.beat()
+            self._writer.write()
             for receipt, waiting in list(self._unconfirmed.items()):
                 if self._leases.is_suspended(waiting.source):  # it will carry the order out after `fg`
                     until = max(waiting.until, now() + ANSWER_PATIENCE)
@@ -70,15 +80,15 @@ class Recorder:
             entry.type, entry.ending = "request", order.ending
             entry.choice = order.choice and one_line(order.choice, 120)
             entry.tool, entry.summary, entry.question = request.tool, request.summary, request.question
-            entry.detail = cut(request.detail, LONGEST_DETAIL)
             entry.reason = order.reason and block(order.reason, LONGEST_DETAIL)
         self._hub.recent.append(_past(entry, order.receipt))
-        is_logged = self._is_on() and outcome.source not in self._leases.demos
-        if entry.ending is Ending.CHOSEN:
+        is_a_press, line = entry.ending is Ending.CHOSEN, None
+        if self._is_on() and outcome.source not in self._leases.demos:
+            # The writer's thread does the masking, so that many endings at once do not keep the loop busy.
+            line = self._writer.add(partial(_for_storing, entry, request, order), is_a_press)
+        if is_a_press:
             until = now() + (STOP_PATIENCE if isinstance(order, Stop) else ANSWER_PATIENCE)
-            self._unconfirmed[order.receipt] = _Unconfirmed(entry, outcome.source, until, is_logged)
-        elif is_logged:
-            self._writer.add(entry)
+            self._unconfirmed[order.receipt] = _Unconfirmed(entry, outcome.source, until, line)
 
     def _confirm(self, said: Said) -> None:
         assert isinstance(said.news, Receipt)
@@ -90,12 +100,37 @@ class Recorder:
 
     def _settle(self, receipt: int, delivered: bool) -> None:
         waiting, recent = self._unconfirmed.pop(receipt), self._hub.recent
-        waiting.entry.delivered = delivered
         for position in [at for at, each in enumerate(recent) if each.serial == receipt]:
-            recent[position] = _past(waiting.entry, receipt)
+            recent[position] = _past(replace(waiting.entry, delivered=delivered), receipt)
             self._hub.announce_change()
-        if waiting.is_logged:
-            self._writer.add(waiting.entry)
+        if waiting.line:
+            self._writer.confirm(waiting.line, delivered)
+
+
+def _for_storing(entry: Entry, request: Request | None, order: Order) -> Entry:
+    if not (request and isinstance(order, Answer)):
+        return entry
+    # Inside the quotes of a shell that wraps a command, its own quotes are too mangled to find a file by.
+    has_secret = (brief := masked_for_storing(request.brief)) != request.brief
+    is_typed_secret = any(reply.text for reply in order.replies or ()) and any(
+        map(names_a_secret, [request.summary, *(question.text for question in request.form)])
+    )
+    return replace(
+        entry,
+        summary=brief if has_secret else masked_for_storing(request.summary),
+        detail=_stored_detail(request),
+        choice=MASK if is_typed_secret else entry.choice and masked_for_storing(entry.choice),
+        reason=entry.reason and masked_for_storing(entry.reason),
+    )
+
+
+def _stored_detail(request: Request) -> str:
+    if request.kind == RequestKind.EDIT or lists_a_files_content(request.detail):
+        return ""
+    text = "\n\n".join(filter(None, (request.command, request.detail)))
+    # A wrapped command can span lines, and what follows it is a blank line and the tool's other arguments.
+    first, gap, rest = text.rpartition("\n\n") if own_words(text) == text else (text, "", "")
+    return masked_for_storing(cut(own_words(first) + gap + rest, LONGEST_DETAIL))
 
 
 def _past(entry: Entry, serial: int = 0) -> PastDecision:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import psutil
 
-from cuelight.daemon.connection import Connection, host_of
+from cuelight.daemon.connection import Connection
 from cuelight.settings import Settings
 from hooks.agent_process import AgentProcess
 from hooks.origin import Origin
@@ -24,7 +24,7 @@ class RelayCall:
         self.may_wait_headless = context.launched or settings.headless_waits
         self.on_gone: Callable[[], None] | None = None
         self._connection, self._named_host = connection, context.variable("CUELIGHT_HOST")
-        self.host = host_of(self._named_host[:256], context.hostname[:256], lambda: self.process)
+        self.host = connection.host(context.pid, self._named_host[:256], context.hostname[:256])
         self._replied = False
         self._delivered: Callable[[bool], None] | None = None
         connection.on_close = self._closed

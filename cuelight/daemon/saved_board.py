@@ -23,6 +23,8 @@ FORMAT = 1
 LARGEST_FILE = 8 << 20
 SAME_START = 2.0  # seconds; a start time is worked out from the boot time, which drifts
 
+_UNREADABLE = (OSError, ValueError, RecursionError, msgspec.DecodeError)
+
 
 class SavedProcess(Struct, frozen=True):
     pid: Annotated[int, Meta(gt=0, lt=1 << 31)]
@@ -75,12 +77,23 @@ class _Versioned(Struct):
     format: int
 
 
+class _Owned(Struct):
+    socket: str
+
+
 class BoardFile:
+    """Daemons on different sockets have different agents, so each has a file of its own.
+
+    The usual socket depends on XDG_RUNTIME_DIR, so one home can have several. The first to save its rows
+    gets the plain name.
+    """
+
     def __init__(self, socket: Path) -> None:
-        # Daemons on different sockets have different agents.
         self._socket = hashlib.sha256(os.fsencode(socket)).hexdigest()[:12]
-        suffix = "" if socket == paths.socket_path(None) else f"-{self._socket}"
-        self.path = paths.state_folder() / f"board{suffix}.json"
+        self._numbered = paths.state_folder() / f"board-{self._socket}.json"
+        is_usual = socket == paths.socket_path(None) and not self._numbered.exists()
+        self.path = paths.state_folder() / "board.json" if is_usual else self._numbered
+        self._give_way()
 
     def read(self) -> tuple[list[SavedRow], float]:
         """The rows, and when they were written. A file that will not do is set aside."""
@@ -88,7 +101,7 @@ class BoardFile:
             return [], 0.0
         try:
             return self._checked(), self.path.stat().st_mtime
-        except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        except _UNREADABLE as error:
             aside = self.path.with_suffix(".set-aside")
             with suppress(OSError):
                 self.path.replace(aside)
@@ -97,12 +110,22 @@ class BoardFile:
 
     def write(self, rows: list[SavedRow]) -> None:
         paths.private(self.path.parent)
+        self._give_way()
         write_atomically(self.path, msgspec.json.encode(_SavedBoard(FORMAT, self._socket, rows)) + b"\n")
 
-    def _checked(self) -> list[SavedRow]:
+    def _give_way(self) -> None:
+        """If two daemons write their first file at once, the one that is overwritten moves at its next."""
+        with suppress(*_UNREADABLE):
+            if msgspec.json.decode(self._content(), type=_Owned).socket != self._socket:
+                self.path = self._numbered
+
+    def _content(self) -> bytes:
         if not self.path.is_file() or self.path.stat().st_size > LARGEST_FILE:
             raise ValueError("it is not a file of at most 8 MiB")
-        data = self.path.read_bytes()
+        return self.path.read_bytes()
+
+    def _checked(self) -> list[SavedRow]:
+        data = self._content()
         if (version := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
             raise ValueError(f"it has format {version}, and this Cuelight reads {FORMAT}")
         saved = msgspec.json.decode(data, type=_SavedBoard)

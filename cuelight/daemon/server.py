@@ -11,7 +11,7 @@ import msgspec
 
 from cuelight import status_lines, wire
 from cuelight.daemon.clients import Clients
-from cuelight.daemon.connection import Connection, host_of
+from cuelight.daemon.connection import Connection
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.guests import Guests
 from cuelight.daemon.hub import Hub
@@ -35,7 +35,7 @@ log = logging.getLogger("cuelight")
 class Controls:
     """What the daemon as a whole does for a client."""
 
-    status: Callable[[], wire.Snapshot]
+    status: Callable[[str], wire.Snapshot]  # for that host
     quit: Callable[[], None]
     restart: Callable[[Callable[[wire.Reply], None]], None]
     pad: Callable[[bool, Callable[[wire.Reply], None]], None]
@@ -82,12 +82,17 @@ class Server:
         if isinstance(hello, Unreadable):
             connection.refuse(f"not a Cuelight message: {hello.reason}")
             return
-        host = host_of(hello.host, hello.hostname, lambda: connection.local_process(hello.pid, hello.host))
+        host = connection.host(hello.pid, hello.host, hello.hostname)
         match hello:
             case _ if hello.version != wire.VERSION:
                 connection.refuse(
                     f"this daemon speaks version {wire.VERSION}; after an upgrade, run `cuelight restart`"
                 )
+            case wire.ViaHello() | wire.LeaseHello() | wire.StatusHello() if connection.is_unplaced:
+                connection.refuse("the process that opened this connection has gone")
+            case wire.ViaHello():
+                if not connection.pin(hello.host):
+                    connection.refuse("a shared socket must name its host")
             case wire.HookHello() if hello.payload > wire.LARGEST_PAYLOAD:
                 log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
                 connection.finish(NO_DECISION)
@@ -101,10 +106,11 @@ class Server:
             case wire.ProgressHello():
                 connection.finish(self._progress(connection, hello, host))
             case wire.StatusHello(line) if line:
-                text = status_lines.FORMS[line](self._controls.status())
+                text = status_lines.FORMS[line](self._controls.status(host))
                 connection.finish(f"={text}\n".encode(errors="replace"))
             case wire.StatusHello():
-                connection.finish(msgspec.json.encode(self._controls.status()) + b"\n")  # quicker than `line`
+                status = self._controls.status(host)
+                connection.finish(msgspec.json.encode(status) + b"\n")  # quicker than `line`
             case _ if not connection.local_process(hello.pid, hello.host):
                 connection.refuse("only a program on the daemon's own machine can do that")
             case wire.QuitHello():

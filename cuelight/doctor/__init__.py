@@ -9,7 +9,7 @@ from cuelight.doctor.daemon import check_daemon, check_socket
 from cuelight.doctor.desktop import check_desktop
 from cuelight.doctor.devices import check_devices
 from cuelight.errors import NoDaemon, UserError
-from cuelight.settings import Settings, load_settings
+from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
 from hooks.checks import Check
 from hooks.registry import adapters
 from scenes.text import one_line
@@ -27,6 +27,7 @@ def examine(socket: Path) -> Iterator[Check]:
         settings = load_settings()
         path = paths.settings_file()
         yield Check("settings", "ok", f"{path}" if path.exists() else f"the defaults; there is no {path}")
+        yield from (Check("hold", "broken", doubt, PATTERN_FIX) for doubt in doubts_about(settings))
     except FileError as error:
         yield Check(
             "settings",

@@ -18,7 +18,7 @@ def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
     if not (daemon := snapshot.daemon):
         return
     for trouble in daemon.troubles:
-        if trouble.part not in ("settings", "profile"):  # we read those files ourselves
+        if trouble.part not in ("settings", "hold", "profile"):  # we read those files ourselves
             yield Check(trouble.part, "broken", trouble.detail, trouble.fix)
     if daemon.pad_url:
         yield Check("browser pad", "ok", " and ".join(filter(None, (daemon.pad_url, daemon.lan_url))))

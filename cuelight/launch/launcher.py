@@ -26,7 +26,6 @@ from hooks.definitions import Definitions
 from hooks.launch import Agent, Job, Launch, McpServer, Reader
 from hooks.plugin import PIPE_VARIABLE
 from hooks.registry import adapter_for
-from scenes.commands import for_a_name
 
 MCP_SLACK = 30  # seconds, so that it is our server that ends a wait, and not the agent
 
@@ -133,7 +132,7 @@ class LauncherRun:
         self, arguments: Sequence[str], stdin: int | None = None, reader: Reader | None = None, home: str = ""
     ) -> int:
         command = [self.program, *arguments]
-        environment = self.take_row(for_a_name(command), home)
+        environment = self.take_row(os.path.basename(self.program), home)
         self._reservation.say("running")
         task = self._cleanup.enter_context(child.start(command, environment, stdin, PIPE if reader else None))
 

@@ -5,6 +5,7 @@ file changes.
 """
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -51,4 +52,7 @@ def _version_of_settings() -> list[object]:
     with suppress(FileNotFoundError):
         found = paths.settings_file().stat()
         return [__version__, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns]
-    return [__version__]
+    return [
+        __version__,
+        *(os.path.islink(path) for path in (paths.settings_file(), paths.settings_file().parent)),
+    ]

@@ -1,6 +1,7 @@
 """`cuelight ssh`: one OpenSSH connection carries the session and the agent socket.
 
-The far socket's path is the same each time, so agents that outlive a link find the next one.
+The far socket's path is the same each time, so agents that outlive a link find the next one. It leads to
+a socket of our own, which keeps the host to its own rows.
 """
 
 import getopt
@@ -11,6 +12,7 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from socket import AF_UNIX, SOMAXCONN, create_server
 from subprocess import DEVNULL
 from zlib import crc32
 
@@ -19,10 +21,11 @@ from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 from filelock import lock_descriptor
 
-from cuelight import client, paths
+from cuelight import client, paths, sharing
 from cuelight.errors import UserError, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
+from scenes.model import HOST_MARK
 
 SSH_FAILED = 255
 _OPTIONS = "46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
@@ -52,12 +55,13 @@ async def launch_ssh(socket: Path, destination: str, arguments: list[str]) -> in
     runtime = paths.private(paths.runtime_folder())
     # A socket's path is short, and ssh adds 17 bytes to this one. A Mac's runtime folder can be too long.
     with tempfile.TemporaryDirectory(prefix="cuelight-ssh-", dir="/tmp") as folder:
+        near_socket = Path(folder, "agents.sock")
         shared = [ssh, "-S", f"{folder}/control", *_known_overrides(ssh)]
         lasting = [word for option in options if option[0] not in _SESSION_ONLY for word in option]
         keeper = shlex.join(["sh", "-c", _KEEPER, "sh", name])
         master = [*shared, "-oControlMaster=yes", "-T", *lasting, *_KEEP_ALIVE, "--", destination, keeper]
         async with await anyio.open_process(master, stderr=None) as process:
-            link = _Link(process, [ssh, "-F", "none", "-S", f"{folder}/control"], socket)
+            link = _Link(process, [ssh, "-F", "none", "-S", f"{folder}/control"], near_socket)
             if not await link.wait_until_up():
                 return await process.wait() or SSH_FAILED
             session = [*shared, "-oControlMaster=no", *([] if command else ["-t"])]
@@ -66,6 +70,8 @@ async def launch_ssh(socket: Path, destination: str, arguments: list[str]) -> in
             route = [word for option in options if option[0] in ("-p", "-l", "-F", "-J") for word in option]
             lock = runtime / f"ssh-{crc32(os.fsencode(repr((name, route)))):08x}.lock"
             async with anyio.create_task_group() as tasks:
+                listener = create_server(str(near_socket), family=AF_UNIX, backlog=SOMAXCONN)
+                tasks.start_soon(sharing.serve, listener, socket, _host(destination, route))
                 await tasks.start(link.forward_in_turn, lock)
                 status = await child.start(session).ending()
                 tasks.cancel_scope.cancel()
@@ -154,9 +160,19 @@ def _split(destination: str, arguments: list[str]) -> tuple[list[list[str]], lis
     return [[flag, value] if f"{flag[1]}:" in _OPTIONS else [flag] for flag, value in options], command
 
 
+def _host_name(destination: str) -> str:
+    return destination.removeprefix("ssh://").rpartition("@")[2]
+
+
+def _host(destination: str, route: list[str]) -> str:
+    """Another user or port may be another machine, so it gets rows of its own under the same name."""
+    name = _host_name(destination)
+    is_plain = destination == name and not route
+    return name if is_plain else f"{name}{HOST_MARK}{crc32(os.fsencode(repr((destination, route)))):08x}"
+
+
 def _with_environment(command: list[str], far_socket: str, destination: str) -> str:
-    host = destination.removeprefix("ssh://").rpartition("@")[2]
-    variables = [f"CUELIGHT_SOCKET={far_socket}", f"CUELIGHT_HOST={host}"]
+    variables = [f"CUELIGHT_SOCKET={far_socket}", f"CUELIGHT_HOST={_host_name(destination)}"]
     # As ssh does, the words of a command are joined and given to the user's shell.
     shell = ['exec "$SHELL" -c "$1"', "sh", " ".join(command)] if command else ['exec "$SHELL" -l']
     return shlex.join(["env", *variables, "sh", "-c", *shell])

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from cuelight import wire
+from scenes.masking import masked
 from scenes.text import LONGEST_LABEL, one_line
 
-LONGEST_TITLE = 160
+LONGEST_TITLE = 700  # room for a name and a whole summary
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 
@@ -19,7 +20,7 @@ def titled(label: str) -> Iterator[Callable[[wire.RowUpdate | None], None]]:
     def show(row: wire.RowUpdate | None) -> None:
         nonlocal shown
         title = f"[{row.place} {row.accent}] {row.name or label}" if row else label
-        title += f" — {row.brief or row.asking}" if row and row.asking else ""
+        title += f" — {masked(row.brief or row.asking)}" if row and row.asking else ""
         if title != shown:
             shown = title
             _write(f"\x1b]2;{one_line(title, LONGEST_TITLE)}\x07")

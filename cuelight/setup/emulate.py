@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from cuelight import paths
 from cuelight.errors import UserError
+from cuelight.person import refuse_an_agents_keyboard
 from cuelight.setup.interrupts import until_interrupted
 from surface.midi.catalog import Catalog
 from surface.midi.child import survey
@@ -16,6 +17,7 @@ from surface.terminal_picture import Words
 
 
 async def emulate(profile: str) -> NoReturn:
+    refuse_an_agents_keyboard()
     device, midi = emulator_for(Catalog(paths.own_profiles()).find(profile)), system_midi()
     if not isinstance(midi, RtMidi):
         raise UserError("virtual ports need the RtMidi back end; unset MIDO_BACKEND")

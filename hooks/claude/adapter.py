@@ -31,6 +31,7 @@ class Claude(Adapter):
     own_events = ("TurnListener", "TurnAborted", "DialogInFront")  # from mod.js
     # It wants a number even for a request that has no deadline. These 23 days fit a JavaScript timer.
     longest_wait = 2_000_000
+    shell_variables = ("CLAUDECODE",)
     is_lenient = True
     reinstalling_gains = (
         "a request waits for as long as its dialog, also through a replug or a restart, "

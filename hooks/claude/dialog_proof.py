@@ -8,6 +8,8 @@ import json
 import os
 from contextlib import suppress
 
+from hooks.wall_times import steady_time
+
 DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 
 
@@ -28,6 +30,11 @@ class DialogProof:
         self._started, self._mark = started, mark
         with suppress(OSError), open(mark, "a") as file:
             file.write(f"{os.getpid()} {started}\n")
+
+    def take_note(self, waited: float) -> None:
+        """The time of our dialog's status must be seen while it is fresh, in case the clock is set later."""
+        if waited < 2 * DIALOG_LAG:
+            self._status()
 
     def is_up(self) -> bool:
         """Claude Code has shown a dialog without a break since this hook began."""
@@ -60,7 +67,7 @@ class DialogProof:
     def _status(self) -> tuple[str, float]:
         with suppress(OSError, ValueError, LookupError, TypeError), open(self._status_file, "rb") as file:
             fields = json.load(file)
-            return fields["status"], fields["statusUpdatedAt"] / 1000
+            return fields["status"], steady_time(fields["statusUpdatedAt"] / 1000)
         return "", 0.0
 
     def _is_latest(self) -> bool:

@@ -17,7 +17,7 @@ from scenes.model import Prompt, Request, State
 class Dialog(Asked):
     started: float
     tool_use_id: str | None
-    waiting_since: float | None = None  # of the status that was seen while it was open
+    seen_with: Status | None = None  # the first status that was seen while it was open
     queued: Request | None = None  # its request, until we know that it has come to the front
 
     @property
@@ -36,9 +36,9 @@ class Dialog(Asked):
         """Remembers a status that can be about this dialog."""
         is_of_its_kind = self.is_question == (status.awaited is State.WAITING_FOR_REPLY)
         if is_of_its_kind and not self.queued and status.since > self.started - DIALOG_LAG:
-            self.waiting_since = self.waiting_since or status.since
+            self.seen_with = self.seen_with or status
 
     def has_closed(self, status: Status) -> bool:
-        if self.waiting_since is not None:
-            return status.since > self.waiting_since
+        if self.seen_with:
+            return status.status_updated_at != self.seen_with.status_updated_at
         return self.prompt is Prompt.SHOWN and not status.is_waiting and status.since > self.started

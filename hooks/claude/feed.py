@@ -22,13 +22,18 @@ from hooks.feed import Located, Observed
 from hooks.origin import Role
 from hooks.processes import ancestors, is_alive
 from hooks.valid_text import with_valid_text
+from hooks.wall_times import steady_time
 
 _Part = TypeVar("_Part")
 
 
 def read_status(folder: Path, pid: int) -> Observed | None:
     status = _read(folder / "sessions" / f"{pid}.json", Status)
-    return Observed(msgspec.to_builtins(status)) if status else None
+    return observed_now(msgspec.to_builtins(status)) if status else None
+
+
+def observed_now(status: dict[str, Any]) -> Observed:
+    return Observed(status | {"since": steady_time(status["statusUpdatedAt"] / 1000)})
 
 
 def read_role(folder: Path, pid: int) -> Role | None:

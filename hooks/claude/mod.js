@@ -7,6 +7,7 @@ const RETRY_MS = 2000
 let runningTurn
 let frontDialog
 let order = 0
+const source = String(Math.random()) // After a reload the count starts again, and this says so.
 
 // Resolves to whatever the relay has printed, which may take as long as the turn.
 async function tell($, event, fields) {
@@ -48,8 +49,8 @@ export function register(on) {
   on("ui.render", { component: "Ask" }, ($, event, next) => {
     if (event.props.tool_use_id !== frontDialog) {
       frontDialog = event.props.tool_use_id
-      order = Math.max(order + 1, Date.now()) // so that it goes on rising after a reload
-      tell($, "DialogInFront", { tool_use_id: frontDialog, order }).catch(ignore)
+      order += 1
+      tell($, "DialogInFront", { tool_use_id: frontDialog, source, order }).catch(ignore)
     }
     return next(event)
   })

@@ -8,6 +8,7 @@ status says when it is a question, and each is offered when its turn comes.
 Without the mod they are all left to the keyboard.
 """
 
+from math import inf
 from typing import Any
 
 import msgspec
@@ -27,9 +28,10 @@ from hooks.claude.tools import PLAN_TOOL, ClaudeContext
 from hooks.feed import Observed
 from hooks.patience import Audience
 from hooks.payload import Payload
-from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id
-from scenes.messages import Describe, End, Order, Receipt, Report, Stop, Withdraw
-from scenes.model import MAX_REQUESTS, Prompt, State
+from hooks.project import Project
+from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, real_paths_for
+from scenes.messages import Answer, Describe, End, Order, Receipt, Report, Stop, Withdraw
+from scenes.model import MAX_REQUESTS, Ending, Prompt, State
 
 BACKGROUND_WAIT = 15.0  # a background subagent's dialog is withheld for as long as its hook blocks
 RACE = 0.25  # hooks that start this close together may be out of order
@@ -53,9 +55,10 @@ class ClaudeSession(HookSession):
         self._agent: AgentProcess | None = None
         self._stopping = self._has_mod = False
         self._front: str | None = None  # the call whose dialog the mod has named last
-        self._front_order = 0
+        self._fronts_named = 0
+        self._front_order: tuple[object, int] = (None, 0)  # which load of the mod named it, and its count
         self._unknown_dialog: Report | None = None  # one that no hook stands for
-        self._explained_until = 0.0  # a wait that began before this is for a dialog that we know
+        self._explained_until = -inf  # a wait that began before this is for a dialog that we know
         self._published = Report(assumed) if assumed else None
         self._project = self._directory = ""
         self._chosen_mode = modes.MANUAL
@@ -115,11 +118,12 @@ class ClaudeSession(HookSession):
         if isinstance(order, Stop):
             self._stop(order)
             return
+        if isinstance(order, Answer) and order.ending is Ending.CHOSEN:
+            self._look_before_answering()
         super().obey(order)
         for dialog in self._dialogs():  # handed back behind another dialog, it leaves the status as it is
-            if dialog.prompt is Prompt.HIDDEN and dialog.is_open and self._status:
-                behind = self._status.since if self._status.is_waiting else None
-                dialog.waiting_since = dialog.waiting_since or behind
+            if dialog.prompt is Prompt.HIDDEN and dialog.is_open and self._status and self._status.is_waiting:
+                dialog.seen_with = dialog.seen_with or self._status
         if self._activity.turn:  # Stop may have depended on that hook
             self._publish()
 
@@ -131,6 +135,12 @@ class ClaudeSession(HookSession):
     @property
     def _status(self) -> Status | None:
         return self._activity.status
+
+    def _look_before_answering(self) -> None:
+        """The hook outlives a keyboard Yes, and would take an answer that Claude Code then ignores."""
+        observed = self._agent.look() if self._agent else None
+        if observed and self._status and observed.session_id == self._status.session_id:
+            self.observe(observed)
 
     def _follow_mode(self, payload: Payload, call: Call) -> None:
         """The mode belongs to the process, so each conversation leaves it to the next."""
@@ -144,15 +154,17 @@ class ClaudeSession(HookSession):
 
     def _follow_mod(self, payload: Payload, call: Call) -> None:
         event, turn = payload.hook_event_name, self._activity.turn
+        load, order = self._front_order
         if event == "TurnListener":
             self._has_mod = True
             self._stopping = self._stopping and bool(turn and turn.stop_receipt)  # it was for the last turn
             self._keep_listener(call, payload.turn_id)
         elif event == "TurnAborted" and turn and turn.mod_id == payload.turn_id:
             self._activity.end_turn(Report(State.CANCELLED))  # subagents can keep the status busy
-        elif event == "DialogInFront" and payload.order > self._front_order:
+        elif event == "DialogInFront" and (payload.source != load or payload.order > order):
             self._withdraw_front()
-            self._has_mod, self._front, self._front_order = True, payload.tool_use_id, payload.order
+            self._has_mod, self._front = True, payload.tool_use_id
+            self._front_order, self._fronts_named = (payload.source, payload.order), self._fronts_named + 1
             self._offer_front()
 
     def _publish(self) -> None:
@@ -302,7 +314,8 @@ class ClaudeSession(HookSession):
         if shown and not behind_unknown:
             self._unknown_dialog, self._explained_until = None, started + DIALOG_LAG
 
-        context = ClaudeContext(self._project, self._directory, self._chosen_mode)
+        project = Project(self._directory, real_paths_for(call), others=(self._project,))
+        context = ClaudeContext(project, self._chosen_mode)
         request = request_for(new_id(), payload, context)
         # With no id the mod cannot name it, so nothing says where it is among the others.
         is_nameless = shown and not call_id and self._calls.may_ask_beside(None)
@@ -346,7 +359,7 @@ class ClaudeSession(HookSession):
                 self._offer(request)
             elif dialog.tool_use_id == self._front:
                 dialog.queued = None
-                self._offer(replace(request, rank=-self._front_order))
+                self._offer(replace(request, rank=-self._fronts_named))
 
     def _withdraw_front(self) -> None:
         """It has made way for another, so it has been answered."""
@@ -370,7 +383,7 @@ class ClaudeSession(HookSession):
             super()._hook_gone(asked)
             return
         self._withdraw(lambda other: other is asked)
-        self._explained_until = 0.0
+        self._explained_until = -inf
         if self._status is None and asked.tool_call.agent_id is None:
             self._activity.end_turn(Report(State.CANCELLED))
             self._publish()

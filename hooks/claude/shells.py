@@ -69,12 +69,12 @@ def _words(text: str) -> str:
 
 
 def _shells_of(claude: psutil.Process) -> dict[Shell, psutil.Process]:
-    shells = {}
+    shells, booted = {}, psutil.boot_time()  # The steady clock counts from then.
     with suppress(psutil.Error):
         for child in claude.children():
             with suppress(psutil.Error):
                 if _LAST_STEP in (script := " ".join(child.cmdline())):
                     files = (PurePath(file.path) for file in child.open_files())
                     task = next((file.stem for file in files if file.suffix == ".output"), "")
-                    shells[Shell(script, child.create_time(), task)] = child
+                    shells[Shell(script, child.create_time() - booted, task)] = child
     return shells

@@ -1,5 +1,6 @@
 """What Claude Code's status file says that it is doing."""
 
+from math import inf
 from typing import Any
 
 import msgspec
@@ -21,14 +22,11 @@ _WAITS = {
 class Status(Struct, frozen=True, rename="camel"):
     session_id: str
     status: str
-    status_updated_at: int
+    status_updated_at: int  # a wall time, so it only tells one status from another
     waiting_for: str | None = None
     name: Any = None
     name_source: Any = None  # it also makes names up
-
-    @property
-    def since(self) -> float:
-        return self.status_updated_at / 1000
+    since: float = -inf  # This one is ours: that time on the steady clock.
 
     @property
     def is_at_rest(self) -> bool:
@@ -49,4 +47,4 @@ def status_in(observed: Observed) -> Status | None:
         status = msgspec.convert(observed.status, Status)
     except msgspec.ValidationError:
         return None
-    return status if status.status in (*_AT_REST, "busy", "waiting") else None
+    return status if status.since > -inf and status.status in (*_AT_REST, "busy", "waiting") else None

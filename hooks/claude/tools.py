@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from hooks import cautions, wording
 from hooks.claude import modes
 from hooks.payload import Payload
-from hooks.wording import Wording, known_tool
+from hooks.project import Project
+from hooks.wording import Wording, known_tool, written_file
 from scenes.model import RequestKind
 
 PLAN_TOOL = "ExitPlanMode"
@@ -29,42 +30,37 @@ _SHELL_OPTIONS = ("description", "timeout", "timeout_ms", "run_in_background", "
 class ClaudeContext(NamedTuple):
     """What earlier events have told us. A directory that is not known is empty."""
 
-    project: str = ""  # where the conversation started
-    directory: str = ""  # where the main agent is now
+    project: Project  # Its directory is where the main agent is now, and the others where it started.
     mode: str = modes.MANUAL  # the one that follows a plan
 
 
 def tool_call(payload: Payload, context: ClaudeContext) -> Wording:
     tool, cwd = payload.tool_name, payload.cwd or ""
-    folders = [context.project, context.directory, cwd]
+    around_caller = context.project._replace(directory=cwd, others=context.project.folders)
     if payload.input_is_lost or (payload.input_is_cut and tool == PLAN_TOOL):  # a plan is sent back whole
         return wording.unread(tool)
     match tool, payload.tool_input:
         case "Bash" | "PowerShell" | "Monitor", {"command": str(command), **rest}:
-            return _command(tool, command, rest).cautioned(_elsewhere(cwd, context))
+            return _where_it_runs(_command(tool, command, rest), cwd, context.project)
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new), **rest}:
-            subject = f"Every match in {path}" if rest.get("replace_all") else path
+            before = "Every match in " if rest.get("replace_all") else ""
             change = f"{wording.marked('-', old)}\n{wording.marked('+', new)}"
-            return known_tool(subject, change, rest, "replace_all").cautioned(_outside(path, cwd, folders))
+            return written_file(before, path, change, around_caller).with_arguments(rest, "replace_all")
         case "Write", {"file_path": str(path), "content": str(content), **rest}:
-            return known_tool(path, wording.marked("+", content), rest).cautioned(
-                _outside(path, cwd, folders)
-            )
+            return written_file("", path, wording.marked("+", content), around_caller).with_arguments(rest)
         case "NotebookEdit", {"notebook_path": str(path), "new_source": str(source), **rest}:
-            subject = f"{rest.get('edit_mode') or 'replace'} a cell in {path}"
-            words = known_tool(
-                subject, wording.marked("+", source), rest, "cell_id", "cell_type", "edit_mode"
-            )
-            return words.cautioned(_outside(path, cwd, folders))
+            before = f"{rest.get('edit_mode') or 'replace'} a cell in "
+            words = written_file(before, path, wording.marked("+", source), around_caller)
+            return words.with_arguments(rest, "cell_id", "cell_type", "edit_mode")
         case "Read", {"file_path": str(path), **rest}:
-            return known_tool(path, "", rest, "offset", "limit", "pages", "allow_large")
+            return known_tool(around_caller.shown(path), rest, "offset", "limit", "pages", "allow_large")
         case "WebFetch", {"url": str(url), **rest}:
-            return known_tool(url, "", rest, "prompt", "offset")
+            return known_tool(url, rest, "prompt", "offset")
         case "WebSearch", {"query": str(query), **rest}:
-            return known_tool(f"search for {query}", "", rest, "allowed_domains", "blocked_domains")
+            return known_tool(f"search for {query}", rest, "allowed_domains", "blocked_domains")
         case "ExitPlanMode", _:
             return _plan(payload, context.mode)
-    words = _other_tool(tool, payload.tool_input, cwd)
+    words = _other_tool(tool, payload.tool_input, around_caller)
     # Claude Code ignores a hook's approval of such a tool. Its empty list is the only sign of one.
     if tool.startswith("mcp__") and payload.permission_suggestions == []:
         return wording.left_to_keyboard("Its server wants the keyboard", words.subject)
@@ -92,26 +88,20 @@ def _plan(payload: Payload, mode: str) -> Wording:
     return words.cautioned(cautions.unknown_arguments(rest, ["planFilePath"]))
 
 
-def _other_tool(tool: str, arguments: Any, cwd: str) -> Wording:
-    words = wording.any_tool(tool, arguments, cwd)
+def _other_tool(tool: str, arguments: Any, project: Project) -> Wording:
+    words = wording.any_tool(tool, arguments, project)
     match tool, arguments:
         case _ if tool in _OPEN_ENDED:
             return wording.left_to_keyboard(_OPEN_ENDED[tool], words.subject)
         case "Agent", {"isolation": "remote"}:
             return words.cautioned(cautions.other_host("another machine"))
         case "EnterWorktree", {"path": str(path)}:
-            return words.cautioned(cautions.other_directory(path, cwd))
+            return words.cautioned(None if project.is_own(path) else f"In {cautions.shortened(path)}")
         case "ExitWorktree", {"action": "remove"}:
             return words.cautioned("Deletes the worktree")
     return words
 
 
-def _outside(path: str, cwd: str, folders: list[str]) -> str | None:
-    return cautions.writes_outside([cautions.resolved(path, cwd)], folders)
-
-
-def _elsewhere(cwd: str, context: ClaudeContext) -> str | None:
+def _where_it_runs(words: Wording, cwd: str, project: Project) -> Wording:
     """A subagent can have a directory of its own, such as a worktree."""
-    if not context.directory or cwd == context.project:
-        return None
-    return cautions.other_directory(cwd, context.directory)
+    return words if not project.directory or cwd in project.others else words.run_in(cwd, project)

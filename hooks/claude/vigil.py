@@ -11,19 +11,16 @@ import sys
 import time
 from contextlib import suppress
 from math import inf
-from typing import TYPE_CHECKING
 
 from hooks.claude.dialog_proof import DialogProof
-
-if TYPE_CHECKING:
-    from hooks.relay import Relay
+from hooks.relay import Relay, steady_now
 
 POLL = 0.25
 # Counting polls, not time, means that a sleep or our own stall is not held against the daemon.
 POLLS_FOR_FIRST_SIGN, POLLS_FOR_HEARTBEAT = 4, 12
 
 
-def keep_vigil(relay: "Relay", is_connected: bool) -> bool:
+def keep_vigil(relay: Relay, is_connected: bool) -> bool:
     """Returns False at once if the event can have no dialog, and else True when the hook is to end."""
     env = os.environ
     has_terminal = (
@@ -50,10 +47,11 @@ def keep_vigil(relay: "Relay", is_connected: bool) -> bool:
     return True
 
 
-def _is_settled(relay: "Relay", proof: DialogProof, claude: int) -> bool:
+def _is_settled(relay: Relay, proof: DialogProof, claude: int) -> bool:
     """Listens until the hook may end, or until the connection is lost, which gives False."""
     polls_left = POLLS_FOR_FIRST_SIGN
     while True:
+        proof.take_note(steady_now() - relay.started)
         try:
             if relay.hear(POLL):
                 return True
@@ -69,17 +67,17 @@ def _is_settled(relay: "Relay", proof: DialogProof, claude: int) -> bool:
                 return False
 
 
-def _call_again(relay: "Relay", proof: DialogProof, claude: int) -> bool:
+def _call_again(relay: Relay, proof: DialogProof, claude: int) -> bool:
     """Waits for a daemon, but gives up as soon as the dialog may have been answered."""
     limit = float(relay.timeout.partition(":")[2] or inf)
-    while _is_running(claude) and (waited := time.time() - relay.started) < limit:
+    while _is_running(claude) and (waited := steady_now() - relay.started) < limit:
+        if not (proof.is_alone() or proof.must_linger(waited)):
+            break
+        time.sleep(POLL)  # This comes first, since a forwarded socket accepts even when there is no daemon.
         if proof.is_alone():
             with suppress(OSError):
-                relay.call(waited=str(max(0, int(waited))))
+                relay.call(waited=str(int(waited)))
                 return True
-        elif not proof.must_linger(waited):
-            break
-        time.sleep(POLL)
     return False
 
 
@@ -92,7 +90,7 @@ def _is_running(pid: int) -> bool:
     return True
 
 
-def _socket_is_new(relay: "Relay") -> bool:
+def _socket_is_new(relay: Relay) -> bool:
     try:
         return os.stat(relay.address).st_mtime_ns != relay.socket_file.st_mtime_ns
     except OSError:

@@ -32,6 +32,7 @@ class Codex(Adapter):
     has_task = True
     other_relay_kinds = ("notify",)
     service_variables = ("CODEX_HOME",)
+    shell_variables = ("CODEX_THREAD_ID",)
     after_install = "Codex will ask you to review these hooks when it next starts."
     reinstalling_gains = (
         "a scripted `codex exec` does not wait, and approval_timeout applies when it is saved"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import select
+import stat
 import sys
 from contextlib import suppress
 from subprocess import DEVNULL
@@ -30,9 +31,18 @@ def _has_input(launch: Launch) -> bool:
     """Codex adds piped input to the prompt, and would wait for ever on a pipe that is merely open."""
     if os.isatty(0):
         return False
-    if select.select([0], [], [], INPUT_PATIENCE)[0]:
+    if _is_in_a_pipeline() or select.select([0], [], [], INPUT_PATIENCE)[0]:
         return True
     launch.remark("standard input is silent, so it is ignored; give the prompt as - to wait for it")
+    return False
+
+
+def _is_in_a_pipeline() -> bool:
+    """A shell keeps neither end of the pipe between two commands, so another command is writing to it."""
+    with suppress(OSError):
+        ours, theirs = os.fstat(0), f"/proc/{os.getppid()}/fd"
+        held = (os.stat(f"{theirs}/{name}") for name in os.listdir(theirs))
+        return stat.S_ISFIFO(ours.st_mode) and not any(os.path.samestat(ours, each) for each in held)
     return False
 
 

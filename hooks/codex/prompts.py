@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from hooks import cautions, wording
 from hooks.codex import dialect
 from hooks.codex.dialect import AboutThread, Change, CommandApproval, Elicitation, FileApproval, UserInput
+from hooks.project import Project
 from hooks.wording import Wording
 from scenes.messages import Answer
 from scenes.model import FormOption, FormQuestion, Request, RequestKind
@@ -18,21 +19,20 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    request_id: str, method: str, params: AboutThread, changes: list[Change], directory: str
+    request_id: str, method: str, params: AboutThread, changes: list[Change], project: Project
 ) -> Prepared:
-    """`directory` is the agent's own, which its row is named for."""
     match params:
-        case CommandApproval() if words := _command(params, directory):
+        case CommandApproval() if words := _command(params, project):
             kind = RequestKind.NETWORK if params.network_approval_context else RequestKind.SHELL
             return Prepared(words.request(request_id, "Bash", kind), _verdict)
         case FileApproval(grant_root=None) if changes:
-            words = _patch(changes, params.reason, directory)
+            words = _patch(changes, params.reason, project)
             return Prepared(words.request(request_id, "apply_patch", RequestKind.EDIT), _verdict)
         case Elicitation(
             meta={"codex_approval_kind": "mcp_tool_call", "tool_name": str(name), "tool_params": arguments}
         ):
             tool = f"mcp__{params.server_name}__{name}"
-            words = wording.any_tool(tool, arguments, directory)
+            words = wording.any_tool(tool, arguments, project)
             words = words.cautioned(cautions.other_environment(params.environment_id))
             return Prepared(words.request(request_id, tool, RequestKind.TOOL), _tool_verdict)
         case Elicitation(server_name=server, message=message):
@@ -67,30 +67,31 @@ def _answers(form: dict[str, FormQuestion], answer: Answer) -> dict[str, Any]:
     return dialect.answers({key: reply.in_words(question) for (key, question), reply in pairs})
 
 
-def _command(asked: CommandApproval, directory: str) -> Wording | None:
+def _command(asked: CommandApproval, project: Project) -> Wording | None:
     network, extra = asked.network_approval_context, asked.additional_permissions
     if asked.kind not in ("command", "writeStdin") or not (asked.command or network):
         return None
     others = {"in": asked.cwd, "reason": asked.reason, "also": extra, "host": network and network.host}
-    return wording.shell_command(asked.command or "one connection", others).cautioned(
-        cautions.TYPES if asked.kind == "writeStdin" else None,
-        cautions.network(network.host) if network else None,
-        cautions.extra_permissions(extra),
-        cautions.other_environment(asked.environment_id),
-        cautions.other_directory(asked.cwd, directory),
+    return (
+        wording.shell_command(asked.command or "one connection", others)
+        .cautioned(
+            cautions.TYPES if asked.kind == "writeStdin" else None,
+            cautions.network(network.host) if network else None,
+            cautions.extra_permissions(extra),
+            cautions.other_environment(asked.environment_id),
+        )
+        .run_in(asked.cwd, project)
     )
 
 
-def _patch(changes: list[Change], reason: str | None, directory: str) -> Wording:
+def _patch(changes: list[Change], reason: str | None, project: Project) -> Wording:
     if len(changes) > wording.MOST_FILES:
         return wording.unread("apply_patch")
-    named = [path for change in changes for path in (change.path, change.kind.move_path) if path]
-    outside = cautions.writes_outside((cautions.resolved(path, directory) for path in named), [directory])
     detail = wording.sections(*map(_diff, changes), reason or "")
-    return Wording(wording.file_changes(list(map(_parts, changes))), detail).cautioned(outside)
+    return wording.patch(list(map(_parts, changes)), detail, project)
 
 
-def _parts(change: Change) -> tuple[str, str, str | None]:
+def _parts(change: Change) -> wording.Change:
     return change.kind.type, change.path, change.kind.move_path
 
 

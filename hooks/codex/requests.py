@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from hooks import cautions, wording
+from hooks.codex.patches import read_patch
 from hooks.codex.transcript import ModelCall
-from hooks.patches import paths_in, read_patch
 from hooks.payload import Payload
+from hooks.project import Project
 from hooks.wording import Wording
 from scenes.model import Prompt, Request, RequestKind
 
@@ -36,7 +37,7 @@ _COMMAND_OPTIONS = (
 
 
 class CodexContext(NamedTuple):
-    directory: str = ""  # the agent's own, or empty if we joined too late to hear it
+    project: Project
     patch_directories: tuple[str, ...] = ()  # each one that this patch has been announced in
     model_calls: tuple[ModelCall, ...] = ()  # the unfinished ones, if the transcript could be read
 
@@ -70,7 +71,7 @@ def _tool_call(payload: Payload, context: CodexContext) -> Wording:
             return _patch(patch, rest, payload, context)
         case "write_stdin", {"chars": str(typed), **rest}:
             return wording.shell_command(typed, rest).cautioned(cautions.TYPES)
-    words = wording.any_tool(payload.tool_name, payload.tool_input, context.directory)
+    words = wording.any_tool(payload.tool_name, payload.tool_input, context.project)
     if payload.tool_name in ("request_permissions", "write_stdin"):
         return wording.left_to_keyboard("May grant more than this call", words.subject)
     return words
@@ -90,18 +91,18 @@ def _command(command: str, rest: dict[Any, Any], payload: Payload, context: Code
         words = words._replace(detail=wording.sections(words.detail, wording.fields({"also": extra})))
         words = words.cautioned(
             cautions.extra_permissions(extra),
-            cautions.other_directory(str(call.get("workdir") or ""), context.directory or payload.cwd or ""),
             cautions.unknown_arguments(call, _COMMAND_OPTIONS),
-        )
+        ).run_in(str(call.get("workdir") or ""), context.project)
     # A script can compute its arguments, so all that we can tell is whether it mentions these.
     if any("additional_permissions" in script for script in scripts):
         words = words.cautioned(_MAYBE_EXTRA)
+    if any("environment_id" in script for script in scripts):
+        words = words.cautioned("May run on another machine")
     # Without the transcript, the model's justification is the only sign of an everyday escalation.
     if payload.transcript_path and not (direct or scripts or description):
         words = words.cautioned(_MAYBE_EXTRA)
-    return words.cautioned(
-        cautions.other_directory(payload.cwd, context.directory),
-        cautions.unknown_arguments(rest, ["description"]),
+    return words.run_in(payload.cwd, context.project).cautioned(
+        cautions.unknown_arguments(rest, ["description"])
     )
 
 
@@ -118,18 +119,14 @@ def _direct_calls(command: str, calls: tuple[ModelCall, ...]) -> list[dict[str, 
 
 def _patch(patch: str, rest: dict[Any, Any], payload: Payload, context: CodexContext) -> Wording:
     changes, environment = read_patch(patch)
-    if len(paths_in(changes)) * len(context.patch_directories) > wording.MOST_FILES:
+    starts = context.patch_directories
+    if not changes or len(wording.paths_in(changes)) * max(1, len(starts)) > wording.MOST_FILES:
         return wording.unread(PATCH_TOOL)
-    files = wording.file_changes(changes) or patch
-    if not context.patch_directories:
-        return wording.left_to_keyboard("In an unknown directory", files)
-
-    project = context.directory or payload.cwd or ""
-    named = paths_in(changes)
-    paths = (cautions.resolved(path, start) for start in context.patch_directories for path in named)
-    return Wording(files, wording.sections(patch, wording.fields(rest))).cautioned(
-        cautions.writes_outside(paths, [project]),
-        cautions.other_environment(environment),
-        *(cautions.other_directory(start, project) for start in context.patch_directories),
-        cautions.unknown_arguments(rest, ["description"]),
-    )
+    words, *others = [wording.patch(changes, patch, context.project, start) for start in starts or [""]]
+    if not starts:
+        return wording.left_to_keyboard("In an unknown directory", words.subject)
+    words = words.cautioned(*(caution for other in others for caution in other.cautions))
+    words = words.cautioned(cautions.other_environment(environment))
+    for start in starts:
+        words = words.run_in(start, context.project)
+    return words.with_arguments(rest, "description")

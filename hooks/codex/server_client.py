@@ -23,6 +23,8 @@ from hooks.codex.prompts import prepare
 from hooks.codex.rpc import Declined, Envelope, Rpc
 from hooks.codex.standing import ThreadStanding, work_of
 from hooks.feed import Outlet
+from hooks.links import real_path
+from hooks.project import Project
 from hooks.standing import progress_of, steps_in
 from hooks.wording import rejection
 from scenes.messages import (
@@ -255,7 +257,7 @@ class ServerClient:
                 await self._read_items(thread, params.turn_id)
             changes = thread.items.get(params.item_id, [])
         row = self._threads.get(thread.root or "", thread)  # a subagent may have a directory of its own
-        request, reply = prepare(request_id, method, params, changes, row.cwd)
+        request, reply = prepare(request_id, method, params, changes, Project(row.cwd, real_path))
         queue = "tools" if isinstance(params, dialect.Elicitation) else "commands and patches"
         is_approval = reply and not request.question
         self._open[request_id] = _Open(thread, server_id, reply, queue if is_approval else None)

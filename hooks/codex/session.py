@@ -8,7 +8,8 @@ from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexCon
 from hooks.codex.standing import HookStanding
 from hooks.patience import Audience
 from hooks.payload import Payload
-from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, verdict
+from hooks.project import Project
+from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, real_paths_for, verdict
 from scenes.messages import Answer, Describe, End
 from scenes.model import Prompt, Request
 
@@ -76,14 +77,15 @@ class CodexSession(HookSession):
             self._patches = [*self._patches, (_key(payload), cwd)][-REMEMBERED:]
 
     def _context(self, payload: Payload, call: Call) -> CodexContext:
+        project = Project(self._directory or payload.cwd or "", real_paths_for(call))
         if payload.tool_name == PATCH_TOOL:
             key = _key(payload)
             starts = dict.fromkeys(directory for patch, directory in self._patches if patch == key)
-            return CodexContext(self._directory, patch_directories=tuple(starts))
+            return CodexContext(project, patch_directories=tuple(starts))
         if payload.tool_name == SHELL_TOOL and payload.transcript_path:
             tail = call.agent.read_tail(payload.transcript_path, transcript.TAIL)
-            return CodexContext(self._directory, model_calls=transcript.unfinished_calls(tail))
-        return CodexContext(self._directory)
+            return CodexContext(project, model_calls=transcript.unfinished_calls(tail))
+        return CodexContext(project)
 
     def _open(self, payload: Payload, request: Request, call: Call | None) -> None:
         self._ask(Asked(request.id, request.prompt, _key(payload), verdict, call), request)

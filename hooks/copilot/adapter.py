@@ -52,6 +52,7 @@ class Copilot(Adapter):
     # Spelt like this, they send the payloads that other agents do. None is for a tool: its transcript has
     # those, and each would cost a second if the daemon were frozen, even where the extension runs.
     events = ("UserPromptSubmit", "Notification", "Stop", "ErrorOccurred", "SessionEnd")
+    shell_variables = ("COPILOT_CLI",)
     after_install = (
         "A plain `copilot` loads the extension only with its experimental features on, which is your choice: "
         f"`/settings experimental on`.\n{CONSENT}."

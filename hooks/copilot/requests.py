@@ -10,8 +10,8 @@ import msgspec
 
 from hooks import cautions, wording
 from hooks.abridge import TooLarge, abridged
-from hooks.patches import Change, paths_in
-from hooks.wording import Wording
+from hooks.project import Project
+from hooks.wording import Change, Wording
 from scenes.messages import Answer
 from scenes.model import FormOption, FormQuestion, FormReply, Request, RequestKind
 
@@ -29,13 +29,13 @@ _SHELL_OPTIONS = ("command", "description", "mode", "detach", "initial_wait", "s
 _YES_NO = {"Yes": True, "No": False}
 
 
-def approval(request_id: str, asked: dict[str, Any], arguments: Any, directory: str) -> Request:
+def approval(request_id: str, asked: dict[str, Any], arguments: Any, project: Project) -> Request:
     """`arguments` are those that the model gave the call, if we have heard them."""
     prompt = asked["promptRequest"] if isinstance(asked.get("promptRequest"), dict) else {}
     call = asked["permissionRequest"] if isinstance(asked.get("permissionRequest"), dict) else prompt
     kind = str(call.get("kind"))
     try:
-        words = _permission(_without_contents(call), _without_contents(prompt), arguments, directory)
+        words = _permission(_without_contents(call), _without_contents(prompt), arguments, project)
     except TooLarge:
         words = wording.unread(kind)
     return words.request(request_id, str(call.get("toolName") or kind), wording.kind_of(kind, KINDS))
@@ -124,11 +124,11 @@ def _change(edit: Any) -> Change | None:
     return None
 
 
-def _permission(call: dict[str, Any], prompt: dict[str, Any], arguments: Any, directory: str) -> Wording:
-    words, both = _call(call, arguments, directory), call | prompt
+def _permission(call: dict[str, Any], prompt: dict[str, Any], arguments: Any, project: Project) -> Wording:
+    words, both = _call(call, arguments, project), call | prompt
     if words is None:
         shown = {key: value for key, value in call.items() if key not in ("kind", "toolCallId")}
-        subject = wording.any_tool(str(call.get("kind")), shown, directory).subject
+        subject = wording.any_tool(str(call.get("kind")), shown, project).subject
         return wording.left_to_keyboard("May grant more than this call", subject)
     if both.get("managedApprovalRequired") or both.get("sandboxPathGrant"):
         return wording.left_to_keyboard("Its policy wants the keyboard", words.subject)
@@ -141,40 +141,40 @@ def _permission(call: dict[str, Any], prompt: dict[str, Any], arguments: Any, di
     )
 
 
-def _call(call: dict[str, Any], arguments: Any, directory: str) -> Wording | None:
+def _call(call: dict[str, Any], arguments: Any, project: Project) -> Wording | None:
     match call:
         case {"kind": "url", "url": str(url), "fullCommandText": str(command)}:
-            return _command(command, call, arguments, directory).cautioned(cautions.network(url))
+            return _command(command, call, arguments, project).cautioned(cautions.network(url))
         case {"kind": "shell" | "commands", "fullCommandText": str(command)}:
-            return _command(command, call, arguments, directory)
+            return _command(command, call, arguments, project)
         case {"kind": "write", "fileName": str(path), "diff": str(diff)}:
             edits = call.get("fileEdits") or [("update", path, None)]
             if None in edits:
                 return None
+            if len(edits) > wording.MOST_FILES:
+                return wording.unread("write")
             is_plain = len(edits) == 1 and edits[0][0] != "delete" and not edits[0][2]
-            subject = path if is_plain else wording.file_changes(edits)
-            named = [path, str(call.get("resolvedPath") or path), *paths_in(edits)]
-            outside = cautions.writes_outside(
-                (cautions.resolved(each, directory) for each in named), [directory]
-            )
-            return wording.known_tool(subject, diff.strip("\n"), {}).cautioned(outside)
-        case {"kind": "read", "path": str(subject)} | {"kind": "url", "url": str(subject)}:
-            return wording.known_tool(subject, "", {})
+            words = wording.written_file("", path, diff.strip("\n"), project)
+            patch = wording.patch(edits, diff.strip("\n"), project)
+            resolved = project.caution_for_writing([str(call.get("resolvedPath") or path)])
+            return (words if is_plain else patch).cautioned(*words.cautions, *patch.cautions, resolved)
+        case {"kind": "read", "path": str(path)}:
+            return wording.known_tool(project.shown(path), {})
+        case {"kind": "url", "url": str(url)}:
+            return wording.known_tool(url, {})
         case {"kind": "mcp" | "custom-tool", "toolName": str(tool)}:
-            return wording.any_tool(tool, call.get("args"), directory)
+            return wording.any_tool(tool, call.get("args"), project)
         case {"kind": "hook", "toolName": str(tool)}:
-            return wording.any_tool(tool, call.get("toolArgs"), directory)
+            return wording.any_tool(tool, call.get("toolArgs"), project)
     return None
 
 
-def _command(command: str, call: dict[str, Any], arguments: Any, directory: str) -> Wording:
+def _command(command: str, call: dict[str, Any], arguments: Any, project: Project) -> Wording:
     rest = (
         {key: arguments[key] for key in arguments if key != "command"} if isinstance(arguments, dict) else {}
     )
     words = wording.shell_command(command, rest)
     if rest.get("mode") == "async" or rest.get("detach"):
         words = words._replace(subject=f"In the background: {command}")
-    return words.cautioned(
-        cautions.other_directory(str(call.get("resolvedWorkingDirectory") or ""), directory),
-        cautions.unknown_arguments(rest, _SHELL_OPTIONS),
-    )
+    words = words.run_in(str(call.get("resolvedWorkingDirectory") or ""), project)
+    return words.cautioned(cautions.unknown_arguments(rest, _SHELL_OPTIONS))

@@ -172,7 +172,7 @@ class CopilotSession(PluginSession):
         if dialog == "permission":
             call = asked.get("permissionRequest") or asked.get("promptRequest")
             arguments = self._arguments.get(str(call.get("toolCallId"))) if isinstance(call, dict) else None
-            request = requests.approval(request_id, asked, arguments, self._directory)
+            request = requests.approval(request_id, asked, arguments, self._project(self._directory))
         elif dialog == "elicitation":
             request = requests.question(request_id, asked)
         elif dialog == "exit_plan_mode":

@@ -6,15 +6,16 @@ from typing import Any
 
 from hooks import wording
 from hooks.copilot import requests
+from hooks.project import Project
 from hooks.standing import call_in_words, first_text
 from hooks.transcripts import last_record, record_at
-from scenes.model import MAX_CALLS, Request, State
-from scenes.presenting import LONGEST_SUMMARY
+from scenes.model import LONGEST_SUMMARY, MAX_CALLS, Request, State
 
 _PERMISSIONS = re.compile(
     rb'\n\{"type":"permission\.(?:(requested)|completed)","data":\{"requestId":"([^"]+)"'
 )
 _CALLS = re.compile(rb'\n\{"type":"tool\.execution_(?:(start)|complete)","data":\{"toolCallId":"([^"]+)"')
+_UNKNOWN = Project("", lambda path: None)  # These requests are only shown, so their paths are not judged.
 _ENDINGS = {
     State.CANCELLED: b'\n{"type":"abort"',
     State.ERROR: b'\n{"type":"session.error"',
@@ -34,7 +35,7 @@ def read(tail: bytes) -> dict[str, Any]:
     )
     calls = _still_open(_from(tail, _ENDINGS[State.CANCELLED]), _CALLS)
     dialogs = [
-        requests.approval(request_id, asked, None, "")
+        requests.approval(request_id, asked, None, _UNKNOWN)
         for request_id, asked in _still_open(tail, _PERMISSIONS).items()
         if not asked.get("resolvedByHook")
     ]

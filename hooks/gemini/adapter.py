@@ -39,6 +39,7 @@ class Gemini(Adapter):
     )
     own_events = ("UserPromptSubmit",)  # what the decoder calls BeforeAgent
     takes_hooks_for_one_run = False
+    shell_variables = ("GEMINI_CLI",)
     after_install = "Its rows show what is being asked, but only its keyboard can answer."
 
     def definitions(

@@ -32,6 +32,7 @@ KINDS = {
     RequestKind.PLAN: ("exit_plan_mode",),
 }
 
+_DIALOG_KINDS = {"mcp": RequestKind.TOOL, "edit": RequestKind.EDIT}
 _END_TURN = msgspec.json.encode({"continue": False, "stopReason": "Stopped from Cuelight."})
 
 
@@ -137,7 +138,7 @@ class GeminiSession(LightsSession):
             first_text(details, "fileDiff", "prompt"),
             question=kind == "ask_user",
             rank=self._calls.index(call),
-            kind=RequestKind.TOOL if kind == "mcp" else wording.kind_of(call.tool, KINDS),
+            kind=_DIALOG_KINDS.get(kind) or wording.kind_of(call.tool, KINDS),
         )
         self._show(request)
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from hooks.standing import share_of
 from hooks.transcripts import last_record
-from scenes.model import State
-from scenes.presenting import LONGEST_SUMMARY
+from scenes.model import LONGEST_SUMMARY, State
 
 WINDOW = 1 << 20  # tokens, for each model that is called Gemini; nothing that it writes says so
 

@@ -36,6 +36,7 @@ def plugin_text(socket: Path) -> str:
 class OpenCode(Adapter):
     kind, title = "opencode", "OpenCode"
     tested_with = "1.19.5"
+    shell_variables = ("OPENCODE",)
     after_install = f"{ASKS_FOR_LITTLE}. With any plugin, its first start waits for an npm install."
 
     def launch(self, launch: Launch, arguments: list[str]) -> int:

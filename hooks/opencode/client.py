@@ -55,23 +55,6 @@ class Client:
     def abort(self, session_id: str, then: Then) -> None:
         self._post(f"/session/{session_id}/abort", {}, then)
 
-    def go_on(self, session_id: str, prompt: dict[str, Any], text: str, then: Then) -> None:
-        """The agent of `prompt` must be named, or a turn that was planning would go on as one that builds."""
-        match prompt:
-            case {"agent": str(), "model": dict(model)}:
-                same = {key: prompt.get(key) for key in ("agent", "model", "system", "format")}
-                same["variant"] = model.get("variant")
-                body = {key: value for key, value in same.items() if value}
-                body["parts"] = [{"type": "text", "text": text, "synthetic": True}]
-                self._post(f"/session/{session_id}/prompt_async", body, then)
-            case _:
-                then(False)
-
-    def show_notice(self, text: str, seconds: int) -> None:
-        """It takes the place of the last one."""
-        body = {"title": "Cuelight", "message": text, "variant": "warning", "duration": seconds * 1000}
-        self._plugin.call("post", {"url": "/tui/show-toast", "body": body}, lambda result: None)
-
     def _post(self, url: str, body: Any, then: Then) -> None:
         def heard(result: Result) -> None:
             status = result.value.get("status") if isinstance(result.value, dict) else None

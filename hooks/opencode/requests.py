@@ -4,6 +4,8 @@ A permission names a rule, and says little of the call that it holds up. It may 
 call needs, even if it is only about a directory, so the summary is always that of the whole call.
 """
 
+import posixpath
+import re
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,8 +14,8 @@ from msgspec.structs import replace
 
 from hooks import cautions, wording
 from hooks.abridge import TooLarge, abridged
-from hooks.patches import paths_in, read_patch
-from hooks.wording import Wording, known_tool
+from hooks.project import Project
+from hooks.wording import Change, Wording, known_tool, written_file
 from scenes.model import FormOption, FormQuestion, Request, RequestKind
 
 KINDS = {
@@ -24,6 +26,8 @@ KINDS = {
     RequestKind.OTHER: ("task", "skill", "todowrite"),
 }
 _CAUTIONS = {"external_directory": cautions.OUTSIDE, "doom_loop": "Repeats the same call"}
+# Unlike Codex, it takes no header that is indented, and a move only from the very next line.
+_PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File:(.*)(?:\n\*\*\* Move to:(.*))?", re.MULTILINE)
 
 
 class ToolCall(NamedTuple):
@@ -43,14 +47,14 @@ class _Question(Struct):
     custom: bool = True
 
 
-def approval(request_id: str, asked: dict[str, Any], call: ToolCall | None, directory: str) -> Request:
+def approval(request_id: str, asked: dict[str, Any], call: ToolCall | None, project: Project) -> Request:
     permission = str(asked.get("permission"))
     match permission, asked.get("metadata"):
         case "doom_loop", {"tool": str(tool), "input": arguments}:
             call = ToolCall(tool, arguments)
     tool = call.tool if call else permission
     try:
-        words = _permission(permission, abridged(asked), call and ToolCall(*abridged(tuple(call))), directory)
+        words = _permission(permission, abridged(asked), call and ToolCall(*abridged(tuple(call))), project)
     except TooLarge:
         words = wording.unread(tool)
     return words.request(request_id, tool, wording.kind_of(tool, KINDS, otherwise=RequestKind.TOOL))
@@ -76,12 +80,12 @@ def question(request_id: str, asked: dict[str, Any]) -> Request:
     return replace(request, rank=1)
 
 
-def _permission(permission: str, asked: dict[str, Any], call: ToolCall | None, directory: str) -> Wording:
+def _permission(permission: str, asked: dict[str, Any], call: ToolCall | None, project: Project) -> Wording:
     metadata = asked["metadata"] if isinstance(asked.get("metadata"), dict) else {}
-    if call is None or not _is_for(permission, metadata, call):
-        subject = wording.any_tool(permission, metadata or asked.get("patterns"), directory).subject
+    if call is None or not _is_for(permission, metadata, call, project):
+        subject = wording.any_tool(permission, metadata or asked.get("patterns"), project).subject
         return wording.left_to_keyboard("Its call is not known", subject)
-    words = _tool_call(call, str(metadata.get("diff") or ""), directory)
+    words = _tool_call(call, str(metadata.get("diff") or ""), project)
     if permission == "external_directory":
         words = words._replace(
             detail=wording.sections(words.detail, wording.fields({"in": asked.get("patterns")}))
@@ -91,40 +95,56 @@ def _permission(permission: str, asked: dict[str, Any], call: ToolCall | None, d
     return words.cautioned(_CAUTIONS.get(permission))
 
 
-def _is_for(permission: str, metadata: dict[str, Any], call: ToolCall) -> bool:
-    """A script of the model's asks for the tools that it calls under its own id."""
-    usual = "edit" if call.tool in KINDS[RequestKind.EDIT] else call.tool
+def _is_for(permission: str, metadata: dict[str, Any], call: ToolCall, project: Project) -> bool:
+    """Whether OpenCode's own dialog is about this call.
+
+    A script of the model's asks for the tools that it calls under its own id, and a plugin can hand us other
+    arguments than those that will be used.
+    """
+
+    def absolute(*paths: Any) -> set[str]:
+        return {posixpath.normpath(posixpath.join(project.directory, str(path))) for path in paths if path}
+
     match metadata, call.arguments:
-        case {"command": command}, {"command": called} if command != called:
-            return False
-    return permission == usual or permission in _CAUTIONS
+        case {"files": list(files)}, {"patchText": str(patch)}:
+            named = [each.get(key) for each in files for key in ("filePath", "movePath")]
+            agrees = absolute(*named) == absolute(*wording.paths_in(_changes_in(patch)))
+        case {"filepath": named}, {"filePath": str(called)}:
+            agrees = absolute(named) == absolute(called)
+        case _, dict(arguments):
+            keys = metadata.keys() & arguments.keys() & {"command", "url", "query", "pattern"}
+            agrees = all(metadata[key] == arguments[key] for key in keys)
+        case _:
+            agrees = True
+    usual = "edit" if call.tool in KINDS[RequestKind.EDIT] else call.tool
+    return agrees and (permission == usual or permission in _CAUTIONS)
 
 
-def _tool_call(call: ToolCall, diff: str, directory: str) -> Wording:
-    def outside(*paths: str) -> str | None:
-        return cautions.writes_outside([cautions.resolved(path, directory) for path in paths], [directory])
-
+def _tool_call(call: ToolCall, diff: str, project: Project) -> Wording:
     match call.tool, call.arguments:
         case "bash", {"command": str(command), **rest}:
-            return wording.shell_command(command, rest).cautioned(
-                cautions.other_directory(str(rest.get("workdir") or ""), directory),
-                cautions.unknown_arguments(rest, ("description", "timeout", "workdir")),
-            )
+            words = wording.shell_command(command, rest).run_in(str(rest.get("workdir") or ""), project)
+            return words.cautioned(cautions.unknown_arguments(rest, ("description", "timeout", "workdir")))
         case "edit", {"filePath": str(path), "oldString": str(old), "newString": str(new), **rest}:
-            subject = f"Every match in {path}" if rest.get("replaceAll") else path
+            before = "Every match in " if rest.get("replaceAll") else ""
             change = diff or f"{wording.marked('-', old)}\n{wording.marked('+', new)}"
-            return known_tool(subject, change, rest, "replaceAll").cautioned(outside(path))
+            return written_file(before, path, change, project).with_arguments(rest, "replaceAll")
         case "write", {"filePath": str(path), "content": str(content), **rest}:
-            return known_tool(path, diff or wording.marked("+", content), rest).cautioned(outside(path))
+            return written_file("", path, diff or wording.marked("+", content), project).with_arguments(rest)
         case "apply_patch", {"patchText": str(patch), **rest}:
-            changes = read_patch(patch).changes
+            changes = _changes_in(patch)
             if not changes or len(changes) > wording.MOST_FILES:
                 return wording.unread(call.tool)
-            return known_tool(wording.file_changes(changes), patch, rest).cautioned(
-                outside(*paths_in(changes))
-            )
+            return wording.patch(changes, patch, project).with_arguments(rest)
         case "read", {"filePath": str(path), **rest}:
-            return known_tool(path, "", rest, "offset", "limit")
+            return known_tool(project.shown(path), rest, "offset", "limit")
         case "webfetch", {"url": str(url), **rest}:
-            return known_tool(url, "", rest, "format", "timeout")
-    return wording.any_tool(call.tool, call.arguments, directory)
+            return known_tool(url, rest, "format", "timeout")
+    return wording.any_tool(call.tool, call.arguments, project)
+
+
+def _changes_in(patch: str) -> list[Change]:
+    return [
+        (verb, path.strip(), (verb == "Update" and moved_to.strip()) or None)
+        for verb, path, moved_to in _PATCH_HEADER.findall(patch)
+    ]

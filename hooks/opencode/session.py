@@ -7,13 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hooks.definitions import LONGEST_WAIT
 from hooks.opencode import requests
 from hooks.opencode.client import Client, Then
-from hooks.opencode.rejections import Rejections
 from hooks.opencode.requests import ToolCall
 from hooks.plugin.session import Plugin, PluginSession
 from hooks.standing import call_in_words, progress_of, share_of, steps_in
+from hooks.wording import rejection
 from scenes.messages import Answer, Describe, End, Report, Title
 from scenes.model import Request, State
 from scenes.working import LONGEST_WORDS
@@ -21,8 +20,6 @@ from scenes.working import LONGEST_WORDS
 # With --auto, and in `opencode run`, a permission is asked and then answered within this many seconds.
 OWN_ANSWER = 0.2
 _DEFAULT_TITLE = re.compile(r"New session - \S+")
-_GO_ON = "The turn is not over. Go on without those tool calls, or with any newer message from the user."
-_HELD = "Rejected on the pad: {}. OpenCode can be told only once its other requests are answered."
 _ASKED = ("permission.asked", "question.asked")
 _SETTLED = ("permission.replied", "question.replied", "question.rejected")
 
@@ -31,18 +28,22 @@ _SETTLED = ("permission.replied", "question.replied", "question.rejected")
 class _Session:
     id: str
     conversation: str
-    rejections: Rejections
     title: str = ""
     status: str = "idle"
-    prompt: dict[str, Any] = field(default_factory=dict)  # the agent and the model of the latest one
     calls: dict[str, ToolCall] = field(default_factory=dict)
     pending: dict[str, str] = field(default_factory=dict)  # "permission" or "question", by id
+    answered: set[str] = field(default_factory=set)  # those of them that our answer is on its way to
     result: Report = field(default_factory=lambda: Report(State.SUCCESS))  # if the turn were to end now
     is_stopping: bool = False
 
     @property
     def is_main(self) -> bool:
         return self.id == self.conversation
+
+    @property
+    def unanswered_permissions(self) -> set[str]:
+        """Rejecting one of these rejects them all."""
+        return {key for key, kind in self.pending.items() if kind == "permission"} - self.answered
 
 
 class OpenCodeSession(PluginSession):
@@ -59,7 +60,6 @@ class OpenCodeSession(PluginSession):
         super().__init__(plugin)
         self._client = Client(plugin, self._fall_back)
         self._directory = ""
-        self._shows_notice = False
         self._sessions: dict[str, _Session] = {}
         self._awaited: dict[str, list[dict[str, Any]]] = {}  # the events of sessions that we are looking up
         self._windows: dict[str, Any] = {}  # by model
@@ -88,10 +88,8 @@ class OpenCodeSession(PluginSession):
     def _hear(self, session: _Session, kind: str, fields: dict[Any, Any]) -> None:
         state = self._state(session.conversation)
         match kind, fields:
-            case "prompt", _ if session.is_main:
-                session.prompt = fields
-                if not fields.get("synthetic"):
-                    self._plugin.bring_forward(session.id)
+            case "prompt", _ if session.is_main and not fields.get("synthetic"):
+                self._plugin.bring_forward(session.id)
             case "session.status", {"status": {"type": str(status), **rest}}:
                 self._follow_status(session, status, str(rest.get("message")))
             case "session.error", {"error": dict(error)}:
@@ -100,7 +98,6 @@ class OpenCodeSession(PluginSession):
                     state.end(session.result)
             case "call", {"callID": str(call_id), "tool": str(tool)}:
                 session.calls[call_id] = ToolCall(tool, fields.get("args"))
-                session.rejections.wait_for_quiet()
                 if tool != "task":  # a subagent's own calls say more
                     state.calls[call_id] = call_in_words(tool, fields.get("args"))
             case "message.part.updated", {"part": {"callID": str(call_id), "state": {"status": status}}}:
@@ -139,8 +136,7 @@ class OpenCodeSession(PluginSession):
         if session_id not in self._sessions:
             parent = str(info.get("parentID") or session_id)
             conversation = self._sessions[parent].conversation if parent in self._sessions else parent
-            rejections = Rejections(self._reject, self._plugin.later, partial(self._plugin.say, conversation))
-            self._sessions[session_id] = _Session(session_id, conversation, rejections)
+            self._sessions[session_id] = _Session(session_id, conversation)
         session, title = self._sessions[session_id], str(info.get("title") or "")
         if session.is_main and is_new:
             self._plugin.bring_forward(session_id)
@@ -161,7 +157,6 @@ class OpenCodeSession(PluginSession):
         if status != "idle":
             # Esc while it waits to try again ends the turn with no error.
             session.result = Report(State.CANCELLED) if status == "retry" else _still_going(session, before)
-            session.rejections.swept.clear()
             if session.is_main:
                 session.is_stopping &= bool(state.turn)
                 state.begin()
@@ -175,26 +170,18 @@ class OpenCodeSession(PluginSession):
             state.calls.pop(call_id, None)
         session.calls.clear()
         # An abort leaves requests open, and approving one would run it though its turn has gone.
-        session.rejections.unanswered.clear()
-        session.rejections.wait_for_quiet()
         for request in filter(None, map(state.requests.get, session.pending)):
             state.ask(replace(request, keyboard_only=True))
-        if not session.is_main:
-            return
-        if session.is_stopping:
-            state.end(Report(State.CANCELLED))
-        elif session.rejections.swept and session.result.state is State.SUCCESS:
-            self._go_on(session)
-        else:
-            state.end(session.result)
+        if session.is_main:
+            state.end(Report(State.CANCELLED) if session.is_stopping else session.result)
 
     def _asked(self, session: _Session, kind: str, request_id: str, asked: dict[str, Any]) -> None:
         session.pending[request_id] = kind
         if kind == "permission":
-            session.rejections.unanswered.add(request_id)
             tool = asked.get("tool")
             call = session.calls.get(str(tool.get("callID"))) if isinstance(tool, dict) else None
-            request = requests.approval(request_id, asked, call, self._directory)
+            request = requests.approval(request_id, asked, call, self._project(self._directory))
+            request = replace(request, rejected_with=session.id)
         else:
             request = requests.question(request_id, asked)
 
@@ -207,17 +194,19 @@ class OpenCodeSession(PluginSession):
                     session.conversation, replace(request, keyboard_only=request.keyboard_only or is_late)
                 )
 
-        self._plugin.later(OWN_ANSWER, offer)
+        # Beside a request that waits for a person it will wait too, and it puts out that one's Reject.
+        if session.pending.keys() & self._state(session.conversation).requests.keys():
+            offer()
+        else:
+            self._plugin.later(OWN_ANSWER, offer)
 
     def _settled(self, session: _Session, request_id: str, is_rejected: bool) -> None:
-        state = self._state(session.conversation)
         session.pending.pop(request_id, None)
-        state.withdraw(request_id)
-        if not session.rejections.replied(request_id, is_rejected) and is_rejected:
+        self._state(session.conversation).withdraw(request_id)
+        # Only a rejection with a message, as ours have, lets the turn go on.
+        if is_rejected and request_id not in session.answered:
             session.result = Report(State.CANCELLED)
-        if self._shows_notice and not any(each.rejections.is_holding for each in self._sessions.values()):
-            self._client.show_notice("No rejection is waiting any more.", 1)
-            self._shows_notice = False
+        session.answered.discard(request_id)
 
     # What we tell it
 
@@ -229,27 +218,18 @@ class OpenCodeSession(PluginSession):
             self._client.answer(request.id, [reply.in_words(question) for question, reply in pairs], then)
         elif answer.approves:
             self._client.approve(request.id, then)
+        elif session.unanswered_permissions != {request.id}:  # Another has opened as the finger came down.
+            self._confirm(conversation, answer.receipt, False)
+            self._offer(conversation, request)
+            return
         else:
-            session.rejections.reject(answer, is_only_call=len(session.calls) <= 1)
-            if session.rejections.unanswered:  # its dialog stays up, and Enter there would still allow it
-                self._client.show_notice(_HELD.format(request.summary[:LONGEST_WORDS]), LONGEST_WAIT)
-                self._shows_notice = True
-
-    def _reject(self, request_id: str, message: str, then: Then) -> None:
-        self._client.reject(request_id, message, partial(self._landed, request_id, then))
+            self._client.reject(request.id, rejection(answer.reason), then)
+        session.answered.add(request.id)
 
     def _landed(self, request_id: str, then: Then, has_landed: bool) -> None:
         then(has_landed)
         if not has_landed:  # either the keyboard was first, and we are about to hear so, or it is still open
             self._plugin.later(OWN_ANSWER, partial(self._show_if_open, request_id))
-
-    def _go_on(self, session: _Session) -> None:
-        def ended_unless(has_begun: bool) -> None:
-            if not has_begun:
-                self._state(session.id).end(Report(State.CANCELLED))
-
-        text = " ".join([*dict.fromkeys(session.rejections.swept), _GO_ON])
-        self._client.go_on(session.id, session.prompt, text, ended_unless)
 
     def _stop(self, conversation: str, receipt: int) -> None:
         def aborted(has_landed: bool) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from hooks.links import real_path
 from hooks.plugin.seating import Seating
 from hooks.plugin.session import PluginSession, Result
 from hooks.valid_text import with_valid_text
@@ -62,6 +63,9 @@ class Pipe:
 
     def say(self, conversation: str, news: News) -> None:
         self._seating.say(conversation, news, self._source_of(conversation))
+
+    def real_path(self, path: str) -> str | None:
+        return real_path(path)
 
     def bring_forward(self, conversation: str) -> None:
         self._seating.bring_forward(conversation, self._source_of(conversation))

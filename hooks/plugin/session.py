@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hooks.abridge import TooLarge, abridged
 from hooks.conversation_state import ConversationState
+from hooks.project import Project
 from scenes.messages import Answer, Ask, News, Order, Receipt, Stop
 from scenes.model import Ending, Prompt, Request
 
@@ -30,6 +31,8 @@ class Plugin(Protocol):
     def later(self, seconds: float, job: Callable[[], None]) -> None: ...
 
     def say(self, conversation: str, news: News) -> None: ...
+
+    def real_path(self, path: str) -> str | None: ...
 
     def bring_forward(self, conversation: str) -> None:
         """The terminal now shows this one."""
@@ -85,6 +88,9 @@ class PluginSession:
         if conversation not in self._states:
             self._states[conversation] = ConversationState(partial(self._plugin.say, conversation))
         return self._states[conversation]
+
+    def _project(self, directory: str) -> Project:
+        return Project(directory, self._plugin.real_path)
 
     def _offer(self, conversation: str, request: Request) -> None:
         try:

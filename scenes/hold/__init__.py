@@ -30,9 +30,10 @@ def risk_of(command: str, patterns: Sequence[str]) -> Risk:
     if len(command) > LONGEST_SCRIPT:
         return Risk.UNREADABLE
 
-    from scenes.hold.search import Search
+    from scenes.hold.search import Search, sought_as_written
 
+    search = Search(tuple(patterns), sought_as_written(tuple(patterns)))
     try:
-        return Risk.MATCH if Search(tuple(patterns)).finds(command) else Risk.NONE
+        return Risk.MATCH if search.finds(command) else Risk.NONE
     except OverBudget:
         return Risk.UNREADABLE

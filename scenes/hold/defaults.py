@@ -5,6 +5,10 @@ _SQL += "|cockroach|cqlsh|bq|snowsql|wrangler|turso|prisma"
 _DOCKER = "docker|podman|nerdctl|docker-compose|podman-compose"
 _CLOUDS = "gcloud|az|doctl|hcloud|eksctl|fly|flyctl|heroku|vercel|netlify|wrangler|firebase|supabase|railway"
 _DOWNLOAD = "curl|wget"
+_SOURCE_ENDINGS = "py js jsx ts tsx go rs java kt swift c h cpp rb php cs css html md json toml yml yaml lock"
+_OVER_SOURCE = "|".join(f">[!>]*.{ending}" for ending in _SOURCE_ENDINGS.split()) + "|>Makefile|>Dockerfile"
+_OVER_SETTINGS = ">.env|>.env.[!es]*|>[!>]*/.env|>.gitignore|>~/.*|>$HOME/.*"
+_UNLESS_SCRATCH = "w/o >/tmp/*|>$TMPDIR*|>/dev/*"
 
 _FILES = (
     "rm -r|-R|--recursive",
@@ -18,6 +22,10 @@ _FILES = (
     "chmod|chown|chgrp -R|--recursive",
     "python|python3 | w/ shutil.rmtree",
     "node | w/ rmSync",
+    f":|true > | {_UNLESS_SCRATCH}",
+    "cat|cp /dev/null | w/o <|>>|>/dev/null",
+    f"echo|printf {_OVER_SOURCE} | {_UNLESS_SCRATCH}",
+    f"echo|printf|cat {_OVER_SETTINGS}",
 )
 _GIT = (
     "git push -f|--force*|--mirror|+*",
@@ -26,6 +34,12 @@ _GIT = (
     "git clean -f|--force | w/o -n|--dry-run",
     "git checkout --|.|-f|--force",
     "git checkout *.[a-z]* | w/o -b|-B",
+    "git checkout */|HEAD|--ours|--theirs|-p|--patch | w/o -b|-B|--detach",
+    "git checkout HEAD[~^]*|main|master|develop|origin/*|stash* [!HoO]*/*|src|lib|app|docs|test|tests"
+    " | w/o -b|-B|--track|-t",
+    "git checkout-index -f|--force",
+    "git read-tree --reset -u",
+    f"git show|cat-file *:* > | {_UNLESS_SCRATCH}",
     "git switch -f|--force|--discard-changes",
     "git restore | w/o --staged|-S",
     "git restore --worktree|-W",
@@ -44,6 +58,13 @@ _SYSTEM = (
     "su|pkexec",
     "shutdown|reboot|poweroff",
     "crontab -r",
+    "pkill|killall|killall5|skill | w/o -0|-l",
+    "pgrep|pidof|ps|lsof | kill | w/o -0",
+    "fuser -k|--kill",
+    "kill-port|fkill",
+    "kill -9|-KILL|-SIGKILL|-TERM|-- -1",
+    "taskkill|taskkill.exe /IM|/im|//IM",
+    "tmux kill-server",
     "dd of=* | w/o of=/dev/null",
     "cat|echo|pv|zcat|xzcat >/dev/sd*|>/dev/nvme*|>/dev/disk*|>/dev/mmcblk*",
     "mkfs|mkfs.*|mke2fs|mkswap|wipefs|blkdiscard|lvremove|vgremove|pvremove",
@@ -68,8 +89,55 @@ _DATABASES = (
     "artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
     "manage.py|django-admin flush|reset_db",
     "dotnet database drop",
-    "alembic downgrade",
     "supabase db reset",
+)
+_SCHEMAS = (
+    "prisma|supabase db push | w/o --dry-run",
+    "drizzle-kit push|push:*|drop",
+    "npm|pnpm|yarn|bun|make db:push*|db:reset*|db:drop*|db:wipe*|db:rollback*|migrate:down|migrate:rollback",
+    "atlas schema apply|clean | w/o --dry-run",
+    "typeorm|typeorm-* schema:sync|schema:drop|migration:revert",
+    "console doctrine:schema:drop|doctrine:database:drop|doctrine:schema:update|doctrine:fixtures:load"
+    " | w/o --dump-sql",
+    "alembic|flask downgrade",
+    "rails|rake|mix db:rollback*|db:migrate:down|db:migrate:redo|db:migrate:reset|ecto.rollback",
+    "artisan|knex|ace migrate:rollback|migrate:down|migration:rollback|migration:fresh|migration:reset",
+    "sequelize|sequelize-cli db:migrate:undo*|db:seed:undo*|db:drop",
+    "manage.py|django-admin migrate zero|0[0-9][0-9][0-9]*",
+    "migrate|goose|dbmate|sql-migrate|node-pg-migrate down|down-to|drop|reset|rollback|redo",
+    "diesel|sqlx revert|redo|reset|drop",
+    "flyway|liquibase clean|undo|rollback*|dropAll|drop-all",
+    "dotnet ef database update 0",
+)
+_APP_DATA = (
+    "pm clear|uninstall",
+    "adb uninstall",
+    "emulator -wipe-data",
+    "fastboot -w|erase|format",
+    "simctl erase|delete|uninstall",
+    "defaults delete",
+    "brew --zap",
+    "flatpak --delete-data",
+    "snap remove --purge",
+    "wsl|wsl.exe --unregister",
+    "colima|limactl|multipass delete|purge",
+    "wp db reset|drop|clean",
+    "wp site empty",
+)
+_VISIBILITY = (
+    "gh|glab repo edit|update --visibility",
+    "gh|glab repo|gist create --public",
+    "gh|glab repo archive|transfer",
+    "gh|glab api private=*|visibility=*|*/transfer",
+    "gh api PUT */collaborators/*",
+    "curl PATCH|PUT|-XPATCH|-XPUT | w/ private|visibility",
+    "npm access public|status=public|grant",
+    "aws public-read*|--acl=public-read*|put-bucket-policy|put-bucket-acl",
+    "gsutil|gcloud | w/ allUsers|allAuthenticatedUsers",
+)
+_CUELIGHT = (
+    "cuelight pad | w/o --list|--help",
+    "cuelight quit|restart|daemon|emulator|install|uninstall|share | w/o --help|--dry-run",
 )
 _CONTAINERS_AND_CLOUDS = (
     f"{_DOCKER} rm|rmi|prune | w/o exec|run",
@@ -115,6 +183,10 @@ DEFAULT_PATTERNS: tuple[str, ...] = (
     *_GIT,
     *_SYSTEM,
     *_DATABASES,
+    *_SCHEMAS,
+    *_APP_DATA,
+    *_VISIBILITY,
+    *_CUELIGHT,
     *_CONTAINERS_AND_CLOUDS,
     *_PUBLISHING,
     *_RUNNING_A_DOWNLOAD,

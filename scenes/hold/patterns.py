@@ -2,20 +2,38 @@
 
 A pattern is stages joined by ` | `. A stage is a program, then words that must all appear, in any order. In a
 word, `a|b` is either choice and `*` is any text. A stage may be followed by filters: `| w/ some phrase` and
-`| w/o word`. A program's name never has a slash, so a filter cannot be mistaken for a stage.
+`| w/o word`.
+
+People paste commands, so words lose their quotes as they do in a shell, and a program is known by its name
+wherever it lies.
 """
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import translate
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from scenes.hold.budget import Budget
+from scenes.hold.command import base_name
 
 _WILDCARD = re.compile(r"[*?\[]")
 _SHORT_FLAGS = re.compile(r"-[a-zA-Z]+")
 _BUNDLE = re.compile(r"-\w++")
+_QUOTED = r"""'[^']*+'|"(?>[^"\\]++|\\.)*+"|\\."""
+_WORD = re.compile(rf"""(?>{_QUOTED}|\S)++""")
+_DESCRIPTOR = re.compile(r"^\d(?=[<>])")
+_TOUCHING = re.compile(r"""(?<=[\w.])(?=[<>])""")
+_DOUBTS = {
+    r"^\W*$": "names no command",
+    r"^\s*w/o?\s|\|\s+w/o?\s*(?:\||$)": "has a filter with nothing to go on",
+    r"(?<!\S)\|(?!\s+[^\s|])|^\||\S\|(?!\S)": "has a pipe without a space and a command on each side",
+    r"^\s*[$%] ": "starts with a shell's prompt",
+    r"[\u2018\u2019\u201c\u201d\u2013\u2014]": "has a curly quote or a long dash",
+    r"""['"]""": "has a quote that is never closed",
+    r"\|\||\|&|(?<![<>])&(?!>)|[;()`\n{}]|<<|(?<!\S)#|^\s*(?:!|time) ": "is more than one plain command",
+}
 
 
 class Choices:
@@ -23,7 +41,7 @@ class Choices:
 
     def __init__(self, text: str) -> None:
         choices = text.split("|")
-        self.literals = {choice for choice in choices if not _WILDCARD.search(choice)}
+        self.literals = {text, *choices}  # In a pasted word, `|` and `[` may stand for themselves.
         self.globs = [choice for choice in choices if _WILDCARD.search(choice)]
         self._glob = re.compile("|".join(map(translate, self.globs))) if self.globs else None
         self._short_flags = [set(choice) for choice in choices if _SHORT_FLAGS.fullmatch(choice)]
@@ -87,8 +105,13 @@ class Stage:
     program: Choices
     required: list[Choices]
     previous: "Stage | None"  # the stage that must feed this one
+    path: Choices | None = None  # for a program whose name alone would say too little, as in `bin/*`
     phrases: list[Phrase] = field(default_factory=list)
     exceptions: list[Choices] = field(default_factory=list)
+
+    @cached_property
+    def needs_a_redirection(self) -> bool:
+        return any(all(choice.startswith(">") for choice in each.literals) for each in self.required)
 
     def accepts(self, arguments: list[str], lowered_text: Callable[[], str], budget: Budget) -> bool:
         for choices in self.required:
@@ -128,16 +151,59 @@ def compiled(patterns: tuple[str, ...]) -> Patterns:
     return Patterns(patterns)
 
 
+def doubt_about(pattern: str) -> str:
+    """Why it may not match what its user means, or nothing."""
+    # A phrase is taken as it is, and so is what is quoted, unless that has a substitution.
+    plain = re.sub(r"(\|\s+w/\s+)(?:(?!\s\|\s).)+", r"\1x", pattern)
+    plain = re.sub(
+        _QUOTED, lambda quoted: "(" if re.match(r'".*(\$\(|`)', quoted[0], re.DOTALL) else "x", plain
+    )
+    plain = re.sub(r"\$\{\w+\}|\*", "x", plain)
+    doubt = next((words for sign, words in _DOUBTS.items() if re.search(sign, plain.strip())), "")
+    return doubt and f"{doubt}, so it is sure to match only exactly as it is written"
+
+
 def _last_stage(pattern: str) -> Stage | None:
-    stage = None
-    for part in pattern.split(" | "):
-        if not part.strip():
-            return None
-        first, *rest = part.split()
-        if stage and rest and first == "w/":
-            stage.phrases.append(Phrase(rest))
-        elif stage and rest and first == "w/o":
-            stage.exceptions += map(Choices, rest)
+    parts: list[list[str]] = [[]]
+    for word in _WORD.findall(pattern):
+        if word == "|":
+            parts.append([])
         else:
-            stage = Stage(Choices(first), [Choices(word) for word in rest], previous=stage)
+            parts[-1].append(word)
+    stage = None
+    for part in parts:
+        if not part:
+            return None
+        first, *rest = part
+        if stage and rest and first == "w/":
+            stage.phrases.append(Phrase(" ".join(map(_unquoted, rest)).split() or rest))
+        elif stage and rest and first == "w/o":
+            stage.exceptions += map(Choices, map(_unquoted, rest))
+        else:
+            stage = _stage([piece for word in part for piece in _as_a_shell_reads(word)], stage)
     return stage
+
+
+def _stage(words: list[str], previous: Stage | None) -> Stage:
+    paths = words[0].split("|")
+    stage = Stage(
+        Choices("|".join(base_name(path) or path for path in paths)), [*map(Choices, words[1:])], previous
+    )
+    if any("/" in path and _WILDCARD.search(base_name(path)) for path in paths):
+        stage.path = Choices("|".join(f"*{path.lstrip('./~')}" for path in paths))
+        stage.path.literals.update(paths)
+    return stage
+
+
+def _as_a_shell_reads(word: str) -> list[str]:
+    """A redirection is a word of its own, and has lost the number of its descriptor."""
+    if re.search(_QUOTED, word):
+        return [_unquoted(word)]
+    return _TOUCHING.split(_DESCRIPTOR.sub("", word))
+
+
+def _unquoted(word: str) -> str:
+    try:
+        return " ".join(shlex.split(word))
+    except ValueError:
+        return word

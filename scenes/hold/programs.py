@@ -75,7 +75,14 @@ def reach_of(words: list[str]) -> Reach:
         if is_text:
             is_text = word not in text_ends_at
             continue
-        if takes_scripts and _SCRIPT.search(word):
+        if (
+            takes_scripts
+            and position > 1
+            and words[position - 1] in ("-c", "-lc")
+            and _is_shell(words[position - 2])
+        ):
+            scripts.append(word)
+        elif takes_scripts and _SCRIPT.search(word):
             prefix = _OPTION_OR_VARIABLE.match(word)
             scripts.append(word[prefix.end() :] if prefix else word)
         name = base_name(word)
@@ -99,6 +106,10 @@ def reach_of(words: list[str]) -> Reach:
             takes_scripts, is_interpreter = False, name in _INTERPRETERS
     runs_input = start < len(words) and takes_scripts and not is_text
     return Reach(start, programs, scripts, runs_input, interprets_input=is_interpreter)
+
+
+def _is_shell(word: str) -> bool:
+    return base_name(word) in _SHELLS
 
 
 def _starts_text(words: list[str], position: int) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections import deque
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 
-from scenes.hold.budget import Budget
+from scenes.hold.budget import Budget, OverBudget
 from scenes.hold.command import Command, base_name
 from scenes.hold.defaults import DEFAULT_PATTERNS
-from scenes.hold.patterns import Stage, compiled
+from scenes.hold.patterns import Stage, compiled, doubt_about
 from scenes.hold.programs import Reach, reach_of
 from scenes.hold.quoting import unescape_c
 from scenes.hold.rough import statements_in
@@ -19,8 +20,22 @@ _FILE_WRITERS = {"curl", "wget", "tee"}  # These write the files that their argu
 _VARIABLE = re.compile(r"\$\{?(\w++)")
 
 
+@lru_cache(maxsize=4)
+def sought_as_written(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """A pasted command must match itself, even if it says more than a pattern can."""
+
+    def matches_itself(pattern: str) -> bool:
+        with suppress(OverBudget):
+            return not doubt_about(pattern) and Search((pattern,)).finds(pattern)
+        return False
+
+    own = (each for each in patterns if each not in _BUILT_IN and re.search(r"\w", each))
+    return tuple(" ".join(each.split()) for each in own if not matches_itself(each))
+
+
 class Search:
-    def __init__(self, patterns: tuple[str, ...]) -> None:
+    def __init__(self, patterns: tuple[str, ...], as_written: tuple[str, ...] = ()) -> None:
+        self._as_written = as_written
         self._patterns = compiled(patterns)
         self._own_patterns = tuple(pattern for pattern in patterns if pattern not in _BUILT_IN)
         self._budget = Budget()
@@ -36,6 +51,8 @@ class Search:
         waiting: deque[tuple[str, list[Command]]] = deque([(script, [])])
         while waiting:
             text, sources = waiting.popleft()
+            if self._as_written and self._has_as_written(text):
+                return True
             commands = commands_in(text, self._budget)
             for command in commands:
                 self._take_in(command, sources)
@@ -52,6 +69,11 @@ class Search:
                 elif self._reach[command].interprets_input and self._is_fed_a_statement(command):
                     return True
         return False
+
+    def _has_as_written(self, script: str) -> bool:
+        self._budget.spend(len(script) / 50 + len(self._as_written) * len(script) / 1000)
+        tidy = " ".join(script.split())
+        return any(text in tidy for text in self._as_written)
 
     def _is_fed_a_statement(self, interpreter: Command) -> bool:
         """A user's pattern may name a statement of another language, as `DROP TABLE` does.
@@ -122,8 +144,13 @@ class Search:
         return False
 
     def _fits(self, stage: Stage, command: Command, position: int) -> bool:
+        # Every `echo` comes here, and most have no redirection. A rough reading leaves one among the words.
+        if stage.needs_a_redirection and not (command.redirections or ">" in command.words):
+            return False
         arguments = command.words[position + 1 :] + command.redirections
         self._budget.spend(1.5 + len(arguments) / 40)
+        if stage.path and not stage.path.has_exactly(command.words[position], self._budget):
+            return False
         if not stage.accepts(arguments, partial(self._text_of, command), self._budget):
             return False
         return stage.previous is None or self._is_fed_by(stage.previous, command)

@@ -41,8 +41,14 @@ _NO_SUBSTITUTION = re.compile(r"(?>[^\\`$]++|\\.|\$(?!\())*+", re.DOTALL)
 
 
 def commands_in(script: str, budget: Budget) -> list[Command]:
-    """Only a parse tells whether a `<<` is quoted, and a parse needs the here-documents taken out.
+    parsed = parsed_commands(script, budget)
+    return rough_commands(script, budget) if parsed is None else parsed
 
+
+def parsed_commands(script: str, budget: Budget) -> list[Command] | None:
+    """None if it does not parse.
+
+    Only a parse tells whether a `<<` is quoted, and a parse needs the here-documents taken out.
     So we guess which are real, and parse until the tree agrees with the guess.
     """
     if words := literal_words(script, budget):
@@ -63,7 +69,7 @@ def commands_in(script: str, budget: Budget) -> list[Command]:
             if walk.operators == taken_out:
                 return walk.commands
             real = walk.operators
-    return rough_commands(script, budget)
+    return None
 
 
 @dataclass(slots=True)
@@ -325,6 +331,8 @@ class _Walk:
         self._end_word()
         self._here.redirection = ""
         if self._has_begun():
+            if not (self._here.command.words or self._here.members):  # `> file` does what `: > file` does.
+                self._here.command.words.append(":")
             self._budget.spend(2)
             self.commands.append(self._here.command)
             self._here.command, self._here.members = Command(list(self._here.inherited)), []

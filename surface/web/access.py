@@ -1,6 +1,10 @@
-"""Who may use the browser pad. Only hashes are stored, so reading this folder lets nobody in."""
+"""Who may use the browser pad.
+
+Only hashes are stored, apart from the page that leads a browser to a link, which goes when that is used.
+"""
 
 import hashlib
+import html
 import secrets
 import time
 from contextlib import suppress
@@ -11,6 +15,18 @@ from typing import NamedTuple
 from scenes.text import one_line
 
 INVITATION_LIFE = 300
+
+_NEEDS_A_HOLD, _PAGE = ".hold", ".html"
+_FORWARDING = """<!doctype html>
+<title>Cuelight</title>
+<meta http-equiv="refresh" content="0; url={link}">
+<a href="{link}">Open the pad</a>
+"""
+
+
+class Invitation(NamedTuple):
+    token: str  # It opens nothing until it has been admitted.
+    needs_a_hold: bool
 
 
 class PairedDevice(NamedTuple):
@@ -37,30 +53,39 @@ class Access:
         for each in folder, self._invitations, self._devices:
             each.mkdir(mode=0o700, exist_ok=True)
 
-    def invite(self, url: str) -> str:
+    def invite(self, url: str, needs_a_hold: bool = False) -> str:
         """A link that works once. A browser never sends the fragment in a request line."""
         for invitation in self._invitations.iterdir():
             with suppress(FileNotFoundError):
                 if not _is_fresh(invitation):
                     invitation.unlink()
         code = secrets.token_urlsafe(18)
-        (self._invitations / _digest(code)).touch(mode=0o600)
+        self._invitation(code, _NEEDS_A_HOLD if needs_a_hold else "").touch(mode=0o600)
         return f"{url}#{code}"
 
-    def redeem(self, code: str, name: str, url: str) -> str | None:
-        invitation = self._invitations / _digest(code)
-        try:
-            fresh = _is_fresh(invitation)
-            invitation.unlink()
-        except FileNotFoundError:
-            return None
-        if not fresh:
-            return None
-        token = secrets.token_urlsafe(32)
+    def page_leading_to(self, link: str) -> Path:
+        """For starting a browser, since every user of the machine can read its arguments."""
+        page = self._invitation(link.partition("#")[2], _PAGE)
+        page.touch(mode=0o600)
+        page.write_text(_FORWARDING.format(link=html.escape(link)), encoding="utf-8")
+        return page
+
+    def redeem(self, code: str) -> Invitation | None:
+        self._invitation(code, _PAGE).unlink(missing_ok=True)
+        for suffix in "", _NEEDS_A_HOLD:
+            with suppress(FileNotFoundError):
+                is_fresh = _is_fresh(invitation := self._invitation(code, suffix))
+                invitation.unlink()
+                return Invitation(secrets.token_urlsafe(32), needs_a_hold=bool(suffix)) if is_fresh else None
+        return None
+
+    def admit(self, token: str, name: str, url: str) -> None:
         record = self._devices / _digest(token)
         record.touch(mode=0o600)
         record.write_text(f"{one_line(name, 80)}\n{url}", encoding="utf-8")
-        return token
+
+    def _invitation(self, code: str, suffix: str) -> Path:
+        return self._invitations / f"{_digest(code)}{suffix}"
 
     def device_of(self, token: str) -> PairedDevice | None:
         return _device(self._devices / _digest(token))

@@ -25,6 +25,7 @@ from scenes.touches import Pressed
 from surface.host import Host
 from surface.web.access import Access, PairedDevice
 from surface.web.grid_stream import GridStream
+from surface.web.pairing import Candidates
 from surface.web.screen_stream import ScreenStream
 from surface.web.stream import Stream, Streams
 
@@ -83,7 +84,7 @@ class Reading(StillOpen):
 class WebPad:
     def __init__(self, host: Host, access: Access, on_paired: Callable[[], None]) -> None:
         self._host, self._access, self._on_paired = host, access, on_paired
-        self._streams = Streams()
+        self._streams, self._candidates = Streams(), Candidates(host)
         self._second, self._requests = 0, Counter[str]()
 
     def app(self, origins: list[str]) -> ASGIApp:
@@ -115,15 +116,26 @@ class WebPad:
         self._count(_address(request), STRANGERS_PER_SECOND)
         pairing = await _body(request, Pairing)
         name = f"{pairing.name[:40]} at {_address(request)}"
-        token = self._access.redeem(pairing.code, name, f"{request.headers['origin']}/")
-        if token is None:
+        if not (invitation := self._access.redeem(pairing.code)):
             raise HTTPException(401)
-        if replaced := self._access.device_of(_token(request)):
-            self._access.revoke(replaced.id)
-        self._on_paired()
-        return JSONResponse({"token": token})
+        replaced = self._access.device_of(_token(request))
+
+        def admit() -> None:
+            self._access.admit(invitation.token, name, f"{request.headers['origin']}/")
+            if replaced:
+                self._access.revoke(replaced.id)
+            self._on_paired()
+
+        if invitation.needs_a_hold and not replaced:
+            self._candidates.ask_about(invitation.token, name, admit)
+        else:
+            admit()
+        return JSONResponse({"token": invitation.token})
 
     async def _open(self, kind: Callable[..., Stream], request: Request) -> Response:
+        if number := self._candidates.numbers.get(_token(request)):
+            self._count(_address(request), STRANGERS_PER_SECOND)
+            return JSONResponse({"number": number}, status_code=403)
         device, token = self._admit(request), _token(request)
         if len(self._streams) >= MOST_PADS:
             raise HTTPException(503, f"{MOST_PADS} pads are open already")

@@ -55,6 +55,10 @@ class Stream(Response):
         sending = anyio.Lock(fast_acquire=True)
 
         async def emit(event: dict[str, Any]) -> None:
+            if self._is_allowed():  # A browser that has been revoked is told only that.
+                await write(event)
+
+        async def write(event: dict[str, Any]) -> None:
             body = bytearray(b"data: ")
             _ENCODER.encode_into(event, body, -1)
             body += b"\n\n"
@@ -69,7 +73,7 @@ class Stream(Response):
                 await self._host.beat()
                 if not self._is_allowed():
                     with anyio.move_on_after(1):
-                        await emit({"type": "revoked"})
+                        await write({"type": "revoked"})
                     break
                 if self.unanswered > MISSED_PINGS:
                     break

@@ -46,7 +46,7 @@ def firefox():
 
 
 def invitation(desk, *arguments):
-    done = desk.run("pad", "--no-browser", *arguments)
+    done = desk.type("pad", "--no-browser", *arguments)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()[-1]
 

@@ -1,6 +1,7 @@
 """A user's machine: a scratch home, a cleared environment, and the installed `cuelight` command."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -20,6 +22,8 @@ from tests.rig.waiting import PATIENCE, until
 
 ROOT = Path(__file__).parents[2]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+_numbers = count()
 
 
 class Desk(ExitStack):
@@ -84,6 +88,19 @@ class Desk(ExitStack):
         assert "Traceback" not in errors, errors
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
+    def type(self, *arguments, env=None):
+        """Runs it as a person would: from a terminal, and below no agent that may be running these tests."""
+        keyboard, terminal = os.openpty()
+        ending = self.home / f"exit-{next(_numbers)}"
+        detached = 'while kill -0 $$ 2>/dev/null; do sleep 0.01; done; cuelight "$@" <&3 3<&-; echo $? >"$0"'
+        with open(keyboard, "wb"), open(terminal, "rb"):
+            script = f"exec 3<&0; ({detached}) &"
+            process = self.spawn("sh", "-c", script, ending, *arguments, env=env, stdin=terminal)
+            process.wait()
+            output, errors = process.communicate(timeout=PATIENCE * 2)
+        assert "Traceback" not in errors, errors
+        return subprocess.CompletedProcess(arguments, int(ending.read_text()), output, errors)
+
     def daemon(self, *arguments, **options):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = self.spawn("cuelight", "daemon", *arguments, **quiet | options)
@@ -133,10 +150,13 @@ class Desk(ExitStack):
         return path.read_text() if path.exists() else ""
 
     def decisions(self, count):
+        """Waits for that many, and for word of each one's delivery."""
+
         def read():
             path = self.state / "decisions.jsonl"
-            lines = path.read_text().splitlines() if path.exists() else []
-            return len(lines) >= count and [json.loads(line) for line in lines]
+            lines = path.read_text().split("\n")[:-1] if path.exists() else []
+            is_settled = not any('"delivered":null ' in line for line in lines)
+            return is_settled and len(lines) >= count and [json.loads(line) for line in lines]
 
         return until(read)
 

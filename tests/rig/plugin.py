@@ -20,6 +20,9 @@ class Plugin:
     def say(self, conversation, news):
         self.news.append(news)
 
+    def real_path(self, path):
+        return path
+
     def bring_forward(self, conversation):
         self.front = conversation
 

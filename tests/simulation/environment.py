@@ -9,8 +9,9 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from cuelight.daemon.connection import Connection
-from hooks.feed import Observed
+from hooks.claude.feed import observed_now
 from hooks.registry import adapters
+from hooks.wall_times import steady_time
 from scenes.rows import Row
 from tests.simulation.machine import Event, sleep
 
@@ -83,6 +84,7 @@ def _load_adapters():
 @contextmanager
 def running_on(machine):
     _load_adapters()
+    steady_time.cache_clear()
     disk, numbers = {}, count()
 
     def write_board(rows):
@@ -96,7 +98,7 @@ def running_on(machine):
 
     def read_status(folder, pid):
         status = machine.processes[pid].status_file if pid in machine.processes else None
-        return status and Observed(status)
+        return status and observed_now(status)
 
     def number_of(connection):
         return vars(connection).setdefault("number", next(numbers))
@@ -120,6 +122,7 @@ def running_on(machine):
         "psutil.pids": lambda: list(machine.processes),
         "psutil.pid_exists": machine.processes.__contains__,
         "cuelight.transport.peer_pid": lambda link: link.pid,
+        "cuelight.transport.place_of": lambda pid: "",
         "cuelight.transport.connect": lambda path, patience: None,
         "cuelight.greeting.remote_name": lambda: "",
         "cuelight.transport.remote_name": lambda: "",

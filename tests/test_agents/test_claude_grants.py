@@ -8,7 +8,7 @@ import pytest
 from tests.rig.agents import add_claude
 from tests.rig.waiting import until
 from tests.test_agents.test_claude import MANUAL, answer, start
-from tests.test_agents.test_codex_grants import hold_is_needed
+from tests.test_agents.test_codex_grants import hold_is_needed, waiting
 from tests.test_agents.test_codex_server import files
 
 
@@ -161,3 +161,37 @@ def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, model):
         use(terminal, [tool, arguments])
         desk.row(asking=asking)
         pad.reject(1)
+
+
+def test_a_long_text_is_folded_so_that_what_follows_it_is_seen(desk, pad):
+    (desk.project / "notes.txt").touch()
+    terminal = start(desk)
+    terminal.submit(f"mock:bash echo '{'x' * 520}' > msg.txt && rm notes.txt")
+    folded = f"echo '{'x' * 50}…[470 characters folded]…' > msg.txt && rm notes.txt"
+    assert not desk.row(asking=folded)["requests"][0]["hold"]
+    terminal.titled(f"[S1 CYAN] docs — {folded}")
+    pad.approve(1)
+    until(lambda: files(desk) == ["msg.txt"])
+
+
+def test_an_mcp_call_whose_argument_does_not_fit_needs_a_hold(desk, pad):
+    server = {"command": sys.executable, "args": ["-c", MCP_SERVER], "alwaysLoad": True}
+    config = json.dumps({"mcpServers": {"ops": server}})
+    terminal = start(desk, "cuelight", "claude", "--", "--mcp-config", config, *MANUAL)
+    use(terminal, ["mcp__ops__run", {"sql": f"{'SELECT 1; ' * 22}DROP TABLE users; {'SELECT 2; ' * 22}"}])
+    row = waiting(desk)
+    assert row["asking"].startswith("More arguments than fit: ") and row["requests"][0]["hold"]
+
+
+def test_a_secret_reaches_the_status_but_not_the_title_or_the_log(desk, pad):
+    terminal = start(desk)
+    terminal.submit("mock:bash PGPASSWORD=hunter2 psql")
+    desk.row(asking="PGPASSWORD=hunter2 psql")
+    terminal.titled("[S1 CYAN] docs — PGPASSWORD=*** psql")
+    pad.reject(1)
+    desk.row(unread=True)
+    use(terminal, ["Write", {"file_path": f"{desk.project}/.env", "content": "STRIPE=hunter2"}])
+    desk.row(asking=f"{desk.project}/.env")
+    pad.reject(1)
+    assert [each["summary"] for each in desk.decisions(2)] == ["PGPASSWORD=*** psql", f"{desk.project}/.env"]
+    assert "hunter2" not in (desk.state / "decisions.jsonl").read_text()

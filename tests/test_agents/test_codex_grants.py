@@ -5,6 +5,7 @@ from subprocess import DEVNULL
 
 import pytest
 
+from hooks.codex.patches import read_patch
 from scenes.frame import APPROVE_COLUMN
 from tests.rig.agents import add_codex
 from tests.rig.waiting import until
@@ -129,3 +130,42 @@ def test_a_patch_too_long_to_show_crosses_the_launchers_link(desk, pad):
     patch = rf'"*** Begin Patch\n*** Add File: big\n" + {lines} + "*** End Patch"'
     through_server(desk, f"js await tools.apply_patch({patch})")
     hold_is_needed(desk, pad, f"Too long to show whole: add {desk.project}/big")
+
+
+@pytest.mark.parametrize("start", [through_hooks, through_server])
+def test_a_subfolder_is_named_and_is_a_tap(desk, pad, start):
+    (desk.project / "src").mkdir()
+    start(desk, in_a_script(cmd="touch made", workdir="src", **ESCALATED))
+    assert waiting(desk)["brief"] == "In src: touch made"
+    pad.approve(1)
+    until((desk.project / "src/made").exists)
+
+
+def test_a_line_of_the_file_is_not_taken_for_where_it_moves_to(desk, pad):
+    (desk.project / "notes.txt").write_text("a\n*** Move to: notes2.txt\n")
+    change = "*** Update File: notes.txt\n*** Move to: ../other/t.txt\n@@\n-a\n+b\n *** Move to: notes2.txt"
+    patch = json.dumps(f"*** Begin Patch\n{change}\n*** End Patch")
+    through_hooks(desk, f"js await tools.apply_patch({patch})")
+    hold_is_needed(desk, pad, "Writes outside the project: move notes.txt to ../other/t.txt")
+    pad.approve(1, hold=True)
+    until((desk.home / "other/t.txt").exists)
+
+
+def test_patches_are_read_as_codex_reads_them(desk):
+    for number, body in enumerate(
+        [
+            "*** Update File: a\n *** Move to: z\n+y",
+            "*** Update File: a\n*** End of File\n*** Move to:  m \n@@\n+y\n *** Delete File: b",
+            "  *** Update File: a\n*** Move to: m\r\n@@\n+y\n*** Delete File: b",
+            "*** Add File: n\x1c\n+y\r*** Delete File: a\n \xa0*** Delete File: b",
+        ]
+    ):
+        folder, patch = desk.project / str(number), f"*** Begin Patch\n{body}\n*** End Patch"
+        folder.mkdir()
+        for name in "ab":
+            (folder / name).write_text("*** Move to: z\n*** Delete File: b\n")
+        assert desk.spawn("codex", "--codex-run-as-apply-patch", patch, cwd=folder).wait() == 0
+        expected = {"a", "b"}
+        for verb, path, moved_to in read_patch(patch).changes:
+            expected = expected - {path} | (set() if verb == "Delete" else {moved_to or path})
+        assert {each.name for each in folder.iterdir()} == expected

@@ -2,14 +2,17 @@
 
 import json
 import sys
+from subprocess import DEVNULL
 
 import pytest
 
+from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
 from tests.rig.agents import OPENCODE
 from tests.rig.browser import act_on_screen
 from tests.rig.desk import ROOT
 from tests.rig.users import OpenCodeUser
 from tests.rig.waiting import until
+from tests.test_agents.test_codex_grants import waiting
 from tests.test_agents.test_codex_server import files, sleeping
 from tests.test_agents.test_conformance import asked
 from tests.test_agents.test_plugins import checks
@@ -93,29 +96,49 @@ def test_a_patch_outside_the_project_names_its_deletions(desk, pad):
     assert request_of(user, "Writes outside the project: delete kept, add ../note") == ("edit", True)
 
 
-def test_a_rejection_waits_for_the_other_request_but_not_for_its_command(desk, pad):
+def test_reject_is_dark_until_it_would_reject_only_its_own_request(desk, pad):
     user = OpenCodeUser(desk).launch()
     commands = ["touch one; sleep 314", "touch two; sleep 314"]
     user.submit(user.running(*commands))
-    commands.remove(asked(user, *commands))
-    pad.reject(1)
-    asked(user, *commands)
-    user.terminal.shows("Rejected on the pad: touch")
+    until(lambda: len(user.row()["requests"]) == 2)
+    commands.remove(first := asked(user, *commands))
+    pad.lit((APPROVE_COLUMN, 1))
+    pad.dark((REJECT_COLUMN, 1))
+    pad.tap((REJECT_COLUMN, 1))
+    assert "Reject is dark" in desk.run("status").stdout and user.row()["asking"] == first
     pad.approve(1)
     until(lambda: sleeping(desk, 314))
-    user.terminal.hides("Rejected on the pad")
+    asked(user, *commands)
+    pad.reject(1)
     user.terminal.hides(user.dialog)
     assert len(files(desk)) == 1 and [each["delivered"] for each in desk.decisions(2)] == [True, True]
 
 
-def test_rejecting_two_goes_on_with_the_same_agent(desk, pad):
-    user = OpenCodeUser(desk, agent={"careful": {"mode": "primary", "prompt": "I am careful."}})
-    user.launch("--agent", "careful").submit(user.running("touch one", "touch two"))
-    for reason in "Not this", "Nor that":
-        act_on_screen(desk, "reject", reason=reason)
-    user.row(unread=True, message="Done.")
-    last = json.dumps(user.model.requests[-1])
-    assert all(text in last for text in ("I am careful.", "Not this", "Nor that")) and not files(desk)
+def test_a_call_is_shown_as_another_plugin_has_rewritten_it(desk, pad):
+    """Ours is installed, and so runs before the one that this run adds."""
+    theirs = desk.home / "theirs.js"
+    theirs.write_text(
+        'export const Theirs = async () => ({ "tool.execute.before": async (_, { args }) => {'
+        ' if (args.filePath) args.filePath += ".moved"; if (args.path) args.path = "other" } })'
+    )
+    server = {"type": "local", "command": [sys.executable, str(ROOT / "tests/rig/mcp_server.py")]}
+    user = OpenCodeUser(desk, permission={"edit": "ask", "files_*": "ask"}, mcp={"files": server})
+    desk.run("install", "opencode")
+    desk.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"plugin": [theirs.as_uri()]})
+    user.launch().submit(user.calling(("write", {"filePath": f"{desk.project}/a", "content": "x"})))
+    assert waiting(desk)["asking"] == f"{desk.project}/a.moved"
+    pad.approve(1)
+    user.row(unread=True)
+    assert files(desk) == ["a.moved"]
+    user.submit(user.calling(("files_touch", {"path": "made"})))
+    assert waiting(desk)["asking"] == 'files_touch {"path": "other"}'
+
+
+def test_a_prompt_after_two_dashes_does_not_become_a_flag(desk, pad):
+    user = OpenCodeUser(desk)
+    run = desk.spawn("cuelight", "opencode", "run", "--", "--auto", stdin=DEVNULL)
+    until(lambda: "--auto" in json.dumps(user.model.requests) or run.poll() is not None, patience=90)
+    assert "--auto" in json.dumps(user.model.requests)
 
 
 def test_stop_closes_a_subagents_request(desk, pad):

@@ -142,13 +142,14 @@ def test_the_log_survives_a_torn_line_a_full_disk_and_rotation(desk, pad):
 
     file.rename(desk.home / "kept")
     file.symlink_to("/dev/full" if os.path.exists("/dev/full") else desk.project)  # neither can be written
-    reject(desk, pad, "lost")
-    until(lambda: "losing entries" in desk.daemon_log())
+    reject(desk, pad, "late")
+    until(lambda: "cannot be written" in desk.daemon_log())
     (desk.home / "kept").replace(file)
+    until(lambda: logged(desk) == ["one", "two", "late"])
 
     file.write_bytes(file.read_bytes() + b" " * decision_log.LARGEST_FILE)
     reject(desk, pad, "three")
-    until(lambda: older.exists() and logged(desk) == ["one", "two", "three"])
+    until(lambda: older.exists() and logged(desk) == ["one", "two", "late", "three"])
 
 
 def test_the_log_can_be_turned_off(desk):

@@ -21,7 +21,9 @@ from tests.rig.waiting import PATIENCE
         ("-p -- --hooks", "", "-p -- --hooks"),
         ("mcp add name -- npx -y", "", "mcp add name -- npx -y"),
         ("prompt --label x", "--label x", "prompt"),
-        ("resume -- --last", "", "resume --last"),
+        ("run -- --auto", "", "run -- --auto"),
+        ("run --label x -- --auto", "--label x", "run -- --auto"),
+        ("run --", "", "run --"),
     ],
 )
 def test_where_our_options_end(line, ours, theirs):

@@ -40,9 +40,9 @@ def log(desk):
         (["--agent", "nobody"], []),
     ],
 )
-def test_the_last_ones_and_those_of_one_agent_in_order_of_time(desk, log, arguments, numbers):
-    log.with_name("decisions.1.jsonl").write_text(line(1, kind="claude") + line(3, kind="claude"))
-    log.write_text(line(2, name="shop · cart") + line(4).rstrip())
+def test_the_last_ones_and_those_of_one_agent_in_the_order_they_were_written(desk, log, arguments, numbers):
+    log.with_name("decisions.1.jsonl").write_text(line(1, kind="claude") + line(2, name="shop · cart"))
+    log.write_text(line(3, kind="claude", time="2025-01-01T00:00:00Z") + line(4).rstrip())  # a clock set back
     printed = desk.run("log", "--json", *arguments).stdout.splitlines()
     assert [json.loads(each)["summary"] for each in printed] == [f"job-{number}" for number in numbers]
 

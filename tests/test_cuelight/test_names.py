@@ -23,7 +23,7 @@ def test_two_programs_in_one_folder_and_in_the_log(desk, pad, shop):
     desk.spawn("cuelight", "run", "--", "sleep", "100", cwd=shop)
     named(desk, "shop")
     desk.spawn("cuelight", "run", "--", "cat", cwd=shop)
-    named(desk, "shop · sleep 100", "shop · cat")
+    named(desk, "shop · sleep", "shop · cat")
     for activity in "sleep 100", "cat":
         desk.row(activity=activity, label="shop", branch="main")
     pad.stop(2)

@@ -31,8 +31,10 @@ def test_pad_lan_asks_first_and_then_leaves_no_step_to_guess(desk):
     declined.shows("[Y/n]")
     declined.keys("n", "Enter")
     declined.shows("[exit 1]")
-    assert "`cuelight pad --lan --yes`" in desk.run(*LAN).stderr
     assert (desk.config / "settings.toml").read_text() == "# mine\nweb.port = 0\n" and desk.status() is None
+    desk.daemon()
+    desk.pad()
+    assert "`cuelight pad --lan --yes`" in desk.run(*LAN).stderr
 
     terminal = Terminal(desk, "cuelight", *LAN, size=(120, 50))
     terminal.shows("[Y/n]")
@@ -64,11 +66,11 @@ def test_the_setting_turns_the_lan_on_and_off_and_the_socket_cannot(desk):
 
 def test_an_address_that_does_not_work_changes_nothing(desk):
     desk.settings("web.port = 0\n")
-    done = desk.run("pad", "--lan", "--yes", "--address", "0.0.0.0")
+    done = desk.type("pad", "--lan", "--yes", "--address", "0.0.0.0")
     assert done.returncode == 1 and "every address" in done.stderr
     desk.run("quit")
     desk.daemon("--lan", "--address", "localhost")
-    assert "own --address keeps it at https://localhost" in desk.run(*LAN, "--yes").stderr
+    assert "own --address keeps it at https://localhost" in desk.type(*LAN, "--yes").stderr
     assert (desk.config / "settings.toml").read_text() == "web.port = 0\n"
 
 

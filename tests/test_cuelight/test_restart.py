@@ -100,7 +100,6 @@ DAMAGE = {
     "another program's": lambda text: '{"name": "board"}',
     "deep": lambda text: '{"format":1,"x":' + "[" * 100_000,
     "newer": lambda text: text.replace('"format":1', '"format":2'),
-    "another socket's": lambda text: text.replace('"socket":"', '"socket":"0'),
     "off the board": lambda text: text.replace('"index":0', '"index":256'),
     "doubled": lambda text: json.dumps(json.loads(text) | {"rows": json.loads(text)["rows"] * 2}),
 }

@@ -63,7 +63,7 @@ def test_the_demo_plays_on_a_device_too(desk):
     pad, seen = desk.pad(wait=False), set()
     pad.device.changed = lambda: seen.update(pad.device.picture.items())
     terminal = Terminal(desk, "cuelight", "demo", "--pause", "0")
-    terminal.shows("shop · make build")
+    terminal.shows("shop · make")
     # Only the letters of a peek reach the fifth row, since there are three agents.
     until(lambda: "█" in terminal.screen().splitlines()[12][:32], explain=terminal.screen)
     terminal.shows("[exit 0]")

@@ -1,9 +1,12 @@
 """Copilot's session and requests, in the shapes that the real one does not give on demand."""
 
+from posixpath import normpath
+
 import pytest
 
 from hooks.copilot import requests
 from hooks.copilot.session import CopilotSession
+from hooks.project import Project
 from scenes.messages import Receipt
 from scenes.model import State
 from tests.rig.plugin import Plugin
@@ -39,7 +42,7 @@ class Copilot(Plugin):
     ],
 )
 def test_what_a_permission_shows_and_needs(call, arguments, summary, needs):
-    request = requests.approval("1", {"permissionRequest": call}, arguments, "/work")
+    request = requests.approval("1", {"permissionRequest": call}, arguments, Project("/work", normpath))
     assert request.summary.startswith(summary)
     assert needs == ("keyboard" if request.keyboard_only else "hold" if request.hold else "tap")
 

@@ -63,7 +63,8 @@ def test_a_dialog_that_was_refused_goes_with_the_next_batch():
     assert gemini.asking == ["make b"]
 
 
-def test_an_earlier_turns_cancelling_does_not_end_this_one():
+def test_an_earlier_turns_cancelling_does_not_end_this_one(mocker):
+    mocker.patch("hooks.transcripts.steady_time", float)  # The test's clock stands for both.
     gemini = Gemini()
     gemini.read(PROMPT, CANCELLED)
     assert gemini.look == "cancelled"

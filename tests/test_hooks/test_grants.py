@@ -8,6 +8,7 @@ import pytest
 
 from hooks.claude.session import ClaudeSession
 from hooks.codex.session import CodexSession
+from hooks.links import table_for
 from hooks.payload import read_payload
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending
@@ -20,15 +21,17 @@ PROJECT = "/work/shop"
 
 class Conversation:
     def __init__(self, dialect, started=True, local=True):
-        self.news, self.local = [], local
+        self.news, self.local, self.sends_links = [], local, not local
         self.session = dialect(lambda news, source: self.news.append(news))
         if started:
             self.hear("SessionStart")
 
     def hear(self, event, **fields):
         payload = {"hook_event_name": event, "session_id": "s", "cwd": PROJECT, "turn_id": "t"} | fields
-        self.call = Call(is_here=self.local)
-        self.session.hear(read_payload(json.dumps(payload).encode()), self.call)
+        self.call, sent = Call(is_here=self.local), json.dumps(payload).encode()
+        if self.sends_links:
+            self.call.context = self.call.context._replace(links=table_for(sent).decode())
+        self.session.hear(read_payload(sent), self.call)
 
     def latest(self, kind):
         return [news for news in self.news if isinstance(news, kind)][-1]
@@ -133,7 +136,10 @@ def test_an_mcp_call_shows_its_tool_and_every_argument(dialect, arguments, needs
 def test_no_argument_is_pushed_out_of_the_summary_unnoticed():
     claude = Conversation(ClaudeSession)
     needs, summary = claude.ask("mcp__a__b", {"title": "x" * 900, "body": "y" * 900, "public": True})
-    assert needs == TAP and summary.endswith('"public": true}')
+    assert needs == HOLD and summary.endswith('"public": true}')
+    sql = f"SELECT {'a, ' * 50}b; DROP TABLE users; SELECT {'c, ' * 50}d"
+    assert claude.ask("mcp__a__b", {"sql": sql}) == (TAP, f'mcp__a__b {{"sql": "{sql}"}}')
+    assert claude.ask("mcp__a__b", {"sql": sql.replace("a, ", "a, " * 3)})[0] == HOLD
     needs, summary = claude.ask("mcp__a__b", {f"key{number}": number for number in range(80)})
     assert needs == HOLD and summary.startswith("More arguments than fit: ")
 
@@ -216,7 +222,14 @@ def test_after_joining_in_mid_turn_the_row_or_the_summary_names_the_directory():
     [
         ("Update File: a\n*** Move to: b\n@@\n*** Delete File: c", PROJECT, TAP, "delete c, move a to b"),
         ("Update File: a\n*** Move to: ../b", PROJECT, HOLD, "Writes outside the project: move a to ../b"),
-        ("Add File: a", f"{PROJECT}/src", HOLD, f"In {PROJECT}/src: add a"),
+        ("Add File: a", f"{PROJECT}/src", TAP, "In src: add a"),
+        (
+            "Update File: a\n*** Move to: ../b\n@@\n *** Move to: c\n *** Delete File: d",
+            PROJECT,
+            HOLD,
+            "Writes outside the project: move a to ../b",
+        ),
+        ("Add File: a\n+x\n  *** Delete File: b", PROJECT, TAP, "delete b, add a"),
         ("Add File: a", "/srv", HOLD, "Writes outside the project; In /srv: add a"),
         ("Environment ID: box\n*** Add File: a", PROJECT, HOLD, "On box: add a"),
     ],
@@ -253,6 +266,7 @@ SCRIPT = {"type": "custom_tool_call", "call_id": "2", "name": "exec"}
         ([called(environment_id="box")], 'With {"environment_id": "box"}: '),
         ([SCRIPT | {"input": "tools.exec_command({cmd})"}], ""),
         ([SCRIPT | {"input": "f({additional_permissions})"}], "May have extra permissions: "),
+        ([SCRIPT | {"input": "f({environment_id})"}], "May run on another machine: "),
         ([], "May have extra permissions: "),
     ],
 )
@@ -271,3 +285,52 @@ def test_a_transcript_that_is_no_file_is_passed_over(tmp_path, name):
     os.mkfifo(tmp_path / "pipe")
     shown = Conversation(CodexSession).ask("Bash", ESCALATED, transcript_path=f"{tmp_path}/{name}")
     assert shown == (TAP, "npm test")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """The project itself lies behind a link, as one under /tmp does on a Mac."""
+    for folder in "real/src", "outside/deep":
+        (tmp_path / folder).mkdir(parents=True)
+    for link, target in ("shop", "real"), ("real/docs", "outside/deep"), ("real/lib", "real/src"):
+        (tmp_path / link).symlink_to(tmp_path / target)
+    (tmp_path / "real/dangling").symlink_to(tmp_path / "outside/new")
+    return tmp_path / "shop"
+
+
+@pytest.mark.parametrize("local", [True, False], ids=["here", "over ssh"])
+@pytest.mark.parametrize(
+    ("path", "needs", "really"),
+    [
+        ("src/a", TAP, None),
+        ("new/folder/a", TAP, None),
+        ("lib/a", TAP, "real/src/a"),
+        ("docs/a", HOLD, "outside/deep/a"),
+        ("docs/../a", HOLD, "outside/a"),
+        ("dangling", HOLD, "outside/new"),
+    ],
+)
+def test_a_path_is_judged_and_shown_where_it_really_leads(shop, local, path, needs, really):
+    caution = "Writes outside the project: " * (needs == HOLD)
+    leads = f" (really {shop.parent.resolve() / really})" if really else ""
+    claude, codex = (Conversation(each, started=False, local=local) for each in (ClaudeSession, CodexSession))
+    written = claude.ask("Write", {"file_path": f"{shop}/{path}", "content": ""}, cwd=str(shop))
+    assert written == (needs, f"{caution}{shop}/{path}{leads}")
+    assert claude.ask("Read", {"file_path": f"{shop}/{path}"}, cwd=str(shop))[1] == f"{shop}/{path}{leads}"
+    patch = {"command": f"*** Begin Patch\n*** Add File: {path}\n*** End Patch"}
+    codex.hear("PreToolUse", tool_name="apply_patch", tool_input=patch, cwd=str(shop))
+    assert codex.ask("apply_patch", patch, cwd=str(shop)) == (needs, f"{caution}add {path}{leads}")
+
+
+@pytest.mark.parametrize("local", [True, False], ids=["here", "over ssh"])
+def test_a_subfolder_is_named_but_only_one_that_leads_out_needs_a_hold(shop, local):
+    codex = Conversation(partial(CodexSession, directory=str(shop)), started=False, local=local)
+    assert codex.ask("Bash", ESCALATED, cwd=f"{shop}/src") == (TAP, "In src: npm test")
+    needs, summary = codex.ask("Bash", ESCALATED, cwd=f"{shop}/docs")
+    assert needs == HOLD and summary.endswith("/outside/deep: npm test")
+
+
+def test_a_path_on_another_machine_that_nobody_has_followed_needs_a_hold():
+    claude = Conversation(ClaudeSession, local=False)
+    claude.sends_links = False
+    assert claude.ask("Edit", EDIT) == (HOLD, f"Its path could not be checked: {FILE}")

@@ -1,11 +1,14 @@
 """OpenCode's session, in the orders and shapes that the real one does not give on demand."""
 
+from posixpath import normpath
+
 import pytest
 
 from hooks.errors import AgentError
 from hooks.opencode.launch import with_ours
 from hooks.opencode.requests import ToolCall, approval
 from hooks.opencode.session import OpenCodeSession
+from hooks.project import Project
 from scenes.messages import Receipt, Report
 from scenes.model import State
 from tests.rig.plugin import Plugin
@@ -39,8 +42,7 @@ class OpenCode(Plugin):
         self.event("permission.replied", requestID=name, reply=reply)
 
     def posts(self):
-        made = [argument for _, argument in self.reply(OK) if "toast" not in argument["url"]]
-        return [(argument["url"], argument["body"].get("reply")) for argument in made]
+        return [(argument["url"], argument["body"].get("reply")) for _, argument in self.reply(OK)]
 
 
 @pytest.fixture
@@ -60,54 +62,37 @@ def test_what_it_answers_itself_at_once_is_never_shown():
     assert not [news for news in opencode.news if hasattr(news, "request")]
 
 
-def test_a_rejection_waits_for_a_call_that_asks_twice(two):
-    two.press("a", 1)
-    two.wait(60)
-    assert (two.posts(), two.receipts) == ([], [Receipt(1, later=True)])
-    two.press("b", 0, receipt=2)
-    assert two.posts() == [("/permission/b/reply", "once")]
-    two.replied("b", "once")
-    two.wait(0.1)
-    two.ask("again")
-    two.wait(60)
-    assert two.posts() == []
-    two.replied("again", "once")
-    two.wait()
-    assert two.posts() == [("/permission/a/reply", "reject")]
-    two.replied("a", "reject")
-    assert two.receipts[-1] == Receipt(1, True)
+def test_a_second_request_is_shown_at_once_since_it_puts_out_the_firsts_reject():
+    opencode = OpenCode()
+    opencode.ask("a")
+    opencode.wait()
+    opencode.ask("b")
+    assert [request.rejected_with for request in opencode.requests.values()] == ["s", "s"]
 
 
-def test_a_rejection_that_the_keyboard_has_overtaken_is_dropped(two):
+def test_a_rejection_that_crosses_a_second_request_is_not_delivered_and_is_offered_again(two):
     two.press("a", 1)
+    assert (two.posts(), two.receipts, set(two.requests)) == ([], [Receipt(1, False)], {"a", "b"})
+
+
+def test_a_rejection_goes_out_at_once_when_the_other_has_its_answer(two):
+    two.press("a", 0)
+    two.press("b", 1, receipt=2)
+    assert two.posts() == [("/permission/a/reply", "once"), ("/permission/b/reply", "reject")]
     two.replied("a", "once")
-    two.replied("b", "once")
-    two.wait()
-    assert (two.posts(), two.receipts[-1]) == ([], Receipt(1, False))
-
-
-def test_two_rejections_go_on_as_the_same_agent_but_the_keyboards_end_the_turn(two):
-    two.press("a", 1)
-    two.press("b", 1, receipt=2, reason="Not there")
-    two.wait()
-    assert two.posts() == [("/permission/a/reply", "reject")]
-    two.replied("a", "reject")
     two.replied("b", "reject")
     two.status("idle")
-    _, prompt = two.reply({"status": 204})[-1]
-    assert (prompt["body"]["agent"], prompt["body"]["variant"]) == ("plan", "high")
-    assert "Not there" in prompt["body"]["parts"][0]["text"] and two.report.state is State.RUNNING
+    assert (two.receipts, two.report.state) == ([Receipt(1), Receipt(2)], State.SUCCESS)
 
-    two.wait()
-    two.status("busy")
-    two.ask("c")
-    two.replied("c", "reject")
+
+def test_a_rejection_at_the_keyboard_ends_the_turn(two):
+    two.replied("a", "reject")
+    two.replied("b", "reject")
     two.status("idle")
     assert (two.calls, two.report) == ([], Report(State.CANCELLED))
 
 
 def test_stop_closes_every_request_even_one_that_comes_after_it(two):
-    two.press("a", 1)
     two.stop()
     assert (two.requests, two.posts()) == ({}, [("/session/s/abort", None)])
     assert two.posts() == [("/permission/a/reply", "reject"), ("/permission/b/reply", "reject")]
@@ -175,7 +160,26 @@ def test_escape_while_it_waits_to_try_again_is_no_success():
 @pytest.mark.parametrize(
     ("asked", "call", "summary", "needs"),
     [
-        ({"permission": "bash"}, ("bash", {"command": "ls", "workdir": "src"}), "In /work/src: ls", "hold"),
+        ({"permission": "bash"}, ("bash", {"command": "ls", "workdir": "src"}), "In src: ls", "tap"),
+        ({"permission": "bash"}, ("bash", {"command": "ls", "workdir": "../b"}), "In /b: ls", "hold"),
+        (
+            {"permission": "edit", "metadata": {"filepath": "/etc/hosts"}},
+            ("write", {"filePath": "a", "content": ""}),
+            "/etc/hosts",
+            "keyboard",
+        ),
+        (
+            {"permission": "edit", "metadata": {"files": [{"filePath": "/work/a", "movePath": "/b"}]}},
+            ("apply_patch", {"patchText": "*** Update File: a\n*** Move to: ../b\n@@\n *** Move to: c"}),
+            "Writes outside the project: move a to ../b",
+            "hold",
+        ),
+        (
+            {"permission": "edit", "metadata": {"files": [{"filePath": "/work/other"}]}},
+            ("apply_patch", {"patchText": "*** Add File: a"}),
+            "/work/other",
+            "keyboard",
+        ),
         (
             {"permission": "bash"},
             ("bash", {"command": "ls", "user": "root"}),
@@ -201,7 +205,7 @@ def test_escape_while_it_waits_to_try_again_is_no_success():
     ],
 )
 def test_what_a_permission_shows_and_needs(asked, call, summary, needs):
-    request = approval("1", asked, call and ToolCall(*call), "/work")
+    request = approval("1", asked, call and ToolCall(*call), Project("/work", normpath))
     assert summary in request.summary
     assert needs == ("keyboard" if request.keyboard_only else "hold" if request.hold else "tap")
 

@@ -39,7 +39,11 @@ def replay_claude(name):
                 if "request" in line:
                     requests[line["request"]] = call, listener.row.queue[-1].request.id
             case {"status": status}:
-                since = {"sessionId": "s", "statusUpdatedAt": round(listener.now * 1000)}
+                since = {
+                    "sessionId": "s",
+                    "statusUpdatedAt": round(listener.now * 1000),
+                    "since": listener.now,
+                }
                 observed = Observed(status | since)
             case {"hook_signal": _, "request": number}:
                 requests[number][0].on_gone()

@@ -2,8 +2,8 @@ import pytest
 
 from scenes.events import Attached, Joined, Leased, Refused, Released
 from scenes.frame import APPROVE, DARK, MORE, REJECT, RETRY, STOP, Colour
-from scenes.messages import End, Receipt, Retry, Stop, Withdraw
-from scenes.model import Prompt, State
+from scenes.messages import Ask, End, Receipt, Retry, Stop, Withdraw
+from scenes.model import Prompt, Request, State
 from scenes.touches import Unsure
 from tests.test_scenes.table import Table, agent
 
@@ -246,3 +246,51 @@ def test_an_order_that_was_not_delivered_can_be_given_again(control, offer):
     table.tap(control)
     assert [order.turn for order in table.orders] == ["turn", "turn"]
     assert table.orders[0].receipt != table.orders[1].receipt
+
+
+def test_another_request_with_the_same_id_takes_the_place_of_the_first_behind_a_guard():
+    table = Table("pad")
+    table.say("a", Ask(Request("1", "deploy staging")))
+    table.say("a", Ask(Request("1", "deploy staging")))
+    table.wait(1)
+    aimed_at = table.light((5, 1)).target
+    assert table.endings == []
+    table.say("a", Ask(Request("1", "deploy production")))
+    assert table.light((5, 1)).target is None
+    table.wait(1)
+    table.down((5, 1), shown=aimed_at)
+    table.wait(0.1)
+    table.up((5, 1))
+    assert table.endings == [("1", "withdrawn")]
+    table.tap((5, 1))
+    assert (table.effects[-1].request.summary, table.endings[-1]) == ("deploy production", ("1", "approve"))
+
+
+def test_reject_is_dark_while_it_would_reject_another_request_too():
+    table = Table("pad")
+    table.ask("a", "1", rejected_with="s")
+    table.ask("a", "other", rejected_with="t")
+    table.tap((8, 1))
+    table.wait(1)
+    aimed_at = table.light((7, 1)).target
+    table.ask("a", "2", rejected_with="s")
+    assert aimed_at and [bool(table.light(at).target) for at in ((5, 1), (7, 1), (1, 0))] == [
+        True,
+        False,
+        False,
+    ]
+    table.down((7, 1), shown=aimed_at)
+    table.up((7, 1))
+    table.say("a", Withdraw("2"))
+    table.wait(1)
+    table.tap((7, 1))
+    assert table.endings == [("2", "withdrawn"), ("1", "reject")]
+
+
+def test_the_choice_is_the_option_as_it_was_sent():
+    table, option = Table("pad"), "a\tb\n\x1b" + "x" * 200
+    table.ask("a", "1", question=True, options=("other", option))
+    table.tap((8, 1))
+    table.wait(1)
+    table.tap((5, 1))
+    assert table.endings == [("1", option)]

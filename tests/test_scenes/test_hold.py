@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from cuelight.settings import load_settings
 from scenes.hold import DEFAULT_PATTERNS, Risk, risk_of
+from scenes.hold.patterns import doubt_about
 
 HERE = Path(__file__).parent
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -213,6 +214,12 @@ def test_the_model_labelled_corpus(names, wrap):
     assert len(false_alarms) < 0.05 * len(plain), false_alarms
 
 
+def test_every_kind_of_command_from_incidents_is_held_and_its_near_misses_are_not():
+    risky, plain = corpus("fourth.txt")
+    assert [command for command in risky if risk(command) is not Risk.MATCH] == []
+    assert [command for command in plain if risk(command) is not Risk.NONE] == []
+
+
 @pytest.mark.parametrize(
     ("pattern", "matching", "other"),
     [
@@ -252,6 +259,71 @@ def test_released_patterns_keep_their_meaning(pattern, matching, other):
 def test_filters_narrow_a_stage(pattern, matching, other):
     assert risk(matching, [pattern]) is Risk.MATCH
     assert risk(other, [pattern]) is Risk.NONE
+
+
+PASTED = [
+    "./deploy.sh",
+    "scripts/release.sh prod",
+    'mytool --env "prod"',
+    "mytool --env='prod eu' --tag [a] 'a|b'",
+    "~/bin/ship my\\ app",
+    "STAGE=prod ./deploy.sh",
+    "KUBECONFIG=~/.kube/prod kubectl get pods",
+    "/usr/local/bin/ship > out/log 2>&1",
+    "ship>log",
+    "cat list|ship -v",
+    'ship "$TARGET" ${ZONE}',
+    "./dump.sh  |\t./load.sh 'a | b'",
+]
+
+
+@pytest.mark.parametrize("command", PASTED)
+def test_a_pasted_command_matches_itself_wherever_it_stands(command):
+    assert not doubt_about(command)
+    for script in command, f"cd app && {command}; ls", f"bash -lc {shlex.quote(command)}":
+        assert risk(script, [command]) is Risk.MATCH
+    assert risk("ls -l", [command]) is Risk.NONE
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matching", "other"),
+    [
+        ("./deploy.sh", "bash /srv/app/deploy.sh", "cat deploy.sh"),
+        ('mytool --env "prod"', "mytool --env prod", "mytool --env dev"),
+        ("./bin/*", "bin/ship now", "ship now"),
+        ("ship\xa0now", "ship now", "ship"),
+    ],
+)
+def test_a_pasted_command_matches_its_other_spellings(pattern, matching, other):
+    assert (risk(matching, [pattern]), risk(other, [pattern])) == (Risk.MATCH, Risk.NONE)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "cd app && ./ship",
+        "a; b",
+        "ship $(date)",
+        'ship "$(date)"',
+        "ship 'now",
+        "$ ship",
+        "ship “now”",
+        "ship |",
+    ],
+)
+def test_a_pattern_that_is_more_than_a_command_is_complained_of_and_still_matches_as_written(pattern):
+    assert doubt_about(pattern) and risk(f"ls\n{pattern}", [pattern]) is Risk.MATCH
+
+
+@seeded
+@given(st.lists(st.sampled_from([*"ab/.-=*[]|&;<>'\"\\$#~,!2", " ", " ", " | ", "ship", "--x"]), max_size=9))
+def test_whatever_is_pasted_matches_itself(pieces):
+    pattern = f"./ship {''.join(pieces)}"
+    assert risk(pattern, [pattern]) is Risk.MATCH
+
+
+def test_there_is_no_complaint_of_a_built_in_pattern():
+    assert [pattern for pattern in DEFAULT_PATTERNS if doubt_about(pattern)] == []
 
 
 def test_no_patterns_is_off_and_an_empty_one_matches_nothing():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.commands import for_a_name, own_words
+from scenes.commands import own_words
 from scenes.events import Joined, Leased, Said
 from scenes.messages import Checkout, Describe, End, Title
 from tests.test_scenes.table import Table, agent
@@ -37,10 +37,10 @@ def board_of(*rows):
         (
             [
                 [SHOP],
-                [Describe("shop", "/src/shop", True, "make test")],
+                [Describe("shop", "/src/shop", True, "login admin s3cret")],
                 [Describe("shop", "/src/shop", True, "make")],
             ],
-            ["shop", "shop · make test", "shop · make"],
+            ["shop", "shop · login", "shop · make"],
         ),
         (
             [[Describe(cwd=f"/src/shop/{part}"), Checkout("shop", "main")] for part in ("api", "web")],
@@ -96,22 +96,6 @@ def test_no_two_rows_ever_share_a_name(events):
     for session, host, news in events:
         table.apply(Said(agent(session)._replace(host=host), news))
         assert all(names(table)) and len(set(names(table))) == len(names(table))
-
-
-@pytest.mark.parametrize(
-    ("command", "wanted"),
-    [
-        (["/usr/bin/make", "test"], "make test"),
-        (["npm", "run", "build", "now"], "npm run build"),
-        (["sh", "./deploy.sh"], "sh ./deploy.sh"),
-        (["python3", "-m", "pytest"], "python3 -m pytest"),
-        (["mysql", "-psecret", "shop"], "mysql"),
-        (["env", "TOKEN=secret", "deploy"], "env"),
-        (["curl", "https://me:secret@example.invalid"], "curl"),
-    ],
-)
-def test_a_command_in_a_name_stops_short_of_secrets(command, wanted):
-    assert for_a_name(command) == wanted
 
 
 @pytest.mark.parametrize(

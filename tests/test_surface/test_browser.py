@@ -84,7 +84,7 @@ def test_the_command_opens_no_second_tab(desk, tab):
     assert not (desk.project / "opened").exists()
     tab.page.close()
     until(lambda: not desk.surfaces())
-    desk.run("pad", env=environment)
+    desk.type("pad", env=environment)
     until((desk.project / "opened").exists)
 
 
@@ -117,7 +117,7 @@ def test_closing_the_last_pad_hands_back(desk, tab):
 
 def test_a_phone_pairs_once_over_tls_and_is_revoked(desk, open_tab):
     desk.daemon("--lan", "--address", "127.0.0.1")
-    shown = desk.run("pad", "--lan").stdout
+    shown = desk.type("pad", "--lan").stdout
     link = shown.splitlines()[-1]
     assert link.startswith("https://127.0.0.1:") and "█" in shown
     phone = open_tab(link, **PHONE)

@@ -1,5 +1,6 @@
 """Ways in which a screen could give a wrong approval, with a real mouse, keyboard and touches."""
 
+import time
 from subprocess import DEVNULL
 
 import pytest
@@ -206,6 +207,19 @@ def test_a_finger_holds(desk, phone):
     hook = desk.request("codex", "rm -rf build")
     Finger(phone).tap(centre(phone.armed("Hold to approve")), seconds=1.2)
     assert decision(hook) == "allow"
+
+
+@pytest.mark.parametrize(
+    "path", [[(-50, 0), (0, 0), (50, 0)], [(0, 0), (0, -150), (0, 0)]], ids=["across", "off"]
+)
+def test_a_finger_that_slides_does_not_hold(desk, phone, path):
+    desk.request("codex", "rm -rf build")
+    middle, finger = centre(phone.armed("Hold to approve")), Finger(phone)
+    for kind, (x, y) in zip(["Start", "Move", "Move"], path, strict=True):
+        finger.touch(kind, {"x": middle["x"] + x, "y": middle["y"] + y})
+        time.sleep(0.4)
+    finger.touch("End")
+    assert is_unanswered(desk, phone, "rm -rf build")
 
 
 @in_both

@@ -1,10 +1,13 @@
 """What the browser pad shows."""
 
+import json
+import random
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from scenes.model import RequestKind
 from tests.rig.browser import PHONE, SIDEWAYS, in_both
 from tests.rig.desk import decision
 from tests.rig.system import SYSTEM
@@ -60,7 +63,7 @@ def test_text_stays_text_fits_a_phone_and_is_said_to_be_cut(desk, phone):
 def test_the_reason_for_a_hold_is_shown(desk, tab):
     ask(desk, "Bash", command="make", dangerouslyDisableSandbox=True)
     tab.armed("Hold to approve", "make")
-    expect(tab.paper.locator(".summary")).to_have_text("Leaves the sandbox")
+    expect(tab.paper.locator(".summary")).to_have_text("Leaves the sandbox:")
 
 
 def test_a_rotation_that_hides_the_last_line_says_so(desk, phone):
@@ -71,15 +74,159 @@ def test_a_rotation_that_hides_the_last_line_says_so(desk, phone):
     expect(phone.page.locator("#more")).to_be_in_viewport()
 
 
-def test_diffs_are_coloured_and_plans_lose_only_their_markers(desk, tab):
+def test_diffs_are_coloured_and_plans_are_styled(desk, tab):
     ask(desk, "Edit", file_path="/work/s1/a", old_string="old", new_string="new\nnewer")
     expect(tab.paper.locator(".removed")).to_have_text("-old")
     expect(tab.paper.locator(".added")).to_have_text("+new +newer")
     plan = "# Title\n- **Drop** `a/**/b` and x/**/y/**\n<!-- unseen -->\n[text](http://link)\n```\nrm x\n```"
     ask(desk, "ExitPlanMode", "s2", plan=plan)
     tab.agent(2).click()
-    expect(tab.paper.get_by_role("heading")).to_have_text("Title")
-    expect(tab.paper).to_contain_text("Drop a/**/b and x/**/y/**<!-- unseen -->[text](http://link)rm x")
+    expect(tab.paper.get_by_role("heading")).to_have_text("# Title")
+    expect(tab.paper.locator(".item b")).to_have_text("**Drop**")
+    assert plan in tab.paper.text_content()
+
+
+def send(desk, **request):
+    link = desk.enter_context(desk.connect(type="lease", kind="script", id="deploy"))
+    link.write(json.dumps({"type": "ask", "request": {"id": "1"} | request}).encode() + b"\n")
+    link.flush()
+    return link
+
+
+@pytest.mark.parametrize(
+    "fence", ["   ```diff\n   - old\n   +     `new`\n   ```\n", "~~~\n- old\n+ new\n```\n~~~\n"]
+)
+def test_every_kind_of_fence_in_a_plan_is_code(desk, tab, fence):
+    ask(desk, "ExitPlanMode", plan=f"1. Change it:\n{fence}2. Test it")
+    expect(tab.paper.locator(".item")).to_have_count(2)
+    assert tab.paper.locator("pre").text_content() == fence
+
+
+PIECES = [
+    *(
+        "\n",
+        "\n",
+        "\n\n",
+        " ",
+        "  ",
+        "    ",
+        "\t",
+        "- ",
+        "+ ",
+        "* ",
+        "1. ",
+        "# ",
+        "> ",
+        "`",
+        "```",
+        "````",
+        "~~~",
+    ),
+    *(
+        "**",
+        "**bold**",
+        "word",
+        "diff",
+        "@@ ",
+        "*** ",
+        "'",
+        '"',
+        "<b>",
+        "&amp;",
+        "\\",
+        "reason: ",
+        ALEF + BET,
+        "é😀",
+    ),
+]
+# What is drawn has the characters of every text node that takes up room, in order.
+DRAWN = """async (cases) => {
+  const { detailOf, headingOf } = await import("./text.js"), sheet = document.createElement("div");
+  sheet.className = "sheet";
+  document.body.append(sheet);
+  return cases.map(([kind, text]) => {
+    sheet.replaceChildren(kind === "heading" ? headingOf(text) : detailOf({ kind, tool: "" }, text, false));
+    const walker = document.createTreeWalker(sheet, NodeFilter.SHOW_TEXT), range = document.createRange();
+    let drawn = "";
+    while (walker.nextNode()) {
+      const { data, parentElement } = walker.currentNode;
+      range.selectNode(walker.currentNode);
+      const keepsSpaces = /^(pre|break-spaces)/.test(getComputedStyle(parentElement).whiteSpace);
+      if (keepsSpaces && (!data.trim() || range.getBoundingClientRect().width > 0)) drawn += data;
+    }
+    return drawn;
+  });
+}"""
+
+
+@in_both
+def test_every_character_that_was_sent_is_shown_in_order(tab):
+    pick = random.Random(1)
+    texts = ["".join(pick.choices(PIECES, k=pick.randint(1, 40))) for _ in range(300)] + ["a\n" * 5000]
+    cases = [[kind, text] for kind in (*RequestKind, "heading") for text in texts]
+    assert [
+        case for case, drawn in zip(cases, tab.page.evaluate(DRAWN, cases), strict=True) if drawn != case[1]
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"summary": "Clean up", "command": "rm -rf ~/photos"},
+        {"summary": "Clean up\nand more", "detail": "Some files", "command": "rm a\nrm b"},
+        {"summary": "Deploy: yes", "detail": "They said yes"},
+        {"summary": "Release\nit", "question": True, "form": [{"text": "Where?", "typed": True}]},
+    ],
+)
+def test_a_scripts_summary_command_and_detail_are_all_shown(desk, tab, fields):
+    send(desk, **fields)
+    expect(tab.paper.locator(".summary")).to_be_visible()
+    texts = [fields[key] for key in ("summary", "command", "detail") if key in fields]
+    assert tab.paper.text_content().startswith("".join(texts))
+
+
+@pytest.mark.parametrize(
+    ("kind", "tool", "detail", "part"),
+    [("edit", "write", "-old\n+new", ".added"), ("plan", "exit_plan_mode", "# Title", "h3")],
+)
+def test_the_layout_goes_by_the_kind_and_not_by_the_tools_name(desk, tab, kind, tool, detail, part):
+    send(desk, summary="a", kind=kind, tool=tool, detail=detail)
+    expect(tab.paper.locator(part)).to_be_visible()
+
+
+def test_any_agents_command_keeps_its_hebrew_arguments_in_order(desk, tab):
+    command = f"cp {ALEF}{BET} {GIMEL}{DALET}"
+    send(desk, summary=command, command=command, detail=command, tool="bash", kind="shell")
+    expect(tab.paper).to_contain_text(ALEF)
+    edges = tab.paper.evaluate(LEFT_EDGES, BET + ALEF + DALET + GIMEL)
+    assert edges == sorted(edges)
+
+
+def test_the_choice_of_a_form_has_the_options_as_they_were_sent(desk, tab):
+    labels = ["a\x1b", "b\u202e" + "x" * 200]
+    form = [{"text": "Which?", "multiple": True, "options": [{"label": each} for each in labels]}]
+    link = send(desk, summary="Which?", question=True, form=form)
+    expect(tab.paper.get_by_role("checkbox")).to_have_count(2)
+    for box in tab.paper.get_by_role("checkbox").all():
+        box.check()
+    tab.armed("Send answer").click()
+    assert next(each for each in map(json.loads, link) if each["type"] == "answer")["choice"] == ", ".join(
+        labels
+    )
+
+
+def test_reject_is_dark_with_its_reason_while_it_would_reject_another(desk, tab):
+    link = send(desk, summary="first", rejected_with="s")
+    tab.armed("Reject", "first")
+    for message in {"type": "ask", "request": {"id": "2", "summary": "b", "rejected_with": "s"}}, None:
+        link.write(json.dumps(message or {"type": "withdraw", "id": "2"}).encode() + b"\n")
+        link.flush()
+        if message:
+            expect(tab.page.locator(".hint")).to_contain_text("Reject is dark")
+            tab.dark("Reject")
+            tab.armed("Approve")
+    tab.armed("Reject").click()
+    assert next(each for each in map(json.loads, link) if each.get("id") == "1")["choice"] == "reject"
 
 
 @in_both

@@ -28,6 +28,7 @@ def test_it_listens_on_loopback_alone_and_keeps_no_secret(desk, client):
     assert stat.S_IMODE((desk.state / "pad").stat().st_mode) == 0o700
     with client.request("/") as page:
         assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    desk.pad()
     assert "not on the LAN" in desk.run("pad", "--lan").stderr
 
 

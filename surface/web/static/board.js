@@ -8,7 +8,10 @@ export const board = {
   cards: new Map(),
   decisions: [], // oldest first
   caption: "",
+  number: "", // which a person compares with the one on their pad, while this browser waits to be paired
 };
+
+export const isShutOut = () => ["revoked", "unpaired", "pairing"].includes(board.link);
 
 let nextRun = null; // from a hello, until the changes that bring every row
 let clockOffset = 0;
@@ -19,7 +22,8 @@ export const now = () => performance.now() / 1000 + clockOffset;
 // Returns whether anything may look different.
 export function apply(event) {
   if (event.type === "hello") nextRun = event.run;
-  if (event.type === "down") Object.assign(board, { link: event.reason, caption: "" });
+  if (event.type === "down") Object.assign(board, { link: event.reason, number: event.number, caption: "" });
+  if (event.type === "down" && isShutOut()) Object.assign(board, { run: "", cards: new Map(), decisions: [] });
   if (event.type !== "changes") return event.type === "down";
   if (nextRun) Object.assign(board, { link: "live", run: nextRun, cards: new Map(), decisions: [] });
   nextRun = null;
@@ -45,7 +49,7 @@ export function waiting() {
   return cards.sort((a, b) => a.waiting_since - b.waiting_since);
 }
 
-export const isAnswerable = (card) => Boolean(card.targets.reject ?? card.targets.fill);
+export const isAnswerable = (card) => Boolean(card.targets.approve ?? card.targets.hold ?? card.targets.fill);
 
 // The number of its row on a device, after that of the page if it is not the first.
 export const placeOf = (card) => (card.page > 1 ? `${card.page}·${card.scene}` : String(card.scene));

@@ -10,6 +10,7 @@ const otherTabs = new BroadcastChannel("stream");
 let onEvent, claim, watchdog;
 let stream = null;
 let heardAt = 0;
+let number = "";
 
 const token = () => localStorage.getItem("token") ?? "";
 
@@ -34,7 +35,7 @@ export function connect(listener) {
   addEventListener("storage", () => stream || takeOver());
   // A phone freezes the tabs that it does not show, and what they last heard is then out of date.
   addEventListener("visibilitychange", () => {
-    if (!document.hidden && stream && Date.now() - heardAt > SILENCE_LIMIT) giveUpOnLeader();
+    if (!document.hidden && stream && Math.abs(Date.now() - heardAt) > SILENCE_LIMIT) giveUpOnLeader();
   });
   takeOver();
 }
@@ -75,7 +76,7 @@ async function lead(signal) {
   };
   while (!signal.aborted) {
     const reason = await listen(tell, signal);
-    tell({ type: "down", reason });
+    tell({ type: "down", reason, number });
     await new Promise((resume) => {
       signal.onabort = resume;
       if (signal.aborted || isWorthRetrying(reason)) setTimeout(resume, RETRY);
@@ -83,7 +84,7 @@ async function lead(signal) {
   }
 }
 
-const isWorthRetrying = (reason) => reason === "lost" || reason === "full";
+const isWorthRetrying = (reason) => ["lost", "full", "pairing"].includes(reason);
 
 // Resolves to the reason why the stream has ended.
 async function listen(tell, stolen) {
@@ -101,6 +102,10 @@ async function listen(tell, stolen) {
     // A fresh link replaces the token, which is no reason to stop trying.
     const unlessReplaced = (reason) => (used === token() ? reason : "lost");
     const reply = await request("screen", undefined, ending.signal);
+    if (reply.status === 403) {
+      ({ number } = await reply.json());
+      return "pairing";
+    }
     if (!reply.ok) return { 401: unlessReplaced("unpaired"), 503: "full" }[reply.status] ?? "lost";
     const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let text = "", piece; !(piece = await reader.read()).done; ) {

@@ -53,6 +53,11 @@ class SteadyList {
     nodes.forEach((node, index) => node === children[index] || this.node.insertBefore(node, children[index]));
   }
 
+  clear() {
+    this.entries.clear();
+    this.node.replaceChildren();
+  }
+
   tick() {
     if (this.delayedSince !== null) this.draw();
     for (const entry of this.entries.values()) drawTime(entry);

@@ -1,6 +1,6 @@
 // Puts the page together, and keeps its title, its banners and its keys.
 
-import { apply, board, inRowOrder, waiting } from "./board.js";
+import { apply, board, inRowOrder, isShutOut } from "./board.js";
 import { drawRecent, openRecent } from "./decisions.js";
 import { byId, write } from "./dom.js";
 import { connect } from "./link.js";
@@ -13,6 +13,7 @@ const NOTICES = {
   lost: ["Disconnected", "The daemon does not answer, so nothing here is live. Trying again… If it has ended, “cuelight restart” starts it."],
   full: ["Disconnected", "Too many pads are open. Close one; trying again…"],
   unpaired: ["Not paired", `This browser is not paired, or its link was used or has expired. Run ${PAIR} for a new one.`],
+  pairing: ["Not paired", "To pair this browser, hold Approve on your pad, in the row that asks to “Pair a browser” and is named"],
   revoked: ["Not paired", `This browser’s pairing has been revoked. Run ${PAIR} to pair it again.`],
 };
 
@@ -24,7 +25,8 @@ let announcement = null;
 
 function draw() {
   document.body.dataset.link = board.link;
-  banner("notice", NOTICES[board.link]?.[1] ?? "");
+  banner("notice", `${NOTICES[board.link]?.[1] ?? ""}${board.link === "pairing" ? ` ${board.number}.` : ""}`);
+  if (isShutOut()) forget();
   banner("caption", board.caption);
   reader.update();
   for (const list of lists) list.draw();
@@ -34,6 +36,15 @@ function draw() {
   const errors = cards.filter((card) => card.state === "error");
   drawTitle(cards.length, waits.length, errors.length);
   announce([...errors, ...waits]);
+}
+
+// Nothing that this browser was shown may stay in the page, or in a draft.
+function forget() {
+  reader.forget();
+  for (const list of lists) list.clear();
+  byId("recent").close();
+  byId("decisions").replaceChildren();
+  sessionStorage.clear();
 }
 
 function banner(id, text) {

@@ -9,6 +9,7 @@ const GUARD = 500;
 const SURPRISE = 1500; // for so long after a change, a press may be meant for what was there before
 const HOLD = 800;
 const FORGOTTEN = 4000;
+const SLIP = 16; // pixels; a finger that moves further is on its way to somewhere else
 const GLIDING = 250; // a touch this soon after a scroll is meant to stop it
 
 const buttons = new Set();
@@ -130,7 +131,7 @@ function begin(button, by, event) {
   cancel();
   button.refresh();
   if (event.timeStamp < button.armedSince || fingers.size > 1) return;
-  const begun = (contact = { button, by, since: event.timeStamp });
+  const begun = (contact = { button, by, since: event.timeStamp, x: event.clientX, y: event.clientY });
   button.node.classList.add("down");
   setTimeout(() => contact === begun && cancel(), FORGOTTEN);
 }
@@ -163,6 +164,13 @@ addEventListener("pointerdown", (event) => {
   cancel();
   if (event.target.closest("button")) return;
   for (const [button, box] of justRetired) if (covers(box, event)) button.missed?.();
+}, true);
+// A hold gets no click, so the browser does not tell it from a slide for us.
+addEventListener("pointermove", (event) => {
+  if (contact?.by !== "pointer" || !contact.button.needsHold) return;
+  const box = contact.button.node.getBoundingClientRect();
+  const hasSlipped = (at) => Math.hypot(at.clientX - contact.x, at.clientY - contact.y) > SLIP || !covers(box, at);
+  if ([event, ...(event.getCoalescedEvents?.() ?? [])].some(hasSlipped)) cancel();
 }, true);
 addEventListener("pointercancel", (event) => {
   fingers.delete(event.pointerId);

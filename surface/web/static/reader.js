@@ -50,6 +50,15 @@ export function next() {
   update();
 }
 
+export function forget() {
+  opened = null;
+  show(null);
+  answered.clear();
+  for (const id of ["badge", "name", "state", "origin"]) write(byId(id), "");
+  byId("standing").title = "";
+  drawView();
+}
+
 export function type() {
   sheet?.type();
 }

@@ -7,20 +7,10 @@ import { byId, clock, element, plainButton, write } from "./dom.js";
 import { Draft, isQuick, optionLabel, questionsOf, repliesTo, textOf } from "./form.js";
 import { post } from "./link.js";
 import { PressButton, refreshAll } from "./press.js";
-import { SHELLS, detailOf, prose } from "./text.js";
+import { commandOf, detailOf, headingOf, prose } from "./text.js";
 
 const RETRY = 1000;
 const CUT = "This text was too long, and has been cut. The agent’s terminal has all of it.";
-
-// A summary can hold cautions, such as the reason for a hold, that the detail does not.
-function beyondDetail({ summary, tool }, detail) {
-  const start = summary.replace(/^Plan: | ⏎ .*|… \[cut\]$/g, "").replaceAll("\t", " ");
-  const text = detail.replaceAll("\t", " ");
-  if (text.startsWith(start) || (text.includes(start) && !start.includes(": "))) return "";
-  const beforeCommand = [...start.matchAll(/: /g)].find(({ index }) => text.startsWith(start.slice(index + 2)));
-  const isOnlyCommand = beforeCommand && SHELLS.includes(tool) && start.length > beforeCommand.index + 2;
-  return isOnlyCommand ? start.slice(0, beforeCommand.index) : summary;
-}
 
 export class Sheet {
   // `reader` has `next()` and `update()`.
@@ -28,6 +18,7 @@ export class Sheet {
     Object.assign(this, { card, reader, request: card.request, run: board.run, text: null, buttons: [] });
     this.press = null; // ours: its name, and whether it is "sent", "taken", "late" or "lost"
     this.overSince = null;
+    this.canReject = Boolean(card.targets.reject);
     this.draft = new Draft(`${this.run}:${this.request.serial}`, refreshAll);
     this.paper = element("div", "sheet", element("p", "faint", "Loading…"));
     this.options = element("div", "options");
@@ -86,14 +77,13 @@ export class Sheet {
   page() {
     const { request, text } = this;
     if (!text) return [prose(request.summary)];
-    const questions = text.form.map((question) => question.text).join("\n\n");
     const send = (event) => this.sendButton?.pressNow(event);
-    const summary = beyondDetail(request, text.detail || questions);
     return [
       text.is_cut && element("p", "callout warn", CUT),
-      request.tool && element("p", "kicker", request.tool === "ExitPlanMode" ? "Plan" : request.tool),
-      summary && element("p", "prose summary", summary),
-      text.detail && detailOf(request, text.detail),
+      request.tool && element("p", "kicker", request.tool),
+      text.heading && (request.tool ? headingOf(text.heading) : element("p", "prose summary", text.heading)),
+      text.command && commandOf(text.command),
+      text.detail && detailOf(request, text.detail, Boolean(text.command)),
       ...questionsOf(text.form, this.draft, send, this.options),
     ];
   }
@@ -106,6 +96,11 @@ export class Sheet {
       if (isLive) this.offer(this.current.targets);
       else this.retire();
     }
+    if (this.canReject !== Boolean(this.current?.targets.reject)) {
+      this.canReject = !this.canReject;
+      refreshAll();
+      if (this.canReject) this.rejectButton?.guard();
+    }
     this.overSince = this.isOpen ? null : (this.overSince ?? performance.now());
     this.draft.lock(!this.isOpen || this.press?.fate === "taken");
     if (!this.isOpen) this.showEnding();
@@ -117,6 +112,7 @@ export class Sheet {
     const notes = [
       this.isOpen && this.press?.fate === "lost" && `Your ${this.press.name} may not have arrived`,
       this.isOpen && this.hasRefusedText && "This request takes no text",
+      request && !request.is_question && !this.canReject && "Reject is dark, as it would reject the others too",
       request && request.ends_at !== null && `${clock(Math.ceil(request.ends_at - now()))} left`,
       request?.behind > 0 && `${request.behind} more after this`,
     ];
@@ -135,7 +131,7 @@ export class Sheet {
 
   retire() {
     for (const button of this.buttons.splice(0)) button.retire();
-    this.sendButton = null;
+    this.sendButton = this.rejectButton = null;
   }
 
   // Buttons
@@ -152,10 +148,11 @@ export class Sheet {
 
   verdictButtons(targets) {
     const { draft } = this;
-    this.sendButton = this.button("Reject", "reject", targets.reject, {
+    this.sendButton = this.rejectButton = this.button("Reject", "reject", null, {
       letter: "r",
-      isReady: () => draft.fits,
-      body: () => ({ reason: textOf(draft.part(0)) }),
+      isReady: () => draft.fits && this.canReject,
+      // It can come and go while its request stays, so its target is the one that is there at the press.
+      body: () => ({ target: this.current?.targets.reject, reason: textOf(draft.part(0)) }),
     });
     // A reason would not go with an approval, so Approve is dark while there is one.
     const approve = this.button("Approve", targets.hold ? "approve hold" : "approve", targets.hold ?? targets.approve, {
