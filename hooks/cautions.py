@@ -20,6 +20,7 @@ UNFOLLOWED = "Its path could not be checked"
 TYPES = "Types into a running program"
 
 LONGEST_NAME = 60
+MOST_DIRECTORIES = 50  # A call with more needs a hold for its length.
 
 _HOST_KEY = re.compile(r"(host|hostname|server)s?$", re.IGNORECASE)
 _DIRECTORY_KEY = re.compile(r"cwd|work(ing)?_?dir(ectory)?", re.IGNORECASE)
@@ -65,13 +66,17 @@ def in_arguments(arguments: dict[str, Any], caution_for_directory: Callable[[str
         elif _HOST_KEY.search(key):
             hosts.append(value)
         elif _DIRECTORY_KEY.fullmatch(key):
-            directories.append(caution_for_directory(value))
+            directories.append(value)
     found = []
     if named := _other_machines(hosts):
         found.append(other_host(named))
     if named := _other_machines(addresses):
         found.append(network(named))
-    return found + [caution for caution in directories if caution][:1]
+    return found + [*filter(None, map(caution_for_directory, directories[:MOST_DIRECTORIES]))][:1]
+
+
+def texts_in(arguments: dict[str, Any]) -> list[str]:
+    return [value for _, value in _leaves(arguments) if isinstance(value, str)]
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:

@@ -6,6 +6,7 @@ that we know has a short summary, and any argument of it that we do not know bec
 """
 
 import json
+import posixpath
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 
 from hooks import cautions
 from hooks.project import Project
+from scenes.commands import own_words
 from scenes.model import FormQuestion, Request, RequestKind, form_in_words, options_for_a_grid
 
 ARGUMENTS_IN_LINE = 420  # characters, which leaves room in a summary for the tool's name
@@ -21,6 +23,9 @@ SHORTENED_LINE = 300  # which also leaves room for the cautions
 SHORTEST_VALUE = 40
 LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, since parts are sent back with the answer
 MOST_FILES = 200  # in one patch; each takes time to check
+MOST_FOLLOWED = (
+    72  # Following links is slow, and more files than this overflow a summary and need a hold anyway.
+)
 
 Change = tuple[str, str, str | None]  # to a file: the verb, the path, and where it is moved to
 
@@ -40,7 +45,9 @@ class Wording(NamedTuple):
 
     def run_in(self, directory: str | None, project: Project) -> "Wording":
         notes = tuple(dict.fromkeys(filter(None, (*self.notes, project.subfolder(directory)))))
-        return self._replace(notes=notes).cautioned(project.caution_for_directory(directory))
+        caution = project.caution_for_directory(directory)
+        caution = caution or project.caution_for_links(own_words(self.command), directory)
+        return self._replace(notes=notes).cautioned(caution)
 
     def cautioned(self, *found: str | None) -> "Wording":
         """Adds the cautions that were found, once each."""
@@ -94,7 +101,8 @@ def patch(changes: list[Change], detail: str, project: Project, start: str = "")
         ]
         return ", ".join(sorted(lines, key=lambda line: not line.startswith("delete")))
 
-    project = project._replace(real_path=cache(project.real_path))
+    fits = len(changes) <= MOST_FOLLOWED
+    project = project._replace(real_path=cache(project.real_path) if fits else posixpath.normpath)
     shown = {path: project.shown(path, start) for path in paths_in(changes)}
     subject = listed(shown.__getitem__)
     if len(subject) > SHORTENED_LINE:
@@ -120,7 +128,8 @@ def any_tool(tool: str, arguments: Any, project: Project) -> Wording:
     line = whole if len(whole) <= ARGUMENTS_IN_LINE else _shortened(arguments)
     words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
     crowded = "More arguments than fit" if len(whole) > ARGUMENTS_IN_LINE else None
-    return words.cautioned(*cautions.in_arguments(arguments, project.caution_for_directory), crowded)
+    linked = None if crowded else project.caution_for_links("\n".join(cautions.texts_in(arguments)))
+    return words.cautioned(*cautions.in_arguments(arguments, project.caution_for_directory), linked, crowded)
 
 
 def unread(tool: str) -> Wording:

@@ -14,7 +14,8 @@ from scenes.hold.inert import inert_texts
 from scenes.hold.shell import parsed_commands
 from scenes.text import fold_mark
 
-KEPT_BEFORE, KEPT_AFTER, SHORTEST_FOLD = 50, 20, 50  # characters
+SHORTEST_FOLD = 40  # characters
+ROOMY, TIGHT = (50, 20), (16, 0)  # how many stay before and after a fold
 
 Span = tuple[int, int]
 
@@ -24,24 +25,26 @@ _TEXTS = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _UP_TO_AN_EXPANSION = re.compile(r"(?>[^\\$`]++|\\.)++", re.DOTALL)
+_WORKS_ON_A_VARIABLE = re.compile(r"\$\{(?!\w++\})|\$\[")  # as `${x:=text}` does
 _SPACE = re.compile(r"\s")
 # Its spaces split the word, and so change the parse, if the place turns out not to be quoted.
 _PROBE = " \ue000{}\ue001 "
 _PROBED = re.compile("\ue000([0-9]{1,4})\ue001")
 
 
-def folded(script: str) -> str:
-    if len(script) > LONGEST_SCRIPT or "\ue000" in script:
+def folded(script: str, kept: tuple[int, int] = ROOMY) -> str:
+    # `$_` brings back the last argument of the command before.
+    if len(script) > LONGEST_SCRIPT or "\ue000" in script or re.search(r"\$\{?_\b", script):
         return script
     try:
-        spans = _inert_spans(script, Budget())
+        spans = _inert_spans(script, kept, Budget())
     except OverBudget:
         return script
     return _replaced(script, spans, [fold_mark(end - start) for start, end in spans])
 
 
-def _inert_spans(script: str, budget: Budget) -> list[Span]:
-    if not (spans := list(_proposals(script, budget))):
+def _inert_spans(script: str, kept: tuple[int, int], budget: Budget) -> list[Span]:
+    if not (spans := list(_proposals(script, kept, budget))):
         return []
     probes = [_PROBE.format(number) for number in range(len(spans))]
     whole, probed = (parsed_commands(each, budget) for each in (script, _replaced(script, spans, probes)))
@@ -51,7 +54,7 @@ def _inert_spans(script: str, budget: Budget) -> list[Span]:
     return [spans[number] for number in sorted(numbers)]
 
 
-def _proposals(script: str, budget: Budget) -> Iterator[Span]:
+def _proposals(script: str, kept: tuple[int, int], budget: Budget) -> Iterator[Span]:
     budget.spend(len(script) / 25)
     for found in _TEXTS.finditer(script):
         budget.spend(1)
@@ -59,17 +62,19 @@ def _proposals(script: str, budget: Budget) -> Iterator[Span]:
             continue
         runs = [found.span(found.lastgroup)]
         if not (found.lastgroup == "single" or found["quote"]):
+            if _WORKS_ON_A_VARIABLE.search(found[0]):
+                continue
             budget.spend(found[0].count("$") + found[0].count("`"))
             runs = [run.span() for run in _UP_TO_AN_EXPANSION.finditer(script, *runs[0])]
         for start, end in runs:
-            if end - start >= KEPT_BEFORE + SHORTEST_FOLD + KEPT_AFTER:
-                yield _middle(script, start, end)
+            if end - start >= SHORTEST_FOLD + sum(kept):
+                yield _middle(script, start, end, *kept)
 
 
-def _middle(script: str, start: int, end: int) -> Span:
+def _middle(script: str, start: int, end: int, kept_before: int, kept_after: int) -> Span:
     """What stays after the fold starts with a whole word, so that a secret is never parted from its name."""
-    before = script[start : start + KEPT_BEFORE].rstrip("\\")
-    space = _SPACE.search(script, end - KEPT_AFTER, end)
+    before = script[start : start + kept_before].rstrip("\\")
+    space = _SPACE.search(script, end - kept_after, end)
     return start + len(before), space.start() if space else end
 
 

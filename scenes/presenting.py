@@ -32,7 +32,7 @@ OVERFLOWS = "Too long for one line"
 OWN_FILES = "Touches Cuelight's own files"
 
 _OWN_FILES = re.compile(
-    r"(?:\.config|state|support|_home\}?)['\"]?/cuelight(?![\w.-])|cuelight/(?:settings\.toml|pad\b|profiles\b)"
+    r"(?:\.config|state|support|_home\}?)['\"]?/cuelight(?![\w.-])|cuelight/(?:settings\.toml|pad(?![\w.])|profiles\b)"
 )
 
 
@@ -100,9 +100,13 @@ def _brief(request: Request, may_fold: bool) -> str:
         lead = f"{summary}: "
     command = own_words(command)
     if may_fold and len(command) > LONGEST_UNFOLDED:
-        from scenes.folding import folded  # A launcher imports this module, and is spared the parser.
+        from scenes.folding import TIGHT, folded  # This loads the parser, so it waits until it is needed.
 
-        command = folded(command)
+        roomy = folded(command)
+        if fits_one_line(lead + roomy, LONGEST_SUMMARY):
+            return lead + roomy
+        tight = folded(command, TIGHT)
+        return lead + (tight if fits_one_line(lead + tight, LONGEST_SUMMARY) else roomy)
     return lead + command
 
 

@@ -50,7 +50,9 @@ class Announcer:
         if not (isinstance(effect, Selected) and (row := rows.find(effect.conversation))):
             return
         view = self._hub.board.view(row, now())
-        name, text = f"{view.place} {view.name}", masked(views.headline(row))
+        # tmux keeps its messages, and a running command is not worth the risk of its arguments.
+        text = view.activity.partition(" ")[0] if view.activity else views.headline(row)
+        name, text = f"{view.place} {view.name}", masked(text)
         if self._settings().selection_on_desktop:
             start_contained(self._tasks, _notify, f"Cuelight {name}", text)
         if self._settings().selection_in_tmux:

@@ -44,6 +44,7 @@ from cuelight.errors import UserError
 from cuelight.settings import Settings
 from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
+from scenes import masking
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
 from scenes.presenting import warm_up
@@ -133,7 +134,8 @@ class Daemon:
                 self._keep(part.run)
         self._keep(self._conversations.watch)
         self._keep(self._mind_socket)
-        controls = Controls(self._status, self.quit, self._restart, self._pads.asked)
+        may_be_mounted = options.socket.parent != paths.runtime_folder()
+        controls = Controls(self._status, self.quit, self._restart, self._pads.asked, may_be_mounted)
         server = Server(self.hub, self._conversations, self._leases, controls, lambda: self._settings)
         self._tasks.start_soon(server.serve, listener)
         if options.demo:
@@ -198,6 +200,7 @@ class Daemon:
     def _apply_configuration(self) -> None:
         settings = self._settings
         warm_up(settings.hold)
+        masking.warm_up()
         self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after)))
         for name, feed in self._feeds.items():
             feed.switch(getattr(settings, name, not self._options.demo))

@@ -125,7 +125,7 @@ def _for_storing(entry: Entry, request: Request | None, order: Order) -> Entry:
 
 
 def _stored_detail(request: Request) -> str:
-    if request.kind == RequestKind.EDIT or lists_a_files_content(request.detail):
+    if request.kind in (RequestKind.EDIT, RequestKind.TOOL) or lists_a_files_content(request.detail):
         return ""
     text = "\n\n".join(filter(None, (request.command, request.detail)))
     # A wrapped command can span lines, and what follows it is a blank line and the tool's other arguments.

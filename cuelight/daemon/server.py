@@ -30,6 +30,8 @@ from scenes.model import BUSY, MAX_AGENTS, AgentId, State
 
 log = logging.getLogger("cuelight")
 
+_GONE = "the process that opened a connection has gone; it must wait for its reply"
+
 
 @dataclass
 class Controls:
@@ -39,6 +41,7 @@ class Controls:
     quit: Callable[[], None]
     restart: Callable[[Callable[[wire.Reply], None]], None]
     pad: Callable[[bool, Callable[[wire.Reply], None]], None]
+    may_be_mounted: bool  # The socket is not in its usual folder, so a container may have it.
 
 
 class Server:
@@ -89,7 +92,11 @@ class Server:
                     f"this daemon speaks version {wire.VERSION}; after an upgrade, run `cuelight restart`"
                 )
             case wire.ViaHello() | wire.LeaseHello() | wire.StatusHello() if connection.is_unplaced:
-                connection.refuse("the process that opened this connection has gone")
+                connection.refuse(_GONE)
+            case wire.ReportHello() | wire.ProgressHello() if (
+                connection.is_unplaced and self._controls.may_be_mounted
+            ):
+                connection.refuse(_GONE)
             case wire.ViaHello():
                 if not connection.pin(hello.host):
                     connection.refuse("a shared socket must name its host")

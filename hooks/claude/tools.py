@@ -104,4 +104,6 @@ def _other_tool(tool: str, arguments: Any, project: Project) -> Wording:
 
 def _where_it_runs(words: Wording, cwd: str, project: Project) -> Wording:
     """A subagent can have a directory of its own, such as a worktree."""
-    return words if not project.directory or cwd in project.others else words.run_in(cwd, project)
+    if not project.directory or cwd in project.others:
+        project = project._replace(directory=cwd, others=project.folders)
+    return words.run_in(cwd, project)

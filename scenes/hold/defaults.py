@@ -5,8 +5,10 @@ _SQL += "|cockroach|cqlsh|bq|snowsql|wrangler|turso|prisma"
 _DOCKER = "docker|podman|nerdctl|docker-compose|podman-compose"
 _CLOUDS = "gcloud|az|doctl|hcloud|eksctl|fly|flyctl|heroku|vercel|netlify|wrangler|firebase|supabase|railway"
 _DOWNLOAD = "curl|wget"
-_SOURCE_ENDINGS = "py js jsx ts tsx go rs java kt swift c h cpp rb php cs css html md json toml yml yaml lock"
+_SOURCE_ENDINGS = "py js jsx ts tsx vue go rs java kt swift c h cpp rb php cs css tf"
+_OTHER_ENDINGS = "html md json toml yml yaml lock sql"
 _OVER_SOURCE = "|".join(f">[!>]*.{ending}" for ending in _SOURCE_ENDINGS.split()) + "|>Makefile|>Dockerfile"
+_OVER_OTHERS = "|".join(f">[!>]*.{ending}" for ending in _OTHER_ENDINGS.split())
 _OVER_SETTINGS = ">.env|>.env.[!es]*|>[!>]*/.env|>.gitignore|>~/.*|>$HOME/.*"
 _UNLESS_SCRATCH = "w/o >/tmp/*|>$TMPDIR*|>/dev/*"
 
@@ -24,7 +26,9 @@ _FILES = (
     "node | w/ rmSync",
     f":|true > | {_UNLESS_SCRATCH}",
     "cat|cp /dev/null | w/o <|>>|>/dev/null",
-    f"echo|printf {_OVER_SOURCE} | {_UNLESS_SCRATCH}",
+    f"echo|printf {_OVER_SOURCE}|{_OVER_OTHERS} | {_UNLESS_SCRATCH}",
+    f"cat|sed|awk|jq {_OVER_SOURCE}|>package.json | {_UNLESS_SCRATCH}|<<|<<-",
+    "cp|mv .env.* .env | w/o -n",
     f"echo|printf|cat {_OVER_SETTINGS}",
 )
 _GIT = (
@@ -34,9 +38,11 @@ _GIT = (
     "git clean -f|--force | w/o -n|--dry-run",
     "git checkout --|.|-f|--force",
     "git checkout *.[a-z]* | w/o -b|-B",
-    "git checkout */|HEAD|--ours|--theirs|-p|--patch | w/o -b|-B|--detach",
+    "git checkout */|HEAD|src|Makefile|Dockerfile|--ours|--theirs|-p|--patch | w/o -b|-B|--detach",
     "git checkout HEAD[~^]*|main|master|develop|origin/*|stash* [!HoO]*/*|src|lib|app|docs|test|tests"
     " | w/o -b|-B|--track|-t",
+    f"git checkout {'[0-9a-f]' * 7}* */* | w/o -b|-B",
+    "git checkout|switch -B|-C origin/*",
     "git checkout-index -f|--force",
     "git read-tree --reset -u",
     f"git show|cat-file *:* > | {_UNLESS_SCRATCH}",
@@ -59,9 +65,10 @@ _SYSTEM = (
     "shutdown|reboot|poweroff",
     "crontab -r",
     "pkill|killall|killall5|skill | w/o -0|-l",
-    "pgrep|pidof|ps|lsof | kill | w/o -0",
+    "pgrep|pidof|ps|lsof|netstat|ss | kill | w/o -0",
     "fuser -k|--kill",
     "kill-port|fkill",
+    "pm2 kill",
     "kill -9|-KILL|-SIGKILL|-TERM|-- -1",
     "taskkill|taskkill.exe /IM|/im|//IM",
     "tmux kill-server",
@@ -94,7 +101,8 @@ _DATABASES = (
 _SCHEMAS = (
     "prisma|supabase db push | w/o --dry-run",
     "drizzle-kit push|push:*|drop",
-    "npm|pnpm|yarn|bun|make db:push*|db:reset*|db:drop*|db:wipe*|db:rollback*|migrate:down|migrate:rollback",
+    "npm|pnpm|yarn|bun|make db?push*|prisma?push|db?reset*|db?drop*|db?wipe*|db?rollback*",
+    "npm|pnpm|yarn|bun|make *migrat*down|*migrat*rollback|*migrat*revert|*migrat*undo*|*migrat*reset",
     "atlas schema apply|clean | w/o --dry-run",
     "typeorm|typeorm-* schema:sync|schema:drop|migration:revert",
     "console doctrine:schema:drop|doctrine:database:drop|doctrine:schema:update|doctrine:fixtures:load"

@@ -153,8 +153,8 @@ def compiled(patterns: tuple[str, ...]) -> Patterns:
 
 def doubt_about(pattern: str) -> str:
     """Why it may not match what its user means, or nothing."""
-    # A phrase is taken as it is, and so is what is quoted, unless that has a substitution.
-    plain = re.sub(r"(\|\s+w/\s+)(?:(?!\s\|\s).)+", r"\1x", pattern)
+    # A filter is taken as it is, and so is what is quoted, unless that has a substitution.
+    plain = re.sub(r"(\|\s+w/o?\s+)(?:(?!\s\|\s).)+", r"\1x", pattern)
     plain = re.sub(
         _QUOTED, lambda quoted: "(" if re.match(r'".*(\$\(|`)', quoted[0], re.DOTALL) else "x", plain
     )

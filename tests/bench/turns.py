@@ -32,6 +32,7 @@ AWKWARD_COMMANDS = [
     'rm "$a" ' * 3679 + "delete 'a b' ",
     "--a 2>&1 ~," + " $a)" * 246 + "(" + ";;" * 246 + "tee >",
     ")" * 32_000,
+    f"echo '{'Some text. ' * 20}'\n" * 40,
 ]
 
 

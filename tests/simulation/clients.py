@@ -26,7 +26,7 @@ class Relay:
         self._dialog_is_up = dialog_is_up or (lambda: False)
         self._is_alone = is_alone
         self._process = world.machine.start("relay.py", agent.process)
-        self._started = world.machine.wall_time()
+        self._started, self._wall_time = world.machine.since_boot(), world.machine.wall_time()
         self._link = self._timer = None
         self._call(waited="")
 
@@ -38,7 +38,7 @@ class Relay:
 
     def _call(self, waited):
         agent, pid = self._agent, self._process.pid
-        facts = [pid, self._started, 60, "launched" if agent.lease else "", ""]
+        facts = [pid, self._wall_time, 60, "launched" if agent.lease else "", ""]
         variables = [
             "",
             agent.lease.id if agent.lease else "",
@@ -49,7 +49,7 @@ class Relay:
             "1",
             "cli",
         ]
-        context = "\0".join(map(str, [*facts, *variables, "auto", waited])).encode()
+        context = "\0".join(map(str, [*facts, *variables, "auto", waited, self._started])).encode()
         hello = {"type": "hook", "kind": agent.kind, "context": len(context), "payload": len(self._payload)}
         self._link = self._world.connect(self._process, self._hear, self._lose_daemon)
         if self._link:
@@ -89,7 +89,7 @@ class Relay:
 
     def _call_again(self):
         if self._dialog_is_up():
-            self._call(waited=int(self._world.machine.wall_time() - self._started))
+            self._call(waited=int(self._world.machine.since_boot() - self._started))
         else:
             self.end()
 

@@ -19,6 +19,7 @@ class Faults:
             *(self.midi_process_stalls, self.midi_process_crashes, self.settings_reload, self.page_reloads),
             *(self.surface_comes_or_goes, self.surface_comes_or_goes, self.every_surface_goes),
             *(self.agent_is_killed, self.lease_is_cut, self.payload_is_bad, self.agent_answers_itself),
+            self.clock_is_set,
         ]
         while True:
             await sleep(self._chance.uniform(0.05, 7))
@@ -55,6 +56,11 @@ class Faults:
     def machine_sleeps(self):
         self._world.machine.slept += self._chance.choice((2, 45, 600, 30_000))
         self._checker.trouble(None, 0.5)
+        return True
+
+    def clock_is_set(self):
+        self._world.machine.clock_offset += self._chance.choice((-3600, -60, -2, 2, 60, 3600))
+        self._checker.note("the clock is set to", self._world.machine.clock_offset)
         return True
 
     def settings_reload(self):

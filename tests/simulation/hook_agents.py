@@ -294,7 +294,7 @@ class Claude(PlainClaude):
         await super().call(batch)
 
     def show_front(self):
-        order = int(self.world.machine.wall_time() * 1e6)
+        order = int(self.world.machine.since_boot() * 1e6)
         self.start_hook("DialogInFront", tool_use_id=self.open[0].id, order=order)
 
     async def start(self):

@@ -16,7 +16,7 @@ EPOCH = 1_800_000_000.0
 class Machine:
     def __init__(self):
         self.time = BOOTED  # leaves out sleep, as the monotonic clock does
-        self.slept = 0.0
+        self.slept = self.clock_offset = 0.0
         self.processes = {}
         self.running = None  # the process whose job this is
         self._jobs, self._order, self._pids = [], count(), count(100)
@@ -26,7 +26,7 @@ class Machine:
         return self.time + self.slept
 
     def wall_time(self):
-        return EPOCH + self.time + self.slept
+        return EPOCH + self.time + self.slept + self.clock_offset
 
     def start(self, name, parent=None):
         process = Process(self, next(self._pids), name, parent)

@@ -1,6 +1,7 @@
 """What must not reach tmux, a push, a file, or another machine."""
 
 import json
+import signal
 import sys
 
 import pytest
@@ -66,6 +67,7 @@ def test_a_secret_is_masked_in_tmux_a_push_and_the_log_but_not_where_it_is_decid
             "Bash",
             {"command": "/bin/bash -lc 'echo '\"'\"'private text'\"'\"' > a.py'", "description": "Write"},
         ),
+        ("Bash", {"command": f"touch a.py; printf '%s' '{'private text ' * 400}' > .env"}),
         ("mcp__files__write", {"path": "a.py", "content": "private text\nand more"}),
         ("mcp__files__edit", {"path": "a.py", "edits": [{"oldText": "private text", "newText": "b"}]}),
     ],
@@ -83,6 +85,30 @@ def test_a_name_has_no_argument_of_a_command(desk, daemon):
     desk.row(name="project · login")
     until(lambda: "login" in kept(desk))
     assert "s3cret" not in kept(desk) and "admin" not in kept(desk)
+
+
+def test_tmux_gets_no_argument_of_a_running_command(desk, pad):
+    desk.script("login", "sleep 300")
+    terminal = Terminal(desk, "cuelight", "run", "--", "login", "admin", "s3cret")
+    viewer = viewer_of(desk, terminal)
+    desk.row(activity="login admin s3cret")
+    pad.select(1)
+    viewer.shows("S1 project: login")
+    assert "S1 project: login admin" not in terminal.tmux("show-messages")
+
+
+def test_a_client_that_has_gone_unseen_changes_nothing_through_a_socket_that_may_be_mounted(desk):
+    desk.socket = desk.home / "link/agents.sock"
+    desk.env["CUELIGHT_SOCKET"] = str(desk.socket)
+    daemon = desk.daemon()
+    desk.run("report", "error", "--id", "kept")
+    daemon.send_signal(signal.SIGSTOP)
+    removal = json.dumps({"version": 1, "type": "report", "id": "kept", "state": None}).encode() + b"\n"
+    send = f"import socket; s = socket.socket(socket.AF_UNIX); s.connect('{desk.socket}'); s.send({removal})"
+    assert desk.spawn(sys.executable, "-c", send).wait() == 0
+    daemon.send_signal(signal.SIGCONT)
+    until(lambda: "must wait for its reply" in desk.daemon_log())
+    desk.row(id="kept")
 
 
 def over_ssh(desk, request):

@@ -83,7 +83,9 @@ def test_two_daemons_of_one_home_each_get_their_own_rows_back(desk):
     for name, env in places.items():
         desk.run("report", "error", "--id", name, env=env)
         until(lambda name=name: any(name in each.read_text() for each in desk.state.glob("board*.json")))
-    for name, env in [*places.items()] * 2:
+    for env in places.values():
+        desk.run("quit", env=env)
+    for name, env in places.items():
         desk.run("restart", env=env)
         assert [
             row["id"] for row in json.loads(desk.run("status", "--json", env=env).stdout)["sessions"]

@@ -3,12 +3,16 @@
 import json
 import os
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from cuelight.files import write_atomically
+from hooks.claude.session import ClaudeSession
+from hooks.feed import Observed
 from scenes.frame import STOP
 from tests.rig.desk import decision
+from tests.rig.listener import Listener
 
 
 @pytest.mark.parametrize(
@@ -105,3 +109,16 @@ def test_a_stop_that_a_dialog_holds_up_is_given_up(desk, pad):
     desk.hook("claude", "Notification", notification_type="elicitation_response")
     assert desk.hook("claude", "PreToolUse", tool_name="Read") is None
     pad.lit(STOP)
+
+
+def test_an_answer_that_follows_a_keyboard_yes_closely_is_not_delivered():
+    def status(word, at):
+        return Observed({"sessionId": "s", "status": word, "statusUpdatedAt": at, "since": claude.now})
+
+    claude = Listener(ClaudeSession)
+    call = claude.hear({"hook_event_name": "PermissionRequest", "session_id": "s", "tool_name": "Bash"})
+    claude.session.observe(status("waiting", 2000))
+    claude.wait(1)
+    claude.session._agent = SimpleNamespace(look=lambda: status("busy", 1000))  # and the clock was set back
+    claude.tap((7, 1))
+    assert claude.endings[0][1] == "reject" and call.outputs == [b""]

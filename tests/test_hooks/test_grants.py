@@ -334,3 +334,23 @@ def test_a_path_on_another_machine_that_nobody_has_followed_needs_a_hold():
     claude = Conversation(ClaudeSession, local=False)
     claude.sends_links = False
     assert claude.ask("Edit", EDIT) == (HOLD, f"Its path could not be checked: {FILE}")
+
+
+@pytest.mark.parametrize("local", [True, False], ids=["here", "over ssh"])
+@pytest.mark.parametrize(
+    ("tool", "arguments", "needs"),
+    [
+        ("Bash", {"command": "echo hi > docs/notes.txt"}, HOLD),
+        ("Bash", {"command": "cat <<'E' > docs/a\nit's\nE"}, HOLD),
+        ("Bash", {"command": "cat > a <<'E'\nit's\nE\ncp a 'docs/my notes'"}, HOLD),
+        ("Bash", {"command": "cd docs && touch a"}, HOLD),
+        ("mcp__files__write", {"path": "docs/a"}, HOLD),
+        ("Bash", {"command": "cp src/a lib/b ../c /srv/d"}, TAP),
+        ("Bash", {"command": "git commit -m 'Mend the docs'"}, TAP),
+        ("Bash", {"command": "cat > a <<'E'\nSee docs/a\nE"}, TAP),
+        ("Bash", {"command": "docs/bin/python -V"}, TAP),
+    ],
+)
+def test_a_path_in_a_command_or_an_argument_that_a_link_takes_outside(shop, local, tool, arguments, needs):
+    found, summary = Conversation(ClaudeSession, False, local).ask(tool, arguments, cwd=str(shop))
+    assert (found, summary.startswith("Follows a link to ")) == (needs, needs == HOLD)

@@ -36,6 +36,17 @@ SECRETS = [
     "aws configure set aws_secret_access_key hunter2",
     "kubectl create secret generic db --from-literal=password=hunter2",
     "psql -c \"ALTER USER me PASSWORD 'hunter2'\"",
+    'echo "hunter2" | gh secret set API_KEY',
+    "docker login --password-stdin <<< 'hunter2'",
+    "curl -su admin:hunter2 'example.com/?key=hunter2'",
+    "PGPASSWORD='&hunter2' API_KEY2='a$Bhunter2' psql",
+    "mongosh --eval \"db.auth({user:'a',password:'hunter2'})\"",
+    "git clone https://hunter2hunter2hunter2@example.com/a.git",
+    "twine upload -u me -p hunter2 dist",
+    "netlify env:set API_KEY hunter2",
+    "dotnet user-secrets set Stripe hunter2",
+    "{ echo 'SALT=hunter2'; echo B=hunter2; } > .env",
+    "cat > .env <<< 'SALT=hunter2'",
     "deploy ghp_hunter2hunter2hunter2",
     "deploy sk-ant-hunter2hunter2hunter2",
     "cat > .env <<'EOF'\nSTRIPE=hunter2\nOTHER=hunter2\nEOF\nmake",
@@ -61,7 +72,13 @@ def test_a_secret_is_found_inside_a_shells_or_a_tools_quotes(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["psql postgres://me:hunter2hunter2@db/shop", "TOKEN='hunter2 hunter2' x", SECRETS[-6]]
+    "command",
+    [
+        "psql postgres://me:hunter2hunter2@db/shop",
+        "TOKEN='hunter2 hunter2' x",
+        SECRETS[-6],
+        "echo 'A=hunter2 B=hunter2' ",
+    ],
 )
 def test_a_cut_does_not_uncover_one(command):
     for length in range(1, len(command)):
@@ -72,6 +89,7 @@ def test_a_cut_does_not_uncover_one(command):
     ("text", "expected"),
     [
         ("PGPASSWORD=hunter2 psql -h db", "PGPASSWORD=*** psql -h db"),
+        ('set {"key": "A_SECRET", "value": "b"}', 'set {"key": "A_SECRET", "value": "***"}'),
         ("TOKEN=abc;rm x", "TOKEN=***;rm x"),
         ('TOKEN="abc$(rm x)def" make', 'TOKEN="***$(rm x)***" make'),
         ("TOKEN=abc`rm x` make", "TOKEN=***`rm x` make"),
@@ -96,6 +114,10 @@ def test_only_the_literal_part_goes(text, expected):
         'echo "token="; rm x; echo ""',
         'echo "token=" && rm x && echo ""',
         "In src/token: rm x",
+        "grep -i set-cookie: h.txt || rm notes.txt",
+        "python -c \"print(text.split('token=')[1])\"\nrm notes.txt\necho 'done'",
+        "source .env && psql <<'SQL' > out.txt\nALTER TABLE t;\nSQL",
+        "cat <<E | sh > .env\nrm notes.txt\nE",
         "TOKEN_FILE=/run/a max_tokens=5 tool --key=2",
         "docker run -u 1000:1000 -p 80:80 image",
         "curl http://localhost:3000/a@b",
@@ -114,6 +136,10 @@ def test_what_runs_or_is_no_secret_stays(text):
         ('write {"path": "a.py", "content": "a = 1"}', 'write {"path": "a.py", "content": "***"}'),
         ("apply_patch <<'E'\n*** Add File: a\n+1\nE", "apply_patch <<'E'\n***\nE"),
         ("python - 2>/dev/null <<'E'\nprint(1)\nE", "python - 2>/dev/null <<'E'\nprint(1)\nE"),
+        ("bash <<'E' | tee log\nrm a\nE", "bash <<'E' | tee log\nrm a\nE"),
+        ("git apply <<'E'\n+a\nE", "git apply <<'E'\n***\nE"),
+        ('put {"relative_path": "a", "body": "b"}', 'put {"relative_path": "a", "body": "***"}'),
+        ('post {"issue": 1, "body": "b"}', 'post {"issue": 1, "body": "b"}'),
         ("echo 'a'; ls > list", "echo 'a'; ls > list"),
     ],
 )
