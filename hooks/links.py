@@ -17,10 +17,11 @@ LARGEST_TABLE = 48 << 10  # bytes; it must fit in the relay's context
 LONGEST_SEARCHED, MOST_WORDS = 32_000, 100
 
 _WORDS = re.compile(
-    r"""<<-?\s*+['"]?(\w++)([^\n]*+)(?s:.*?)(?:\n\t*+\1\b|\Z)|'([^']*+)'|"([^"]*+)"|([\w./@+-]++)"""
+    r"""<<-?\s*+['"]?(\w++)([^\n]*+)(?s:.*?)(?:\n\t*+\1\b|\Z)"""
+    r"""|'([^']*+)'|"([^"]*+)"|((?:[\w./@+-]|\\.)++)"""
 )
 # A program in a virtual environment is a link out of the project, and that is no news.
-_NO_PATH = re.compile(r"^-|(?:^|/)\.?bin/|^[^/]* |\n|^.{256}")
+_NO_PATH = re.compile(r"^-|(?:^|/)\.?bin/|\n|^.{256}")
 _IN_A_PATCH = re.compile(r"\*\*\* [A-Z][a-z]+ (?:File|to): (.*\S)")
 
 
@@ -32,10 +33,13 @@ def real_path(path: str) -> str | None:
 
 
 def possible_paths(text: str) -> list[str]:
-    """The words of a command, or a tool's argument. Here-documents and quoted sentences are passed over."""
+    """The words of a command, or a tool's argument. Here-documents and long texts are passed over."""
     words: list[str] = []
     for found in islice(_WORDS.finditer(text, 0, LONGEST_SEARCHED), 4 * MOST_WORDS):
-        words += re.findall(r"[\w./@+-]++", found[2]) if found[1] else [found[3] or found[4] or found[5]]
+        if found[1]:
+            words += re.findall(r"[\w./@+-]++", found[2])
+        else:
+            words.append(found[3] or found[4] or re.sub(r"\\(.)", r"\1", found[5] or ""))
     return list(dict.fromkeys(word for word in words if word and not _NO_PATH.search(word)))[:MOST_WORDS]
 
 

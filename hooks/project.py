@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hooks import cautions
-from hooks.links import possible_paths
 
 RealPath = Callable[[str], str | None]  # It gives None where the links cannot be followed.
 
@@ -43,11 +42,11 @@ class Project(NamedTuple):
             return cautions.WRITES_OUTSIDE
         return cautions.UNFOLLOWED if outside else None
 
-    def caution_for_links(self, text: str, start: str | None = None) -> str | None:
+    def caution_for_links(self, paths: Iterable[str], start: str | None = None) -> str | None:
         """For a path in a command or an argument that reads as the project's own, and is not."""
         start = _joined(start or "", self.directory)
         folders = [self.real_path(each) or each for each in self.folders]
-        for path in possible_paths(text):
+        for path in paths:
             if any(_is_within(posixpath.normpath(_joined(path, start)), each) for each in self.folders):
                 for real in filter(None, self._destinations(path, start)):
                     if not any(_is_within(real, folder) for folder in folders):

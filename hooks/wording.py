@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hooks import cautions
+from hooks.links import possible_paths
 from hooks.project import Project
 from scenes.commands import own_words
 from scenes.model import FormQuestion, Request, RequestKind, form_in_words, options_for_a_grid
@@ -23,9 +24,8 @@ SHORTENED_LINE = 300  # which also leaves room for the cautions
 SHORTEST_VALUE = 40
 LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, since parts are sent back with the answer
 MOST_FILES = 200  # in one patch; each takes time to check
-MOST_FOLLOWED = (
-    72  # Following links is slow, and more files than this overflow a summary and need a hold anyway.
-)
+# Following links is slow, and more files than this overflow a summary and need a hold anyway.
+MOST_FOLLOWED = 72
 
 Change = tuple[str, str, str | None]  # to a file: the verb, the path, and where it is moved to
 
@@ -46,7 +46,7 @@ class Wording(NamedTuple):
     def run_in(self, directory: str | None, project: Project) -> "Wording":
         notes = tuple(dict.fromkeys(filter(None, (*self.notes, project.subfolder(directory)))))
         caution = project.caution_for_directory(directory)
-        caution = caution or project.caution_for_links(own_words(self.command), directory)
+        caution = caution or project.caution_for_links(possible_paths(own_words(self.command)), directory)
         return self._replace(notes=notes).cautioned(caution)
 
     def cautioned(self, *found: str | None) -> "Wording":
@@ -128,7 +128,8 @@ def any_tool(tool: str, arguments: Any, project: Project) -> Wording:
     line = whole if len(whole) <= ARGUMENTS_IN_LINE else _shortened(arguments)
     words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
     crowded = "More arguments than fit" if len(whole) > ARGUMENTS_IN_LINE else None
-    linked = None if crowded else project.caution_for_links("\n".join(cautions.texts_in(arguments)))
+    texts = [] if crowded else cautions.texts_in(arguments)
+    linked = project.caution_for_links([*texts, *possible_paths("\n".join(texts))])
     return words.cautioned(*cautions.in_arguments(arguments, project.caution_for_directory), linked, crowded)
 
 

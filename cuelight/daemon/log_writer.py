@@ -88,5 +88,9 @@ class LogWriter:
             if trouble != self.trouble:
                 log.warning("%s", trouble.line)
             self.trouble = trouble
+        except Exception:
+            # Nobody reads this thread's result, and trying the same entry again would hold up all the rest.
+            log.exception("an entry was left out of the decision log")
+            self._unwritten.popleft()
         if not any(line.was_tried for line in lines):
             self._hurry.wait(REST)

@@ -61,3 +61,12 @@ def test_a_confirmation_changes_its_own_line_and_no_other(log, monkeypatch, fate
     lines = "".join(path.read_text() for path in (older, log) if path.exists()).splitlines()
     found = [(each["summary"], each["delivered"]) for each in map(json.loads, lines)]
     assert found == [("1", False)] * (fate != "emptied") + [("2", None)]
+
+
+def test_an_entry_that_cannot_be_made_does_not_hold_up_the_next(log, caplog):
+    writer = LogWriter()
+    writer.add(entry("\ud800"), is_a_press=True)
+    until(lambda: "left out of the decision log" in caplog.text)
+    writer.add(entry(2), is_a_press=True)
+    writer.close()
+    assert [json.loads(line)["summary"] for line in log.read_text().splitlines()] == ["2"]

@@ -294,6 +294,7 @@ def shop(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
     for link, target in ("shop", "real"), ("real/docs", "outside/deep"), ("real/lib", "real/src"):
         (tmp_path / link).symlink_to(tmp_path / target)
+    (tmp_path / "real/my docs").symlink_to(tmp_path / "outside/deep")
     (tmp_path / "real/dangling").symlink_to(tmp_path / "outside/new")
     return tmp_path / "shop"
 
@@ -344,7 +345,10 @@ def test_a_path_on_another_machine_that_nobody_has_followed_needs_a_hold():
         ("Bash", {"command": "cat <<'E' > docs/a\nit's\nE"}, HOLD),
         ("Bash", {"command": "cat > a <<'E'\nit's\nE\ncp a 'docs/my notes'"}, HOLD),
         ("Bash", {"command": "cd docs && touch a"}, HOLD),
+        ("Bash", {"command": "cp a 'my docs/a'"}, HOLD),
+        ("Bash", {"command": r"cp a my\ docs"}, HOLD),
         ("mcp__files__write", {"path": "docs/a"}, HOLD),
+        ("mcp__files__write", {"path": "my docs/a"}, HOLD),
         ("Bash", {"command": "cp src/a lib/b ../c /srv/d"}, TAP),
         ("Bash", {"command": "git commit -m 'Mend the docs'"}, TAP),
         ("Bash", {"command": "cat > a <<'E'\nSee docs/a\nE"}, TAP),
