@@ -19,7 +19,7 @@ MOST_EPISODES = 150  # in which a fault must be caught; most are caught in the f
 FAULTS = {
     *("late message", "late press", "lost release", "double tap", "palm", "stall in mid-press"),
     *("daemon stalls", "daemon restarts", "daemon crashes", "machine sleeps", "settings reload"),
-    *("midi process stalls", "midi process crashes", "page reloads"),
+    *("midi process stalls", "midi process crashes", "page reloads", "clock is set"),
     *("surface comes or goes", "every surface goes"),
     *("agent is killed", "lease is cut", "payload is bad", "agent answers itself"),
 }

@@ -62,8 +62,18 @@ def test_approve_runs_it_and_reject_lets_the_turn_go_on(desk, pad, user):
     ]
 
 
-@those_that_answer
-@pytest.mark.parametrize("choices", ["reject approve", "approve reject", "reject reject"])
+# OpenCode cannot reject one of two, and its own tests check that Reject is then dark.
+@pytest.mark.parametrize(
+    ("user", "choices"),
+    [
+        (user, choices)
+        for user in USERS
+        for choices in ("reject approve", "approve reject", "reject reject")
+        if user.can_answer and (user.kind != "opencode" or choices.startswith("approve"))
+    ],
+    indirect=["user"],
+    ids=lambda value: getattr(value, "kind", value),
+)
 def test_two_pending_each_get_their_own_answer(desk, pad, user, choices):
     left, made = ["touch one", "touch two"], []
     user.submit(user.running(*left))
