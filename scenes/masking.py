@@ -12,6 +12,7 @@ MASK = "***"
 LONGEST_SEARCHED = 500
 
 _SECRET = (
+    r"(?=[pstcak_?&-])"  # Looking at the first letter makes the search several times as fast.
     r"(?:pass(?:word|wd|phrase)?|secret|token|credentials?|cookie|authorization"
     r"|(?:api|access|private|secret|(?<=\w)[_-]|[?&])key|[_-](?:pwd?|auth|pat|dsn)(?![a-z])|(?-i:\bKEY))"
 )

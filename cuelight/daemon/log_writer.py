@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,8 @@ from cuelight.wire import Trouble
 log = logging.getLogger("cuelight")
 
 REST = 0.02  # A lone entry is written at once, and those that follow it closely are written together.
+# Masking holds Python's lock, which the loop must wait for after each system call. So a long batch pauses.
+SLICE = 0.002
 PATIENCE = 0.01  # for which a press waits to be written
 MOST_UNWRITTEN = 2000  # They are kept while the log cannot be written, and past this the newest are lost.
 
@@ -73,7 +76,8 @@ class LogWriter:
     def _write_batch(self) -> None:
         self._is_asked = False
         self._hurry.clear()
-        lines = list(self._unwritten)
+        lines, began = list(self._unwritten), time.thread_time()
+        has_a_press = any(line.was_tried for line in lines)
         try:
             entries = (replace(line.make_entry(), delivered=line.delivered) for line in lines)
             for written, line in zip(decision_log.append(entries), lines, strict=True):
@@ -81,6 +85,9 @@ class LogWriter:
                 self._unwritten.popleft()
                 if line.was_tried:
                     line.was_tried.set()
+                if not has_a_press and (worked := time.thread_time() - began) > SLICE:
+                    self._hurry.wait(worked)
+                    began = time.thread_time()
             self.trouble = None
         except OSError as error:
             fix = f"mend that; up to {MOST_UNWRITTEN:,} entries wait until the daemon ends"
@@ -92,5 +99,5 @@ class LogWriter:
             # Nobody reads this thread's result, and trying the same entry again would hold up all the rest.
             log.exception("an entry was left out of the decision log")
             self._unwritten.popleft()
-        if not any(line.was_tried for line in lines):
+        if not has_a_press:
             self._hurry.wait(REST)

@@ -210,7 +210,7 @@ def browser_pads(desk, pad):
     _sixteen_pads(desk, "/screen")
     for agent in range(256):
         _lease(desk, str(agent), _ask(1, detail="\U0001f600" * (LONGEST_DETAIL // 2)))
-    desk.row(id="255", state="waiting_for_approval")
+    until(lambda: sum(len(row["requests"]) for row in desk.rows()) == 256, patience=120, poll=0.3)
 
 
 def grid_streams(desk, pad):
