@@ -6,6 +6,10 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit(
+            "cuelight: Windows is not supported; run Cuelight in WSL, where `cuelight doctor` sets up MIDI"
+        )
     # A project's own `hooks` or `scenes` package must never stand in for ours.
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -36,6 +36,14 @@ def runtime_folder() -> Path:
         return _FOLDERS.user_runtime_path
 
 
+def release_file() -> Path:
+    return state_folder() / "devices-released"
+
+
+def device_notes() -> Path:
+    return runtime_folder() / "devices.json"
+
+
 def socket_path(given: Path | None) -> Path:
     return given.expanduser().absolute() if given else runtime_folder() / "agents.sock"
 

@@ -42,6 +42,8 @@ class Settings(Table, frozen=True):
     hold: tuple[str, ...] = DEFAULT_PATTERNS
     hold_also: tuple[str, ...] = ()  # load_settings adds these to `hold`
     profile: str = ""
+    device: str = ""
+    midi_python: tuple[str, ...] = ()
     dim_after: Seconds = 900
     expire_after: Annotated[float, Meta(ge=1, le=365 * 86_400)] = 3600
     go_there: tuple[str, ...] = ()

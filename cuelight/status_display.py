@@ -82,8 +82,13 @@ def _drawn(snapshot: Snapshot) -> "RenderableType":
 
     from surface.legend import Legend
 
-    names = [f"{surface.name} ({surface.kind})" for surface in snapshot.surfaces]
-    surfaces = ", ".join(names) or "none; plug in a device, or run `cuelight pad`"
+    has_units = sum(each.kind == "midi" for each in snapshot.surfaces) > 1
+    names = [
+        f"{each.name} ({each.port if has_units and each.kind == 'midi' else each.kind})"
+        for each in snapshot.surfaces
+    ]
+    way = "run `cuelight reclaim` or" if snapshot.released or snapshot.yielded else "plug in a device, or run"
+    surfaces = ", ".join(names) or f"none; {way} `cuelight pad`"
     surfaces += "; a push calls the phone" if snapshot.daemon and snapshot.daemon.phone_on_call else ""
     surfaces += f"; showing page {snapshot.page}" if snapshot.page > 1 else ""
     mismatch = client.other_version(snapshot)

@@ -89,6 +89,10 @@ class RestartHello(Hello, frozen=True):
     pass
 
 
+class ReclaimHello(Hello, frozen=True):
+    pass
+
+
 class PadHello(Hello, frozen=True):
     lan: bool = False
 
@@ -101,6 +105,7 @@ Opening = (
     | StatusHello
     | QuitHello
     | RestartHello
+    | ReclaimHello
     | PadHello
     | ViaHello
 )
@@ -151,6 +156,8 @@ class Snapshot(Message, frozen=True, tag="status"):
     shared_codex: str = ""
     page: int = 1  # the one that the surfaces show
     daemon: DaemonView | None = None  # an earlier daemon does not say
+    released: bool | None = None  # Only this machine is told.
+    yielded: list[str] = []  # These are ports.
 
 
 Reply = Ok | Error | Snapshot

@@ -13,6 +13,7 @@ class Attendance:
         self._present: set[str] = set()
         self._phone_on_call = False
         self._last_left_at = self._phone_left_at = -inf
+        self._lent_at: float | None = None
 
     def set_present(self, name: str, present: bool, now: float) -> None:
         if present:
@@ -26,6 +27,12 @@ class Attendance:
             self._phone_left_at = now
         self._phone_on_call = on_call
 
+    def set_lent(self, is_lent: bool, now: float) -> None:
+        """Whatever waits when a device is lent goes on waiting, until its own deadline."""
+        if not is_lent and self._lent_at is not None:
+            self._last_left_at = now
+        self._lent_at = now if is_lent else None
+
     def postpone(self, seconds: float) -> None:
         self._last_left_at += seconds
         self._phone_left_at += seconds
@@ -35,12 +42,15 @@ class Attendance:
         return 0.0 if self._present else now - self._last_left_at
 
     def attends(self, request: Request) -> bool:
-        # A push takes too long to reach someone for us to hide an agent's prompt until then.
-        return bool(self._present) or (self._phone_on_call and request.prompt is Prompt.NONE)
+        # A push or a reclaim takes too long for us to hide an agent's prompt until then.
+        is_on_call = self._phone_on_call or self._lent_at is not None
+        return bool(self._present) or (is_on_call and request.prompt is Prompt.NONE)
 
-    def hands_back_at(self, request: Request) -> float | None:
+    def hands_back_at(self, request: Request, since: float) -> float | None:
         """When a request that is already waiting must be let go, unless somebody returns."""
         if not request.blocks or self.attends(request):
+            return None
+        if self._lent_at is not None and since <= self._lent_at:
             return None
         if request.prompt is Prompt.NONE:
             return max(self._last_left_at, self._phone_left_at) + GRACE

@@ -20,6 +20,7 @@ from scenes.events import (
     Forgotten,
     Joined,
     Leased,
+    Lent,
     Outcome,
     PhoneOnCall,
     Raise,
@@ -138,7 +139,7 @@ class Board:
         """When it will stop waiting for a press, if nothing changes."""
         if pending.deadline is None:
             return None
-        hands_back_at = self.attendance.hands_back_at(pending.request)
+        hands_back_at = self.attendance.hands_back_at(pending.request, pending.since)
         return pending.deadline if hands_back_at is None else min(pending.deadline, hands_back_at)
 
     def take_changed(self) -> set[Row]:
@@ -189,6 +190,9 @@ class Board:
                 self._attend(surface, False)
             case Reopening(devices, under_way):
                 self._attend(devices, under_way)
+            case Lent(is_lent):
+                self.attendance.set_lent(is_lent, self._now)
+                self._reconsider(row for row in self.rows if row.queue)
             case PhoneOnCall(on_call):
                 self.attendance.set_phone(on_call, self._now)
                 self._reconsider(row for row in self.rows if row.queue)

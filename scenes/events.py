@@ -62,6 +62,12 @@ class Reopening(Struct, frozen=True):
     under_way: bool
 
 
+class Lent(Struct, frozen=True):
+    """Whether a device has been released or yielded, and so is one command away from being a surface."""
+
+    is_lent: bool
+
+
 class PhoneOnCall(Struct, frozen=True):
     """Whether a push would bring a paired phone to the pad."""
 
@@ -95,7 +101,7 @@ class Tick(Struct, frozen=True):
     pass
 
 
-Presence = Attached | Detached | Reopening | PhoneOnCall
+Presence = Attached | Detached | Reopening | Lent | PhoneOnCall
 Seating = Leased | Released | Joined | Watched | Restored | Reserved
 Event = Said | Seating | Presence | Touch | Slept | Ruled | Tick
 

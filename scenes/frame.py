@@ -81,6 +81,11 @@ class Target(NamedTuple):
     choice: int = 0
 
 
+def decides(target: Target | None) -> bool:
+    """Whether a press would answer a request or set an agent going."""
+    return target is not None and (target.action in ANSWERS or target.action is Action.RETRY)
+
+
 class Light(NamedTuple):
     colour: Colour = Colour.OFF
     dim: bool = False

@@ -19,6 +19,7 @@ class SurfaceView(Struct, frozen=True):
     kind: str  # midi, virtual or web
     name: str
     profile: str | None = None
+    port: str | None = None  # This tells two units of one model apart.
 
 
 class RequestView(Struct, frozen=True):

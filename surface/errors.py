@@ -14,6 +14,10 @@ class MidiError(Exception):
     pass
 
 
+class UnfitPython(MidiError):
+    """The `midi_python` setting does not start this version of Cuelight."""
+
+
 class NoSuchPort(Exception):
     pass
 

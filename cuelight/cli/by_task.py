@@ -14,6 +14,7 @@ _TASKS = {
     "Put a script on the pad": ["run", "ask", "report", "mcp"],
     "Set up or remove": ["install", "uninstall", "hooks", "notify"],
     "Manage the daemon": ["daemon", "restart", "quit"],
+    "Share a device with music software": ["release", "reclaim"],
     "Check a device": ["ports", "profile", "monitor", "emulator"],
 }
 

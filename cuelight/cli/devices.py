@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from cuelight import paths
 from cuelight.cli.options import Input, Json, Output, ProfileName
 from cuelight.errors import UserError, remark
+from hooks.options import Socket
 from scenes.text import one_line
 from surface.errors import FileError
 
@@ -21,13 +22,30 @@ Named = Annotated[str, Argument(metavar="ID|FILE")]
 
 
 @app.command()
+def release(socket: Socket = None) -> None:
+    """Give every device back, until `reclaim`."""
+    from cuelight.release import release
+
+    print(release(paths.socket_path(socket)))
+
+
+@app.command()
+def reclaim(socket: Socket = None) -> None:
+    """Take the devices back, even from another program."""
+    from cuelight.release import reclaim
+
+    print(reclaim(paths.socket_path(socket)))
+
+
+@app.command()
 def ports(as_json: Json = False) -> None:
     """List MIDI ports, and the profiles they match."""
     from cuelight.devices import usable_profiles
+    from cuelight.settings import load_settings
     from surface.midi import match
     from surface.midi.child import survey
 
-    listing = survey().listing
+    listing = survey(load_settings().midi_python).listing
     if as_json:
         print(json.dumps(listing._asdict()))
         return
@@ -36,7 +54,11 @@ def ports(as_json: Json = False) -> None:
         print(f"{heading}:" if names else f"{heading}: none")
         owners = {getattr(each, side): f"  ← {each.profile.id}" for each in found}
         for number, port in enumerate(match.ports(names)):
-            print(f"  {number}  {one_line(port.name, 200)}{owners.get(port, '')}")
+            print(f"  {number}  {one_line(str(port), 200)}{owners.get(port, '')}")
+    if len(found) > 1:
+        print(f"\nTo use only one of these devices, put its line at the top of {paths.settings_file()}:")
+        for each in found:
+            print(f"  device = {json.dumps(str(each.input))}")
 
 
 @app.command()

@@ -29,6 +29,7 @@ from cuelight.daemon.checkouts import Checkouts
 from cuelight.daemon.clients import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.device_service import DeviceService
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
 from cuelight.daemon.keeper import Keeper
@@ -51,8 +52,6 @@ from scenes.presenting import warm_up
 from scenes.rules import Rules
 from scenes.views import SurfaceView
 from surface.errors import FileError
-from surface.midi.child import ChildFinder
-from surface.midi.devices import Devices
 from surface.midi.pipe import Start
 from surface.web.access import Access
 
@@ -93,7 +92,7 @@ class Daemon:
         self.exit: Exit | None = None
         self._options, self._configuration, self._tasks = options, options.configuration, tasks
         self._build, self._started = build(), time.time()  # now, since an upgrade changes the files
-        self._devices = Devices(self.hub, "midi", ChildFinder, self._wanted_devices())
+        self._devices = DeviceService(self.hub, self._wanted_devices())
         self._conversations = Conversations(self.hub)
         self._leases = Leases(self.hub, self._conversations)
         self._keeper = (
@@ -135,7 +134,9 @@ class Daemon:
         self._keep(self._conversations.watch)
         self._keep(self._mind_socket)
         may_be_mounted = options.socket.parent != paths.runtime_folder()
-        controls = Controls(self._status, self.quit, self._restart, self._pads.asked, may_be_mounted)
+        controls = Controls(
+            self._status, self.quit, self._restart, self._pads.asked, self._devices.reclaim, may_be_mounted
+        )
         server = Server(self.hub, self._conversations, self._leases, controls, lambda: self._settings)
         self._tasks.start_soon(server.serve, listener)
         if options.demo:
@@ -209,7 +210,8 @@ class Daemon:
             self.virtual.use(self._configuration.profiles)
 
     def _wanted_devices(self) -> Start:
-        return Start(specs(self._configuration.profiles), self._options.input, self._options.output)
+        options, settings, profiles = self._options, self._settings, specs(self._configuration.profiles)
+        return Start(profiles, options.input, options.output, settings.device, settings.midi_python)
 
     def _restart(self, reply: Callable[[wire.Reply], None]) -> None:
         try:
@@ -287,6 +289,8 @@ class Daemon:
             self._feeds["shared_codex"].state,
             page,
             daemon,
+            self._devices.is_released,
+            self._devices.yielded,
         )
 
 

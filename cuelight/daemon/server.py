@@ -41,6 +41,7 @@ class Controls:
     quit: Callable[[], None]
     restart: Callable[[Callable[[wire.Reply], None]], None]
     pad: Callable[[bool, Callable[[wire.Reply], None]], None]
+    reclaim: Callable[[], None]
     may_be_mounted: bool  # The socket is not in its usual folder, so a container may have it.
 
 
@@ -126,6 +127,9 @@ class Server:
             case wire.RestartHello():
                 self._controls.restart(lambda reply: connection.write(wire.line(reply)))
                 connection.ignore_input()
+            case wire.ReclaimHello():
+                self._controls.reclaim()
+                connection.finish(wire.Ok())
             case wire.PadHello():
                 connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)

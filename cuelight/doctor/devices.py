@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 
+from cuelight import paths
 from cuelight.devices import usable_profiles
+from cuelight.doctor.windows import steps_to_a_windows_python
 from cuelight.settings import Settings
 from cuelight.wire import Snapshot
+from cuelight.wsl import is_wsl
 from hooks.checks import Check
-from surface.errors import FileError, MidiError
+from surface.errors import FileError, MidiError, NoSuchPort, UnfitPython
 from surface.midi.child import survey
-from surface.midi.match import match
+from surface.midi.match import Match, pick
 
 _CLOSE_THE_OTHER = (
     "close the other program that uses it, such as a DAW or Novation Components, then replug it"
 )
+_MEANWHILE = "until then, use `cuelight pad` or `cuelight daemon --virtual`"
+_RECLAIM = "run `cuelight reclaim` when you want it back"
 
 
 def check_devices(settings: Settings, snapshot: Snapshot | None) -> Iterator[Check]:
@@ -22,26 +27,45 @@ def check_devices(settings: Settings, snapshot: Snapshot | None) -> Iterator[Che
         profiles, errors = [], [str(error)]
     for problem in errors:
         yield Check("profile", "broken", problem, "mend or remove it")
+    python, is_released = settings.midi_python, paths.release_file().exists()
     try:
-        midi = survey()
-        found = match(midi.listing, profiles)
-        refusals = survey([(each.input, each.output) for each in found]).refusals if found else []
-    except MidiError as error:
-        yield Check(
-            "midi", "broken", str(error), "until then, use `cuelight pad` or `cuelight daemon --virtual`"
-        )
+        midi = survey(python)
+        yield Check("midi", "ok", midi.system)
+        found = pick(midi.listing, profiles, None, None, settings.device)
+        # A daemon has tried the ports itself, and on Windows nobody else could open them now.
+        pairs = [] if snapshot or is_released else [(each.input, each.output) for each in found]
+        refusals = survey(python, pairs).refusals if pairs else [""] * len(found)
+    except NoSuchPort as error:
+        yield Check("device", "note", str(error), "plug it in, or change that setting")
         return
-    yield Check("midi", "ok", midi.system)
-    if not found:
+    except MidiError as error:
+        yield _no_midi(error, python)
+        return
+    if is_released:
+        yield Check("device", "note", "every device is released", _RECLAIM)
+    elif not found:
         yield Check("device", "note", "none found", "plug one in; if it is, see `cuelight ports`")
-    for device, refusal in zip(found, refusals, strict=True):
-        name = device.profile.spec.name
-        trouble = [
-            problem for problem in (snapshot.problems if snapshot else []) if problem.startswith(f"{name}:")
-        ]
-        if refusal:
-            trouble.append(f"{name}: its port cannot be opened ({refusal})")
-        if trouble:
-            yield Check("device", "broken", trouble[0], _CLOSE_THE_OTHER)
-        else:
-            yield Check("device", "ok", f"{name} on {device.input.name}")
+    else:
+        yield from (_check(*each, snapshot) for each in zip(found, refusals, strict=True))
+
+
+def _no_midi(error: MidiError, python: tuple[str, ...]) -> Check:
+    if is_wsl() and (isinstance(error, UnfitPython) or not python):
+        detail = str(error) if python else "WSL has no MIDI, so a Python on Windows must drive the device"
+        return Check("midi", "broken", detail, steps_to_a_windows_python(python))
+    return Check("midi", "broken", str(error), _MEANWHILE)
+
+
+def _check(device: Match, refusal: str, snapshot: Snapshot | None) -> Check:
+    if snapshot and str(device.input) in snapshot.yielded:
+        return Check("device", "note", f"{device.name}: left to another program", _RECLAIM)
+    trouble = [
+        each for each in (snapshot.problems if snapshot else []) if each.startswith(f"{device.name}: ")
+    ]
+    if refusal:
+        trouble.append(f"{device.name}: its port cannot be opened ({refusal})")
+    return (
+        Check("device", "broken", trouble[0], _CLOSE_THE_OTHER)
+        if trouble
+        else Check("device", "ok", device.name)
+    )

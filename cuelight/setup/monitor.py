@@ -4,22 +4,30 @@ from functools import partial
 from math import inf
 
 import anyio
+from msgspec.structs import replace
 
 from cuelight.devices import specs, usable_profiles
 from cuelight.errors import UserError, remark
+from cuelight.settings import load_settings
 from cuelight.setup.interrupts import until_interrupted
 from scenes.frame import name_of
 from surface.clock import BEAT
 from surface.midi.child import ChildFinder, survey
 from surface.midi.codec import Codec, identity_in
-from surface.midi.match import match, named
-from surface.midi.pipe import Found, Overheard, Problems, Start, Upward
-from surface.midi.profile import Profile, to_bytes
+from surface.midi.finder import CANNOT_LISTEN
+from surface.midi.match import named, pick
+from surface.midi.pipe import Found, Notes, Overheard, Problems, Start, Upward
+from surface.midi.profile import Profile
+from surface.midi.readings import topics_of
 
 
 async def monitor(profile: str | None, source: str | None) -> None:
-    listing = survey().listing
-    known = {found.input: found.profile for found in match(listing, usable_profiles(profile)[0])}
+    settings = load_settings()
+    listing = survey(settings.midi_python).listing
+    unit = settings.device if source is None else ""
+    known = {
+        found.input: found.profile for found in pick(listing, usable_profiles(profile)[0], None, None, unit)
+    }
     ports = list(known) if source is None else named(listing.inputs, source)
     if not ports:
         raise UserError("no such device; choose a port from `cuelight ports` with --input")
@@ -27,19 +35,27 @@ async def monitor(profile: str | None, source: str | None) -> None:
     unannounced = list(ports)
     post, lines = anyio.create_memory_object_stream[str](inf)
 
+    start = Start(specs(list(profiles.values())), unit=unit, python=settings.midi_python, overhear=ports)
+    if source is not None and len(profiles) == 1:  # Another unit of that model must be left alone.
+        start = replace(start, unit=str(*profiles))
+
     def hear(message: Upward) -> None:
+        nonlocal start
         match message:
-            case Overheard(port, data):
+            case Notes(notes):
+                start = replace(start, notes=notes)
+            case Overheard(port, data, is_sent=False):
                 if line := _in_words(profiles.get(port), data):
                     post.send_nowait(line)
             case Problems([]) if profiles:
                 pass  # the device is still being set up
+            case Problems(lines) if unheard := [line for line in lines if line.startswith(CANNOT_LISTEN)]:
+                remark(unheard[0])
             case Found() | Problems():  # if a daemon has the device, it is in the right mode already
                 while unannounced:
-                    remark(f"listening to {unannounced.pop(0).name}; Ctrl-C ends it")
+                    remark(f"listening to {unannounced.pop(0)}; Ctrl-C ends it")
 
     async def listen() -> None:
-        start = Start(specs(list(profiles.values())), overhear=ports)
         while True:
             await ChildFinder(start, hear).run(partial(anyio.sleep, BEAT))
 
@@ -54,8 +70,7 @@ def _in_words(profile: Profile | None, message: bytes) -> str:
     """Empty for the routine replies to the driver's own questions."""
     if profile is None:
         return message.hex(" ").upper()
-    mode = profile.spec.mode
-    routine = tuple(to_bytes(reply) for reply in (mode.entered, *mode.announces) if reply)
+    routine = tuple(reply for topic in topics_of(profile.spec.mode) for reply in topic.ours)
     if identity_in(message) or message.startswith(routine):
         return ""
     touch = Codec(profile).decode(message)

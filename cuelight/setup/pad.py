@@ -8,6 +8,7 @@ from pathlib import Path
 from cuelight import client, paths
 from cuelight.errors import UserError, remark
 from cuelight.person import why_not_a_person
+from cuelight.wsl import is_wsl, open_in_windows
 from surface.web.access import Access, is_on_this_machine
 from surface.web.invitation import show_invitation
 
@@ -22,7 +23,9 @@ def invite_a_browser(socket: Path, opens_it: bool) -> None:
     surfaces = client.status(socket).surfaces
     if open_in := [each.name for each in surfaces if each.kind == "web" and is_on_this_machine(each.name)]:
         remark(f"the pad is open already, in {open_in[0]}; the link opens another")
-    elif has_screen and opens_it:  # else a text browser would use the link up
+    elif opens_it and is_wsl() and "BROWSER" not in os.environ:
+        open_in_windows(access.page_leading_to(link))
+    elif opens_it and has_screen:  # else a text browser would use the link up
         webbrowser.open(access.page_leading_to(link).as_uri())
 
 

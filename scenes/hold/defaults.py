@@ -145,7 +145,7 @@ _VISIBILITY = (
 )
 _CUELIGHT = (
     "cuelight pad | w/o --list|--help",
-    "cuelight quit|restart|daemon|emulator|install|uninstall|share | w/o --help|--dry-run",
+    "cuelight quit|restart|daemon|release|reclaim|emulator|install|uninstall|share | w/o --help|--dry-run",
 )
 _CONTAINERS_AND_CLOUDS = (
     f"{_DOCKER} rm|rmi|prune | w/o exec|run",

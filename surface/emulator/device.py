@@ -63,6 +63,9 @@ class Device:
 
     def receive(self, message: bytes) -> None:
         self.received += 1
+        self.obey(message)
+
+    def obey(self, message: bytes) -> None:
         if message[:2] == b"\xf0\x7e" and message[3:] == b"\x06\x01\xf7":
             if self.identity:
                 self.emit(b"\xf0\x7e\x00\x06\x02" + self.identity + b"\xf7")

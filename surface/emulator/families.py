@@ -35,35 +35,65 @@ class _Rgb(Device):
 
 
 class Mk3(_Rgb):
-    """Mini MK3 and X."""
+    """Mini MK3 and X. Their DAW port is the same way in for SysEx, so it has no emulation of its own."""
+
+    SESSION, NOTES, PROGRAMMER = 0x00, 0x05, 0x7F
 
     def __init__(self, name: str, port: str, model: int, family: str) -> None:
         self.model = model
         super().__init__(name, f"{port} Out", f"{port} In", f"00 20 29 {family} 00 00 00 04 02 02")
 
+    def power_on(self) -> None:
+        super().power_on()
+        self.layout, self.daw_mode = self.NOTES, False
+        self.awake, self.feedback = True, b"\x01\x01"
+
     @property
     def listens(self) -> bool:
-        return self.taken
+        return self.layout == self.PROGRAMMER
+
+    def _select(self, layout: int) -> None:
+        if layout != self.layout and (layout != self.SESSION or self.daw_mode):
+            self.layout, self.picture = layout, {}
 
     def _command(self, command: int, arguments: bytes) -> None:
-        if command == 0x0E and arguments:
-            self.taken = arguments == b"\x01"
+        if not arguments:
+            self._read_back(command)
+        elif command == 0x00:
+            self._select(arguments[0])
         elif command == 0x0E:
-            self._say(0x0E, self.taken)
+            self.taken = bool(arguments[0])
+            self._select(self.PROGRAMMER if self.taken else self.SESSION if self.daw_mode else self.NOTES)
+        elif command == 0x10:
+            self.daw_mode = bool(arguments[0])
+            if self.layout == self.SESSION and not self.daw_mode:
+                self._select(self.NOTES)
+        elif command == 0x09:
+            self.awake = bool(arguments[0])
+            self.picture = self.picture if self.awake else {}
+        elif command == 0x0A and len(arguments) == 2:
+            self.feedback = arguments
+
+    def _read_back(self, command: int) -> None:
+        layout, awake, taken = (bytes([each]) for each in (self.layout, self.awake, self.taken))
+        if reply := {0x00: layout, 0x09: awake, 0x0A: self.feedback, 0x0E: taken}.get(command):
+            self._say(command, *reply)
+
+    def _light(self, address: Address, led: Led | None) -> None:
+        if self.awake and self.feedback[1]:
+            super()._light(address, led)
 
 
 class ProMk3(Mk3):
-    def power_on(self) -> None:
-        super().power_on()
-        self.daw_mode = True  # as a DAW leaves it, which is the harder case
+    NOTES, PROGRAMMER = 0x04, 0x11
 
     def _command(self, command: int, arguments: bytes) -> None:
-        if command == 0x10:
-            self.daw_mode = arguments == b"\x01"
-        elif command == 0x0E and arguments and not self.daw_mode:
-            self.taken = arguments == b"\x01"
-        elif command == 0x00 and not arguments:
-            self._say(0x00, 0x11 if self.taken else 0x04, 0, 0)
+        if not (self.daw_mode and (command, arguments) == (0x0E, b"\x01")):
+            super()._command(command, arguments)
+
+    def _read_back(self, command: int) -> None:
+        if command == 0x00:
+            self._say(0x00, self.layout, 0, 0)
 
 
 class Pro2015(_Rgb):
@@ -87,6 +117,7 @@ class Pro2015(_Rgb):
     def _command(self, command: int, arguments: bytes) -> None:
         if command == 0x21:
             self.standalone = arguments == b"\x01"
+            self.taken &= self.standalone
             self._say(0x2D, self.standalone)
         elif command == 0x2C and self.standalone and arguments:
             self.choose_layout(arguments[0])
@@ -155,6 +186,19 @@ class RedGreen(Device):
 
 
 class ApcMini(Device):
+    def power_on(self) -> None:
+        super().power_on()
+        self.pad_mode = 0  # Note is 1, and Drum is 2.
+
+    @property
+    def listens(self) -> bool:
+        return self.pad_mode == 0
+
+    def _sysex(self, data: bytes) -> None:
+        if data[:-1] == bytes.fromhex("47 7F 4F 62 00 01"):
+            self.pad_mode = data[-1]
+            self.emit(b"\xf0" + data + b"\xf7")
+
     def address(self, place: Place) -> Address:
         x, y = place
         return NOTE, 100 + x if y == 0 else 111 + y if x == 8 else 64 - 8 * y + x

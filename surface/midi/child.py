@@ -1,46 +1,69 @@
-"""The parent's end of the MIDI process: starting it, talking to it, and noticing how it ended."""
+"""The parent's end of the MIDI process: starting it, talking to it, and noticing how it ended.
+
+The process may be a program of another system. So only its pipes are relied on, and no clock or signal.
+"""
 
 import asyncio
 import os
+import shlex
 import signal
 import subprocess
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import anyio
 import msgspec
+from msgspec.structs import replace
 
-from surface.errors import MidiError
+from surface.clock import now
+from surface.errors import MidiError, UnfitPython
 from surface.midi.match import Port
-from surface.midi.pipe import Alive, Beat, Downward, Look, Start, Survey, Tell, Upward
+from surface.midi.pipe import (
+    ROOT,
+    Alive,
+    Beat,
+    Downward,
+    Greeting,
+    Look,
+    Start,
+    Survey,
+    Tell,
+    Upward,
+    edition,
+)
 
 STARTING_BEATS = 40
 SILENT_BEATS = 8
 GIVE_BACK_PATIENCE = 2.0
 SURVEY_PATIENCE = 20
 LAST_WORDS = 2000
+LAST_WORDS_PATIENCE = 0.3  # Something that the process has started may keep its pipes open.
 
-_COMMAND = [sys.executable, "-P", "-m", "surface.midi"]
 _UPWARD = msgspec.json.Decoder(Upward)
+_EDITION = edition()  # It is taken now, since an upgrade changes the files.
 
 
-def survey(pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
+def survey(python: Sequence[str], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
     """Raises MidiError if there is no MIDI system, however its library chooses to say so."""
     try:
         done = subprocess.run(
-            _COMMAND,
+            _command(python),
             input=_line(Look(list(pairs))),
             capture_output=True,
-            env=_environment(),
+            env=_environment(python),
             timeout=SURVEY_PATIENCE,
         )
     except subprocess.TimeoutExpired:
         raise MidiError(f"the MIDI system did not answer in {SURVEY_PATIENCE} s") from None
-    if not done.stdout.endswith(b"\n"):  # once it has answered, how it ends does not matter
+    except (OSError, ValueError) as error:
+        raise _cannot_start(python, error) from None
+    greeting, _, answer = done.stdout.partition(b"\n")
+    if not _is_ours(greeting):
+        raise _stranger(python, greeting, done.returncode, done.stderr)
+    if not answer.endswith(b"\n"):  # once it has answered, how it ends does not matter
         raise _crash(done.returncode, done.stderr)
-    found = msgspec.json.decode(done.stdout, type=Survey)
+    found = msgspec.json.decode(answer, type=Survey)
     if found.failure:
         raise MidiError(found.failure)
     return found
@@ -52,36 +75,41 @@ class ChildFinder(asyncio.SubprocessProtocol):
     def __init__(self, start: Start, hear: Tell) -> None:
         self._start, self._hear = start, hear
         self._unfinished = self._last_words = b""
+        self._greeting: bytes | None = None
+        self._is_ours = False
         self._beats_left = STARTING_BEATS
         self._ended = anyio.Event()
 
     async def run(self, beat: Callable[[], Awaitable[None]]) -> None:
         """Returns when the process has ended in order to close its ports. Any other end is a MidiError."""
-        # In a session of its own, Ctrl-C and Ctrl-Z reach only us, and it is left to darken the device.
-        process, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: self, *_COMMAND, env=_environment(), start_new_session=True
-        )
-        pipe = process.get_pipe_transport(0)
-        assert isinstance(pipe, asyncio.WriteTransport)
-        self._pipe = pipe
+        python = self._start.python
         try:
-            pipe.write(_line(self._start))
+            # In a session of its own, Ctrl-C and Ctrl-Z reach only us, and it is left to darken the device.
+            process, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self, *_command(python), env=_environment(python), start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise _cannot_start(python, error) from None
+        try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._mind, process, beat)
                 await self._ended.wait()
                 tasks.cancel_scope.cancel()
         finally:
-            pipe.close()
+            self._pipe.close()
             with anyio.move_on_after(GIVE_BACK_PATIENCE, shield=True):
                 await self._ended.wait()
             process.close()
+        status = process.get_returncode() or 0
         if self._beats_left <= 0:
             raise MidiError("the MIDI process stopped answering")
-        if status := process.get_returncode():
+        if not self._is_ours:
+            raise _stranger(python, self._greeting or b"", status, self._last_words)
+        if status:
             raise _crash(status, self._last_words)
 
-    def send(self, message: Downward) -> None:
-        if not self._pipe.is_closing():
+    def send(self, message: Start | Downward) -> None:
+        if self._is_ours and not self._pipe.is_closing():
             self._pipe.write(_line(message))
 
     async def _mind(self, process: asyncio.SubprocessTransport, beat: Callable[[], Awaitable[None]]) -> None:
@@ -89,36 +117,90 @@ class ChildFinder(asyncio.SubprocessProtocol):
         while self._beats_left > 0:
             await beat()
             self._beats_left -= 1
-            self.send(Beat())
+            self.send(Beat(now()))
         with suppress(ProcessLookupError):
             process.kill()
+
+    def connection_made(self, process: asyncio.BaseTransport) -> None:
+        assert isinstance(process, asyncio.SubprocessTransport)
+        pipe = process.get_pipe_transport(0)
+        assert isinstance(pipe, asyncio.WriteTransport)
+        self._pipe = pipe
 
     def pipe_data_received(self, descriptor: int, data: bytes) -> None:
         if descriptor == 2:
             self._last_words = (self._last_words + data)[-LAST_WORDS:]
             return
         *lines, self._unfinished = (self._unfinished + data).split(b"\n")
-        for message in map(_UPWARD.decode, lines):
+        if lines and self._greeting is None:
+            self._greeted(lines.pop(0))
+        for message in map(_UPWARD.decode, lines if self._is_ours and not self._ended.is_set() else ()):
             if isinstance(message, Alive):
                 self._beats_left = SILENT_BEATS
             else:
                 self._hear(message)
 
+    def _greeted(self, greeting: bytes) -> None:
+        self._greeting, self._is_ours = greeting, _is_ours(greeting)
+        self.send(replace(self._start, at=now()))
+        if not self._is_ours:
+            self._ended.set()
+
+    def process_exited(self) -> None:
+        asyncio.get_running_loop().call_later(LAST_WORDS_PATIENCE, self._ended.set)
+
     def connection_lost(self, error: Exception | None) -> None:
         self._ended.set()
 
 
-def _line(message: Start | Look | Downward) -> bytes:
+def _line(message: Start | Look | Greeting | Downward) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
-def _environment() -> dict[str, str]:
+def _is_ours(greeting: bytes) -> bool:
+    return greeting.strip() == _line(Greeting(_EDITION)).strip()
+
+
+def _command(python: Sequence[str]) -> list[str]:
+    program, *options = python or [sys.executable]
+    return [os.path.expanduser(program), *options, "-P", "-m", "surface.midi"]
+
+
+def _environment(python: Sequence[str]) -> dict[str, str]:
     """A project's own `surface` or `scenes` package must never stand in for ours."""
-    folders = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH")]
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
+    folders = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    return os.environ | ({} if python else {"PYTHONPATH": os.pathsep.join(folders)})
+
+
+def _cannot_start(python: Sequence[str], error: Exception) -> MidiError:
+    reason = getattr(error, "strerror", error)
+    if not python:
+        return MidiError(f"the MIDI process cannot be started: {reason}")
+    return UnfitPython(f"midi_python: `{python[0]}` cannot be started ({reason})")
+
+
+def _stranger(python: Sequence[str], greeting: bytes, status: int, last_words: bytes) -> MidiError:
+    """For a process that has not greeted us as our own code does."""
+    is_cuelight = greeting.startswith(b'{"type":')
+    if not python:
+        upgraded = MidiError("Cuelight has been upgraded; run `cuelight restart`")
+        return upgraded if is_cuelight else _crash(status, last_words)
+    name, said = (
+        f"midi_python: `{shlex.join(python)}`",
+        _last_line(last_words or greeting) or "it said nothing",
+    )
+    if is_cuelight:
+        return UnfitPython(f"{name} has another version of Cuelight; install this one there, and restart")
+    if "No module named 'surface'" in said:
+        return UnfitPython(f"{name} does not have Cuelight; install it there")
+    return UnfitPython(f"{name} is not Python 3.11 or later with this version of Cuelight ({said})")
 
 
 def _crash(status: int, last_words: bytes) -> MidiError:
     how = signal.strsignal(-status) if status < 0 else f"exit code {status}"
-    last_line = last_words.decode(errors="replace").strip().rpartition("\n")[2].strip()
+    last_line = _last_line(last_words)
     return MidiError(f"the MIDI process crashed ({how})" + (f": {last_line}" if last_line else ""))
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2].strip()

@@ -1,28 +1,48 @@
 """One Cuelight per device on a machine, whatever each one's user, socket or environment."""
 
 import os
+import sys
 from contextlib import suppress
 from zlib import crc32
 
 from surface.errors import MidiError
 from surface.midi.match import Port
 
+# Another user must be able to open what we lock, and no variable may move it.
+if sys.platform == "win32":
+    import platformdirs
+
+    _SHARED, _FLAGS, _remove = platformdirs.site_data_dir(), os.O_RDONLY, os.unlink
+
+    def _make(path: str) -> None:
+        open(path, "x").close()  # Windows cannot lock a folder.
+
+else:
+    _SHARED, _FLAGS, _remove = "/tmp", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, os.rmdir
+
+    def _make(path: str) -> None:
+        os.mkdir(path)
+        os.chmod(path, 0o755)
+
 
 def claim_path(system: str, port: Port) -> str:
-    return f"/tmp/cuelight-device-{crc32(repr((system, port)).encode()):08x}"
+    return os.path.join(_SHARED, f"cuelight-device-{crc32(repr((system, port)).encode()):08x}")
 
 
 class Claim:
-    """A lock on an empty folder, which another user can open too. No variable can move it."""
+    """A lock on an empty folder, which stays until the device is known to have been given back.
+
+    That is how the next owner tells a device that we left in our mode from one that another program has.
+    """
 
     def __init__(self, system: str, port: Port) -> None:
         from filelock import lock_descriptor  # late, so that the MIDI process can first keep OpenSSL out
 
-        self._path = claim_path(system, port)
+        self._path, self.is_owed = claim_path(system, port), True
         with suppress(FileExistsError):
-            os.mkdir(self._path)
-            os.chmod(self._path, 0o755)
-        self._descriptor = os.open(self._path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            _make(self._path)
+            self.is_owed = False
+        self._descriptor = os.open(self._path, _FLAGS)
         self._folder = os.fstat(self._descriptor)
         if not lock_descriptor(self._descriptor, blocking=False):
             os.close(self._descriptor)
@@ -36,7 +56,10 @@ class Claim:
             return False
 
     def release(self) -> None:
-        if self.stands():
-            with suppress(OSError):  # another user made it
-                os.rmdir(self._path)
-        os.close(self._descriptor)
+        is_ours = self.stands()
+        os.close(self._descriptor)  # Windows removes nothing that is open.
+        with suppress(OSError):  # It is there already, or another user made it.
+            if self.is_owed:
+                _make(self._path)
+            elif is_ours:
+                _remove(self._path)

@@ -6,15 +6,17 @@ from functools import partial
 from typing import Protocol
 
 import anyio
+from msgspec.structs import replace
 
 from scenes.events import Reopening
 from scenes.frame import DARK, Frame
+from scenes.text import one_line
 from scenes.touches import Down, Quiet, Unsure, Up
 from scenes.views import SurfaceView
 from surface.clock import now
 from surface.errors import MidiError
 from surface.host import Host
-from surface.midi.pipe import Downward, Found, Lost, Problems, Show, Start, Tell, Upward
+from surface.midi.pipe import Downward, Found, Lost, Note, Notes, Problems, Show, Start, Tell, Upward
 
 log = logging.getLogger("cuelight")
 
@@ -35,6 +37,10 @@ class Devices:
         self, host: Host, kind: str, make_finder: Callable[[Start, Tell], RunningFinder], start: Start
     ) -> None:
         self.problems: list[str] = []
+        self.notes: list[Note] = []
+        self.on_notes: Callable[[], None] = lambda: None
+        self.is_released = False  # It is set only once every device has been given back.
+        self._is_wanted, self._insists = True, False
         self._host, self._kind, self._make_finder, self._start = host, kind, make_finder, start
         self._frames: dict[str, Frame] = {}
         self._life = anyio.CancelScope()
@@ -45,6 +51,17 @@ class Devices:
         if start != self._start:
             self._start = start
             self._life.cancel()
+
+    def want(self, is_wanted: bool) -> None:
+        if is_wanted != self._is_wanted:
+            self._is_wanted, self._insists = is_wanted, False
+            self._life.cancel()
+
+    def reclaim(self) -> None:
+        """Takes every device afresh. It goes on insisting until one is taken from it again."""
+        self._is_wanted = self._insists = True
+        self.is_released, self.problems, self.notes = False, [], []
+        self._life.cancel()
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
@@ -63,13 +80,23 @@ class Devices:
         self._reopening_beats = beats
 
     async def _keep_a_finder(self) -> None:
+        while True:
+            with anyio.CancelScope() as self._life:
+                self.is_released = not self._is_wanted
+                if self._is_wanted:
+                    await self._replace_finders()
+                self._expect_for(0)
+                self.problems = []
+                await anyio.sleep_forever()
+
+    async def _replace_finders(self) -> None:
         crashes = 0
         while True:
             began = now()
             try:
                 await self._one_life()
                 crashes = 0
-            except (MidiError, OSError) as error:
+            except MidiError as error:
                 self._complain([f"No MIDI system, so no physical device: {error}"])
                 crashes = 1 if now() > began + SOUND_LIFE else crashes + 1
             if crashes > QUICK_RESTARTS:  # a library that aborts as it starts will do so again
@@ -77,11 +104,10 @@ class Devices:
                     await self._host.beat()
 
     async def _one_life(self) -> None:
-        start = self._start
+        start = replace(self._start, notes=self.notes, insist=self._insists)
         self._finder = self._make_finder(start, partial(self._hear, start))
         try:
-            with anyio.CancelScope() as self._life:
-                await self._finder.run(self._host.beat)
+            await self._finder.run(self._host.beat)
         finally:
             if self._frames:  # nobody has unplugged these, so the next finder should find them
                 self._expect_for(REOPENING_BEATS)
@@ -92,17 +118,21 @@ class Devices:
         match message:
             case Down() | Up() | Quiet() | Unsure():
                 self._host.apply(message)
-            case Found(surface, profile):
+            case Found(surface, profile, port):
                 self._frames[surface] = {}
                 spec = start.profiles[profile]
-                view = SurfaceView(surface, self._kind, spec.name, profile)
+                view = SurfaceView(surface, self._kind, spec.name, profile, one_line(str(port), 200))
                 self._host.attach(view, partial(self._show, surface), spec.messages_per_second)
                 self._expect_for(0)
             case Lost(surface) if surface in self._frames:
                 del self._frames[surface]
                 self._host.detach(surface)
-            case Problems(lines):
+            case Problems(lines) if not self._life.cancel_called:
                 self._complain(lines)
+            case Notes(notes) if not self._life.cancel_called:
+                self.notes = notes
+                self._insists &= not any(note.is_yielded for note in notes)
+                self.on_notes()
 
     def _show(self, surface: str, frame: Frame) -> None:
         old, self._frames[surface] = self._frames[surface], frame

@@ -1,217 +1,228 @@
-"""One connection to one device: identify it, take it, keep it, and give it back.
+"""One connection to one device: take it, keep it true, and give it back or yield it.
 
 Nothing here waits. Whoever owns the driver calls `step` when it is due or has been woken, and `check` on
 each beat. `_receive` runs on the MIDI system's thread.
 
-A device can leave our mode while its ports stay open, and then its notes mean something else. Some say so
-when asked, and some announce it; we ignore their contacts until we have taken them again. A device that
-cannot be asked may also have been reset in silence, so it is taken again every two seconds.
+No device says that another program has painted it. So the lights that decide something are sent again and
+again, with every question that the device answers, and a press on one counts only while both are fresh.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain, cycle
+from typing import NamedTuple
 
+from scenes.frame import Control, Light, Target, decides
 from scenes.touches import Unsure
 from surface.clock import LATE, now
 from surface.errors import MidiError
-from surface.midi.codec import INQUIRY, Codec, Force, identity_in
+from surface.midi.board_clock import BoardClock
+from surface.midi.claim import Claim
+from surface.midi.codec import Codec, Force, identity_in
 from surface.midi.fingers import Fingers
 from surface.midi.match import Match
 from surface.midi.painter import Painter
-from surface.midi.pipe import Found, Lost, Show, Tell
-from surface.midi.ports import Midi
+from surface.midi.pipe import Found, Tell
+from surface.midi.ports import Receiver, Sender
 from surface.midi.profile import to_bytes
+from surface.midi.readings import IDENTITY, Readings, Topic
+from surface.midi.taking import Taking, Verdict
 
-REPLY_WAIT = 0.2
-ASKINGS = 3  # a message sent just after a port is opened can be lost
 BEATS_PER_PROBE = 2
-BEATS_PER_RETAKE = 4
+FRESH = 0.5
+RESEND = FRESH - LATE  # This leaves room for a late timer or a slow reply.
 
-_LEFT = "it left programmer mode; is another program using it?"
+
+class Silence(MidiError):
+    pass
+
+
+class Owner(NamedTuple):
+    """What a driver needs from whoever runs it."""
+
+    tell: Tell
+    wake: Callable[[], None]
+    clock: BoardClock
 
 
 class Driver:
     def __init__(
         self,
         surface: str,
-        midi: Midi,
         found: Match,
-        tell: Tell,
-        wake: Callable[[], None],
-        is_owner: Callable[[], bool],
+        connect: Callable[[Receiver], Sender],
+        claim: Claim,
+        owner: Owner,
+        insist: bool = False,
+        has_answered: bool = False,
     ) -> None:
         self.surface = surface
-        self.problem = ""
-        self._profile, self._mode = found.profile, found.profile.spec.mode
-        self._tell, self._wake, self._is_owner = tell, wake, is_owner
-        self._codec = Codec(found.profile)
-        self._painter = Painter(found.profile, self._send)
-        self._fingers = Fingers(surface, tell)
-        self._identity: bytes | None = None
-        self._taken = False  # we have changed its mode, and must give it back
+        self.verdict: Verdict | None = None  # It is None while the device is being set up.
+        profile = found.profile
+        self._found, self._claim, self._tell, self._wake = found, claim, owner.tell, owner.wake
+        self._codec = Codec(profile)
+        self._painter = Painter(profile, self._send)
+        self._fingers = Fingers(surface, owner.tell, owner.clock)
+        self._readings = Readings(profile.spec.mode)
+        self._taking = Taking(profile.spec, self._readings, self._send, claim)
         self._live = False  # it is a surface of the board
-        self._probe = b""
-        self._reply: bytes | None = b""  # None while a probe is unanswered
-        self._mute = False  # it has answered nothing, though its model can
-        self._beats = self._misses = self._taken_at_beat = 0
+        self._is_giving_back = self._awaits_reply = self._needs_mending = False
+        self._beats = self._misses = 0
+        self._resend_at: float | None = None
         self._failure: MidiError | None = None
-        # By how each message about the mode starts: how it goes on while the device is ours.
-        self._signs = {to_bytes(sign)[:-2]: to_bytes(sign) for sign in self._mode.announces}
-        if self._mode.query:
-            self._signs[to_bytes(self._mode.query)[:-1]] = to_bytes(self._mode.entered)
-        self._bad_signs: set[bytes] = set()
-        self._setting_up: Iterator[float] | None = self._set_up()
-        self._port = midi.open(found.input, found.output, self._receive)
+        self._setting_up = self._set_up(insist, has_answered)
+        self._port = connect(self._receive)
 
     @property
     def answers(self) -> bool:
         """Whether silence would tell us that this connection has died."""
-        return bool(self._probe) and not self._mute
+        return not self._taking.is_mute
 
     @property
     def is_touched(self) -> bool:
         return self._fingers.are_busy
 
-    def show(self, show: Show) -> None:
-        if now() > show.at + LATE:  # a contact that is still on its way was made on the old picture
+    @property
+    def problem(self) -> str:
+        if self.verdict is Verdict.SILENT:
+            return "it does not answer; try another cable or socket"
+        if self._live and self._readings.wrong(self._taking.probes):
+            return "its lights are asleep or ignore us, so no press counts until they are back"
+        return self._taking.wrong_identity()
+
+    def show(self, changes: list[tuple[Control, Light]], is_late: bool) -> None:
+        if is_late:  # a contact that is still on its way was made on the old picture
             self._tell(Unsure(self.surface))
-        self._painter.change(show.changes)
+        self._painter.change(changes)
 
     def step(self) -> list[float]:
         """Returns the times at which there is more to do."""
-        if self._setting_up:
-            if due := next(self._setting_up, None):
-                return [due]
-            self._setting_up = None
-        return list(filter(None, (self._painter.step(), self._fingers.step()))) if self._live else []
+        if self.verdict is None and (due := next(self._setting_up, None)):
+            return [due]
+        if not self._live:
+            return []
+        self._mend()
+        return list(filter(None, (self._resend(), self._painter.step(), self._fingers.step())))
 
     def check(self) -> None:
         """Raises MidiError if the ports must be opened again."""
         if self._failure:
             raise self._failure
-        if not self._is_owner():
+        if not self._claim.stands():
             raise MidiError("another Cuelight has taken it")
-        if self._setting_up:
-            return
-        self._beats += 1
-        if self._live and not self.is_touched:  # changing the mode under a finger could lose its release
-            self._keep_mode()
-        if self._probe:
+        if self.verdict in (Verdict.TAKEN, Verdict.SILENT) and self._taking.probes:
             self._keep_in_touch()
 
     def give_back(self) -> None:
-        if self._live:
-            self._live = False
-            self._tell(Lost(self.surface))
-        if self._taken and self._is_owner():
+        self._live, self._setting_up = False, iter(())
+        undo, self._taking.undo = self._taking.undo, None
+        if undo is not None and self.verdict is not Verdict.IN_USE and self._claim.stands():
             self._painter.darken()
-            for message in self._mode.leave:
+            for message in undo:
+                self._send(message)
+            if self._claim.is_owed:  # After a sleep the ports may be dead, so only a reply settles it.
+                self._is_giving_back = True
+                self._send(self._taking.probes[0].question)
+
+    def _set_up(self, insist: bool, has_answered: bool) -> Iterator[float]:
+        verdict = yield from self._taking.run(insist, has_answered)
+        # At rest there is one question a second. The first, which is the layout, gets every other turn.
+        first, others = self._taking.probes[:1], self._taking.probes[1:]
+        self._probes = cycle(chain.from_iterable([*first, other] for other in others) if others else first)
+        self.verdict = verdict
+        if verdict is Verdict.IN_USE:
+            self._claim.is_owed = False
+        elif verdict is Verdict.TAKEN:
+            self._painter.repaint()
+            self._tell(Found(self.surface, self._found.profile.id, self._found.input, self._taking.identity))
+            self._live = True
+
+    def _resend(self) -> float | None:
+        if not self._painter.deciding:
+            self._resend_at = None
+        elif self._resend_at is None or now() >= self._resend_at:
+            if self._resend_at and now() > self._resend_at + LATE:
+                self._tell(Unsure(self.surface))  # A contact may be waiting that was made on another's light.
+            self._resend_at = now() + RESEND
+            # The questions go first, so that their replies arrive before any press on a new light.
+            for topic in self._fresh_topics():
+                self._send(topic.question)
+            for message in self._found.profile.spec.mode.repeat:
                 self._send(to_bytes(message))
-        self._taken, self._setting_up = False, None
+            self._painter.resend()
+        return self._resend_at
 
-    def _set_up(self) -> Iterator[float]:
-        """Yields the time until which it would wait for a reply."""
-        if self._profile.spec.identity.reply:
-            yield from self._ask(INQUIRY)
-            self._identity = self._reply and identity_in(self._reply)
-            self.problem = self._wrong_identity()
-            if self.problem:
-                return
-        self._take(self._mode.enter)
-        if self._mode.query:
-            yield from self._ask(to_bytes(self._mode.query))
-        if not (self._mode.query and self._reply):
-            self._probe, self._reply = INQUIRY if self._profile.spec.identity.reply else b"", b""
-            self._mute = self._identity is None
-        self._tell(Found(self.surface, self._profile.id, self._identity))
-        self._live = True
+    def _fresh_topics(self) -> list[Topic]:
+        return self._taking.probes if self.answers else []
 
-    def _ask(self, probe: bytes) -> Iterator[float]:
-        self._probe, self._reply = probe, None
-        for _ in range(ASKINGS):
-            self._send(probe)
-            deadline = now() + REPLY_WAIT
-            while self._reply is None and now() < deadline:
-                yield deadline
-            if self._reply is not None:
-                return
-
-    def _wrong_identity(self) -> str:
-        expected, identity = self._profile.spec.identity, self._identity
-        if identity is None:  # silence proves nothing: some units never answer
-            return ""
-        if expected.bootloader and identity.startswith(to_bytes(expected.bootloader)):
-            return "it is in bootloader mode; unplug it and plug it in with no button held"
-        if not identity.startswith(to_bytes(expected.reply)):
-            return f"it says it is another model ({identity[:5].hex(' ')}), so it is left alone"
-        return ""
-
-    def _take(self, messages: list[str]) -> None:
-        self._taken, self._taken_at_beat = True, self._beats
-        self._bad_signs.clear()
-        for message in messages:
-            self._send(to_bytes(message))
-        # A mode keeps old lights. A device that is taken by a reset has no mode, and is dark after any other.
-        has_mode = bool(messages) and messages == self._mode.enter
-        self._painter.repaint(dark_ones_too=has_mode or not self._live)
-
-    def _keep_mode(self) -> None:
-        can_be_asked = self._probe not in (b"", INQUIRY)
-        if self._bad_signs:
-            self.problem = _LEFT
+    def _mend(self) -> None:
+        if self._needs_mending:
+            self._needs_mending = False
             self._tell(Unsure(self.surface))
-            self._take(self._mode.enter)
-        elif self._beats >= self._taken_at_beat + BEATS_PER_RETAKE:
-            self.problem = ""
-            if not can_be_asked:
-                # A message that also gives the device back is a reset, and would make it blink.
-                self._take([message for message in self._mode.enter if message not in self._mode.leave])
+            for topic in self._readings.wrong(self._taking.probes):
+                if topic.mend:
+                    self._send(topic.mend)
+            self._painter.repaint()
 
     def _keep_in_touch(self) -> None:
         """After a quick replug the old handle is dead, and raises nothing."""
-        if self._probe == INQUIRY and self._reply and identity_in(self._reply) != self._identity:
+        readings, probes = self._readings, self._taking.probes
+        if readings.answered(probes) and (
+            not self.answers or identity_in(readings.said[IDENTITY]) != self._taking.identity
+        ):
             raise MidiError("it was still starting up, so it is set up again")
-        self._misses = self._misses + 1 if self._reply is None and not self._mute else 0
+        self._misses = self._misses + 1 if self._awaits_reply and self.answers else 0
         if self._misses == 2:
-            raise MidiError("it stopped answering")
-        if self._misses or self._beats % BEATS_PER_PROBE == 0:
-            self._reply = None
-            self._send(self._probe)
+            raise Silence("it stopped answering")
+        self._beats += 1
+        doubted = readings.wrong(probes)
+        if self._misses or doubted or self._beats % BEATS_PER_PROBE == 0:
+            self._awaits_reply = True
+            for topic in doubted or [probes[0] if self._misses else next(self._probes)]:
+                self._send(topic.question)
 
     def _send(self, message: bytes) -> None:
         try:
-            self._port(message)
+            if self.verdict is not Verdict.IN_USE:
+                self._port(message)
         except MidiError as error:
             self._failure = error
 
     def _receive(self, message: bytes) -> None:
-        """Floods and probe replies stop here, without waking anyone."""
+        """Floods and routine replies stop here, without waking anyone."""
         touch = self._codec.decode(message)
         if touch is None:
             self._note(message)
         elif self._live:
             if touch.force is Force.RELEASE:
                 self._fingers.up(touch.control)
-            elif not self._bad_signs and self._is_owner():
-                shown = self._painter.displayed.get(touch.control) if touch.force is Force.PRESS else None
+            elif self._claim.stands():
+                shown = self._shown_at(touch.control) if touch.force is Force.PRESS else None
                 self._fingers.down(touch.control, shown)
                 self._wake()
 
-    def _note(self, message: bytes) -> None:
-        if message == self._probe:  # an echo of our own question
-            return
-        for start, ours in self._signs.items():
-            if message.startswith(ours):
-                self._bad_signs.discard(start)
-            elif message.startswith(start):
-                self._bad_signs.add(start)
-                if self._live and self.is_touched:
-                    self._tell(Unsure(self.surface))
-        if self._answers_probe(message):
-            self._reply = message
-            if self._setting_up:
-                self._wake()
+    def _shown_at(self, control: Control) -> Target | None:
+        target, since = self._painter.displayed.get(control), now() - FRESH
+        if self._readings.wrong(self._readings.said):
+            return None
+        is_fresh = self._painter.sent_at[control] >= since
+        is_fresh &= self._readings.confirmed_since(self._fresh_topics(), since)
+        return target if is_fresh or not decides(target) else None
 
-    def _answers_probe(self, message: bytes) -> bool:
-        if self._probe == INQUIRY:
-            return identity_in(message) is not None
-        return bool(self._probe) and message.startswith(self._probe[:-1])
+    def _note(self, message: bytes) -> None:
+        if not (topics := self._readings.hear(message)):
+            return
+        had_fallen_silent = self._misses > 0
+        self._awaits_reply = False
+        if self._is_giving_back:
+            self._claim.is_owed = False
+        elif self.verdict is None:
+            self._wake()
+        elif self._live and (wrong := self._readings.wrong(topics)):
+            if all(topic.mend for topic in wrong):
+                self._needs_mending = True
+            elif had_fallen_silent:
+                self._live, self._failure = False, MidiError("it was reset, so it is set up again")
+                self._tell(Unsure(self.surface))
+            else:
+                self._live, self._claim.is_owed, self.verdict = False, False, Verdict.IN_USE
+            self._wake()

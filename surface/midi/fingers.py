@@ -1,7 +1,7 @@
 """One device's touches, stamped as they arrive.
 
 A stamp is true only if this process was running when the finger moved. So while a finger is down we wake
-often, and a gap between two wakings makes the surface start afresh.
+often, and a gap between two wakings makes the surface start afresh. Stamps are on the board's clock.
 """
 
 import threading
@@ -10,6 +10,7 @@ from scenes.frame import Control, Target
 from scenes.presses import FORGOTTEN, SETTLE
 from scenes.touches import Down, Quiet, Unsure, Up
 from surface.clock import LATE, now
+from surface.midi.board_clock import BoardClock
 from surface.midi.pipe import Tell
 
 WAKE_EVERY = 0.05
@@ -17,8 +18,9 @@ OVERSLEPT = 0.01
 
 
 class Fingers:
-    def __init__(self, surface: str, tell: Tell) -> None:
-        self._surface, self._tell = surface, tell
+    def __init__(self, surface: str, tell: Tell, clock: BoardClock) -> None:
+        self._surface, self._tell, self._clock = surface, tell, clock
+        self._ahead = clock.ahead
         self._in_order = threading.Lock()  # the MIDI thread calls `down` and `up`
         self._down_since: dict[Control, float] = {}
         self._quiet_due: float | None = None
@@ -30,6 +32,8 @@ class Fingers:
 
     def down(self, control: Control, shown: Target | None) -> None:
         with self._in_order:
+            if not self.are_busy:  # A better estimate must not lengthen a press that is under way.
+                self._ahead = self._clock.ahead
             at = self._down_since[control] = self._stamp()
             self._quiet_due = at + SETTLE
             self._tell(Down(self._surface, control, shown, at))
@@ -53,10 +57,11 @@ class Fingers:
             elif self._quiet_due and at >= self._quiet_due:
                 self._quiet_due = None
                 self._tell(Quiet(self._surface, at))
-            return self._quiet_due or (at + WAKE_EVERY if self._down_since else None)
+            due = self._quiet_due or (at + WAKE_EVERY if self._down_since else None)
+            return due and due - self._ahead
 
     def _stamp(self) -> float:
-        before, self._awake_at = self._awake_at, now()
+        before, self._awake_at = self._awake_at, now() + self._ahead
         if self.are_busy and self._awake_at > before + LATE:
             self._tell(Unsure(self._surface))
         return self._awake_at

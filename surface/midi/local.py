@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from msgspec.structs import replace
+
 from surface.clock import now
 from surface.midi import virtual
 from surface.midi.finder import Finder
@@ -16,14 +18,14 @@ class LocalFinder:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
         tell, wake = partial(self._later, hear), partial(self._later, self._step)
-        self._finder = Finder("virtual", MidoBackend(virtual.BACKEND), start, tell, wake)
+        self._finder = Finder("virtual", MidoBackend(virtual.BACKEND), replace(start, at=now()), tell, wake)
 
     async def run(self, beat: Callable[[], Awaitable[None]]) -> None:
         try:
             self._step()
             while not self._finder.is_spent:
                 await beat()
-                self.send(Beat())
+                self.send(Beat(now()))
         finally:
             self._finder.give_back()
 

@@ -16,6 +16,9 @@ class Port(NamedTuple):
     name: str
     twin: int = 0  # CoreMIDI gives two units the same name
 
+    def __str__(self) -> str:
+        return f"{self.name} #{self.twin + 1}" if self.twin else self.name
+
 
 class Listing(NamedTuple):
     inputs: list[str]
@@ -26,6 +29,10 @@ class Match(NamedTuple):
     profile: Profile
     input: Port
     output: Port
+
+    @property
+    def name(self) -> str:
+        return f"{self.profile.spec.name} on {self.input}"
 
 
 class _Saved(msgspec.Struct):
@@ -58,11 +65,23 @@ def match(listing: Listing, profiles: Sequence[Profile]) -> list[Match]:
     return matches
 
 
-def pick(listing: Listing, profiles: Sequence[Profile], source: str | None, sink: str | None) -> list[Match]:
-    """Every device that fits a profile, unless the user has named a port."""
-    if source is None and sink is None:
-        return match(listing, profiles)
-    return [choose(listing, profiles, source, sink)]
+def pick(
+    listing: Listing, profiles: Sequence[Profile], source: str | None, sink: str | None, unit: str = ""
+) -> list[Match]:
+    """Every device that fits a profile, unless the user has named a port or a unit."""
+    if source is not None or sink is not None:
+        return [choose(listing, profiles, source, sink)]
+    found = match(listing, profiles)
+    return [_unit_called(unit, found)] if unit else found
+
+
+def _unit_called(unit: str, found: list[Match]) -> Match:
+    wanted = unit.strip().lower()
+    fitting = [each for each in found if wanted in (str(each.input).lower(), each.profile.id.lower())]
+    fitting = fitting or [each for each in found if wanted in each.name.lower()]
+    if len(fitting) != 1:
+        raise NoSuchPort(f'{len(fitting)} devices fit the setting device = "{unit}"; see `cuelight ports`')
+    return fitting[0]
 
 
 def choose(
@@ -85,7 +104,7 @@ def choose(
 def named(names: list[str], wanted: str) -> list[Port]:
     if wanted.isdecimal():
         return ports(names)[int(wanted) : int(wanted) + 1]
-    exact = [port for port in ports(names) if port.name == wanted]
+    exact = [port for port in ports(names) if str(port) == wanted]
     return exact or [port for port in ports(names) if wanted.lower() in port.name.lower()]
 
 
@@ -102,8 +121,8 @@ def _fits(name: str, pattern: str) -> bool:
 
 
 def _undecorated(name: str) -> list[str]:
-    if ":" in name:  # CLIENT:PORT, with numbers after it on ALSA and a direction before it on bridges
-        port = re.sub(r" \d+:\d+$", "", name).rpartition(":")[2].strip()
+    if ":" in name:  # CLIENT:PORT, with numbers after it on ALSA, and a direction beside it on bridges
+        port = re.sub(r" (\d+:\d+|\((capture|playback)\w*\))$", "", name).rpartition(":")[2].strip()
         return [re.sub(r"^\((capture|playback)\w*\) ", "", port)]
     name = re.sub(r"(^|(?<=\())\d+- ", "", name)  # Windows numbers a second unit, and adds the list index
     return [name, re.sub(r" \d+$", "", name)]

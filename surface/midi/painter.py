@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable
+from math import inf
 
-from scenes.frame import DARK, Control, Light, Target
+from scenes.frame import DARK, Control, Light, Target, decides
 from surface.clock import now
 from surface.midi.codec import Codec
 from surface.midi.profile import Profile
@@ -13,25 +14,30 @@ BURST = 0.02  # a slow device gets this many seconds' worth of messages at once
 
 class Painter:
     def __init__(self, profile: Profile, send: Callable[[bytes], None]) -> None:
-        self.displayed: dict[Control, Target | None] = {}  # the MIDI thread reads this for each contact
+        # The MIDI thread reads these two for each contact.
+        self.displayed: dict[Control, Target | None] = {}
+        self.sent_at = dict.fromkeys(profile.addresses, -inf)
+        self.deciding: set[Control] = set()
         self._codec, self._send = Codec(profile), send
         self._rate = profile.spec.messages_per_second
         self._wanted = dict.fromkeys(profile.addresses, DARK)
         self._stale: set[Control] = set()
         self._sent: dict[Control, bytes] = {}
-        self._allowance, self._allowance_at = 0.0, 0.0
+        self._allowance, self._allowance_at = 0.0, -inf
 
     def change(self, changes: Iterable[tuple[Control, Light]]) -> None:
         for control, light in changes:
             if control in self._wanted:
                 self._wanted[control] = light
                 self._stale.add(control)
+                (self.deciding.add if decides(light.target) else self.deciding.discard)(control)
 
-    def repaint(self, dark_ones_too: bool) -> None:
-        for control, light in self._wanted.items():
-            if dark_ones_too or light != DARK:
-                self._sent.pop(control, None)
-                self._stale.add(control)
+    def repaint(self) -> None:
+        self._sent.clear()
+        self._stale.update(self._wanted)
+
+    def resend(self) -> None:
+        self._stale |= self.deciding
 
     def step(self) -> float | None:
         """Sends as much as it may. Returns when to call it again."""
@@ -41,14 +47,15 @@ class Painter:
         for control in sorted(self._stale, key=self._urgency):
             light = self._wanted[control]
             message = self._codec.encode(control, light)
-            is_news = self._sent.get(control) != message
+            is_news = control in self.deciding or self._sent.get(control) != message
             if is_news and self._allowance < 1:
                 return moment + BURST
+            if is_news:
+                self._allowance -= 1
+                self._sent[control], self.sent_at[control] = message, moment
             self.displayed[control] = light.target  # only now, so no contact carries a target still queued
             self._stale.remove(control)
             if is_news:
-                self._allowance -= 1
-                self._sent[control] = message
                 self._send(message)
         return None
 
@@ -62,7 +69,8 @@ class Painter:
                 if self._rate < 10_000:
                     time.sleep(1 / self._rate)
 
-    def _urgency(self, control: Control) -> tuple[bool, bool, Control]:
+    def _urgency(self, control: Control) -> tuple[bool, bool, float, Control]:
         """Controls that have lost their target go first, and then those that have gained one."""
         displayed = self.displayed.get(control)
-        return displayed == self._wanted[control].target, displayed is None, control
+        is_unchanged = displayed == self._wanted[control].target
+        return is_unchanged, displayed is None, self.sent_at[control], control

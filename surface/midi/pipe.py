@@ -1,6 +1,10 @@
 """What a finder is told and what it tells: one JSON object a line, when there is a pipe between."""
 
 from collections.abc import Callable
+from pathlib import Path
+from zlib import crc32
+
+from msgspec import Struct
 
 from scenes.frame import Control, Light
 from scenes.messages import Message
@@ -8,16 +12,46 @@ from scenes.touches import Touch
 from surface.midi.match import Listing, Port
 from surface.midi.profile import Spec
 
-# The first message is one of these two.
+ROOT = Path(__file__).resolve().parents[2]
+_BOTH_ENDS_RUN = ("cuelight/__init__.py", "scenes/frame.py", "scenes/presses.py", "scenes/touches.py")
+
+
+def edition() -> int:
+    """Differs between two versions of Cuelight that might not understand each other on this pipe."""
+    own = sorted((ROOT / "surface/midi").glob("*.py"), key=lambda path: path.name)
+    files = [*own, *(ROOT / name for name in _BOTH_ENDS_RUN)]
+    return crc32("".join(path.read_text("utf-8") for path in files).encode())
+
+
+class Greeting(Message, frozen=True):
+    """The MIDI process says this first. It must keep its shape in every version."""
+
+    edition: int
+
+
+class Note(Struct, frozen=True):
+    """What the next finder must know of a device, for as long as that stays plugged in."""
+
+    port: Port
+    plug_stamp: int | None
+    is_yielded: bool  # If not, it has stopped answering.
+
+
+# The first message to it is one of these two. Each `at` is the time of sending, on the board's clock.
 
 
 class Start(Message, frozen=True):
-    """Drive every device that fits these profiles, or only the one on the ports named."""
+    """Drive every device that fits these profiles, or only the one that is named."""
 
     profiles: dict[str, Spec]
     source: str | None = None
     sink: str | None = None
+    unit: str = ""  # This is the `device` setting, which the two above override.
+    python: tuple[str, ...] = ()  # This is the `midi_python` setting.
     overhear: list[Port] = []  # pass on the raw messages of these inputs
+    notes: list[Note] = []
+    insist: bool = False  # A person has asked for the devices, so take even those that are in use.
+    at: float = 0.0
 
 
 class Look(Message, frozen=True):
@@ -28,6 +62,8 @@ class Look(Message, frozen=True):
 
 class Beat(Message, frozen=True):
     """Comes on each beat, for as long as the lights can be trusted."""
+
+    at: float
 
 
 class Show(Message, frozen=True):
@@ -49,6 +85,7 @@ class Survey(Message, frozen=True):
 class Found(Message, frozen=True):
     surface: str
     profile: str
+    port: Port
     identity: bytes | None
 
 
@@ -65,11 +102,16 @@ class Problems(Message, frozen=True):
 class Overheard(Message, frozen=True):
     port: Port
     data: bytes
+    is_sent: bool  # The driver has sent it, and not the device.
+
+
+class Notes(Message, frozen=True):
+    notes: list[Note]
 
 
 class Alive(Message, frozen=True):
     pass
 
 
-Upward = Found | Lost | Touch | Problems | Overheard | Alive
+Upward = Found | Lost | Touch | Problems | Notes | Overheard | Alive
 Tell = Callable[[Upward], None]  # called on any thread

@@ -4,6 +4,7 @@ A port stays open until its process ends, because closing one can crash or hang.
 """
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +16,9 @@ from surface.midi.match import Listing, Port, ports
 
 CLIENT = "cuelight"
 _LISTING_RETRIES = 4
-_API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI"}
+_API_NAMES = {"LINUX_ALSA": "ALSA", "UNIX_JACK": "JACK", "MACOSX_CORE": "CoreMIDI", "WINDOWS_MM": "Windows"}
+_USUAL_APIS = {"darwin": "MACOSX_CORE", "win32": "WINDOWS_MM"}
+_FIRST_CARD_CLIENT, _CLIENTS_PER_CARD = 16, 4  # This is how ALSA numbers the clients of hardware.
 
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 Sender = Callable[[bytes], None]
@@ -32,8 +35,8 @@ class Midi(Protocol):
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
         """With no sink, it only listens."""
 
-    def plug_stamp(self) -> object:
-        """Changes when any device is plugged in, on systems that leave such a trace."""
+    def plug_stamp(self, port: Port) -> int | None:
+        """Changes when that device is plugged in again, on systems that leave such a trace."""
 
     def sign_off(self) -> None:
         """Only for a process that has done its work, and can afford a crash."""
@@ -44,7 +47,7 @@ def system_midi() -> Midi:
     if module not in ("", "mido.backends.rtmidi"):
         return MidoBackend(os.environ["MIDO_BACKEND"])
     # Left to choose, RtMidi moves on from an empty ALSA to JACK, and raises there.
-    return RtMidi(api or ("MACOSX_CORE" if sys.platform == "darwin" else "LINUX_ALSA"))
+    return RtMidi(api or _USUAL_APIS.get(sys.platform, "LINUX_ALSA"))
 
 
 class RtMidi:
@@ -84,8 +87,12 @@ class RtMidi:
 
         return self._pair(f"{client} in", f"{client} out", connect, receive)
 
-    def plug_stamp(self) -> object:
-        return os.stat("/dev/snd").st_mtime_ns if self.name == "ALSA" and os.path.isdir("/dev/snd") else None
+    def plug_stamp(self, port: Port) -> int | None:
+        if self.name == "ALSA" and (client := re.search(r" (\d+):\d+$", port.name)):
+            card = (int(client[1]) - _FIRST_CARD_CLIENT) // _CLIENTS_PER_CARD
+            with suppress(OSError):
+                return os.stat(f"/dev/snd/controlC{card}").st_ino
+        return None
 
     def sign_off(self) -> None:
         if self.name == "JACK":  # its server stalls every other client when one leaves without a word
@@ -139,8 +146,15 @@ def _names(client: Any) -> list[str]:
     """RtMidi counts ports and then names each, so it raises if any device leaves in between."""
     for _ in range(_LISTING_RETRIES):
         with suppress(Exception):
-            return list(client.get_ports())
-    return list(client.get_ports())
+            return _lasting(client.get_ports())
+    return _lasting(client.get_ports())
+
+
+def _lasting(names: list[str]) -> list[str]:
+    """On Windows RtMidi appends each port's position, which changes as other devices come and go."""
+    if sys.platform == "win32":
+        return [name.removesuffix(f" {position}") for position, name in enumerate(names)]
+    return list(names)
 
 
 def _open_port(client: Any, port: Port, own_name: str) -> None:
@@ -187,8 +201,9 @@ class MidoBackend:
             _open_for_good.append(undo.pop_all())
             return send
 
-    def plug_stamp(self) -> object:
-        return getattr(self._backend.module, "plug_count", None)
+    def plug_stamp(self, port: Port) -> int | None:
+        stamps: dict[str, int] = getattr(self._backend.module, "plug_stamps", {})
+        return stamps.get(port.name)
 
     def sign_off(self) -> None:
         pass
@@ -204,6 +219,8 @@ def _translated(system: str) -> Iterator[None]:
         fix = "; install the libasound2 (alsa-lib) package" if "libasound" in str(error) else ""
         raise MidiError(f"{error}{fix}") from error
     except Exception as error:  # each binding has exception types of its own
+        if "error creating Windows MM MIDI" in str(error):  # Classic Windows ports are exclusive.
+            raise MidiError("it is in use by another program") from error
         raise MidiError(f"{system}: {error}") from error
 
 

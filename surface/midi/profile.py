@@ -26,12 +26,26 @@ class Identity(Table, frozen=True):
     bootloader: str = ""
 
 
+class Reading(Table, frozen=True):
+    """Something that a device can be asked. Each reply starts as its question does."""
+
+    query: str
+    ours: Annotated[list[str], Meta(min_length=1)]
+    daw: list[str] = []
+    mend: str = ""
+    restore: bool = False
+
+
 class Mode(Table, frozen=True):
     enter: list[str] = []
     leave: list[str] = []
     query: str = ""
     entered: str = ""
     announces: list[str] = []  # the same with another last data byte says that it has left our mode
+    readings: list[Reading] = []
+    unlock: list[str] = []
+    relock: list[str] = []
+    repeat: list[str] = []
 
 
 class Bank(Table, frozen=True):
@@ -112,9 +126,13 @@ def _check_bytes(path: Path, spec: Spec) -> None:
         "identity.bootloader": spec.identity.bootloader,
         "mode.entered": spec.mode.entered,
     }
-    messages = {f"mode.enter[{index}]": text for index, text in enumerate(spec.mode.enter)}
-    messages |= {f"mode.leave[{index}]": text for index, text in enumerate(spec.mode.leave)}
-    messages |= {f"mode.announces[{index}]": text for index, text in enumerate(spec.mode.announces)}
+    messages: dict[str, str] = {}
+    for name in "enter", "leave", "announces", "unlock", "relock", "repeat":
+        messages |= _listed(f"mode.{name}", getattr(spec.mode, name))
+    for index, reading in enumerate(spec.mode.readings):
+        key = f"mode.readings[{index}]"
+        messages |= {f"{key}.query": reading.query} | ({f"{key}.mend": reading.mend} if reading.mend else {})
+        fragments |= _listed(f"{key}.ours", reading.ours) | _listed(f"{key}.daw", reading.daw)
     if spec.mode.query or spec.mode.entered:
         if not (spec.mode.query and spec.mode.entered):
             raise FileError(path, "mode.query", "give both query and entered, or neither")
@@ -141,6 +159,14 @@ def _check_bytes(path: Path, spec: Spec) -> None:
                 mido.Message.from_bytes(data)
             except (ValueError, IndexError) as error:
                 raise FileError(path, key, f"not one whole MIDI message: {error}") from None
+    for index, reading in enumerate(spec.mode.readings):
+        start = to_bytes(reading.query)[:-1]
+        if not all(to_bytes(reply).startswith(start) for reply in reading.ours + reading.daw):
+            raise FileError(path, f"mode.readings[{index}]", "each reply must start as the query does")
+
+
+def _listed(key: str, texts: list[str]) -> dict[str, str]:
+    return {f"{key}[{index}]": text for index, text in enumerate(texts)}
 
 
 def _addresses(path: Path, spec: Spec) -> dict[Control, Address]:

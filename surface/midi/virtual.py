@@ -15,7 +15,7 @@ from surface.midi.match import Listing, match
 from surface.midi.profile import Profile
 
 BACKEND = __name__
-plug_count = 0
+plug_stamps: dict[str, int] = {}
 
 
 class _Cable:
@@ -45,13 +45,12 @@ def emulator_for(profile: Profile) -> Device:
 
 @contextmanager
 def plugged_in(device: Device, unit: int = 0) -> Iterator[Device]:
-    global plug_count
     # The process id keeps this device apart from another daemon's, which has a claim of its own.
     cable = _Cable(device, f"{device.name}:{device.readable} {os.getpid()}:{unit}")
     device.power_on()
     device.emit = cable.emit
     _cables[cable.name] = cable
-    plug_count += 1
+    plug_stamps[cable.name] = plug_stamps.get(cable.name, 0) + 1
     try:
         yield device
     finally:

@@ -71,7 +71,7 @@ class Checker:
         self._orders = []  # those on Stop and Retry, which an agent may carry out much later
         self._troubles = []  # the recent ones
         self._surfaces, self._unattended = set(), [[-inf, inf]]
-        self._restarted_at = -inf
+        self._restarted_at = self._lent_until = -inf
 
     def note(self, *words):
         self.trace.append((self._clock(), words))
@@ -236,6 +236,10 @@ class Checker:
         if not self._surfaces:
             self._unattended.append([self._clock(), inf])
 
+    def device_is_lent(self, seconds):
+        self.note("a device is lent, or taken back")
+        self._lent_until = max(self._lent_until, self._clock() + seconds)
+
     def tick(self):
         """No agent may be left waiting on a blocking request."""
         now, (left, returned) = self._clock(), self._unattended[-1]
@@ -245,7 +249,7 @@ class Checker:
                 if question.timeout is None or not request.is_on_pad:
                     continue
                 due = request.asked + question.timeout
-                if returned == inf:
+                if returned == inf and now > self._lent_until + GRACE:
                     is_reopening = request.asked < left + REOPENING
                     due = min(due, left + REOPENING + _grace(question) if is_reopening else request.asked)
                 is_calm = self._is_calm(question.agent, since=request.asked)

@@ -104,7 +104,7 @@ def running_on(machine):
         return vars(connection).setdefault("number", next(numbers))
 
     stand_ins = {
-        "time.clock_gettime": lambda clock: machine.time + machine.slept,
+        "time.clock_gettime": lambda clock: machine.time + machine.slept + machine.running.clock_ahead,
         "time.monotonic": lambda: machine.time,
         "time.time": machine.wall_time,
         "cuelight.daemon.clients.perf_counter": lambda: machine.time,

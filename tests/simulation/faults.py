@@ -19,7 +19,7 @@ class Faults:
             *(self.midi_process_stalls, self.midi_process_crashes, self.settings_reload, self.page_reloads),
             *(self.surface_comes_or_goes, self.surface_comes_or_goes, self.every_surface_goes),
             *(self.agent_is_killed, self.lease_is_cut, self.payload_is_bad, self.agent_answers_itself),
-            self.clock_is_set,
+            *(self.clock_is_set, self.another_program_paints, self.device_is_lent),
         ]
         while True:
             await sleep(self._chance.uniform(0.05, 7))
@@ -32,6 +32,14 @@ class Faults:
         is_daemons = self._chance.random() < 0.5
         if self._stall_daemon(seconds) if is_daemons else self._stall_midi_process(grid, seconds):
             self._world.count_fault("stall in mid-press")
+
+    def paint_before_a_press(self, grid):
+        """A stall keeps us from painting it back."""
+        if grid.id:
+            grid.paint_over()
+            if self._chance.random() < 0.5:
+                self._stall_midi_process(grid, self._chance.uniform(0.3, 1.5))
+            self._world.count_fault("another program paints")
 
     # The daemon
 
@@ -104,6 +112,17 @@ class Faults:
     def midi_process_crashes(self):
         if grid := self._connected(Grid):
             grid.reopen(self._chance.uniform(0.5, 2))
+        return bool(grid)
+
+    def another_program_paints(self):
+        if grid := self._connected(Grid):
+            self._checker.note("another program paints", grid.name)
+            grid.paint_over()
+        return bool(grid)
+
+    def device_is_lent(self):
+        if grid := self._connected(Grid):
+            grid.lend(self._chance.choice((0.5, 4, 12)))
         return bool(grid)
 
     def page_reloads(self):

@@ -88,6 +88,7 @@ class Process:
         self.is_alive, self.is_frozen = True, False
         self.backlog = []
         self.status_file = None
+        self.clock_ahead = 0
         self._name, self._parent, self._started = name, parent, machine.wall_time()
 
     def freeze(self):

@@ -70,9 +70,9 @@ class AtTheGrid(Person):
         # The rail passes to another row at once when this surface selects it, so no guard covers that.
         aimed = seen.text if place[1] else ""
         await sleep(self.chance.uniform(0.02, SLOWEST_FINGER))
-        ways = self._cleanly, self._twice, self._palm, self._lose_release, self._stall
+        ways = self._cleanly, self._twice, self._palm, self._lose_release, self._stall, self._play_a_clip
         # A hold has the most to fear from a fault, so it meets them more often.
-        weights = (50, 5, 10, 15, 20) if seen.wants_hold else (85, 8, 3, 3, 1)
+        weights = (50, 5, 10, 15, 20, 2) if seen.wants_hold else (85, 8, 3, 3, 1, 3)
         await self.chance.choices(ways, weights)[0](place, aimed)
 
     async def _cleanly(self, place, aimed):
@@ -104,6 +104,11 @@ class AtTheGrid(Person):
         self.world.process.call_later(self.chance.uniform(0, 0.06), stall, self.surface)
         await sleep(0.01)
         await self._touch(place, self.chance.uniform(0.03, 0.3))
+
+    async def _play_a_clip(self, place, aimed):
+        self.world.faults.paint_before_a_press(self.surface)
+        await sleep(self.chance.uniform(0.1, 1))
+        await self._touch(place)
 
     async def _touch(self, place, seconds=None, aimed="", release_is_lost=False):
         grid = self.surface

@@ -4,6 +4,7 @@ The first four are faults that Cuelight has had.
 """
 
 from contextlib import contextmanager
+from math import inf
 from unittest.mock import patch
 
 import msgspec
@@ -22,6 +23,8 @@ from scenes.messages import Answer, Ask, Report
 from scenes.model import Ending, State
 from scenes.presses import Panel
 from scenes.touches import Down, Pressed, Up
+from surface.midi import driver
+from surface.midi.painter import Painter
 
 
 def _around(owner, name, wrapper):
@@ -85,6 +88,10 @@ def a_palm_approves():
     return _around(
         Panel, "press", lambda real, self, *touch: real(self, *touch) or self.settle(touch[-1] + 1)
     )
+
+
+def a_pad_that_another_program_has_painted_approves():
+    return _both(patch.object(driver, "FRESH", inf), patch.object(Painter, "resend", lambda self: None))
 
 
 def approve_adds_a_lasting_rule():
@@ -156,6 +163,7 @@ BREAKS = {
     a_free_request_goes_with_the_last_surface: (6, "which is still open"),
     there_is_no_guard: (1, "on its way to"),
     a_palm_approves: (1, "a palm"),
+    a_pad_that_another_program_has_painted_approves: (1, "which nobody pressed"),
     approve_adds_a_lasting_rule: (1, "addRules"),
     a_lit_approve_does_nothing: (2, "did nothing"),
     an_answered_request_stays_lit: (2, "who does not ask it"),

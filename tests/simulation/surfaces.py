@@ -1,15 +1,22 @@
-"""Models of a grid behind its MIDI process and of a browser's screen, with what a person reads on each."""
+"""A grid behind the real driver, and a model of a browser's screen, with what a person reads on each."""
 
+from functools import partial
 from itertools import count
+from types import SimpleNamespace
 
-from scenes.events import Reopening
-from scenes.frame import DARK, Control
+from scenes.events import Lent, Reopening
+from scenes.frame import DARK
 from scenes.model import FormReply
 from scenes.presses import FORGOTTEN
-from scenes.touches import Pressed, Unsure
+from scenes.touches import Pressed, Touch
 from scenes.views import SurfaceView
-from surface.clock import LATE
-from surface.midi.fingers import Fingers
+from surface.clock import BEAT, LATE, now
+from surface.emulator.families import MODELS
+from surface.emulator.other_program import OtherProgram
+from surface.midi.board_clock import BoardClock
+from surface.midi.catalog import Catalog
+from surface.midi.driver import Driver, Owner
+from surface.midi.match import Match, Port
 from tests.simulation.facts import (
     APPROVE,
     ASKING,
@@ -22,8 +29,10 @@ from tests.simulation.facts import (
     Contact,
     Sight,
 )
-from tests.simulation.machine import Line
+from tests.simulation.machine import Line, sleep
 
+PROFILES = [Catalog().find(model) for model in ("launchpad-x", "launchpad-mk2")]
+PAINTED_OVER = 0.5  # The manual says that a pad decides nothing once it has been another's for so long.
 SCENE, MORE = 8, (4, 0)
 RAIL = {(0, 0): APPROVE, (1, 0): REJECT, (6, 0): RETRY, (7, 0): STOP}
 SHAPES = {"oo..": RUNNING, "oooo": ASKING, "o.o.": ASKING} | dict.fromkeys(
@@ -88,7 +97,32 @@ class Grid(Surface):
     def _start(self):
         self._crowded_until = {}  # by control
         self.frame, self._page, self._selected = {}, 1, None
-        self._fingers, self._step_timer = Fingers(self.id, self.tell), None
+        self._painted, self._step_timer, self._driver = {}, None, None
+        self._profile = self.world.chance.choice(PROFILES)
+        self._device = MODELS[self._profile.id]()
+        self.process.clock_ahead = self.world.chance.choice((0, -86_400, 10**7))
+        self.process.call_soon(self._drive, self.world.machine.since_boot())
+
+    def _drive(self, sent_at):
+        def connect(receive):
+            device.emit = partial(process.call_soon, receive)
+            return device.receive
+
+        device, process, self._clock = self._device, self.process, BoardClock(sent_at)
+        claim = SimpleNamespace(is_owed=False, stands=lambda: True)
+        owner = Owner(self._pass_on, partial(process.call_soon, self._step), self._clock)
+        self._driver = Driver(self.id, Match(self._profile, Port(""), Port("")), connect, claim, owner)
+        self._daemon.process.spawn(self._beat(self.id))
+        self._step()
+
+    async def _beat(self, surface_id):
+        while self.id == surface_id:
+            self._down.send(self._clock.hear, now(), True)
+            await sleep(BEAT)
+
+    def _pass_on(self, message):
+        if isinstance(message, Touch):
+            self.tell(message)
 
     def go_dark(self):
         super().go_dark()
@@ -101,6 +135,30 @@ class Grid(Surface):
         self.disconnect()
         self.world.process.call_later(seconds, self.connect)
         self.world.process.call_later(seconds + 0.3, up.send, hub.apply, Reopening(self.name, False))
+
+    def lend(self, seconds):
+        """As the daemon does for a release, or for a device that another program has taken."""
+
+        def set_lent(is_lent):
+            if self.world.daemon is daemon:
+                daemon.hub.apply(Lent(is_lent))
+                self.checker.device_is_lent(seconds)
+
+        daemon, up = self._daemon, self._up
+        up.send(set_lent, True)
+        self.disconnect()
+        self.world.process.call_later(seconds, up.send, set_lent, False)
+        self.world.process.call_later(seconds, self.connect)
+
+    def paint_over(self):
+        """The rows are still read as the daemon drew them, since nothing promises to bring those back."""
+        since = {place: self._painted_since(place) for place in self._painted}
+        painted = OtherProgram(self._device).paint()
+        self._painted = {at: (led, since.get(at) or self.world.machine.time) for at, led in painted.items()}
+
+    def _painted_since(self, place):
+        led, since = self._painted.get(place, (None, None))
+        return since if self._device.picture.get(place) == led else None
 
     # Lights
 
@@ -122,8 +180,13 @@ class Grid(Surface):
         daemon.hub.attach(view, show)
 
     def _show(self, frame, cards, page, selected, sent_at):
-        if self.world.machine.since_boot() > sent_at + LATE:  # as the driver does
-            self.tell(Unsure(self.id))
+        changed = [
+            at for at in sorted(frame.keys() | self.frame.keys()) if frame.get(at) != self.frame.get(at)
+        ]
+        self._driver.show(
+            [(at, frame.get(at, DARK)) for at in changed], self._clock.hear(sent_at, False) > LATE
+        )
+        self._step()
         self.frame, self.cards, self._page, self._selected = frame, cards, page, selected
         if self.watched:
             self._note_changes(lambda contact, target: frame.get(contact.control, DARK).target == target)
@@ -146,6 +209,9 @@ class Grid(Surface):
         else:
             meaning = {(5, "green"): APPROVE, (7, "red"): REJECT}.get((x, light.colour), "")
         if not (meaning and card and light.target):
+            return Contact(self.name, place)
+        since = self._painted_since(place)
+        if since and self.world.machine.time > since + PAINTED_OVER and meaning not in (STOP, GO_THERE):
             return Contact(self.name, place)
         text = card.request.summary if card.request and meaning not in (STOP, RETRY, GO_THERE) else ""
         return Contact(
@@ -172,23 +238,17 @@ class Grid(Surface):
         self._crowded_until[contact.control] = self.world.machine.time + FORGOTTEN + LATE
         if contact.meaning not in ("", GO_THERE):
             self.watched.append((contact, self.frame[contact.control].target))
-        self.process.call_soon(
-            self._hear_press, Control(*contact.control), self.frame.get(contact.control, DARK).target
-        )
+        self._device.press(tuple(contact.control))
 
     def release(self, contact):
         self._crowded_until[contact.control] = self.world.machine.time + 2 * LATE
-        self.process.call_soon(self._fingers.up, Control(*contact.control))
-
-    def _hear_press(self, control, shown):
-        self._fingers.down(control, shown)
-        self._step()
+        self._device.release(tuple(contact.control))
 
     def _step(self):
         if self._step_timer:
             self._step_timer.cancel()
-        if due := self._fingers.step():
-            self._step_timer = self.process.call_later(due - self.world.machine.since_boot(), self._step)
+        if due := self._driver.step():
+            self._step_timer = self.process.call_later(max(min(due) - now(), 0) + 1e-6, self._step)
 
 
 class Screen(Surface):

@@ -20,7 +20,7 @@ FAULTS = {
     *("late message", "late press", "lost release", "double tap", "palm", "stall in mid-press"),
     *("daemon stalls", "daemon restarts", "daemon crashes", "machine sleeps", "settings reload"),
     *("midi process stalls", "midi process crashes", "page reloads", "clock is set"),
-    *("surface comes or goes", "every surface goes"),
+    *("surface comes or goes", "every surface goes", "another program paints", "device is lent"),
     *("agent is killed", "lease is cut", "payload is bad", "agent answers itself"),
 }
 
