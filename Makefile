@@ -11,7 +11,8 @@ AGENTS = @openai/codex@0.177.3 @anthropic-ai/claude-code-$(PLATFORM)@2.1.358 \
 	opencode-$(PLATFORM:-x64=-x64-baseline)@1.19.5 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
 BIOME = @biomejs/biome@2.6.12
 PEER = pad-lattice==0.1.0
-WHEEL_PLATFORMS = aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu
+WINDOWS = x86_64-pc-windows-msvc
+WHEEL_PLATFORMS = $(WINDOWS) aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu
 WHEEL_PYTHONS = 3.11 3.14
 PYTHON_313 ?= $(shell python3.13 -c 'import sys; print(sys.executable)' 2>/dev/null)
 CONDA = micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
@@ -21,7 +22,7 @@ CORE = $(patsubst %,tests/test_cuelight/test_%.py,away commands hook_path mcp ph
 	$(patsubst %,tests/test_surface/test_%.py,binding web_access web_presses) \
 	tests/test_scenes/test_hold.py
 
-.PHONY: run test test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents bench soak simulate
+.PHONY: run test test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents windows-python bench soak simulate
 
 run: .venv/.run
 	$(BIN)/cuelight daemon --virtual $(ARGS)
@@ -57,6 +58,7 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 surface/midi/__main__.py
 	$(BIN)/lint-imports --no-cache
 
 lint-plugins: .cache/biome/node_modules/.bin/biome
@@ -68,6 +70,12 @@ lint-workflows: .cache/actionlint/bin/actionlint
 agents:
 	mkdir -p .agents
 	npm install --prefix .agents --no-fund --no-audit $(AGENTS)
+
+# For the tests of `midi_python`, which run it under Wine. They bring Cuelight itself.
+windows-python: .venv/.test
+	$(CONDA) "$(CURDIR)/.cache/windows" --platform win-64 python=3.11
+	$(UV) pip install --python-platform $(WINDOWS) --python-version 3.11 --target .cache/windows/Lib/site-packages \
+		filelock mido msgspec platformdirs python-rtmidi
 
 test-alsa: .venv/.test
 	$(BIN)/python -m pytest -s tests/alsa/boot.py $(ARGS)

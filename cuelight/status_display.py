@@ -1,5 +1,6 @@
 """`cuelight status`, in each of its forms."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -38,8 +39,7 @@ def show(socket: Path, form: Form | None) -> None:
         return
     from rich.console import Console
 
-    console = Console()
-    console.print(_drawn(snapshot), width=None if console.is_terminal else 1000)
+    Console(width=None if sys.stdout.isatty() else 1000).print(_drawn(snapshot))
 
 
 def watch(socket: Path, form: Form | None) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.inspect import LiteralType, StructType, Type, type_info
+from msgspec.inspect import ListType, LiteralType, StructType, Type, type_info
 
 from surface.errors import FileError
 
@@ -93,7 +93,10 @@ def _unknown(word: str, shape: type, parents: str) -> str:
 
 def _type_at(key: str, shape: type) -> Type:
     info = type_info(shape)
-    for name in filter(None, key.split(".")):
-        assert isinstance(info, StructType)
-        info = next(field.type for field in info.fields if field.name == name)
+    for name in re.findall(r"\w+", key):
+        if isinstance(info, ListType):  # Then this is a position.
+            info = info.item_type
+        else:
+            assert isinstance(info, StructType)
+            info = next(field.type for field in info.fields if field.name == name)
     return info

@@ -32,12 +32,15 @@ jobs:
           python-version: |
             3.13
             3.11
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: ${{ runner.temp }}/micromamba/micromamba
       - name: Install the real parts
         run: |
           sudo apt-get update
           sudo DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-            iproute2 jackd2 openssh-server tmux
-          make agents
+            iproute2 jackd2 libfaketime openssh-server tmux wine wine64
+          PATH="$RUNNER_TEMP/micromamba:$PATH" make agents windows-python
       - name: Let the agents have network namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test

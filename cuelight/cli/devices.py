@@ -40,12 +40,14 @@ def reclaim(socket: Socket = None) -> None:
 @app.command()
 def ports(as_json: Json = False) -> None:
     """List MIDI ports, and the profiles they match."""
+    import anyio
+
     from cuelight.devices import usable_profiles
     from cuelight.settings import load_settings
     from surface.midi import match
     from surface.midi.child import survey
 
-    listing = survey(load_settings().midi_python).listing
+    listing = anyio.run(survey, load_settings().midi_python).listing
     if as_json:
         print(json.dumps(listing._asdict()))
         return

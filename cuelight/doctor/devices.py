@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import anyio
+
 from cuelight import paths
 from cuelight.devices import usable_profiles
 from cuelight.doctor.windows import steps_to_a_windows_python
@@ -29,12 +31,12 @@ def check_devices(settings: Settings, snapshot: Snapshot | None) -> Iterator[Che
         yield Check("profile", "broken", problem, "mend or remove it")
     python, is_released = settings.midi_python, paths.release_file().exists()
     try:
-        midi = survey(python)
+        midi = anyio.run(survey, python)
         yield Check("midi", "ok", midi.system)
         found = pick(midi.listing, profiles, None, None, settings.device)
         # A daemon has tried the ports itself, and on Windows nobody else could open them now.
         pairs = [] if snapshot or is_released else [(each.input, each.output) for each in found]
-        refusals = survey(python, pairs).refusals if pairs else [""] * len(found)
+        refusals = anyio.run(survey, python, pairs).refusals if pairs else [""] * len(found)
     except NoSuchPort as error:
         yield Check("device", "note", str(error), "plug it in, or change that setting")
         return

@@ -6,6 +6,8 @@ import shutil
 from importlib.metadata import distribution
 from urllib.parse import unquote, urlsplit
 
+import anyio
+
 from cuelight import paths
 from cuelight.wsl import windows_path
 from surface.errors import MidiError, UnfitPython
@@ -30,7 +32,7 @@ def steps_to_a_windows_python(chosen: tuple[str, ...]) -> str:
 
 def _has_cuelight(python: tuple[str, ...]) -> bool:
     try:
-        survey(python)
+        anyio.run(survey, python)
     except MidiError as error:
         return not isinstance(error, UnfitPython)
     return True

@@ -27,7 +27,7 @@ _TO_PRESS = [*RAIL.values(), *(Control(x, y) for y in (1, 8) for x in (0, 5, 7, 
 
 async def guided_test(profile: str | None, source: str | None, sink: str | None) -> bool:
     settings = load_settings()
-    midi = survey(settings.midi_python)
+    midi = await survey(settings.midi_python)
     devices = pick(midi.listing, usable_profiles(profile)[0], source, sink, settings.device)
     if len(devices) != 1:
         raise UserError(f"{len(devices)} devices found; plug in one, or choose with --input and --output")

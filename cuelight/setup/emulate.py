@@ -21,7 +21,7 @@ async def emulate(profile: str) -> NoReturn:
     device, midi = emulator_for(Catalog(paths.own_profiles()).find(profile)), system_midi()
     if not isinstance(midi, RtMidi):
         raise UserError("virtual ports need the RtMidi back end; unset MIDO_BACKEND")
-    survey(python=())  # if the library is going to abort, let it do so in another process
+    await survey(python=())  # if the library is going to abort, let it do so in another process
     with until_interrupted() as scope:
         device.emit = midi.open_virtual(device.name, device.readable, device.writable, device.receive)
         words = Words(notes=[f"Plugged in, on {midi.name} ports."])

@@ -23,7 +23,7 @@ from surface.midi.readings import topics_of
 
 async def monitor(profile: str | None, source: str | None) -> None:
     settings = load_settings()
-    listing = survey(settings.midi_python).listing
+    listing = (await survey(settings.midi_python)).listing
     unit = settings.device if source is None else ""
     known = {
         found.input: found.profile for found in pick(listing, usable_profiles(profile)[0], None, None, unit)

@@ -117,7 +117,8 @@ class Pro2015(_Rgb):
     def _command(self, command: int, arguments: bytes) -> None:
         if command == 0x21:
             self.standalone = arguments == b"\x01"
-            self.taken &= self.standalone
+            if not self.standalone:
+                self.taken, self.picture = False, {}
             self._say(0x2D, self.standalone)
         elif command == 0x2C and self.standalone and arguments:
             self.choose_layout(arguments[0])
@@ -196,7 +197,7 @@ class ApcMini(Device):
 
     def _sysex(self, data: bytes) -> None:
         if data[:-1] == bytes.fromhex("47 7F 4F 62 00 01"):
-            self.pad_mode = data[-1]
+            self.pad_mode, self.picture = data[-1], self.picture if data[-1] == self.pad_mode else {}
             self.emit(b"\xf0" + data + b"\xf7")
 
     def address(self, place: Place) -> Address:

@@ -7,16 +7,16 @@ import asyncio
 import os
 import shlex
 import signal
-import subprocess
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import anyio
 import msgspec
 from msgspec.structs import replace
 
-from surface.clock import now
+from surface.clock import BEAT, now
 from surface.errors import MidiError, UnfitPython
 from surface.midi.match import Port
 from surface.midi.pipe import (
@@ -36,7 +36,6 @@ from surface.midi.pipe import (
 STARTING_BEATS = 40
 SILENT_BEATS = 8
 GIVE_BACK_PATIENCE = 2.0
-SURVEY_PATIENCE = 20
 LAST_WORDS = 2000
 LAST_WORDS_PATIENCE = 0.3  # Something that the process has started may keep its pipes open.
 
@@ -44,35 +43,26 @@ _UPWARD = msgspec.json.Decoder(Upward)
 _EDITION = edition()  # It is taken now, since an upgrade changes the files.
 
 
-def survey(python: Sequence[str], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
+async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
     """Raises MidiError if there is no MIDI system, however its library chooses to say so."""
+    heard: list[Upward] = []
     try:
-        done = subprocess.run(
-            _command(python),
-            input=_line(Look(list(pairs))),
-            capture_output=True,
-            env=_environment(python),
-            timeout=SURVEY_PATIENCE,
-        )
-    except subprocess.TimeoutExpired:
-        raise MidiError(f"the MIDI system did not answer in {SURVEY_PATIENCE} s") from None
-    except (OSError, ValueError) as error:
-        raise _cannot_start(python, error) from None
-    greeting, _, answer = done.stdout.partition(b"\n")
-    if not _is_ours(greeting):
-        raise _stranger(python, greeting, done.returncode, done.stderr)
-    if not answer.endswith(b"\n"):  # once it has answered, how it ends does not matter
-        raise _crash(done.returncode, done.stderr)
-    found = msgspec.json.decode(answer, type=Survey)
-    if found.failure:
-        raise MidiError(found.failure)
-    return found
+        await ChildFinder(Look(list(pairs), python), heard.append).run(partial(anyio.sleep, BEAT))
+    except MidiError:
+        if not heard:  # once it has answered, how it ends does not matter
+            raise
+    match heard:
+        case [Survey(failure="") as found]:
+            return found
+        case [Survey(failure=failure)]:
+            raise MidiError(failure)
+    raise MidiError("the MIDI process ended without an answer")
 
 
 class ChildFinder(asyncio.SubprocessProtocol):
-    """A finder in a process of its own, for one life of that process."""
+    """A finder, or one look at the ports, in a process of its own."""
 
-    def __init__(self, start: Start, hear: Tell) -> None:
+    def __init__(self, start: Start | Look, hear: Tell) -> None:
         self._start, self._hear = start, hear
         self._unfinished = self._last_words = b""
         self._greeting: bytes | None = None
@@ -108,7 +98,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
         if status:
             raise _crash(status, self._last_words)
 
-    def send(self, message: Start | Downward) -> None:
+    def send(self, message: Start | Look | Downward) -> None:
         if self._is_ours and not self._pipe.is_closing():
             self._pipe.write(_line(message))
 

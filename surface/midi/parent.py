@@ -11,7 +11,7 @@ from contextlib import suppress
 import msgspec
 
 from surface.clock import now
-from surface.midi.pipe import Greeting, Survey, Upward
+from surface.midi.pipe import Greeting, Upward
 
 CHUNK = 1 << 16
 FLUSH_PATIENCE = 0.5
@@ -29,7 +29,7 @@ class Parent:
         self._alarm_button.setblocking(False)
         self._unfinished = b""
 
-    def tell(self, message: Upward | Survey | Greeting) -> None:
+    def tell(self, message: Upward | Greeting) -> None:
         line, written = msgspec.json.encode(message) + b"\n", 0
         with suppress(OSError):
             written = 0 if self.is_gone else self._ends.output.write(line) or 0

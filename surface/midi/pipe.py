@@ -58,6 +58,8 @@ class Look(Message, frozen=True):
     """List the ports, try to open these pairs of input and output, send a `Survey`, and end."""
 
     pairs: list[tuple[Port, Port]]
+    python: tuple[str, ...] = ()
+    at: float = 0.0
 
 
 class Beat(Message, frozen=True):
@@ -113,5 +115,5 @@ class Alive(Message, frozen=True):
     pass
 
 
-Upward = Found | Lost | Touch | Problems | Notes | Overheard | Alive
+Upward = Found | Lost | Touch | Problems | Notes | Overheard | Alive | Survey
 Tell = Callable[[Upward], None]  # called on any thread

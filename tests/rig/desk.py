@@ -61,6 +61,16 @@ class Desk(ExitStack):
         run.mkdir(mode=0o700)
         self.socket, self.env["XDG_RUNTIME_DIR"] = run / "cuelight/agents.sock", str(run)
 
+    def use_tcp_cables(self):
+        self._cable = partial(on_socket, self.midi, over_tcp=True)
+
+    def hold_port(self, pad):
+        """As another Windows program does, until the result is closed."""
+        link = socket.create_connection(("127.0.0.1", int((self.midi / pad.device.readable).read_text())))
+        link.sendall(b"listen\n")
+        assert link.recv(16) == b"open\n"
+        return link
+
     def settings(self, text):
         self.config.mkdir(parents=True, exist_ok=True)
         (self.config / "settings.toml").write_text(text)

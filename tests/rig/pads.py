@@ -136,16 +136,23 @@ def on_jack(device):
 
 
 @contextmanager
-def on_socket(folder, device):
+def on_socket(folder, device, over_tcp=False):
+    """A Windows Python needs TCP, and there a port is also as exclusive as Windows makes it."""
     listeners, links, cable = [], [], threading.Lock()
 
     class Port(socketserver.StreamRequestHandler):
+        disable_nagle_algorithm = over_tcp
+
         def handle(self):
             links.append(self.request)
             with suppress(OSError), ExitStack() as turn:
                 for position, line in enumerate(self.rfile):
                     if line == b"listen\n":
+                        if over_tcp and listeners:
+                            return
                         listeners.append(self.request)
+                        if over_tcp:
+                            self.request.sendall(b"open\n")
                     else:
                         if position == 0:
                             turn.enter_context(cable)  # what an earlier connection sent arrives first
@@ -162,7 +169,13 @@ def on_socket(folder, device):
     device.power_on()
     device.emit = emit
     path = folder / f"{device.readable}"
-    with socketserver.ThreadingUnixStreamServer(str(path), Port) as server:
+    if over_tcp:
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Port)
+        (draft := folder.with_name("port")).write_text(str(server.server_address[1]))
+        draft.rename(path)
+    else:
+        server = socketserver.ThreadingUnixStreamServer(str(path), Port)
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield device

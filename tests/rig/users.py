@@ -25,8 +25,11 @@ class User:
 
     def open(self, *command):
         self.terminal = Terminal(self.desk, *command, size=(160, 50))
-        until(self.is_ready, patience=90, explain=self.terminal.screen, poll=0.1)
+        until(self.is_ready, patience=90, explain=self._all_that_is_known, poll=0.1)
         return self
+
+    def _all_that_is_known(self):
+        return f"{self.terminal.screen().rstrip()}\n{self.desk.status()}\n{self.desk.daemon_log()}"
 
     def is_ready(self):
         return self.ready in self.terminal.screen() and self.is_followed()

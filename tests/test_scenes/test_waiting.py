@@ -2,7 +2,18 @@
 
 import pytest
 
-from scenes.events import Attached, Detached, Leased, PhoneOnCall, Reopening, Reserved, Restored, Ruled, Slept
+from scenes.events import (
+    Attached,
+    Detached,
+    Leased,
+    Lent,
+    PhoneOnCall,
+    Reopening,
+    Reserved,
+    Restored,
+    Ruled,
+    Slept,
+)
 from scenes.model import Place, Prompt, State
 from scenes.rules import Rules
 from tests.test_scenes.table import Table, agent
@@ -78,6 +89,22 @@ def test_reopening_a_device_is_not_losing_it():
     assert table.endings == []
     table.wait(0.2)
     assert table.endings == [("before", "handed_back"), ("during", "handed_back")]
+
+
+def test_requests_wait_for_a_lent_device_but_no_new_one_hides_its_prompt():
+    table = Table("pad")
+    table.ask("a", "before", prompt=Prompt.HIDDEN, timeout=60)
+    table.apply(Lent(True))
+    table.apply(Detached("pad"))
+    table.wait(1)
+    table.ask("b", "hidden", prompt=Prompt.HIDDEN, timeout=60)
+    table.ask("c", "promptless", prompt=Prompt.NONE, timeout=600)
+    table.wait(58)
+    assert table.endings == [("hidden", "handed_back")]
+    table.wait(100)
+    assert table.endings[1:] == [("before", "expired")]
+    table.apply(Lent(False))
+    assert seconds_left(table, "c") == 30
 
 
 def test_a_phone_on_call_keeps_only_requests_that_have_no_prompt():

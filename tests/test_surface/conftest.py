@@ -1,6 +1,19 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.rig.browser import PHONE, Tab, chromium, firefox, invitation
+from tests.rig.driven import clock
+
+
+@pytest.fixture
+def moving_clock(monkeypatch):
+    def sleep(seconds):
+        clock.time += seconds
+
+    monkeypatch.setattr("time.clock_gettime", lambda kind: clock.time)
+    monkeypatch.setattr("surface.midi.painter.time", SimpleNamespace(sleep=sleep))
+    return clock
 
 
 @pytest.fixture

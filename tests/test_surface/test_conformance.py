@@ -1,65 +1,25 @@
 """Every profile, through the real driver, against an emulator that has never seen it."""
 
-import time
-from contextlib import contextmanager
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.frame import ACCENTS, CONTROLS, DARK, RAIL, Action, Colour, Control, Light, Target
+from scenes.frame import ACCENTS, CONTROLS, RAIL, Action, Colour, Control, Light, Target
 from scenes.paint import LOOKS
 from scenes.touches import Down, Unsure, Up
 from surface.clock import now
 from surface.emulator.families import MODELS
+from surface.emulator.other_program import OtherProgram
 from surface.errors import MidiError
-from surface.midi import virtual
-from surface.midi.catalog import Catalog
 from surface.midi.codec import INQUIRY, Codec, Force
-from surface.midi.driver import Driver
-from surface.midi.match import match
-from surface.midi.pipe import Found, Show
-from surface.midi.ports import MidoBackend
+from surface.midi.pipe import Found
 from surface.midi.profile import to_bytes
-from tests.rig.waiting import until
+from surface.midi.taking import Verdict
+from tests.rig.driven import PROFILES, driven, every_profile
 
-PROFILES = {profile.id: profile for profile in Catalog().all()[0]}
 RED_AND_GREEN = {"launchpad-mini", "launchpad-s", "launchpad-original"}
 
-every_profile = pytest.mark.parametrize("model", MODELS)
-
-
-class Driven(Driver):
-    """The real driver, with the test for its loop."""
-
-    def __init__(self):
-        midi, self.told = MidoBackend(virtual.BACKEND), []
-        (self.found,) = match(midi.listing(), list(PROFILES.values()))
-        super().__init__("pad", midi, self.found, self.told.append, lambda: None, lambda: True)
-
-    def paint(self, frame, ago=0):
-        self.show(Show("pad", [(at, frame.get(at, DARK)) for at in CONTROLS], now() - ago))
-        self.settle()
-
-    def settle(self):
-        until(lambda: not self.step(), poll=0.005)
-
-    def beats(self, count):
-        for _ in range(count):
-            self.check()
-            self.step()
-
-    def said(self, *kinds):
-        return [message for message in self.told if isinstance(message, kinds)]
-
-
-@contextmanager
-def driven(device):
-    with virtual.plugged_in(device):
-        driver = Driven()
-        driver.settle()
-        yield driver
-        driver.give_back()
+pytestmark = pytest.mark.usefixtures("moving_clock")
 
 
 def lose_once(device, message):
@@ -97,13 +57,14 @@ def test_the_seven_states_are_distinguishable(model):
 
 
 @every_profile
-def test_a_hold_does_not_look_like_a_plain_approve_even_after_a_silent_reset(model):
-    device, hold = MODELS[model](), Light(Colour.GREEN, pulse=True)
+def test_a_hold_does_not_look_like_a_plain_approve_even_after_a_reset(model):
+    device, hold = MODELS[model](), Light(Colour.GREEN, pulse=True, target=Target(Action.HOLD_TO_APPROVE))
+    tap = Light(Colour.GREEN, target=Target(Action.APPROVE))
     with driven(device) as driver:
-        driver.paint({Control(5, 1): Light(Colour.GREEN), Control(5, 2): hold, RAIL["approve"]: hold})
-        device.power_on()
-        driver.beats(4)
-        driver.settle()
+        driver.paint({Control(5, 1): tap, Control(5, 2): hold, RAIL["approve"]: hold})
+        if model in RED_AND_GREEN:
+            OtherProgram(device).take()
+        driver.beats(1)
         moving = {at for at, led in device.picture.items() if led.motion != "steady"}
         assert moving == {(5, 2), RAIL["approve"]} and device.picture[5, 1].hue == "green"
 
@@ -126,8 +87,8 @@ def test_every_control_round_trips(model):
             device.release(control)
             down, up = driver.said(Down, Up)[-2:]
             assert (down.control, down.target.row, up.control) == (control, serial, control)
-            assert began <= down.at <= up.at <= now()
-            driver.settle()
+            assert began == pytest.approx(down.at) == up.at
+            driver.wait(0.1)
 
 
 @every_profile
@@ -140,39 +101,14 @@ def test_the_device_is_given_back(model):
 
 
 @every_profile
-def test_a_device_that_is_reset_in_silence_is_taken_again_within_four_beats(model):
-    device = MODELS[model]()
-    with driven(device) as driver:
-        driver.paint({Control(5, 1): Light(Colour.GREEN)})
-        device.power_on()
-        driver.beats(4)
-        driver.settle()
-        assert device.listens and set(device.picture) == {(5, 1)}
-
-
-@every_profile
-def test_taking_a_device_again_does_not_make_it_blink(model):
+def test_sending_a_light_again_neither_makes_it_blink_nor_ends_a_hold(model):
     device, pictures = MODELS[model](), []
     with driven(device) as driver:
-        driver.paint({Control(5, 1): Light(Colour.GREEN)})
+        driver.paint({Control(5, 1): Light(Colour.GREEN, target=Target(Action.HOLD_TO_APPROVE))})
         device.changed = lambda: pictures.append(set(device.picture))
-        driver.beats(12)
-        driver.settle()
-        assert pictures and all(picture == {(5, 1)} for picture in pictures) and not driver.said(Unsure)
-
-
-@pytest.mark.parametrize("model", ["launchpad-pro-mk1", "launchpad-mk2"])
-def test_a_device_is_not_taken_again_in_mid_hold(model):
-    device, received = MODELS[model](), []
-    with driven(device) as driver:
-        receive, device.receive = device.receive, lambda sent: received.append(sent) or receive(sent)
         device.press((5, 1))
-        driver.beats(12)
-        assert set(received) == {INQUIRY}
-        device.release((5, 1))
-        driver.settle()
-        driver.beats(1)
-        assert to_bytes(PROFILES[model].spec.mode.enter[-1]) in received
+        driver.beats(6)
+        assert pictures and all(picture == {(5, 1)} for picture in pictures) and not driver.said(Unsure)
 
 
 @pytest.mark.parametrize(
@@ -189,10 +125,7 @@ def test_notes_played_in_another_layout_are_no_presses(model, announcement, note
     with driven(device) as driver:
         device.emit(bytes.fromhex(announcement))
         device.emit(bytes([0x90, note, 127]))
-        assert not driver.said(Down)
-        driver.beats(1)
-        device.emit(bytes([0x90, note, 127]))
-        assert [type(message) for message in driver.said(Unsure, Down)] == [Unsure, Down]
+        assert not driver.said(Down) and driver.verdict is Verdict.IN_USE
 
 
 def test_a_change_of_layout_in_mid_hold_ends_the_hold():
@@ -200,13 +133,14 @@ def test_a_change_of_layout_in_mid_hold_ends_the_hold():
     with driven(device) as driver:
         device.press((5, 1))
         device.choose_layout(0)
-        driver.beats(8)
-        assert driver.said(Unsure) and not device.taken
+        driver.wait(1)
+        device.emit(bytes([*device.address((5, 1)), 0]))
+        assert not driver.said(Up)
 
 
 def test_a_picture_that_was_held_up_restarts_the_guard():
     with driven(MODELS["launchpad-x"]()) as driver:
-        driver.paint({Control(5, 1): Light(Colour.GREEN)}, ago=0.6)
+        driver.paint({Control(5, 1): Light(Colour.GREEN)}, is_late=True)
         assert driver.said(Unsure)
 
 
@@ -224,7 +158,7 @@ def test_only_changes_are_sent_and_idle_traffic_is_one_message_for_two_checks():
 
 def test_the_original_never_gets_over_400_messages_a_second():
     device, times = MODELS["launchpad-original"](), []
-    device.changed = lambda: times.append(time.monotonic())
+    device.changed = lambda: times.append(now())
     with driven(device) as driver:
         for colour in [Colour.RED, Colour.GREEN] * 3:
             driver.paint(dict.fromkeys(CONTROLS, Light(colour)))
@@ -260,9 +194,9 @@ def test_a_lost_mode_is_noticed_though_the_first_query_was_lost():
     device = MODELS["launchpad-mini-mk3"]()
     lose_once(device, to_bytes(PROFILES["launchpad-mini-mk3"].spec.mode.query))
     with driven(device) as driver:
-        device.power_on()
+        OtherProgram(device).command(0x0E, 0)
         driver.beats(4)
-        assert "left programmer mode" in driver.problem
+        assert driver.verdict is Verdict.IN_USE
 
 
 @pytest.mark.parametrize(

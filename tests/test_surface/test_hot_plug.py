@@ -4,12 +4,14 @@ import json
 import operator
 import select
 import signal
+import time
 
 import psutil
 import pytest
 
 from hooks.processes import is_alive
 from surface.emulator.families import MODELS
+from surface.midi.__main__ import SILENCE
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -61,17 +63,19 @@ def test_a_replug_that_the_port_list_never_showed(desk, daemon, model):
     pad.shows(1, "running")
 
 
-@pytest.mark.parametrize("asleep", [False, True])
-def test_a_device_that_has_lost_its_mode_is_set_up_again(desk, daemon, asleep):
-    pad = desk.pad("launchpad-original" if asleep else MINI)  # the original can never say so
+@pytest.mark.parametrize("model", [MINI, "launchpad-original"])
+def test_a_device_that_has_lost_its_mode_during_a_sleep_is_set_up_again(desk, daemon, model):
+    pad = desk.pad(model)
     desk.hook("codex", "UserPromptSubmit")
     pad.shows(1, "running")
-    if asleep:
-        daemon.send_signal(signal.SIGSTOP)
-        until(lambda: psutil.Process(daemon.pid).status() == psutil.STATUS_STOPPED)
+    midi = desk.midi_process()
+    for process in daemon, midi:
+        process.send_signal(signal.SIGSTOP)
+    until(lambda: midi.status() == psutil.STATUS_STOPPED)
     pad.device.power_on()
-    if asleep:
-        daemon.send_signal(signal.SIGCONT)
+    time.sleep(SILENCE)
+    for process in daemon, midi:
+        process.send_signal(signal.SIGCONT)
     pad.shows(1, "running")
 
 
@@ -83,7 +87,7 @@ def test_a_device_that_is_deaf_at_first_is_set_up_when_it_answers(desk):
     pad.plug()
     desk.daemon()
     desk.hook("codex", "UserPromptSubmit")
-    desk.surface(MINI)
+    until(lambda: "does not answer" in str(desk.status()["problems"]))
     awake.append(True)
     pad.shows(1, "running")
 

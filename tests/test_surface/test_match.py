@@ -4,7 +4,7 @@ import pytest
 
 from surface.errors import NoSuchPort
 from surface.midi.catalog import Catalog
-from surface.midi.match import Listing, Port, choose, match
+from surface.midi.match import Listing, Port, choose, match, pick
 
 PROFILES = Catalog().all()[0]
 
@@ -95,3 +95,41 @@ def test_ports_named_by_the_user():
         choose(listing, PROFILES, "synth", None)
     with pytest.raises(NoSuchPort, match="0 MIDI ports"):
         choose(listing, PROFILES, "7", None)
+
+
+@pytest.mark.parametrize(
+    ("profile", "client", "short"),
+    [
+        ("launchpad-x", "X", "LPX"),
+        ("launchpad-mini-mk3", "Mini MK3", "LPMiniMK3"),
+        ("launchpad-pro-mk3", "Pro MK3", "LPProMK3"),
+    ],
+)
+@pytest.mark.parametrize("suffix", ["", " In"])
+def test_pipewire_names(profile, client, short, suffix):
+    inputs, outputs = (
+        [f"Midi-Bridge:Launchpad {client}: {short} {port}{suffix} ({side})" for port in ("DAW", "MIDI")]
+        for side in ("capture", "playback")
+    )
+    (found,) = match(Listing(inputs, outputs), PROFILES)
+    assert (found.profile.id, found.input.name, found.output.name) == (profile, inputs[1], outputs[1])
+
+
+@pytest.mark.parametrize(
+    ("unit", "port"),
+    [
+        ("LPX MIDI Out", ("LPX MIDI Out", 0)),
+        ("lpx midi out #2 ", ("LPX MIDI Out", 1)),
+        ("launchpad-mk2", ("Launchpad MK2", 0)),
+        ("mk2", ("Launchpad MK2", 0)),
+        ("launchpad-x", None),
+        ("piano", None),
+    ],
+)
+def test_the_device_setting_picks_one_unit_or_none(unit, port):
+    listing = Listing(["LPX MIDI Out"] * 2 + ["Launchpad MK2"], ["LPX MIDI In"] * 2 + ["Launchpad MK2"])
+    if port:
+        assert [found.input for found in pick(listing, PROFILES, None, None, unit)] == [port]
+    else:
+        with pytest.raises(NoSuchPort, match="devices fit"):
+            pick(listing, PROFILES, None, None, unit)

@@ -82,16 +82,9 @@ def test_note_76_in_the_pros_note_layout_approves_nothing(desk, daemon):
     pad.device.choose_layout(0)
     for velocity in 127, 0:
         pad.device.emit(bytes([0x90, 76, velocity]))
+    until(lambda: desk.status()["yielded"])
+    desk.run("reclaim")
     assert is_still_open(pad, hook, line=2)
-
-
-@pytest.mark.parametrize("model", ["launchpad-pro-mk1", "launchpad-mk2"])
-def test_a_device_that_is_reset_behind_its_ports_comes_back_with_its_request(desk, daemon, model):
-    pad, hook = desk.pad(model), desk.request("codex", "ls")
-    pad.lit(YES)
-    pad.device.power_on()
-    pad.approve(1)
-    assert decision(hook) == "allow"
 
 
 @pytest.mark.parametrize("fault", ["kill", "suspend"])

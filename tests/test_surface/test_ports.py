@@ -6,7 +6,7 @@ import pytest
 
 from surface.errors import MidiError
 from surface.midi.match import Port
-from surface.midi.ports import RtMidi
+from surface.midi.ports import RtMidi, _names
 
 
 @pytest.fixture
@@ -44,3 +44,9 @@ def test_a_port_that_refuses_to_open_says_why(client):
     client.open_port.side_effect = lambda *_: report(client, "error making port connection")
     with pytest.raises(MidiError, match="ALSA: error making port connection"):
         RtMidi("LINUX_ALSA").open(Port("Pad"), None, print)
+
+
+def test_a_windows_port_keeps_its_name_as_its_position_changes(client, monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+    client.get_ports.side_effect = [["Synth 0", "Launchpad Mini 2 1"], ["Launchpad Mini 2 0"]]
+    assert _names(client)[1:] == _names(client) == ["Launchpad Mini 2"]

@@ -26,6 +26,8 @@ EXTENDS = 'format = 1\nextends = "launchpad-mini-mk3"\n'
         ("0D 0E 00 F7", "0D 0E 0 F7", "mode.leave[0]: write bytes as pairs of hex digits"),
         ("02 0D 0E 00 F7", "00 71 00 F7", "mode.leave[0]: this message would drop the device into"),
         ("[mode]", '[mode]\nannounces = ["B0 01 02"]', "mode.announces[0]: must be a SysEx message"),
+        ("daw = ", "daws = ", "mode.readings[0].daws: unknown key; did you mean daw?"),
+        ("0D 00 7F", "0D 01 7F", "mode.readings[0]: each reply must start as the query does"),
         ('"Novation', "“Novation", "retype the left double quotation mark there"),
         ("format = 1", "format =\xa01", "retype the no-break space there"),
         ('"note"', '"NOTE"', "pads.type: unknown value 'NOTE'; use 'cc' or 'note'"),

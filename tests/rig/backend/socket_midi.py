@@ -8,6 +8,8 @@ from contextlib import suppress
 import mido
 from mido.ports import BaseInput, BaseOutput
 
+ON_WINDOWS = os.name == "nt"
+
 
 def get_devices(**_):
     """The folder is in each name, since devices of one name are one device to the whole machine."""
@@ -21,10 +23,18 @@ def get_devices(**_):
 
 class Cable:
     def _open(self, callback=None, **_):
-        self.link = socket.socket(socket.AF_UNIX)
-        self.link.connect(self.name.replace(":", "/"))
+        path = self.name.replace(":", "/")
+        if ON_WINDOWS:
+            with open(path) as port:
+                self.link = socket.create_connection(("127.0.0.1", int(port.read())))
+            self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        else:
+            self.link = socket.socket(socket.AF_UNIX)
+            self.link.connect(path)
         if callback:
             self.link.sendall(b"listen\n")
+            if ON_WINDOWS and not self.link.recv(len(b"open\n")):
+                raise OSError("MidiInWinMM::openPort: error creating Windows MM MIDI input port.")
             threading.Thread(target=self._read, args=(callback,), daemon=True).start()
 
     def _read(self, callback):

@@ -1,0 +1,167 @@
+"""The real daemon and its MIDI process, beside a second program at the same device."""
+
+import json
+import time
+
+import pytest
+
+from hooks.processes import is_alive
+from scenes.attendance import GRACE_IF_HIDDEN
+from surface.emulator.other_program import OtherProgram
+from tests.rig.desk import decision
+from tests.rig.waiting import until
+
+MINI, YES = "launchpad-mini-mk3", (5, 1)
+
+
+def has_yielded(desk):
+    until(lambda: desk.status()["yielded"] and not desk.surfaces(), explain=desk.daemon_log)
+
+
+def has_looked_again(desk):
+    """Another device is found only by a finder that has also seen this one."""
+    other = desk.pad("launchpad-s")
+    other.unplug()
+    until(lambda: "launchpad-s" not in desk.surfaces())
+
+
+@pytest.mark.parametrize("model", [MINI, "launchpad-pro-mk3", "launchpad-pro-mk1", "apc-mini-mk2"])
+def test_a_yielded_device_hears_nothing_from_this_daemon_or_the_next_until_it_is_reclaimed(
+    desk, daemon, model
+):
+    pad, hook = desk.pad(model), desk.request("codex", "ls")
+    pad.lit(YES)
+    midi = desk.midi_process()
+    OtherProgram(pad.device).take()
+    has_yielded(desk)
+    until(lambda: not is_alive(midi))  # which has closed its ports
+    received = pad.device.received
+    assert "left to another program; `cuelight reclaim`" in desk.run("status").stdout
+    (check,) = [
+        each for each in json.loads(desk.run("doctor", "--json").stdout)["checks"] if each["name"] == "device"
+    ]
+    assert check["level"] == "note" and "reclaim" in check["fix"]
+    has_looked_again(desk)
+    assert pad.device.received == received and hook.poll() is None
+
+    desk.run("reclaim")
+    pad.approve(1)
+    assert decision(hook) == "allow" and desk.status()["problems"] == []
+
+    OtherProgram(pad.device).take()
+    has_yielded(desk)
+    desk.run("quit")
+    received = pad.device.received
+    desk.run("run", "--", "true")
+    has_looked_again(desk)
+    assert pad.device.received == received
+
+
+def test_a_replug_ends_a_yield_and_the_other_device_goes_on(desk, pad):
+    other, hook = desk.pad("launchpad-x"), desk.request("codex", "ls")
+    other.lit(YES)
+    midi = desk.midi_process()
+    OtherProgram(other.device).take()
+    until(lambda: not is_alive(midi) and desk.daemon_log().count("is connected") == 3)
+    pad.approve(1)
+    assert decision(hook) == "allow" and desk.surfaces() == [MINI]
+    other.unplug()
+    until(lambda: not desk.status()["yielded"])
+    other.plug()
+    desk.surface("launchpad-x")
+
+
+def test_a_device_that_shows_a_daw_is_taken_only_on_request_and_then_put_back(desk):
+    pad = desk.pad("launchpad-x", wait=False)
+    OtherProgram(pad.device).take()
+    desk.daemon()
+    has_yielded(desk)
+    assert pad.device.layout == pad.device.SESSION
+    desk.run("reclaim")
+    desk.surface("launchpad-x")
+    desk.run("release")
+    until(lambda: (pad.device.layout, pad.device.daw_mode) == (pad.device.SESSION, True))
+
+
+def test_requests_wait_through_a_release_and_are_approved_after_a_reclaim(desk, pad):
+    hook = desk.request("codex", "ls")
+    pad.lit(YES)
+    assert "Released" in desk.run("release").stdout
+    assert not desk.running("-m surface.midi")
+    until(lambda: not (pad.device.taken or pad.device.picture))
+    assert "`cuelight reclaim` takes them back" in desk.run("status").stdout
+    asked = desk.spawn("cuelight", "ask", "Deploy?")
+    desk.row(asking="Deploy?")
+    assert decision(desk.request("codex", "pwd", "s2")) is None  # A new one does not hide its prompt.
+    time.sleep(GRACE_IF_HIDDEN + 1)
+    desk.run("reclaim")
+    pad.approve(1)
+    pad.approve(2)
+    assert (decision(hook), asked.wait()) == ("allow", 0)
+
+
+def test_a_release_outlasts_restarts_and_launchers(desk):
+    pad = desk.pad(wait=False)
+    assert desk.run("release").returncode == 0
+    for command in ["run", "--", "true"], ["restart"]:
+        desk.run(*command)
+        until(lambda: desk.status()["released"])
+    assert desk.run("doctor").returncode == 0
+    desk.run("quit")
+    assert pad.device.received == 0
+    assert "No daemon" in desk.run("reclaim").stdout
+    desk.daemon()
+    desk.surface(MINI)
+
+
+def test_another_machine_can_neither_release_nor_reclaim(desk, pad):
+    for command in "release", "reclaim":
+        assert desk.run(command, env={"CUELIGHT_HOST": "far"}).returncode == 1
+    with desk.connect(type="reclaim", host="far") as link:
+        assert json.loads(link.readline())["type"] == "error"
+    assert desk.status()["released"] is False
+
+
+def test_the_device_setting_names_one_unit(desk):
+    pads = [desk.pad(model, wait=False) for model in (MINI, "launchpad-x")]
+    lines = [line.strip() for line in desk.run("ports").stdout.splitlines() if "device = " in line]
+    desk.settings(lines[1])
+    desk.daemon()
+    desk.surface("launchpad-x")
+    assert pads[0].device.received == 0
+    desk.change_settings("")
+    until(lambda: len(desk.surfaces()) == 2)
+    assert all(pad.device.readable in desk.run("status").stdout for pad in pads)
+    desk.change_settings('device = "launchpad"')
+    until(lambda: '2 devices fit the setting device = "launchpad"' in str(desk.status()["problems"]))
+    until(lambda: not any(pad.device.taken for pad in pads))
+
+
+@pytest.mark.parametrize("model", [MINI, "launchpad-mk2"])
+def test_a_device_that_has_stopped_answering_is_no_surface_until_it_answers(desk, daemon, model):
+    pad = desk.pad(model)
+    pad.device.receive = lambda message: None
+    until(lambda: "does not answer" in str(desk.status()["problems"]))
+    assert desk.surfaces() == []
+    del pad.device.receive
+    desk.surface(model)
+    desk.run("quit")
+    until(lambda: not pad.device.taken)
+
+
+def test_the_guided_test_records_what_a_device_says_when_its_mode_is_changed(desk):
+    pad = desk.pad("launchpad-pro-mk1", wait=False)
+    guide = desk.spawn("cuelight", "profile", "test")
+    guide.stdin.write("y\n" * 4)
+    guide.stdin.flush()
+    report, last = "", None
+    for line in guide.stdout:
+        report += line
+        if "Press the one lit" in line:
+            (last,) = until(lambda: len(lit := set(pad.device.picture)) == 1 and lit - {last})  # noqa: B023
+            pad.tap(last)
+        elif "Do that now" in line:
+            pad.lit((0, 0))
+            pad.device.choose_layout(1)
+    assert guide.wait() == 0
+    assert report.endswith("change of mode: noticed\n  unasked F0 00 20 29 02 10 2F 01 F7\n")
