@@ -16,6 +16,8 @@ def release(socket: Path) -> str:
     deadline = time.monotonic() + PATIENCE
     try:
         while not (snapshot := client.status(socket)).released:
+            if not paths.release_file().exists():
+                raise UserError("the devices were reclaimed in the meantime")
             if time.monotonic() > deadline or snapshot.released is None:
                 raise UserError("the daemon has not let go of the devices; run `cuelight restart`")
             time.sleep(0.05)

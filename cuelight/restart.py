@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from cuelight import client, transport, wire
+from cuelight import client, paths, transport, wire
 from cuelight.build import ROOT
 from cuelight.devices import usable_profiles
 from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
@@ -29,6 +29,8 @@ def restart(socket: Path) -> str:
         return "The daemon did not answer, so it was killed. A new one runs in the background."
     if not (before := snapshot.daemon):
         _replace(socket, politely=False)  # as it quit, it would tell waiting hooks to give up
+        if not paths.release_file().exists():  # It has left its devices in a mode that looks like another's.
+            client.send(socket, wire.ReclaimHello(**wire.origin()))
         return (
             f"{_REPLACED} The old one saved no rows, so those with no launcher return with their next event."
         )

@@ -11,8 +11,9 @@ def is_wsl() -> bool:
 
 
 def windows_path(path: Path | str) -> str:
-    done = subprocess.run(["wslpath", "-w", path], capture_output=True, text=True)
-    return done.stdout.strip() or str(path)
+    wslpath = shutil.which("wslpath")
+    done = wslpath and subprocess.run([wslpath, "-w", path], capture_output=True, text=True).stdout.strip()
+    return done or str(path)
 
 
 def open_in_windows(page: Path) -> None:

@@ -47,7 +47,8 @@ def ports(as_json: Json = False) -> None:
     from surface.midi import match
     from surface.midi.child import survey
 
-    listing = anyio.run(survey, load_settings().midi_python).listing
+    settings = load_settings()
+    listing = anyio.run(survey, settings.midi_python).listing
     if as_json:
         print(json.dumps(listing._asdict()))
         return
@@ -57,10 +58,12 @@ def ports(as_json: Json = False) -> None:
         owners = {getattr(each, side): f"  ← {each.profile.id}" for each in found}
         for number, port in enumerate(match.ports(names)):
             print(f"  {number}  {one_line(str(port), 200)}{owners.get(port, '')}")
-    if len(found) > 1:
+    if len(found) > 1 or (found and settings.device):
         print(f"\nTo use only one of these devices, put its line at the top of {paths.settings_file()}:")
         for each in found:
-            print(f"  device = {json.dumps(str(each.input))}")
+            is_chosen = settings.device and match.units_called(settings.device, found) == [each]
+            about = one_line(each.name, 300) + ", which is chosen now" * bool(is_chosen)
+            print(f"  device = {json.dumps(match.unit_name(each, found))}  # {about}")
 
 
 @app.command()

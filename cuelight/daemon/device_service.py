@@ -1,19 +1,16 @@
 """The daemon's physical devices, and what it remembers of those that it has released or yielded."""
 
 import os
-from contextlib import suppress
 
 import anyio
-import msgspec
-import psutil
 
 from cuelight import paths
 from cuelight.daemon.hub import Hub
-from cuelight.files import write_atomically
+from cuelight.device_notes import read_notes, write_notes, yielded_in
 from scenes.events import Lent
 from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
-from surface.midi.pipe import Note, Start
+from surface.midi.pipe import Start
 
 RELEASED = "The devices are released; `cuelight reclaim` takes them back"
 
@@ -21,7 +18,7 @@ RELEASED = "The devices are released; `cuelight reclaim` takes them back"
 class DeviceService:
     def __init__(self, hub: Hub, start: Start) -> None:
         self._hub, self._devices = hub, Devices(hub, "midi", ChildFinder, start)
-        self._devices.notes, self._devices.on_notes = _read_notes(), self._notes_changed
+        self._devices.notes, self._devices.on_notes = read_notes(), self._notes_changed
         self._release_file = paths.release_file()
         self._lent: tuple[bool, list[str]] = False, []
         self.use = self._devices.use
@@ -33,7 +30,7 @@ class DeviceService:
 
     @property
     def yielded(self) -> list[str]:
-        return [str(note.port) for note in self._devices.notes if note.is_yielded]
+        return yielded_in(self._devices.notes)
 
     @property
     def problems(self) -> list[str]:
@@ -53,9 +50,7 @@ class DeviceService:
 
     def _notes_changed(self) -> None:
         self._follow_release()
-        with suppress(OSError):  # This daemon goes on knowing, and the next one asks the device.
-            paths.private(paths.runtime_folder())
-            write_atomically(paths.device_notes(), msgspec.json.encode(self._devices.notes))
+        write_notes(self._devices.notes)
 
     def _follow_release(self) -> None:
         is_released = os.path.exists(self._release_file)
@@ -63,11 +58,3 @@ class DeviceService:
             self._lent = is_released, self.yielded
             self._hub.apply(Lent(any(self._lent)))
         self._devices.want(not is_released)
-
-
-def _read_notes() -> list[Note]:
-    """Those from before the machine started are void, and a Mac may keep the file."""
-    with suppress(OSError, msgspec.DecodeError):
-        if paths.device_notes().stat().st_mtime > psutil.boot_time():
-            return msgspec.json.decode(paths.device_notes().read_bytes(), type=list[Note])
-    return []

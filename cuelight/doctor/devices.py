@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import anyio
 
 from cuelight import paths
+from cuelight.device_notes import read_notes, yielded_in
 from cuelight.devices import usable_profiles
 from cuelight.doctor.windows import steps_to_a_windows_python
 from cuelight.settings import Settings
@@ -55,11 +56,12 @@ def _no_midi(error: MidiError, python: tuple[str, ...]) -> Check:
     if is_wsl() and (isinstance(error, UnfitPython) or not python):
         detail = str(error) if python else "WSL has no MIDI, so a Python on Windows must drive the device"
         return Check("midi", "broken", detail, steps_to_a_windows_python(python))
-    return Check("midi", "broken", str(error), _MEANWHILE)
+    mend = f"mend or remove midi_python in {paths.settings_file()}"
+    return Check("midi", "broken", str(error), mend if isinstance(error, UnfitPython) else _MEANWHILE)
 
 
 def _check(device: Match, refusal: str, snapshot: Snapshot | None) -> Check:
-    if snapshot and str(device.input) in snapshot.yielded:
+    if str(device.input) in (snapshot.yielded if snapshot else yielded_in(read_notes())):
         return Check("device", "note", f"{device.name}: left to another program", _RECLAIM)
     trouble = [
         each for each in (snapshot.problems if snapshot else []) if each.startswith(f"{device.name}: ")

@@ -6,6 +6,7 @@ from math import inf
 import anyio
 from msgspec.structs import replace
 
+from cuelight.device_notes import yielded_in
 from cuelight.errors import UserError
 from scenes.frame import CONTROLS, DARK, Action, Control, Frame, Target
 from scenes.touches import Down
@@ -66,7 +67,7 @@ class DeviceUnderTest:
                 self.is_taken = False
             case Notes(notes):
                 self._start = replace(self._start, notes=notes)
-                if any(note.is_yielded for note in notes):
+                if yielded_in(notes):
                     self.yielded.set()
             case Overheard(_, data, is_sent):
                 self._record(data, is_sent)

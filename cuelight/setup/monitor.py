@@ -1,11 +1,12 @@
 """`cuelight monitor`: a device's messages, with the control that each one means."""
 
-from functools import partial
 from math import inf
 
 import anyio
 from msgspec.structs import replace
 
+from cuelight import paths
+from cuelight.device_notes import read_notes, yielded_in
 from cuelight.devices import specs, usable_profiles
 from cuelight.errors import UserError, remark
 from cuelight.settings import load_settings
@@ -35,7 +36,13 @@ async def monitor(profile: str | None, source: str | None) -> None:
     unannounced = list(ports)
     post, lines = anyio.create_memory_object_stream[str](inf)
 
-    start = Start(specs(list(profiles.values())), unit=unit, python=settings.midi_python, overhear=ports)
+    start = Start(
+        specs(list(profiles.values())),
+        unit=unit,
+        python=settings.midi_python,
+        overhear=ports,
+        notes=read_notes(),
+    )
     if source is not None and len(profiles) == 1:  # Another unit of that model must be left alone.
         start = replace(start, unit=str(*profiles))
 
@@ -44,10 +51,12 @@ async def monitor(profile: str | None, source: str | None) -> None:
         match message:
             case Notes(notes):
                 start = replace(start, notes=notes)
+                for name in yielded_in(notes):
+                    remark(f"{name} is in another program's mode, so its notes may mean other controls")
             case Overheard(port, data, is_sent=False):
                 if line := _in_words(profiles.get(port), data):
                     post.send_nowait(line)
-            case Problems([]) if profiles:
+            case Problems([]) if profiles and not paths.release_file().exists():
                 pass  # the device is still being set up
             case Problems(lines) if unheard := [line for line in lines if line.startswith(CANNOT_LISTEN)]:
                 remark(unheard[0])
@@ -56,8 +65,19 @@ async def monitor(profile: str | None, source: str | None) -> None:
                     remark(f"listening to {unannounced.pop(0)}; Ctrl-C ends it")
 
     async def listen() -> None:
+        """A device is put in our mode, so that its notes mean what we say, unless it has been released."""
+
+        async def beat() -> None:
+            await anyio.sleep(BEAT)
+            if paths.release_file().exists() != is_released:
+                life.cancel()
+
         while True:
-            await ChildFinder(start, hear).run(partial(anyio.sleep, BEAT))
+            is_released = paths.release_file().exists()
+            with anyio.CancelScope() as life:
+                await ChildFinder(replace(start, profiles={}, unit="") if is_released else start, hear).run(
+                    beat
+                )
 
     with until_interrupted(), post, lines:
         async with anyio.create_task_group() as tasks:
@@ -70,7 +90,7 @@ def _in_words(profile: Profile | None, message: bytes) -> str:
     """Empty for the routine replies to the driver's own questions."""
     if profile is None:
         return message.hex(" ").upper()
-    routine = tuple(reply for topic in topics_of(profile.spec.mode) for reply in topic.ours)
+    routine = tuple(each.start if each.question else each.ours[0] for each in topics_of(profile.spec.mode))
     if identity_in(message) or message.startswith(routine):
         return ""
     touch = Codec(profile).decode(message)

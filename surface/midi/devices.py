@@ -40,7 +40,7 @@ class Devices:
         self.notes: list[Note] = []
         self.on_notes: Callable[[], None] = lambda: None
         self.is_released = False  # It is set only once every device has been given back.
-        self._is_wanted, self._insists = True, False
+        self._is_wanted, self._reclaims = True, False
         self._host, self._kind, self._make_finder, self._start = host, kind, make_finder, start
         self._frames: dict[str, Frame] = {}
         self._life = anyio.CancelScope()
@@ -54,13 +54,15 @@ class Devices:
 
     def want(self, is_wanted: bool) -> None:
         if is_wanted != self._is_wanted:
-            self._is_wanted, self._insists = is_wanted, False
+            self._is_wanted = is_wanted
+            self._expect_for(REOPENING_BEATS * is_wanted)
             self._life.cancel()
 
     def reclaim(self) -> None:
-        """Takes every device afresh. It goes on insisting until one is taken from it again."""
-        self._is_wanted = self._insists = True
+        """Takes every device that is there afresh, even from another program."""
+        self._is_wanted = self._reclaims = True
         self.is_released, self.problems, self.notes = False, [], []
+        self._expect_for(REOPENING_BEATS)
         self._life.cancel()
 
     async def run(self) -> None:
@@ -104,7 +106,7 @@ class Devices:
                     await self._host.beat()
 
     async def _one_life(self) -> None:
-        start = replace(self._start, notes=self.notes, insist=self._insists)
+        start = replace(self._start, notes=self.notes, reclaim=self._reclaims)
         self._finder = self._make_finder(start, partial(self._hear, start))
         try:
             await self._finder.run(self._host.beat)
@@ -130,8 +132,7 @@ class Devices:
             case Problems(lines) if not self._life.cancel_called:
                 self._complain(lines)
             case Notes(notes) if not self._life.cancel_called:
-                self.notes = notes
-                self._insists &= not any(note.is_yielded for note in notes)
+                self.notes, self._reclaims = notes, False
                 self.on_notes()
 
     def _show(self, surface: str, frame: Frame) -> None:

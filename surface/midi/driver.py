@@ -65,7 +65,7 @@ class Driver:
         self._readings = Readings(profile.spec.mode)
         self._taking = Taking(profile.spec, self._readings, self._send, claim)
         self._live = False  # it is a surface of the board
-        self._is_giving_back = self._awaits_reply = self._needs_mending = False
+        self._is_giving_back = self.awaits_reply = self._needs_mending = False
         self._beats = self._misses = 0
         self._resend_at: float | None = None
         self._failure: MidiError | None = None
@@ -80,6 +80,10 @@ class Driver:
     @property
     def is_touched(self) -> bool:
         return self._fingers.are_busy
+
+    @property
+    def was_in_use(self) -> bool:
+        return self._taking.was_in_use
 
     @property
     def problem(self) -> str:
@@ -111,6 +115,12 @@ class Driver:
             raise MidiError("another Cuelight has taken it")
         if self.verdict in (Verdict.TAKEN, Verdict.SILENT) and self._taking.probes:
             self._keep_in_touch()
+
+    def ask_if_still_ours(self) -> None:
+        """Call before `give_back`, which would otherwise undo what a DAW has done since the last probe."""
+        self.awaits_reply = self._live and self._readings.askable != []
+        if self.awaits_reply:
+            self._send(self._taking.probes[0].question)
 
     def give_back(self) -> None:
         self._live, self._setting_up = False, iter(())
@@ -170,13 +180,13 @@ class Driver:
             not self.answers or identity_in(readings.said[IDENTITY]) != self._taking.identity
         ):
             raise MidiError("it was still starting up, so it is set up again")
-        self._misses = self._misses + 1 if self._awaits_reply and self.answers else 0
+        self._misses = self._misses + 1 if self.awaits_reply and self.answers else 0
         if self._misses == 2:
             raise Silence("it stopped answering")
         self._beats += 1
         doubted = readings.wrong(probes)
         if self._misses or doubted or self._beats % BEATS_PER_PROBE == 0:
-            self._awaits_reply = True
+            self.awaits_reply = True
             for topic in doubted or [probes[0] if self._misses else next(self._probes)]:
                 self._send(topic.question)
 
@@ -212,7 +222,6 @@ class Driver:
         if not (topics := self._readings.hear(message)):
             return
         had_fallen_silent = self._misses > 0
-        self._awaits_reply = False
         if self._is_giving_back:
             self._claim.is_owed = False
         elif self.verdict is None:
@@ -226,3 +235,4 @@ class Driver:
             else:
                 self._live, self._claim.is_owed, self.verdict = False, False, Verdict.IN_USE
             self._wake()
+        self.awaits_reply = False

@@ -57,7 +57,7 @@ class Finder:
         self._system_problem = ""
         self._told_problems: list[str] | None = None
         self._beats = self._abandoned = self._look_at_beat = 0
-        self._has_yielded = False
+        self._has_yielded, self._reclaims = False, start.reclaim
         self._overhearing: set[Port] = set()
         self._beat()
 
@@ -89,6 +89,11 @@ class Finder:
         return min(due, default=None)
 
     def give_back(self) -> None:
+        for driver in self._drivers():
+            driver.ask_if_still_ours()
+        deadline = now() + LAST_BYTES
+        while any(driver.awaits_reply for driver in self._drivers()) and now() < deadline:
+            time.sleep(0.002)
         for driver in self._drivers():
             driver.give_back()
         if self._drivers() or self._has_yielded:
@@ -146,6 +151,12 @@ class Finder:
                 self._abandon(self._devices.pop(port))
         for each in found:
             self._devices.setdefault(each.input, _Device(each))
+        if self._reclaims and self._listing:
+            self._reclaims = False
+            self._notes = {
+                port: Note(port, self._midi.plug_stamp(port), "reclaimed") for port in self._devices
+            }
+            self._tell(Notes(list(self._notes.values())))
 
     def _open(self, device: _Device) -> None:
         port = device.found.input
@@ -158,8 +169,8 @@ class Finder:
                 partial(self._connect, device.found),
                 claim,
                 self._owner,
-                insist=self._start.insist,
-                has_answered=port in self._notes,
+                insist=self._state_of(device) == "reclaimed",
+                has_answered=self._state_of(device) == "silent",
             )
         except (MidiError, OSError) as error:
             device.failure = str(error)
@@ -177,17 +188,17 @@ class Finder:
                 self._abandon(device)
         except MidiError as error:
             if isinstance(error, Silence):
-                self._note(device.found.input, Note(device.found.input, device.plug_stamp, is_yielded=False))
+                self._note(device.found.input, Note(device.found.input, device.plug_stamp, "silent"))
             device.failure, device.retry_at_beat = str(error), device.opened_at_beat + RETRY_BEATS
             self._abandon(device)
 
     def _heed_verdict(self, device: _Device) -> None:
         port, verdict = device.found.input, device.driver.verdict if device.driver else None
-        if verdict is Verdict.TAKEN:
+        if verdict is Verdict.TAKEN and device.driver and not device.driver.was_in_use:
             self._note(port, None)
         elif verdict is Verdict.IN_USE:
             if not self._is_replugged(device):
-                self._note(port, Note(port, device.plug_stamp, is_yielded=True))
+                self._note(port, Note(port, device.plug_stamp, "yielded"))
             self._has_yielded, device.failure = True, ""
             self._abandon(device)
 
@@ -195,8 +206,11 @@ class Finder:
         return self._midi.plug_stamp(device.found.input) != device.plug_stamp
 
     def _is_yielded(self, device: _Device) -> bool:
+        return self._state_of(device) == "yielded"
+
+    def _state_of(self, device: _Device) -> str:
         note = self._notes.get(device.found.input)
-        return bool(note and note.is_yielded)
+        return note.state if note else ""
 
     def _note(self, port: Port, note: Note | None) -> None:
         if note != self._notes.get(port):

@@ -75,10 +75,22 @@ def pick(
     return [_unit_called(unit, found)] if unit else found
 
 
-def _unit_called(unit: str, found: list[Match]) -> Match:
+def unit_name(device: Match, found: list[Match]) -> str:
+    """The most lasting name that is only its own. ALSA's numbers change with the order of plugging."""
+    for name in device.profile.id, re.sub(r" \d+:\d+$", "", device.input.name):
+        if units_called(name, found) == [device]:
+            return name
+    return str(device.input)
+
+
+def units_called(unit: str, found: list[Match]) -> list[Match]:
     wanted = unit.strip().lower()
-    fitting = [each for each in found if wanted in (str(each.input).lower(), each.profile.id.lower())]
-    fitting = fitting or [each for each in found if wanted in each.name.lower()]
+    exact = [each for each in found if wanted in (str(each.input).lower(), each.profile.id.lower())]
+    return exact or [each for each in found if wanted in each.name.lower()]
+
+
+def _unit_called(unit: str, found: list[Match]) -> Match:
+    fitting = units_called(unit, found)
     if len(fitting) != 1:
         raise NoSuchPort(f'{len(fitting)} devices fit the setting device = "{unit}"; see `cuelight ports`')
     return fitting[0]

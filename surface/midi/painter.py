@@ -70,7 +70,11 @@ class Painter:
                     time.sleep(1 / self._rate)
 
     def _urgency(self, control: Control) -> tuple[bool, bool, float, Control]:
-        """Controls that have lost their target go first, and then those that have gained one."""
+        """Controls that have lost their target go first, and then those that have gained one.
+
+        Of those that are only sent again, the oldest goes first, so that a slow device starves none.
+        """
         displayed = self.displayed.get(control)
         is_unchanged = displayed == self._wanted[control].target
-        return is_unchanged, displayed is None, self.sent_at[control], control
+        resent_at = self.sent_at[control] if control in self.deciding else -inf
+        return is_unchanged, displayed is None, resent_at, control

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 from zlib import crc32
 
 from msgspec import Struct
@@ -34,7 +35,7 @@ class Note(Struct, frozen=True):
 
     port: Port
     plug_stamp: int | None
-    is_yielded: bool  # If not, it has stopped answering.
+    state: Literal["yielded", "silent", "reclaimed"]  # A reclaimed one is taken even if it is in use.
 
 
 # The first message to it is one of these two. Each `at` is the time of sending, on the board's clock.
@@ -50,7 +51,7 @@ class Start(Message, frozen=True):
     python: tuple[str, ...] = ()  # This is the `midi_python` setting.
     overhear: list[Port] = []  # pass on the raw messages of these inputs
     notes: list[Note] = []
-    insist: bool = False  # A person has asked for the devices, so take even those that are in use.
+    reclaim: bool = False  # A person has just asked for the devices that are there now.
     at: float = 0.0
 
 

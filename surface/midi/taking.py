@@ -28,7 +28,7 @@ class Taking:
     def __init__(self, spec: Spec, readings: Readings, send: Sender, claim: Claim) -> None:
         self.identity: bytes | None = None
         self.probes: list[Topic] = []  # These are the questions to go on asking.
-        self.is_mute = False
+        self.is_mute = self.was_in_use = False
         self.undo: list[bytes] | None = None  # It is None for as long as nothing has been changed.
         self._spec, self._readings, self._send, self._claim = spec, readings, send, claim
 
@@ -45,8 +45,8 @@ class Taking:
         # Some units never answer. One that should may not be hearing us, and its notes could mean anything.
         if self.is_mute and (readings.askable or has_answered):
             return Verdict.SILENT
-        is_in_use = readings.show_a_daw or self._is_in_our_mode_for_another()
-        if (is_in_use and not insist) or not (yield from self._take(insist)):
+        self.was_in_use = readings.show_a_daw or self._is_in_our_mode_for_another()
+        if (self.was_in_use and not insist) or not (yield from self._take(insist)):
             return Verdict.IN_USE
         if to_mend := readings.wrong(answered):
             yield from self._ask(to_mend, after=[topic.mend for topic in to_mend])
@@ -74,7 +74,7 @@ class Taking:
         if (yield from self._enter(_as_bytes(mode.enter))):
             return True
         if insist and mode.unlock:
-            self.undo = leave + _as_bytes(mode.relock) + restore
+            self.undo, self.was_in_use = leave + _as_bytes(mode.relock) + restore, True
             if (yield from self._enter(_as_bytes(mode.unlock + mode.enter))):
                 return True
             for message in _as_bytes(mode.relock):

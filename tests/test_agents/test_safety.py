@@ -76,8 +76,10 @@ def set_clock(desk):
 @pytest.mark.parametrize("seconds", [-60, 60])
 def test_a_keyboard_yes_puts_claudes_request_out_although_the_clock_was_set(desk, set_clock, seconds):
     desk.daemon()
-    pad, user = desk.pad(), ClaudeUser(desk).launch()
-    user.submit(user.running("touch begun; sleep 316"))
+    pad, user = desk.pad(), ClaudeUser(desk)
+    # libfaketime slows Claude's start so much that its first hook can give up. The next one is enough here.
+    user.is_followed = lambda: True
+    user.launch().submit(user.running("touch begun; sleep 316"))
     user.row(asking="touch begun; sleep 316")
     pad.lit((REJECT_COLUMN, 1))
     set_clock(seconds)

@@ -184,7 +184,7 @@ def test_the_guided_test_goes_on_after_it_was_suspended(desk):
 def test_the_guided_test_reports_a_wrong_control_and_nothing_personal(desk):
     pad = desk.pad(wait=False)
     guide = desk.spawn("cuelight", "profile", "test")
-    guide.stdin.write("y\nYes\ny\n")
+    guide.stdin.write("y\nYes\ny\nn\n")
     guide.stdin.flush()
     report, last = "", None
     for line in guide.stdout:

@@ -4,7 +4,7 @@ import pytest
 
 from surface.errors import NoSuchPort
 from surface.midi.catalog import Catalog
-from surface.midi.match import Listing, Port, choose, match, pick
+from surface.midi.match import Listing, Port, choose, match, pick, unit_name
 
 PROFILES = Catalog().all()[0]
 
@@ -133,3 +133,13 @@ def test_the_device_setting_picks_one_unit_or_none(unit, port):
     else:
         with pytest.raises(NoSuchPort, match="devices fit"):
             pick(listing, PROFILES, None, None, unit)
+
+
+def test_a_unit_is_named_without_alsas_numbers_if_it_can_be():
+    names = [
+        f"Launchpad MK2{id}:Launchpad MK2{id} MIDI 1 {card}:0"
+        for id, card in (("", 20), ("", 24), (" 3", 28))
+    ]
+    names.append("Launchpad X:Launchpad X LPX MIDI In 32:1")
+    found = match(Listing(names, names), PROFILES)
+    assert [unit_name(each, found) for each in found] == [*names[:2], names[2][:-5], "launchpad-x"]

@@ -1,6 +1,8 @@
 """The real daemon and its MIDI process, beside a second program at the same device."""
 
 import json
+import select
+import sys
 import time
 
 import pytest
@@ -9,6 +11,7 @@ from hooks.processes import is_alive
 from scenes.attendance import GRACE_IF_HIDDEN
 from surface.emulator.other_program import OtherProgram
 from tests.rig.desk import decision
+from tests.rig.pads import Pad
 from tests.rig.waiting import until
 
 MINI, YES = "launchpad-mini-mk3", (5, 1)
@@ -165,3 +168,53 @@ def test_the_guided_test_records_what_a_device_says_when_its_mode_is_changed(des
             pad.device.choose_layout(1)
     assert guide.wait() == 0
     assert report.endswith("change of mode: noticed\n  unasked F0 00 20 29 02 10 2F 01 F7\n")
+
+
+def test_a_reclaim_covers_only_the_devices_that_were_there_and_outlasts_anothers_yield(desk, pad):
+    reclaimed = desk.pad("launchpad-x")
+    OtherProgram(reclaimed.device).take()
+    until(lambda: desk.status()["yielded"])
+    desk.run("reclaim")
+    until(lambda: len(desk.surfaces()) == 2)
+    later = Pad(desk._cable, "launchpad-pro-mk3")
+    later.device.power_on = lambda: OtherProgram(later.device).take()
+    desk.callback(later.plug().unplug)
+    midi = desk.midi_process()
+    until(lambda: desk.status()["yielded"] and not is_alive(midi) and len(desk.surfaces()) == 2)
+    assert (len(desk.status()["yielded"]), later.device.daw_mode) == (1, True)
+
+
+def test_a_release_just_after_a_daw_has_come_does_not_undo_its_layout(desk, pad):
+    received = pad.device.received
+    until(lambda: pad.device.received > received, poll=0.001)  # The next probe is a second away.
+    (desk.state / "devices-released").touch()
+    OtherProgram(pad.device).take()
+    until(lambda: desk.status()["released"])
+    assert pad.device.layout == pad.device.SESSION
+
+
+def test_a_request_outlasts_a_slow_start_after_a_reclaim(desk):
+    desk.script(
+        "slow", f'test -e {desk.home}/cold && sleep {GRACE_IF_HIDDEN + 0.5}; exec {sys.executable} "$@"'
+    )
+    desk.settings('midi_python = ["slow"]')
+    desk.daemon()
+    pad, hook = desk.pad(), desk.request("codex", "ls")
+    pad.lit(YES)
+    desk.run("release")
+    pad.dark(YES)
+    (desk.home / "cold").touch()
+    desk.run("reclaim")
+    pad.approve(1)
+    assert decision(hook) == "allow"
+
+
+def test_monitor_only_listens_to_a_released_device(desk):
+    pad = desk.pad(wait=False)
+    monitor = desk.spawn("cuelight", "monitor")
+    assert "listening" in monitor.stderr.readline()
+    until(lambda: pad.device.taken)
+    desk.run("release")
+    until(lambda: not pad.device.taken)
+    until(lambda: pad.device.emit(b"\xb0\x07\x01") or select.select([monitor.stdout], [], [], 0.2)[0])
+    assert not pad.device.taken
