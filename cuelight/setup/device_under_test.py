@@ -16,7 +16,6 @@ from surface.midi.codec import INQUIRY
 from surface.midi.pipe import Found, Lost, Notes, Overheard, Problems, Show, Start, Upward
 
 MOST_SAID = 30
-_ANY_TARGET = Target(Action.SELECT)  # a firm press carries its control's target, and a brush does not
 
 
 class DeviceUnderTest:
@@ -27,6 +26,8 @@ class DeviceUnderTest:
         self.said: list[str] = []  # Each SysEx is here once, with whether it was a reply.
         self._start = start
         self._frame: Frame = {}
+        # A firm press carries its control's target, and a brush does not. Each picture has a new one.
+        self._target = Target(Action.SELECT)
         self._questions: set[bytes] = set()
         self._post, self._heard = anyio.create_memory_object_stream[Upward](inf)
 
@@ -45,17 +46,16 @@ class DeviceUnderTest:
         return message
 
     def show(self, frame: Frame) -> None:
-        self._frame = frame
+        self._frame, self._target = frame, Target(Action.SELECT, self._target.row + 1)
         if self.found and self.is_taken:
             lights = [(at, frame.get(at, DARK)) for at in CONTROLS]
-            lights = [(at, light._replace(target=light.target or _ANY_TARGET)) for at, light in lights]
+            lights = [(at, light._replace(target=light.target or self._target)) for at, light in lights]
             self._finder.send(Show(self.found.surface, lights, now()))
 
     async def next_press(self) -> Control:
-        since = now()
         while True:
             match await self._heard.receive():
-                case Down(_, control, Target(), at) if at >= since:
+                case Down(_, control, self._target):
                     return control
 
     def _hear(self, message: Upward) -> None:

@@ -32,7 +32,7 @@ class Fingers:
 
     def down(self, control: Control, shown: Target | None) -> None:
         with self._in_order:
-            if not self.are_busy:  # A better estimate must not lengthen a press that is under way.
+            if not self._down_since:  # A better estimate must not lengthen a press that is under way.
                 self._ahead = self._clock.ahead
             at = self._down_since[control] = self._stamp()
             self._quiet_due = at + SETTLE
