@@ -91,7 +91,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
                 await self._ended.wait()
             process.close()
         status = process.get_returncode() or 0
-        if self._beats_left <= 0:
+        if self._beats_left <= 0 and (self._is_ours or self._greeting is None):
             raise MidiError("the MIDI process stopped answering")
         if not self._is_ours:
             raise _stranger(python, self._greeting or b"", status, self._last_words)
@@ -133,8 +133,9 @@ class ChildFinder(asyncio.SubprocessProtocol):
     def _greeted(self, greeting: bytes) -> None:
         self._greeting, self._is_ours = greeting, _is_ours(greeting)
         self.send(replace(self._start, at=now()))
-        if not self._is_ours:
-            self._ended.set()
+        if not self._is_ours:  # If the end of its input does not end it, the next beats will.
+            self._pipe.close()
+            self._beats_left = SILENT_BEATS
 
     def process_exited(self) -> None:
         asyncio.get_running_loop().call_later(LAST_WORDS_PATIENCE, self._ended.set)
