@@ -16,7 +16,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     command, *words = sys.argv[1:] or [""]
     if command == "status":
-        from cuelight.status_bar import show_if_plain
+        from cuelight.status.bar import show_if_plain
 
         if show_if_plain(words):
             return

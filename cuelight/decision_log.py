@@ -20,7 +20,7 @@ from msgspec import Struct
 
 from cuelight import paths
 from scenes.model import Ending
-from scenes.text import one_line
+from scenes.words.text import one_line
 
 FORMAT = 1
 LARGEST_FILE = 5 << 20

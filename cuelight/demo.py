@@ -7,14 +7,17 @@ from pathlib import Path
 
 import anyio
 
-from cuelight import client, paths, transport, wire
+from cuelight import paths
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
 from cuelight.launch.lease import Lease
+from cuelight.protocol import client, transport, wire
 from cuelight.settings import Settings
 from hooks.registry import KINDS
 from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.grid.peek import PEEK_AFTER
+from scenes.grid.presses import GUARD, HOLD
 from scenes.messages import (
     Answer,
     Ask,
@@ -29,8 +32,6 @@ from scenes.messages import (
     Work,
 )
 from scenes.model import Request, RequestKind, State, Terminal
-from scenes.peek import PEEK_AFTER
-from scenes.presses import GUARD, HOLD
 
 OWN_PAD_PATIENCE = 3  # in pauses: how long a user gets when the tour cannot press for them
 PEEK_PAUSES = 4  # at the usual pace, long enough for the whole text

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hooks.errors import AgentError
-from scenes.text import one_line
+from scenes.words.text import one_line
 from surface.errors import FileError, MidiError, NoSuchPort
 
 

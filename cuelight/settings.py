@@ -6,7 +6,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from cuelight import paths
-from hooks.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
+from hooks.install.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
 from scenes.hold.patterns import doubt_about
 from surface.toml_file import Table, convert, read_table, refuse_broken_link

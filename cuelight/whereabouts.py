@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from cuelight import greeting
+from cuelight.protocol import greeting
 from scenes.messages import Describe
 from scenes.model import Terminal
 

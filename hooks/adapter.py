@@ -14,21 +14,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hooks.definitions import LONGEST_WAIT, Definitions, definitions
+from hooks.install.definitions import LONGEST_WAIT, Definitions, definitions
 
 if TYPE_CHECKING:
     import psutil
     from typer import Typer
 
-    from hooks.agent_process import AgentProcess
-    from hooks.checks import Check, Examination
-    from hooks.feed import ServerFeed
-    from hooks.installed import InstalledFile
-    from hooks.launch import Launch, Wiring
-    from hooks.payload import Hearsay, Payload
+    from hooks.decoding.payload import Hearsay, Payload
+    from hooks.decoding.relay_context import RelayContext
+    from hooks.install.checks import Check, Examination
+    from hooks.install.files import InstalledFile
+    from hooks.launch.interface import Launch, Wiring
     from hooks.plugin.session import PluginSession
-    from hooks.relay_context import RelayContext
-    from hooks.session import HookSession, Say
+    from hooks.routing.agent_process import AgentProcess
+    from hooks.sessions.feed import ServerFeed
+    from hooks.sessions.hook_session import HookSession, Say
     from scenes.rows import Row
 
 
@@ -73,7 +73,7 @@ class Adapter(ABC):
 
     def files(self, socket: Path, limit: int | None = None) -> list[InstalledFile]:
         """Those that `install` writes."""
-        from hooks.installed import SharedFile
+        from hooks.install.files import SharedFile
 
         return [SharedFile(self.hooks_file(), self.definitions(socket, limit), self.is_lenient)]
 
@@ -85,7 +85,7 @@ class Adapter(ABC):
 
     def decoder(self, relay_kind: str) -> Callable[[bytes], Payload | Hearsay | None]:
         """It may run in another process, so it must be a plain function that abridges what it returns."""
-        from hooks.payload import read_payload
+        from hooks.decoding.payload import read_payload
 
         return read_payload
 
@@ -95,13 +95,13 @@ class Adapter(ABC):
 
     def find_process(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
         """`relay` is None unless it is certain to run on this machine."""
-        from hooks.agent_process import find_by_name
+        from hooks.routing.agent_process import find_by_name
 
         return find_by_name(self.kind, context, relay)
 
     def process_class(self) -> type[AgentProcess]:
         """For going on with a process that an earlier daemon has found."""
-        from hooks.agent_process import AgentProcess
+        from hooks.routing.agent_process import AgentProcess
 
         return AgentProcess
 
@@ -128,7 +128,7 @@ class Adapter(ABC):
     # Checking
 
     def check_version(self, version: str) -> Check:
-        from hooks.checks import Check, version_in
+        from hooks.install.checks import Check, version_in
 
         found, tested = version_in(version), version_in(self.tested_with)
         version = version.partition("\n")[0] + (" (experimental)" if self.is_experimental else "")

@@ -50,7 +50,7 @@ class Relay:
         self._links = b""
         if self.is_remote and b'"PermissionRequest"' in self.payload:  # The daemon cannot see our files.
             find_our_modules()
-            from hooks.links import table_for
+            from hooks.requests.links import table_for
 
             self._links = table_for(self.payload)
 

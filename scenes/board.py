@@ -37,6 +37,9 @@ from scenes.events import (
     Watched,
 )
 from scenes.frame import ANSWERS, MORE, NAVIGATION, Action, Frame, Target
+from scenes.grid.paint import more_light, paint
+from scenes.grid.peek import step_for
+from scenes.grid.presses import GUARD, Panel
 from scenes.messages import (
     Answer,
     Ask,
@@ -68,15 +71,12 @@ from scenes.model import (
     State,
 )
 from scenes.names import names_for
-from scenes.paint import more_light, paint
-from scenes.peek import step_for
-from scenes.presenting import presentable
-from scenes.presses import GUARD, Panel
 from scenes.rows import Offer, Pending, Row, Rows, Sent
 from scenes.rules import Rules
-from scenes.text import one_line
 from scenes.touches import Down, Pressed, Quiet, Unsure, Up
 from scenes.views import RowView, Who
+from scenes.words.presenting import presentable
+from scenes.words.text import one_line
 from scenes.working import Working
 
 SUCCESS_SHOWN = 2.0

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from scenes.model import MAX_AGENTS
 from scenes.rows import Row
-from scenes.text import LONGEST_LABEL, one_line, without_middle
+from scenes.words.text import LONGEST_LABEL, one_line, without_middle
 
 JOINT = " · "
 

@@ -23,7 +23,7 @@ from scenes.model import (
     State,
     Terminal,
 )
-from scenes.text import LONGEST_LABEL, one_line
+from scenes.words.text import LONGEST_LABEL, one_line
 from scenes.working import Working
 
 

@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from scenes import views
 from scenes.frame import Action, Colour, Target
+from scenes.grid.paint import kind_colour, look_of
+from scenes.grid.presses import FORGOTTEN, HOLD
 from scenes.model import LONGEST_TYPED, WAITING, FormQuestion, FormReply, Request, State, form_in_words
 from scenes.names import folder_name
-from scenes.paint import kind_colour, look_of
-from scenes.presenting import is_cut
-from scenes.presses import FORGOTTEN, HOLD
 from scenes.rows import Pending, Row, Rows
 from scenes.touches import Pressed
+from scenes.words.presenting import is_cut
 from scenes.working import Steps
 
 

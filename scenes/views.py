@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr
 from scenes.model import BUSY, WAITING, RequestKind, State
 from scenes.names import folder_name
 from scenes.rows import Pending, Row
-from scenes.text import one_line
+from scenes.words.text import one_line
 from scenes.working import Steps
 
 

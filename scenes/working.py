@@ -4,10 +4,10 @@ from itertools import islice
 
 from msgspec import Struct
 
-from scenes.commands import own_words
 from scenes.messages import Progress, Work
 from scenes.model import MAX_CALLS
-from scenes.text import one_line
+from scenes.words.commands import own_words
+from scenes.words.text import one_line
 
 LONGEST_WORDS = 200
 

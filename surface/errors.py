@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scenes.text import one_line
+from scenes.words.text import one_line
 
 
 class FileError(Exception):

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from scenes.model import State
 from scenes.names import shortened
-from scenes.text import without_middle
 from scenes.views import RowView
+from scenes.words.text import without_middle
 
 INKS = {
     "white": "#ffffff",

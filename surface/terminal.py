@@ -17,7 +17,7 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 
 from scenes.frame import FIRST_OPTION_COLUMN, RAIL, SCENE_COLUMN
-from scenes.presses import HOLD
+from scenes.grid.presses import HOLD
 from surface.emulator.device import Device, Place
 from surface.terminal_picture import Layout, Picture, Words
 

@@ -13,8 +13,8 @@ from cuelight import paths
 from cuelight.cli.options import NoTitle, Timeout
 from cuelight.launch.drop_in import split
 from hooks.adapter import Adapter
-from hooks.launch import Wiring
-from hooks.options import Label, Mcp, Passed, Plans, Socket
+from hooks.launch.interface import Wiring
+from hooks.launch.options import Label, Mcp, Passed, Plans, Socket
 from hooks.registry import adapter_for, adapters
 
 app = Typer()
@@ -117,7 +117,7 @@ def share(
     socket: Socket = None,
 ) -> None:
     """Serve a socket for a container's agents."""
-    from cuelight import sharing
+    from cuelight.protocol import sharing
 
     if not 0 < len(name) <= 64:
         raise BadParameter("give 1 to 64 characters", param_hint="NAME")
@@ -127,8 +127,8 @@ def share(
 @app.command(hidden=True)
 def follow(kind: str, socket: Path) -> None:
     """Hold the rows of the agent whose installed plugin runs this."""
-    from cuelight import transport
     from cuelight.launch import plugins
+    from cuelight.protocol import transport
 
     forwarded = transport.remote_name() and os.environ.get("CUELIGHT_SOCKET")
     become(lambda: plugins.follow(kind, Path(forwarded or socket)))

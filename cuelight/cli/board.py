@@ -7,7 +7,7 @@ from typer import Option, Typer
 from cuelight import paths
 from cuelight.cli.options import Input, Json, Output, ProfileName
 from cuelight.errors import AlreadyRunning, NoDaemon, UserError
-from hooks.options import Socket
+from hooks.launch.options import Socket
 
 app = Typer()
 
@@ -32,7 +32,7 @@ def daemon(
     from cuelight.daemon.configuration import Configuration
     from cuelight.daemon.life import live
     from cuelight.daemon.main import Options
-    from cuelight.daemon.pad_service import PadFlags
+    from cuelight.daemon.surfaces.pad_service import PadFlags
 
     if address and not lan:
         raise UserError("--address goes with --lan")
@@ -52,7 +52,7 @@ def daemon(
 @app.command()
 def quit(socket: Socket = None) -> None:
     """End the daemon, handing back every prompt."""
-    from cuelight import client
+    from cuelight.protocol import client
 
     try:
         client.quit_daemon(paths.socket_path(socket))
@@ -63,7 +63,7 @@ def quit(socket: Socket = None) -> None:
 @app.command()
 def restart(socket: Socket = None) -> None:
     """Restart the daemon, keeping its rows and flags."""
-    from cuelight.restart import restart
+    from cuelight.protocol.restart import restart
 
     print(restart(paths.socket_path(socket)))
 
@@ -77,11 +77,11 @@ def status(
     tmux: Annotated[bool, Option("--tmux", help="A short line in colour, for tmux's status bar.")] = False,
 ) -> None:
     """Show every row, and what is being asked."""
-    from cuelight import status_bar, status_display, status_lines
+    from cuelight.status import bar, display, lines
 
-    form = status_lines.FORMS["tmux" if tmux else status_bar.form_of_line()] if tmux or line else None
-    form = status_display.as_json if as_json else form
-    (status_display.watch if watch else status_display.show)(paths.socket_path(socket), form)
+    form = lines.FORMS["tmux" if tmux else bar.form_of_line()] if tmux or line else None
+    form = display.as_json if as_json else form
+    (display.watch if watch else display.show)(paths.socket_path(socket), form)
 
 
 @app.command()
@@ -109,10 +109,10 @@ def pad(
             access.revoke(device.id)
             print(f"Revoked {device.id}  {device.name}")
     elif list_devices:
-        lines = [
+        paired = [
             f"{each.id}  {each.paired.astimezone():%Y-%m-%d %H:%M}  {each.name}" for each in access.devices()
         ]
-        print("\n".join(lines) or "No device is paired.")
+        print("\n".join(paired) or "No device is paired.")
     elif lan:
         invite_a_phone(paths.socket_path(socket), address, yes)
     else:
@@ -131,7 +131,7 @@ def log(
     ] = "",
 ) -> None:
     """Read the decision log."""
-    from cuelight.log_display import show_log
+    from cuelight.status.log_display import show_log
 
     show_log(as_json, 10 if follow and last is None else last, follow, agent)
 

@@ -10,8 +10,8 @@ from typer import Argument, Exit, Option, Typer
 from cuelight import paths
 from cuelight.cli.options import Input, Json, Output, ProfileName
 from cuelight.errors import UserError, remark
-from hooks.options import Socket
-from scenes.text import one_line
+from hooks.launch.options import Socket
+from scenes.words.text import one_line
 from surface.errors import FileError
 
 app = Typer()
@@ -24,7 +24,7 @@ Named = Annotated[str, Argument(metavar="ID|FILE")]
 @app.command()
 def release(socket: Socket = None) -> None:
     """Give every device back, until `reclaim`."""
-    from cuelight.release import release
+    from cuelight.devices.release import release
 
     print(release(paths.socket_path(socket)))
 
@@ -32,7 +32,7 @@ def release(socket: Socket = None) -> None:
 @app.command()
 def reclaim(socket: Socket = None) -> None:
     """Take the devices back, even from another program."""
-    from cuelight.release import reclaim
+    from cuelight.devices.release import reclaim
 
     print(reclaim(paths.socket_path(socket)))
 
@@ -42,7 +42,7 @@ def ports(as_json: Json = False) -> None:
     """List MIDI ports, and the profiles they match."""
     import anyio
 
-    from cuelight.devices import usable_profiles
+    from cuelight.devices.profiles import usable_profiles
     from cuelight.settings import load_settings
     from surface.midi import match
     from surface.midi.child import survey
@@ -71,7 +71,7 @@ def monitor(profile: ProfileName = None, source: Input = None) -> None:
     """Print what a device sends."""
     import anyio
 
-    from cuelight.setup.monitor import monitor
+    from cuelight.devices.monitor import monitor
 
     anyio.run(monitor, profile, source)
 
@@ -83,7 +83,7 @@ def emulator(
     """Emulate a device on real virtual MIDI ports."""
     import anyio
 
-    from cuelight.setup.emulate import emulate
+    from cuelight.devices.emulate import emulate
 
     anyio.run(emulate, profile)
 
@@ -91,7 +91,7 @@ def emulator(
 @profiles.command("list")
 def list_profiles() -> None:
     """List the shipped profiles and your own."""
-    from cuelight.devices import usable_profiles
+    from cuelight.devices.profiles import usable_profiles
     from surface.midi.catalog import SHIPPED
 
     usable, problems = usable_profiles(None)
@@ -138,7 +138,7 @@ def match_ports(
     file: Annotated[Path, Argument(help="What `ports --json` prints, or - for standard input.")],
 ) -> None:
     """Show which profiles a list of ports would get."""
-    from cuelight.devices import usable_profiles
+    from cuelight.devices.profiles import usable_profiles
     from surface.midi.match import match, read_listing
 
     try:
@@ -165,6 +165,6 @@ def test(
     """Check a device by eye and finger, and print a report."""
     import anyio
 
-    from cuelight.setup.device_test import guided_test
+    from cuelight.devices.profile_test import guided_test
 
     raise Exit(0 if anyio.run(guided_test, name, source, sink) else 1)

@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 
 from cuelight import paths
 from cuelight.errors import remark
-from hooks.options import Label, Socket
+from hooks.launch.options import Label, Socket
 
 REJECTED, NO_ANSWER = 1, 3
 
@@ -102,7 +102,7 @@ def report(
 
     Below `cuelight run` or a launcher, progress with no --id goes to that row.
     """
-    from cuelight import report
+    from cuelight.protocol import report
     from scenes.model import State
 
     try:

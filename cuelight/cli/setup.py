@@ -9,7 +9,7 @@ from typer import Exit, Option, Typer
 from cuelight import paths
 from cuelight.cli.options import Json, Timeout
 from cuelight.errors import UserError
-from hooks.options import Socket
+from hooks.launch.options import Socket
 from hooks.registry import KINDS, adapter_for
 
 app = Typer()

@@ -10,9 +10,9 @@ import anyio
 import anyio.to_thread
 
 from cuelight import paths
-from cuelight.devices import usable_profiles
+from cuelight.devices.profiles import usable_profiles
+from cuelight.protocol.wire import Trouble
 from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
-from cuelight.wire import Trouble
 from surface.errors import FileError
 from surface.midi.profile import Profile
 

@@ -1,6 +1,6 @@
 """Hands each hook and sighting to the session of its conversation, and watches the agents' processes.
 
-`hooks/identity.py` decides which conversation that is.
+`hooks/routing/identity.py` decides which conversation that is.
 """
 
 from functools import partial
@@ -9,23 +9,23 @@ from pathlib import Path
 import anyio.lowlevel
 import psutil
 
+from cuelight.daemon.clients.relay_call import RelayCall
 from cuelight.daemon.hub import Hub, contained
-from cuelight.daemon.relay_call import RelayCall
-from cuelight.daemon.saved_board import SavedConversation, SavedProcess
-from cuelight.wire import Trouble
+from cuelight.daemon.storage.saved_board import SavedConversation, SavedProcess
+from cuelight.protocol.wire import Trouble
 from hooks.adapter import Adapter
-from hooks.agent_process import AgentProcess
-from hooks.feed import Observed
-from hooks.identity import Caller, Conversation, HookEvent, Identities, is_name_of, is_parked
-from hooks.origin import Launcher
-from hooks.patience import Audience
-from hooks.payload import Hearsay, Payload
+from hooks.decoding.payload import Hearsay, Payload
 from hooks.registry import adapter_for, has_hooks
-from hooks.session import HookSession
+from hooks.requests.timeouts import Audience
+from hooks.routing.agent_process import AgentProcess
+from hooks.routing.identity import Caller, Conversation, HookEvent, Identities, is_name_of, is_parked
+from hooks.routing.origin import Launcher
+from hooks.sessions.feed import Observed
+from hooks.sessions.hook_session import HookSession
 from scenes.events import Effect, Forgotten, Said, Watched
 from scenes.messages import Describe, News, Receipt, Source
 from scenes.model import AgentId
-from scenes.text import one_line
+from scenes.words.text import one_line
 from surface.clock import now
 
 LATE_HEARSAY = 10.0  # the program that brings it can outlast the conversation

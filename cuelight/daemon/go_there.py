@@ -9,7 +9,7 @@ from subprocess import DEVNULL, CalledProcessError
 import anyio
 
 from cuelight.daemon.tmux import run_tmux
-from cuelight.greeting import PLACEHOLDER
+from cuelight.protocol.greeting import PLACEHOLDER
 from scenes.model import Terminal
 
 log = logging.getLogger("cuelight")

@@ -4,10 +4,11 @@ import os
 import sys
 from contextlib import suppress
 
-from cuelight import client, paths, transport
+from cuelight import paths
 from cuelight.daemon.main import Exit, Options, run_daemon
 from cuelight.errors import UserError, remark
-from cuelight.restart import make_way
+from cuelight.protocol import client, transport
+from cuelight.protocol.restart import make_way
 
 
 def live(options: Options, in_place: bool) -> None:

@@ -11,8 +11,8 @@ from typing import Any
 
 from cuelight import paths
 from cuelight.errors import UserError
-from scenes.masking import masked
-from scenes.text import block, one_line
+from scenes.words.masking import masked
+from scenes.words.text import block, one_line
 from surface.clock import now
 
 QUIET_SECONDS = 10

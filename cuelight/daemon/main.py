@@ -22,41 +22,42 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from cuelight import paths, transport, wire
+from cuelight import paths
 from cuelight.build import ROOT, build
-from cuelight.daemon.announcer import Announcer
 from cuelight.daemon.checkouts import Checkouts
-from cuelight.daemon.clients import MOST_CONNECTIONS, SPARE_DESCRIPTORS
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
+from cuelight.daemon.clients.server import Controls, Server
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.conversations import Conversations
-from cuelight.daemon.device_service import DeviceService
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
-from cuelight.daemon.keeper import Keeper
-from cuelight.daemon.leases import Leases
 from cuelight.daemon.logs import report_loop_error, start_logging
-from cuelight.daemon.notifier import Notifier
-from cuelight.daemon.pad_service import PadFlags, PadService
-from cuelight.daemon.recorder import Recorder
-from cuelight.daemon.server import Controls, Server
+from cuelight.daemon.notices.announcer import Announcer
+from cuelight.daemon.notices.notifier import Notifier
 from cuelight.daemon.shared_feeds import SharedFeed
-from cuelight.devices import specs
+from cuelight.daemon.storage.keeper import Keeper
+from cuelight.daemon.storage.recorder import Recorder
+from cuelight.daemon.surfaces.device_service import DeviceService
+from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
+from cuelight.devices.profiles import specs
 from cuelight.errors import UserError
+from cuelight.protocol import transport, wire
 from cuelight.settings import Settings
 from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
-from scenes import masking
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
-from scenes.presenting import warm_up
 from scenes.rules import Rules
 from scenes.views import SurfaceView
+from scenes.words import masking
+from scenes.words.presenting import warm_up
 from surface.errors import FileError
 from surface.midi.pipe import Start
 from surface.web.access import Access
 
 if TYPE_CHECKING:
-    from cuelight.daemon.virtual_pad import VirtualPad
+    from cuelight.daemon.surfaces.virtual_pad import VirtualPad
 
 log = logging.getLogger("cuelight")
 
@@ -115,7 +116,7 @@ class Daemon:
         options = self._options
         self._handle_signals()
         if options.virtual:
-            from cuelight.daemon.virtual_pad import VirtualPad
+            from cuelight.daemon.surfaces.virtual_pad import VirtualPad
 
             self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.LEFT))
         start_logging(self.virtual if self.virtual and sys.stdout.isatty() else logging.StreamHandler())

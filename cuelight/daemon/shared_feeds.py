@@ -6,8 +6,8 @@ import anyio
 
 from cuelight.daemon.hub import Hub
 from hooks.adapter import Adapter
-from hooks.feed import ServerFeed
-from hooks.identity import Identities
+from hooks.routing.identity import Identities
+from hooks.sessions.feed import ServerFeed
 from scenes.events import Said, Watched
 from scenes.messages import End, News, Receipt, Source, Withdraw
 from scenes.model import AgentId

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuelight import client, paths
+from cuelight import paths
 from cuelight.doctor.agents import check_agent
 from cuelight.doctor.daemon import check_daemon, check_socket
 from cuelight.doctor.desktop import check_desktop
 from cuelight.doctor.devices import check_devices
 from cuelight.errors import NoDaemon, UserError
+from cuelight.protocol import client
 from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
-from hooks.checks import Check
+from hooks.install.checks import Check
 from hooks.registry import adapters
-from scenes.text import one_line
+from scenes.words.text import one_line
 from surface.errors import FileError
 
 

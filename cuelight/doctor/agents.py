@@ -7,11 +7,11 @@ from pathlib import Path
 
 from cuelight import agent_trouble, paths
 from cuelight.errors import UserError
+from cuelight.protocol.wire import Snapshot
 from cuelight.setup import agent_hooks
-from cuelight.wire import Snapshot
 from hooks.adapter import Adapter
-from hooks.checks import Check, Examination
-from hooks.definitions import timeout_in
+from hooks.install.checks import Check, Examination
+from hooks.install.definitions import timeout_in
 
 
 def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> Iterator[Check]:

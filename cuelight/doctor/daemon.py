@@ -4,10 +4,10 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from cuelight import client
+from cuelight.protocol import client
+from cuelight.protocol.wire import Snapshot
 from cuelight.settings import Settings
-from cuelight.wire import Snapshot
-from hooks.checks import Check
+from hooks.install.checks import Check
 
 
 def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from cuelight.settings import Notifications
-from hooks.checks import Check
+from hooks.install.checks import Check
 
 
 def check_desktop(notifications: Notifications) -> Iterator[Check]:

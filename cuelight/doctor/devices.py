@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import anyio
 
 from cuelight import paths
-from cuelight.device_notes import read_notes, yielded_in
-from cuelight.devices import usable_profiles
+from cuelight.devices.notes import read_notes, yielded_in
+from cuelight.devices.profiles import usable_profiles
+from cuelight.devices.wsl import is_wsl
 from cuelight.doctor.windows import steps_to_a_windows_python
+from cuelight.protocol.wire import Snapshot
 from cuelight.settings import Settings
-from cuelight.wire import Snapshot
-from cuelight.wsl import is_wsl
-from hooks.checks import Check
+from hooks.install.checks import Check
 from surface.errors import FileError, MidiError, NoSuchPort, UnfitPython
 from surface.midi.child import survey
 from surface.midi.match import Match, pick

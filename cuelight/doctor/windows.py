@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 import anyio
 
 from cuelight import paths
-from cuelight.wsl import windows_path
+from cuelight.devices.wsl import windows_path
 from surface.errors import MidiError, UnfitPython
 from surface.midi.child import survey
 

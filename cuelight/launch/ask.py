@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from cuelight import client, transport, wire
 from cuelight.errors import UserError, remark
+from cuelight.protocol import client, transport, wire
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_description, own_terminal
-from hooks import wording
+from hooks.requests import wording
 from scenes.messages import Answer, Ask, End, Receipt
 from scenes.model import Ending, FormQuestion, Request, RequestKind
 from surface.errors import FileError

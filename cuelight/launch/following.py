@@ -7,14 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import anyio
 import anyio.to_thread
 
-from cuelight import transport
 from cuelight.checkout import POLL, read_checkout
 from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from cuelight.launch.reservation import Reservation
 from cuelight.launch.task import follow_task
 from cuelight.launch.title import titled
-from hooks.launch import Agent, Job, Reader
+from cuelight.protocol import transport
+from hooks.launch.interface import Agent, Job, Reader
 
 
 class Following:

@@ -1,7 +1,7 @@
 """What every launcher does: find or start the daemon, take a row, and start the agent.
 
-`hooks/launch.py` describes this class as an adapter sees it. The user is waiting for all that happens here,
-so this file imports little. The event loop, which is slow to load, comes with `following.py`.
+`hooks/launch/interface.py` describes this class as an adapter sees it. The user is waiting for all that
+happens here, so this file imports little. The event loop, which is slow to load, comes with `following.py`.
 """
 
 from __future__ import annotations
@@ -16,14 +16,15 @@ from socket import socket as Socket
 from subprocess import PIPE
 from typing import Any, NoReturn
 
-from cuelight import greeting, paths, transport
+from cuelight import paths
 from cuelight.errors import NoDaemon, UserError, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
 from cuelight.launch.preferences import load_preferences
 from cuelight.launch.reservation import PATIENCE, Reservation
-from hooks.definitions import Definitions
-from hooks.launch import Agent, Job, Launch, McpServer, Reader
+from cuelight.protocol import greeting, transport
+from hooks.install.definitions import Definitions
+from hooks.launch.interface import Agent, Job, Launch, McpServer, Reader
 from hooks.plugin import PIPE_VARIABLE
 from hooks.registry import adapter_for
 
@@ -170,7 +171,7 @@ class LauncherRun:
         try:
             self._reservation.open()
         except NoDaemon:
-            from cuelight import client
+            from cuelight.protocol import client
 
             self._started_daemon = client.ensure_daemon(self.socket)
             self._reservation.open()
@@ -193,7 +194,7 @@ class LauncherRun:
         return None
 
     def _mention_another_version(self) -> None:
-        from cuelight import client
+        from cuelight.protocol import client
 
         if self._reservation.link and not (self._started_daemon or self._reservation.refusal):
             with suppress(UserError):

@@ -14,11 +14,11 @@ from anyio.abc import UNIXSocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
-from cuelight import transport, wire
 from cuelight.errors import UserError
 from cuelight.launch.reservation import Reservation
-from hooks.feed import Located, Observed, Sighting
-from hooks.origin import further_lease
+from cuelight.protocol import transport, wire
+from hooks.routing.origin import further_lease
+from hooks.sessions.feed import Located, Observed, Sighting
 from scenes.messages import (
     Answer,
     Ask,

@@ -14,11 +14,12 @@ import anyio
 import psutil
 from anyio.abc import TaskGroup
 
-from cuelight import agent_trouble, transport
+from cuelight import agent_trouble
 from cuelight.launch.lease import Lease
+from cuelight.protocol import transport
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_description, terminal_of
-from hooks.launch import RowHolder
+from hooks.launch.interface import RowHolder
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.seating import Seating
 from hooks.processes import ancestors, shares_terminal

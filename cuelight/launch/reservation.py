@@ -9,8 +9,8 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from cuelight import greeting, transport
-from cuelight.greeting import Fields
+from cuelight.protocol import greeting, transport
+from cuelight.protocol.greeting import Fields
 
 PATIENCE = 0.5  # a daemon that is slow to answer must not keep the agent from starting
 

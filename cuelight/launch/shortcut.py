@@ -9,7 +9,7 @@ from typing import Any
 
 from cuelight.launch.drop_in import split
 from cuelight.launch.launcher import launch_agent, launch_script, launch_task
-from hooks.definitions import LONGEST_WAIT
+from hooks.install.definitions import LONGEST_WAIT
 from hooks.registry import KINDS, adapter_for
 
 Options = dict[str, Any]  # those of `LauncherRun`

@@ -21,10 +21,11 @@ from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 from filelock import lock_descriptor
 
-from cuelight import client, paths, sharing
+from cuelight import paths
 from cuelight.errors import UserError, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
+from cuelight.protocol import client, sharing
 from scenes.model import HOST_MARK
 
 SSH_FAILED = 255

@@ -12,11 +12,11 @@ import psutil
 
 from cuelight.launch.child import INTERRUPTIONS, Child
 from cuelight.launch.lease import Lease
-from hooks.launch import Reader
+from hooks.launch.interface import Reader
 from hooks.processes import POLITE, end_trees
-from scenes.commands import LONGEST_UNWRAPPED
 from scenes.messages import Order, Receipt, Report, Stop, Work
 from scenes.model import State
+from scenes.words.commands import LONGEST_UNWRAPPED
 
 
 async def follow_task(lease: Lease, process: Child, command: list[str], reader: Reader | None) -> int:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from cuelight import wire
-from scenes.masking import masked
-from scenes.text import LONGEST_LABEL, one_line
+from cuelight.protocol import wire
+from scenes.words.masking import masked
+from scenes.words.text import LONGEST_LABEL, one_line
 
 LONGEST_TITLE = 700  # room for a name and a whole summary
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"

@@ -10,11 +10,11 @@ import anyio.to_thread
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from cuelight import client
 from cuelight.errors import NoAnswer, UserError
 from cuelight.launch.lease import Lease
+from cuelight.protocol import client
 from cuelight.whereabouts import own_description, own_terminal
-from hooks import wording
+from hooks.requests import wording
 from scenes.messages import Answer, Ask, Order, Progress, Receipt, Report, Withdraw
 from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid
 

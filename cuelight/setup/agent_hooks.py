@@ -9,7 +9,7 @@ from cuelight.errors import UserError
 from cuelight.setup import edit
 from hooks.adapter import Adapter
 from hooks.errors import AgentError
-from hooks.installed import InstalledFile, OwnFile
+from hooks.install.files import InstalledFile, OwnFile
 
 Value = TypeVar("Value")
 

@@ -5,10 +5,11 @@ import sys
 import webbrowser
 from pathlib import Path
 
-from cuelight import client, paths
+from cuelight import paths
+from cuelight.devices.wsl import is_wsl, open_in_windows
 from cuelight.errors import UserError, remark
 from cuelight.person import why_not_a_person
-from cuelight.wsl import is_wsl, open_in_windows
+from cuelight.protocol import client
 from surface.web.access import Access, is_on_this_machine
 from surface.web.invitation import show_invitation
 

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 import tomlkit
 import typer
 
-from cuelight import client, paths, wire
+from cuelight import paths
 from cuelight.errors import UserError
+from cuelight.protocol import client, wire
 from cuelight.settings import load_settings
 from cuelight.setup import edit
 from surface.errors import FileError

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hooks.claude.status import Status
-from hooks.payload import Payload
-from hooks.session import Call, new_id
+from hooks.decoding.payload import Payload
+from hooks.sessions.hook_session import Call, new_id
 from scenes.messages import Report
 from scenes.model import State
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks.adapter import Adapter
-from hooks.definitions import COMMON_EVENTS
+from hooks.install.definitions import COMMON_EVENTS
 
 if TYPE_CHECKING:
     import psutil
 
-    from hooks.agent_process import AgentProcess
-    from hooks.checks import Check, Examination
-    from hooks.launch import Launch
-    from hooks.relay_context import RelayContext
-    from hooks.session import HookSession, Say
+    from hooks.decoding.relay_context import RelayContext
+    from hooks.install.checks import Check, Examination
+    from hooks.launch.interface import Launch
+    from hooks.routing.agent_process import AgentProcess
+    from hooks.sessions.hook_session import HookSession, Say
     from scenes.rows import Row
 
 

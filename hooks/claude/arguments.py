@@ -1,6 +1,6 @@
 """What Claude Code's command line means for its launcher."""
 
-from hooks import command_line
+from hooks.launch import command_line
 
 # These hold no conversation. Some of them are taken for a prompt unless they are the very first word.
 _TOOLS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hooks.patience import Audience
+from hooks.requests.timeouts import Audience
 
 _TERMINAL, _PRINT_MODE = "cli", "sdk-cli"
 

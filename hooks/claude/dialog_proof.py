@@ -8,7 +8,7 @@ import json
 import os
 from contextlib import suppress
 
-from hooks.wall_times import steady_time
+from hooks.decoding.wall_times import steady_time
 
 DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 

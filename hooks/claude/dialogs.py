@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hooks.claude.dialog_proof import DIALOG_LAG
 from hooks.claude.requests import QUESTION_TOOL
 from hooks.claude.status import Status
-from hooks.session import Asked, ToolCall
+from hooks.sessions.hook_session import Asked, ToolCall
 from scenes.model import Prompt, Request, State
 
 

@@ -18,11 +18,11 @@ import psutil
 
 from hooks.claude.status import Status
 from hooks.claude.tasks import MOST_TASKS
-from hooks.feed import Located, Observed
-from hooks.origin import Role
+from hooks.decoding.valid_text import with_valid_text
+from hooks.decoding.wall_times import steady_time
 from hooks.processes import ancestors, is_alive
-from hooks.valid_text import with_valid_text
-from hooks.wall_times import steady_time
+from hooks.routing.origin import Role
+from hooks.sessions.feed import Located, Observed
 
 _Part = TypeVar("_Part")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hooks.claude.adapter import home
 from hooks.claude.arguments import flag_against_hooks, is_conversation
-from hooks.launch import Launch, RowHolder
-from scenes.text import LONGEST_LABEL
+from hooks.launch.interface import Launch, RowHolder
+from scenes.words.text import LONGEST_LABEL
 
 STATUS_POLL = 0.25
 OUR_TOOLS = "mcp__plugin_cuelight_pad"

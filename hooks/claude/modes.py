@@ -8,7 +8,7 @@ ourselves: the one in which the user last prompted outside plan mode, or else st
 from collections.abc import Sequence
 from itertools import pairwise
 
-from hooks.payload import Payload
+from hooks.decoding.payload import Payload
 
 MANUAL, PLAN, BYPASS = "default", "plan", "bypassPermissions"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from hooks.agent_process import Commands, RunningCommand
-from hooks.payload import Payload
-from hooks.session import ToolCall
-from hooks.standing import call_in_words
+from hooks.decoding.payload import Payload
+from hooks.routing.agent_process import Commands, RunningCommand
+from hooks.sessions.hook_session import ToolCall
+from hooks.sessions.standing import call_in_words
 
 REMEMBERED = 256
 SUBAGENT_TOOLS = ("Agent", "Task")

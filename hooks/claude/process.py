@@ -9,15 +9,15 @@ from typing import Any
 
 import psutil
 
-from hooks.agent_process import AgentProcess, Commands
 from hooks.claude import transcript
 from hooks.claude.feed import read_role, read_status, read_tasks
 from hooks.claude.shells import end_shells
-from hooks.feed import Observed
-from hooks.origin import Origin, Role
-from hooks.payload import Payload
+from hooks.decoding.payload import Payload
+from hooks.decoding.relay_context import RelayContext
 from hooks.processes import ancestors
-from hooks.relay_context import RelayContext
+from hooks.routing.agent_process import AgentProcess, Commands
+from hooks.routing.origin import Origin, Role
+from hooks.sessions.feed import Observed
 
 
 class ClaudeProcess(AgentProcess):

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hooks import wording
 from hooks.claude.tools import KINDS, PLAN_TOOL, ClaudeContext, tool_call
-from hooks.payload import Payload
-from hooks.session import ALLOW, Decision, verdict
+from hooks.decoding.payload import Payload
+from hooks.requests import wording
+from hooks.sessions.hook_session import ALLOW, Decision, verdict
 from scenes.messages import Answer
 from scenes.model import FormOption, FormQuestion, Request
 

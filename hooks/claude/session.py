@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hooks.agent_process import AgentProcess
 from hooks.claude import modes, stopping
 from hooks.claude.activity import Activity, OpenTurn
 from hooks.claude.audience import audience
@@ -25,11 +24,12 @@ from hooks.claude.requests import QUESTION_TOOL, decider, request_for
 from hooks.claude.standing import ClaudeStanding
 from hooks.claude.status import Status, status_in
 from hooks.claude.tools import PLAN_TOOL, ClaudeContext
-from hooks.feed import Observed
-from hooks.patience import Audience
-from hooks.payload import Payload
-from hooks.project import Project
-from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, real_paths_for
+from hooks.decoding.payload import Payload
+from hooks.requests.project import Project
+from hooks.requests.timeouts import Audience
+from hooks.routing.agent_process import AgentProcess
+from hooks.sessions.feed import Observed
+from hooks.sessions.hook_session import Asked, Call, HookSession, Say, ToolCall, new_id, real_paths_for
 from scenes.messages import Answer, Describe, End, Order, Receipt, Report, Stop, Withdraw
 from scenes.model import MAX_REQUESTS, Ending, Prompt, State
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import psutil
 
-from hooks.agent_process import Commands, RunningCommand
 from hooks.processes import POLITE, end_trees
+from hooks.routing.agent_process import Commands, RunningCommand
 
 PATIENCE = 3.0  # a shell starts some time after its hook
 CLOCK_ERROR = 1.0  # Linux counts a process's start from a time of boot that is in whole seconds

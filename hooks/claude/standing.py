@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from hooks.agent_process import AgentProcess
 from hooks.claude import transcript
 from hooks.claude.open_calls import OpenCalls
 from hooks.claude.status import Status
 from hooks.claude.tasks import Tasks
-from hooks.payload import Payload
-from hooks.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, share_of
+from hooks.decoding.payload import Payload
+from hooks.routing.agent_process import AgentProcess
+from hooks.sessions.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, share_of
 from scenes.messages import Standing, Title, Work
 
 _BEGINNINGS = ("SessionStart", "UserPromptSubmit")

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hooks.feed import Observed
+from hooks.sessions.feed import Observed
 from scenes.model import State
 
 _AT_REST = ("idle", "shell")  # the second is idle with a command in the background

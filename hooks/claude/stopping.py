@@ -10,7 +10,7 @@ The first of these that is at hand does it:
 
 from typing import Any
 
-from hooks.session import permission
+from hooks.sessions.hook_session import permission
 
 _STOPPED = "Stopped from Cuelight."
 _END_TURN: dict[str, Any] = {"continue": False, "stopReason": _STOPPED}

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from hooks.payload import Payload
-from hooks.standing import PlanStep, first_text, progress_of, steps_in
+from hooks.decoding.payload import Payload
+from hooks.sessions.standing import PlanStep, first_text, progress_of, steps_in
 from scenes.messages import Progress
 
 MOST_TASKS = 200

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from hooks import cautions, wording
 from hooks.claude import modes
-from hooks.payload import Payload
-from hooks.project import Project
-from hooks.wording import Wording, known_tool, written_file
+from hooks.decoding.payload import Payload
+from hooks.requests import cautions, wording
+from hooks.requests.project import Project
+from hooks.requests.wording import Wording, known_tool, written_file
 from scenes.model import RequestKind
 
 PLAN_TOOL = "ExitPlanMode"

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import msgspec
 
-from hooks.payload import Payload
-from hooks.valid_text import with_valid_text
+from hooks.decoding.payload import Payload
+from hooks.decoding.valid_text import with_valid_text
 
 TAIL = 128 << 10  # bytes; this is read on the daemon's loop
 MOST_TRIES = 8

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hooks.codex import requests, transcript
-from hooks.payload import Payload
+from hooks.decoding.payload import Payload
 from scenes.messages import Report
 from scenes.model import State
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks.adapter import Adapter
-from hooks.definitions import COMMON_EVENTS
+from hooks.install.definitions import COMMON_EVENTS
 
 if TYPE_CHECKING:
     from typer import Typer
 
-    from hooks.checks import Check, Examination
-    from hooks.feed import ServerFeed
-    from hooks.launch import Launch, Wiring
-    from hooks.payload import Hearsay, Payload
-    from hooks.session import HookSession, Say
+    from hooks.decoding.payload import Hearsay, Payload
+    from hooks.install.checks import Check, Examination
+    from hooks.launch.interface import Launch, Wiring
+    from hooks.sessions.feed import ServerFeed
+    from hooks.sessions.hook_session import HookSession, Say
     from scenes.rows import Row
 
 
@@ -67,7 +67,7 @@ class Codex(Adapter):
         return CodexSession(say, row.cwd if row else "")
 
     def shared_feed(self) -> ServerFeed:
-        from hooks.codex.feed import SHARED_SOCKET, AppServerFeed
+        from hooks.codex.server.feed import SHARED_SOCKET, AppServerFeed
 
         return AppServerFeed(home() / SHARED_SOCKET)
 

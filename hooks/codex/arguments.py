@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from hooks.definitions import Definitions
-from hooks.launch import Launch
+from hooks.install.definitions import Definitions
+from hooks.launch.interface import Launch
 
 OLDEST_SERVER = (0, 177, 0)  # the first whose dialect we have seen
 NO_TITLE = ["-c", "tui.terminal_title=[]"]

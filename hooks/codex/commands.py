@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from hooks.launch import Wiring
-from hooks.options import Label, Mcp, Passed, Plans, Socket
+from hooks.launch.interface import Wiring
+from hooks.launch.options import Label, Mcp, Passed, Plans, Socket
 
 
 def add_commands(app: Typer, wiring: Wiring) -> None:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import anyio
 
-from hooks.checks import Check, Examination, version_in
-from hooks.codex import dialect
 from hooks.codex.adapter import home
 from hooks.codex.arguments import OLDEST_SERVER, hook_flags
-from hooks.codex.feed import NOT_CONNECTED
-from hooks.codex.private_server import private_server
-from hooks.codex.rpc import Broken, connect
-from hooks.definitions import is_ours
+from hooks.codex.server import dialect
+from hooks.codex.server.feed import NOT_CONNECTED
+from hooks.codex.server.private import private_server
+from hooks.codex.server.rpc import Broken, connect
 from hooks.errors import AgentError
+from hooks.install.checks import Check, Examination, version_in
+from hooks.install.definitions import is_ours
 
 _TURNED_OFF = "Codex has hooks turned off"
 _TURN_ON = "remove `features.hooks = false` from its config.toml, unless a managed policy allows only its own"

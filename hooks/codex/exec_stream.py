@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from hooks import standing
-from hooks.valid_text import with_valid_text
+from hooks.decoding.valid_text import with_valid_text
+from hooks.sessions import standing
 from scenes.messages import Progress, Work
 from scenes.model import State
 

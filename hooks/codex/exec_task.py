@@ -11,7 +11,7 @@ from subprocess import DEVNULL
 from typing import TYPE_CHECKING, TextIO
 
 from hooks.codex.arguments import read_arguments, tool_flags
-from hooks.launch import Launch, RowHolder
+from hooks.launch.interface import Launch, RowHolder
 
 if TYPE_CHECKING:
     from asyncio import StreamReader
@@ -71,7 +71,7 @@ async def _read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
 
 
 def _show(text: str, stream: TextIO) -> None:
-    from scenes.text import block
+    from scenes.words.text import block
 
     if text:
         with suppress(OSError):  # a closed pipe is no reason to abandon the task

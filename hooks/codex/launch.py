@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from hooks.codex.arguments import NO_TITLE, Reading, hook_flags, read_arguments, tool_flags
-from hooks.codex.private_server import private_server
+from hooks.codex.server.private import private_server
 from hooks.errors import AgentError
-from hooks.launch import Launch, RowHolder
+from hooks.launch.interface import Launch, RowHolder
 
 RECONNECT = 0.25
 
@@ -45,8 +45,8 @@ def _with_server(launch: Launch, environment: dict[str, str], arguments: list[st
 async def _follow(socket: Path, lease: RowHolder) -> None:
     import anyio
 
-    from hooks.codex.feed import CONNECTED, AppServerFeed
-    from hooks.codex.one_row import OneRow
+    from hooks.codex.server.feed import CONNECTED, AppServerFeed
+    from hooks.codex.server.one_row import OneRow
     from scenes.messages import Report
     from scenes.model import State
 

@@ -3,9 +3,9 @@
 import msgspec
 from msgspec import Struct
 
-from hooks.abridge import abridged
-from hooks.payload import Hearsay
-from hooks.valid_text import with_valid_text
+from hooks.decoding.abridge import abridged
+from hooks.decoding.payload import Hearsay
+from hooks.decoding.valid_text import with_valid_text
 from scenes.messages import Report
 from scenes.model import Name, State
 

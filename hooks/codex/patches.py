@@ -7,7 +7,7 @@ loses the space at its end, but none at its start. Codex itself refuses a patch 
 import re
 from typing import NamedTuple
 
-from hooks.wording import Change
+from hooks.requests.wording import Change
 
 _SPACE = r"[^\S\n\x1c-\x1f]"  # Python counts those four controls as space, and Codex does not.
 _HEADER = re.compile(

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hooks import cautions, wording
 from hooks.codex.patches import read_patch
 from hooks.codex.transcript import ModelCall
-from hooks.payload import Payload
-from hooks.project import Project
-from hooks.wording import Wording
+from hooks.decoding.payload import Payload
+from hooks.requests import cautions, wording
+from hooks.requests.project import Project
+from hooks.requests.wording import Wording
 from scenes.model import Prompt, Request, RequestKind
 
 SHELL_TOOL, PATCH_TOOL, QUESTION_TOOL = "Bash", "apply_patch", "request_user_input"

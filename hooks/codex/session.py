@@ -1,15 +1,24 @@
 """Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
 
-from hooks.agent_process import AgentProcess
 from hooks.codex import requests, transcript
 from hooks.codex.activity import Activity
 from hooks.codex.arguments import read_arguments
 from hooks.codex.requests import PATCH_TOOL, QUESTION_TOOL, SHELL_TOOL, CodexContext
 from hooks.codex.standing import HookStanding
-from hooks.patience import Audience
-from hooks.payload import Payload
-from hooks.project import Project
-from hooks.session import Asked, Call, HookSession, Say, ToolCall, new_id, real_paths_for, verdict
+from hooks.decoding.payload import Payload
+from hooks.requests.project import Project
+from hooks.requests.timeouts import Audience
+from hooks.routing.agent_process import AgentProcess
+from hooks.sessions.hook_session import (
+    Asked,
+    Call,
+    HookSession,
+    Say,
+    ToolCall,
+    new_id,
+    real_paths_for,
+    verdict,
+)
 from scenes.messages import Answer, Describe, End
 from scenes.model import Prompt, Request
 

@@ -7,14 +7,15 @@ first name counts as a title only if it comes before any turn.
 import posixpath
 from collections.abc import Iterable
 
-from hooks.agent_process import AgentProcess
-from hooks.codex import dialect, transcript
+from hooks.codex import transcript
 from hooks.codex.requests import PATCH_TOOL
-from hooks.payload import Payload
-from hooks.session import ToolCall
-from hooks.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, progress_of, share_of, steps_in
-from scenes.commands import LONGEST_UNWRAPPED
+from hooks.codex.server import dialect
+from hooks.decoding.payload import Payload
+from hooks.routing.agent_process import AgentProcess
+from hooks.sessions.hook_session import ToolCall
+from hooks.sessions.standing import LOOKS_AFTER_A_HOOK, Told, call_in_words, progress_of, share_of, steps_in
 from scenes.messages import Standing, Title, Work
+from scenes.words.commands import LONGEST_UNWRAPPED
 
 PLAN_TOOL = "update_plan"
 EDITING = "Editing files"

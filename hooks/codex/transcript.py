@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hooks.valid_text import with_valid_text
+from hooks.decoding.valid_text import with_valid_text
 from scenes.messages import Report
 from scenes.model import State
 

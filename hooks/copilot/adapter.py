@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks.adapter import Adapter
-from hooks.definitions import STATUS_TIMEOUT, Definitions, relay_command
+from hooks.install.definitions import STATUS_TIMEOUT, Definitions, relay_command
 
 if TYPE_CHECKING:
     import psutil
 
-    from hooks.agent_process import AgentProcess
-    from hooks.checks import Check, Examination
-    from hooks.installed import InstalledFile
-    from hooks.launch import Launch
-    from hooks.payload import Payload
+    from hooks.decoding.payload import Payload
+    from hooks.decoding.relay_context import RelayContext
+    from hooks.install.checks import Check, Examination
+    from hooks.install.files import InstalledFile
+    from hooks.launch.interface import Launch
     from hooks.plugin.session import PluginSession
-    from hooks.relay_context import RelayContext
-    from hooks.session import HookSession, Say
+    from hooks.routing.agent_process import AgentProcess
+    from hooks.sessions.hook_session import HookSession, Say
     from scenes.rows import Row
 
 CONSENT = (
@@ -40,7 +40,7 @@ def home() -> Path:
 
 
 def extension_text(socket: Path) -> str:
-    from hooks.plugin.stub import stub
+    from hooks.install.stub import stub
 
     return stub("copilot", socket, _START)
 
@@ -71,8 +71,8 @@ class Copilot(Adapter):
         return launch_copilot(launch, arguments)
 
     def files(self, socket: Path, limit: int | None = None) -> list[InstalledFile]:
-        from hooks.installed import hooks_file_of_our_own
-        from hooks.plugin.stub import StubFile
+        from hooks.install.files import hooks_file_of_our_own
+        from hooks.install.stub import StubFile
 
         extension = home() / EXTENSION
         return [
@@ -86,7 +86,7 @@ class Copilot(Adapter):
         return read_hook
 
     def find_process(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
-        from hooks.agent_process import find_runner
+        from hooks.routing.agent_process import find_runner
 
         return find_runner(context, relay)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hooks.checks import Check, Examination, read_settings
 from hooks.copilot.adapter import home
+from hooks.install.checks import Check, Examination, read_settings
 
 
 def check(examination: Examination) -> Iterator[Check]:

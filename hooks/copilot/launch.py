@@ -3,9 +3,9 @@
 import json
 import os
 
-from hooks.command_line import has_option, is_conversation
 from hooks.copilot.adapter import CONSENT, EXTENSION, extension_text, home
-from hooks.launch import Launch, RowHolder
+from hooks.launch.command_line import has_option, is_conversation
+from hooks.launch.interface import Launch, RowHolder
 
 # --experimental would do the same, but saves itself in the user's settings.
 FLAGS = "COPILOT_CLI_ENABLED_FEATURE_FLAGS"
@@ -32,8 +32,8 @@ def launch_copilot(launch: Launch, arguments: list[str]) -> int:
 
 
 async def _forward_transcript(lease: RowHolder) -> None:
-    from hooks import transcripts
     from hooks.copilot import transcript
+    from hooks.decoding import transcripts
 
     await transcripts.forward(lease, lambda id_: [transcript.path(home(), id_)], transcript.read)
 

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hooks.copilot import transcript
-from hooks.lights import LightsSession
-from hooks.payload import Payload, read_payload
-from hooks.session import Call, Say
-from hooks.standing import first_text
+from hooks.decoding.payload import Payload, read_payload
+from hooks.sessions.hook_session import Call, Say
+from hooks.sessions.lights import LightsSession
+from hooks.sessions.standing import first_text
 from scenes.messages import Report
 from scenes.model import MAX_STEPS, Request, State
 from scenes.rows import Row

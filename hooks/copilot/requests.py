@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from hooks import cautions, wording
-from hooks.abridge import TooLarge, abridged
-from hooks.project import Project
-from hooks.wording import Change, Wording
+from hooks.decoding.abridge import TooLarge, abridged
+from hooks.requests import cautions, wording
+from hooks.requests.project import Project
+from hooks.requests.wording import Change, Wording
 from scenes.messages import Answer
 from scenes.model import FormOption, FormQuestion, FormReply, Request, RequestKind
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hooks import wording
 from hooks.copilot import requests
 from hooks.plugin.session import NO_CONVERSATION, Plugin, PluginSession, Result
-from hooks.standing import call_in_words, progress_of, share_of, steps_in
+from hooks.requests import wording
+from hooks.sessions.standing import call_in_words, progress_of, share_of, steps_in
 from scenes.messages import Answer, Ask, Describe, Report, Title, Withdraw
 from scenes.model import Prompt, Request, State
 from scenes.working import LONGEST_WORDS

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hooks import wording
 from hooks.copilot import requests
-from hooks.project import Project
-from hooks.standing import call_in_words, first_text
-from hooks.transcripts import last_record, record_at
+from hooks.decoding.transcripts import last_record, record_at
+from hooks.requests import wording
+from hooks.requests.project import Project
+from hooks.sessions.standing import call_in_words, first_text
 from scenes.model import LONGEST_SUMMARY, MAX_CALLS, Request, State
 
 _PERMISSIONS = re.compile(

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks.adapter import Adapter
-from hooks.definitions import STATUS_TIMEOUT, Definitions, relay_command
+from hooks.install.definitions import STATUS_TIMEOUT, Definitions, relay_command
 
 if TYPE_CHECKING:
     import psutil
 
-    from hooks.agent_process import AgentProcess
-    from hooks.checks import Check, Examination
-    from hooks.installed import InstalledFile
-    from hooks.launch import Launch
-    from hooks.payload import Payload
-    from hooks.relay_context import RelayContext
-    from hooks.session import HookSession, Say
+    from hooks.decoding.payload import Payload
+    from hooks.decoding.relay_context import RelayContext
+    from hooks.install.checks import Check, Examination
+    from hooks.install.files import InstalledFile
+    from hooks.launch.interface import Launch
+    from hooks.routing.agent_process import AgentProcess
+    from hooks.sessions.hook_session import HookSession, Say
     from scenes.rows import Row
 
 _PURPOSE = "Shows Gemini CLI on Cuelight's pad."
@@ -60,7 +60,7 @@ class Gemini(Adapter):
         return launch_gemini(launch, arguments)
 
     def files(self, socket: Path, limit: int | None = None) -> list[InstalledFile]:
-        from hooks.installed import OwnFile, hooks_file_of_our_own
+        from hooks.install.files import OwnFile, hooks_file_of_our_own
 
         folder = home() / "extensions/cuelight"
         manifest = json.dumps({"name": "cuelight", "version": "1.0.0", "description": _PURPOSE}, indent=2)
@@ -75,7 +75,7 @@ class Gemini(Adapter):
         return read_hook
 
     def find_process(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
-        from hooks.agent_process import find_runner
+        from hooks.routing.agent_process import find_runner
 
         return find_runner(context, relay, self.process_class())
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hooks.checks import Check, Examination, read_settings
 from hooks.gemini.adapter import home
+from hooks.install.checks import Check, Examination, read_settings
 
 _NAME = "gemini hooks"
 

@@ -3,9 +3,9 @@
 import glob
 from pathlib import Path
 
-from hooks.command_line import has_option, is_conversation
 from hooks.gemini.adapter import home
-from hooks.launch import Launch, RowHolder
+from hooks.launch.command_line import has_option, is_conversation
+from hooks.launch.interface import Launch, RowHolder
 
 TOOLS = {"extension", "extensions", "gemma", "hook", "hooks", "mcp", "models", "skill", "skills"}
 _ONLY_LIST = ("-l", "--list-extensions", "--list-models", "--list-sessions", "--delete-session")
@@ -25,7 +25,7 @@ def launch_gemini(launch: Launch, arguments: list[str]) -> int:
 
 
 async def _forward_transcript(lease: RowHolder) -> None:
-    from hooks import transcripts
+    from hooks.decoding import transcripts
     from hooks.gemini import transcript
 
     await transcripts.forward(lease, _transcripts_of, transcript.read)

@@ -1,6 +1,6 @@
 """The Gemini CLI process behind a hook."""
 
-from hooks.agent_process import AgentProcess
+from hooks.routing.agent_process import AgentProcess
 
 
 class GeminiProcess(AgentProcess):

@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hooks import wording
-from hooks.agent_process import AgentProcess
+from hooks.decoding.payload import Payload, read_payload
 from hooks.gemini import transcript
-from hooks.lights import LightsSession
-from hooks.payload import Payload, read_payload
-from hooks.session import Call, Say, new_id
-from hooks.standing import call_in_words, first_text, progress_of, steps_in
+from hooks.requests import wording
+from hooks.routing.agent_process import AgentProcess
+from hooks.sessions.hook_session import Call, Say, new_id
+from hooks.sessions.lights import LightsSession
+from hooks.sessions.standing import call_in_words, first_text, progress_of, steps_in
 from scenes.messages import Order, Receipt, Report, Stop
 from scenes.model import MAX_REQUESTS, Request, RequestKind, State
 from scenes.rows import Row

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from hooks.standing import share_of
-from hooks.transcripts import last_record
+from hooks.decoding.transcripts import last_record
+from hooks.sessions.standing import share_of
 from scenes.model import LONGEST_SUMMARY, State
 
 WINDOW = 1 << 20  # tokens, for each model that is called Gemini; nothing that it writes says so

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from hooks.adapter import Adapter
 
 if TYPE_CHECKING:
-    from hooks.checks import Check, Examination
-    from hooks.installed import InstalledFile
-    from hooks.launch import Launch
+    from hooks.install.checks import Check, Examination
+    from hooks.install.files import InstalledFile
+    from hooks.launch.interface import Launch
     from hooks.plugin.session import PluginSession
 
 ASKS_FOR_LITTLE = (
@@ -28,7 +28,7 @@ export const Cuelight = (input) =>
 
 
 def plugin_text(socket: Path) -> str:
-    from hooks.plugin.stub import stub
+    from hooks.install.stub import stub
 
     return stub("opencode", socket, _EXPORT)
 
@@ -45,7 +45,7 @@ class OpenCode(Adapter):
         return launch_opencode(launch, arguments)
 
     def files(self, socket: Path, limit: int | None = None) -> list[InstalledFile]:
-        from hooks.plugin.stub import StubFile
+        from hooks.install.stub import StubFile
 
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         return [StubFile(config / "opencode/plugins/cuelight.js", plugin_text(socket))]
@@ -56,7 +56,7 @@ class OpenCode(Adapter):
         return OpenCodeSession
 
     def check(self, examination: Examination) -> Iterator[Check]:
-        from hooks.checks import Check
+        from hooks.install.checks import Check
         from hooks.opencode.launch import switch_against_plugins
 
         if switch := switch_against_plugins([]):

@@ -4,9 +4,9 @@ import json
 import os
 from typing import Any
 
-from hooks.command_line import has_option, is_conversation
 from hooks.errors import AgentError
-from hooks.launch import Launch
+from hooks.launch.command_line import has_option, is_conversation
+from hooks.launch.interface import Launch
 from hooks.opencode.adapter import ASKS_FOR_LITTLE, plugin_text
 
 CONFIG = "OPENCODE_CONFIG_CONTENT"

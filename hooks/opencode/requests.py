@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hooks import cautions, wording
-from hooks.abridge import TooLarge, abridged
-from hooks.project import Project
-from hooks.wording import Change, Wording, known_tool, written_file
+from hooks.decoding.abridge import TooLarge, abridged
+from hooks.requests import cautions, wording
+from hooks.requests.project import Project
+from hooks.requests.wording import Change, Wording, known_tool, written_file
 from scenes.model import FormOption, FormQuestion, Request, RequestKind
 
 KINDS = {

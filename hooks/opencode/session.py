@@ -11,8 +11,8 @@ from hooks.opencode import requests
 from hooks.opencode.client import Client, Then
 from hooks.opencode.requests import ToolCall
 from hooks.plugin.session import Plugin, PluginSession
-from hooks.standing import call_in_words, progress_of, share_of, steps_in
-from hooks.wording import rejection
+from hooks.requests.wording import rejection
+from hooks.sessions.standing import call_in_words, progress_of, share_of, steps_in
 from scenes.messages import Answer, Describe, End, Report, Title
 from scenes.model import Request, State
 from scenes.working import LONGEST_WORDS

@@ -13,10 +13,10 @@ from typing import Any
 
 import msgspec
 
-from hooks.links import real_path
+from hooks.decoding.valid_text import with_valid_text
 from hooks.plugin.seating import Seating
 from hooks.plugin.session import PluginSession, Result
-from hooks.valid_text import with_valid_text
+from hooks.requests.links import real_path
 from scenes.messages import News, Source
 
 LONGEST_LINE = 256 << 20

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from hooks.launch import RowHolder
+from hooks.launch.interface import RowHolder
 from hooks.plugin.session import NO_CONVERSATION
 from scenes.messages import (
     Answer,

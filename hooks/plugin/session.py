@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from hooks.abridge import TooLarge, abridged
-from hooks.conversation_state import ConversationState
-from hooks.project import Project
+from hooks.decoding.abridge import TooLarge, abridged
+from hooks.requests.project import Project
+from hooks.sessions.conversation_state import ConversationState
 from scenes.messages import Answer, Ask, News, Order, Receipt, Stop
 from scenes.model import Ending, Prompt, Request
 

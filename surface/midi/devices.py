@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from scenes.events import Reopening
 from scenes.frame import DARK, Frame
-from scenes.text import one_line
 from scenes.touches import Down, Quiet, Unsure, Up
 from scenes.views import SurfaceView
+from scenes.words.text import one_line
 from surface.clock import now
 from surface.errors import MidiError
 from surface.host import Host

@@ -14,14 +14,14 @@ from pathlib import Path
 
 from surface.clock import LATE, now
 from surface.errors import MidiError, NoSuchPort
-from surface.midi.board_clock import BoardClock
-from surface.midi.claim import Claim
-from surface.midi.driver import Driver, Owner, Silence
+from surface.midi.driver.board_clock import BoardClock
+from surface.midi.driver.claim import Claim
+from surface.midi.driver.driver import Driver, Owner, Silence
+from surface.midi.driver.taking import Verdict
 from surface.midi.match import Listing, Match, Port, pick, ports
 from surface.midi.pipe import Alive, Beat, Downward, Lost, Note, Notes, Overheard, Problems, Start, Tell
 from surface.midi.ports import Midi, Receiver, Sender
 from surface.midi.profile import assemble
-from surface.midi.taking import Verdict
 
 BEATS_PER_ALIVE = 3
 RETRY_BEATS = 3

@@ -14,7 +14,7 @@ from surface.midi.match import Listing, Port
 from surface.midi.profile import Spec
 
 ROOT = Path(__file__).resolve().parents[2]
-_BOTH_ENDS_RUN = ("cuelight/__init__.py", "scenes/frame.py", "scenes/presses.py", "scenes/touches.py")
+_BOTH_ENDS_RUN = ("cuelight/__init__.py", "scenes/frame.py", "scenes/grid/presses.py", "scenes/touches.py")
 
 
 def edition() -> int:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from scenes.text import one_line
+from scenes.words.text import one_line
 
 INVITATION_LIFE = 300
 

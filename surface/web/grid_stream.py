@@ -6,8 +6,8 @@ from typing import Any
 import anyio
 
 from scenes.frame import Control, Target
+from scenes.grid.presses import SETTLE
 from scenes.model import WAITING
-from scenes.presses import SETTLE
 from scenes.touches import Down, Quiet, Up
 from surface.clock import now
 from surface.web.stream import REDRAW_GAP, Emit, Stream

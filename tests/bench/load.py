@@ -10,8 +10,8 @@ from itertools import count, islice, pairwise
 import psutil
 
 from scenes.frame import REJECT
+from scenes.grid.presses import GUARD
 from scenes.model import MAX_AGENTS
-from scenes.presses import GUARD
 from tests.bench.figures import note, show, target
 from tests.bench.probe import payload, round_trip, select_first_row
 from tests.rig.desk import Desk

@@ -15,9 +15,9 @@ from unittest.mock import patch
 
 import anyio
 
-from cuelight.devices import specs
+from cuelight.devices.profiles import specs
 from scenes.frame import APPROVE, REJECT
-from scenes.presses import GUARD
+from scenes.grid.presses import GUARD
 from scenes.touches import Down
 from surface.clock import BEAT, now
 from surface.midi.catalog import Catalog

@@ -1,9 +1,9 @@
 """A run of the relay as a session sees it, with no relay and no process behind it."""
 
-from hooks.agent_process import AgentProcess
-from hooks.origin import Origin
-from hooks.patience import Audience, Patience
-from hooks.relay_context import RelayContext
+from hooks.decoding.relay_context import RelayContext
+from hooks.requests.timeouts import Audience, Patience
+from hooks.routing.agent_process import AgentProcess
+from hooks.routing.origin import Origin
 
 
 class Call:

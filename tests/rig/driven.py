@@ -8,9 +8,9 @@ import pytest
 from scenes.frame import CONTROLS, DARK
 from surface.clock import BEAT, now
 from surface.emulator.families import MODELS
-from surface.midi.board_clock import BoardClock
 from surface.midi.catalog import Catalog
-from surface.midi.driver import Driver, Owner
+from surface.midi.driver.board_clock import BoardClock
+from surface.midi.driver.driver import Driver, Owner
 from surface.midi.match import Listing, match
 
 PROFILES = {profile.id: profile for profile in Catalog().all()[0]}

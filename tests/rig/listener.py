@@ -2,7 +2,7 @@
 
 import json
 
-from hooks.payload import read_payload
+from hooks.decoding.payload import read_payload
 from scenes.events import Outcome, Said
 from scenes.messages import Answer, Withdraw
 from scenes.model import Ending

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
-from scenes.paint import LOOKS
-from scenes.presses import HOLD
+from scenes.grid.paint import LOOKS
+from scenes.grid.presses import HOLD
 from surface.emulator.families import MODELS
 from surface.midi.ports import RtMidi
 from tests.rig.system import needs_linux

@@ -1,6 +1,6 @@
 """Reads scrolling text off a grid, from nothing but which pads are lit."""
 
-from scenes.font import letters
+from scenes.grid.font import letters
 
 
 def columns_of(lit):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from cuelight import wire
 from cuelight.launch.lease import RECONNECT, Lease
+from cuelight.protocol import wire
 from scenes.messages import Describe
 from scenes.model import Terminal
 from tests.simulation.machine import Event

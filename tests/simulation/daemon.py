@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.clients.server import Server
 from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
-from cuelight.daemon.keeper import Keeper
-from cuelight.daemon.leases import Leases
-from cuelight.daemon.server import Server
+from cuelight.daemon.storage.keeper import Keeper
 from scenes import screens
 from scenes.events import Ruled
 from scenes.rules import Rules

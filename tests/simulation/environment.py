@@ -8,10 +8,10 @@ from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from cuelight.daemon.connection import Connection
+from cuelight.daemon.clients.connection import Connection
 from hooks.claude.feed import observed_now
+from hooks.decoding.wall_times import steady_time
 from hooks.registry import adapters
-from hooks.wall_times import steady_time
 from scenes.rows import Row
 from tests.simulation.machine import Event, sleep
 
@@ -107,7 +107,7 @@ def running_on(machine):
         "time.clock_gettime": lambda clock: machine.time + machine.slept + machine.running.clock_ahead,
         "time.monotonic": lambda: machine.time,
         "time.time": machine.wall_time,
-        "cuelight.daemon.clients.perf_counter": lambda: machine.time,
+        "cuelight.daemon.clients.pool.perf_counter": lambda: machine.time,
         "asyncio.get_running_loop": lambda: machine.running,
         "anyio.sleep": sleep,
         "anyio.Event": Event,
@@ -121,12 +121,12 @@ def running_on(machine):
         "psutil.Process": machine.find,
         "psutil.pids": lambda: list(machine.processes),
         "psutil.pid_exists": machine.processes.__contains__,
-        "cuelight.transport.peer_pid": lambda link: link.pid,
-        "cuelight.transport.place_of": lambda pid: "",
-        "cuelight.transport.connect": lambda path, patience: None,
-        "cuelight.greeting.remote_name": lambda: "",
-        "cuelight.transport.remote_name": lambda: "",
-        "cuelight.daemon.keeper.BoardFile": lambda socket: board_file,
+        "cuelight.protocol.transport.peer_pid": lambda link: link.pid,
+        "cuelight.protocol.transport.place_of": lambda pid: "",
+        "cuelight.protocol.transport.connect": lambda path, patience: None,
+        "cuelight.protocol.greeting.remote_name": lambda: "",
+        "cuelight.protocol.transport.remote_name": lambda: "",
+        "cuelight.daemon.storage.keeper.BoardFile": lambda socket: board_file,
         "hooks.claude.process.read_status": read_status,
         "hooks.claude.process.read_role": lambda folder, pid: None,
         "hooks.claude.process.read_tasks": lambda folder, session: {},

@@ -4,7 +4,7 @@ from math import inf
 
 import msgspec
 
-from hooks.feed import Observed
+from hooks.sessions.feed import Observed
 from tests.simulation.agents import OPTIONS, Agent, option_numbers, verdict_in
 from tests.simulation.clients import POLL, Relay
 from tests.simulation.facts import APPROVE, REJECT

@@ -4,9 +4,9 @@ import json
 
 import msgspec
 
-from hooks.codex.one_row import OneRow
-from hooks.codex.rpc import Declined, Envelope
-from hooks.codex.server_client import ServerClient
+from hooks.codex.server.client import ServerClient
+from hooks.codex.server.one_row import OneRow
+from hooks.codex.server.rpc import Declined, Envelope
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.seating import Seating
 from hooks.registry import adapter_for

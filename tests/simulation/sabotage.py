@@ -10,21 +10,22 @@ from unittest.mock import patch
 import msgspec
 from msgspec.structs import replace
 
-from cuelight import wire
-from cuelight.daemon.server import Server
+from cuelight.daemon.clients.server import Server
 from cuelight.launch.lease import Lease
-from hooks import session
-from hooks.conversation_state import ConversationState
-from hooks.patience import Patience
-from scenes import board, presses
+from cuelight.protocol import wire
+from hooks.requests.timeouts import Patience
+from hooks.sessions import hook_session
+from hooks.sessions.conversation_state import ConversationState
+from scenes import board
 from scenes.board import Board
 from scenes.events import Said, Slept, Tick
+from scenes.grid import presses
+from scenes.grid.presses import Panel
 from scenes.messages import Answer, Ask, Report
 from scenes.model import Ending, State
-from scenes.presses import Panel
 from scenes.touches import Down, Pressed, Up
-from surface.midi import driver
-from surface.midi.painter import Painter
+from surface.midi.driver import driver
+from surface.midi.driver.painter import Painter
 
 
 def _around(owner, name, wrapper):
@@ -95,7 +96,7 @@ def a_pad_that_another_program_has_painted_approves():
 
 
 def approve_adds_a_lasting_rule():
-    return patch.dict(session.ALLOW, updatedPermissions=[{"type": "addRules"}])
+    return patch.dict(hook_session.ALLOW, updatedPermissions=[{"type": "addRules"}])
 
 
 def a_lit_approve_does_nothing():
@@ -115,7 +116,7 @@ def a_timeout_approves():
         has_expired = isinstance(order, Answer) and order.ending is Ending.EXPIRED
         real(self, replace(order, ending=Ending.CHOSEN, index=0) if has_expired else order)
 
-    return _around(session.HookSession, "obey", obey)
+    return _around(hook_session.HookSession, "obey", obey)
 
 
 def a_blocking_request_has_no_deadline():

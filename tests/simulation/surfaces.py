@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 from scenes.events import Lent, Reopening
 from scenes.frame import DARK
+from scenes.grid.presses import FORGOTTEN
 from scenes.model import FormReply
-from scenes.presses import FORGOTTEN
 from scenes.touches import Pressed, Touch
 from scenes.views import SurfaceView
 from surface.clock import BEAT, LATE, now
 from surface.emulator.families import MODELS
 from surface.emulator.other_program import OtherProgram
-from surface.midi.board_clock import BoardClock
 from surface.midi.catalog import Catalog
-from surface.midi.driver import Driver, Owner
+from surface.midi.driver.board_clock import BoardClock
+from surface.midi.driver.driver import Driver, Owner
 from surface.midi.match import Match, Port
 from tests.simulation.facts import (
     APPROVE,

@@ -11,7 +11,7 @@ from itertools import cycle
 import psutil
 
 from scenes.frame import APPROVE_COLUMN, MORE, REJECT_COLUMN, SCENE_COLUMN, STOP
-from scenes.presses import GUARD, HOLD
+from scenes.grid.presses import GUARD, HOLD
 from tests.rig.browser import Client
 from tests.soak.tally import PATIENT
 

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from cuelight.daemon.recorder import ANSWER_PATIENCE
+from cuelight.daemon.storage.recorder import ANSWER_PATIENCE
 from tests.rig.agents import add_codex
 from tests.rig.desk import ROOT
 from tests.rig.tmux import Terminal

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from cuelight.transport import LONGEST_PATH
+from cuelight.protocol.transport import LONGEST_PATH
 from hooks.processes import end_trees
 from hooks.registry import KINDS
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from cuelight import decision_log
-from cuelight.daemon.deliveries import desktop_command
+from cuelight.daemon.notices.deliveries import desktop_command
 from cuelight.doctor import examine
 from tests.rig.desk import decision
 from tests.rig.ntfy import add_ntfy

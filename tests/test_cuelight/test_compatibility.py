@@ -13,7 +13,7 @@ import msgspec
 import pytest
 
 from cuelight.settings import load_settings
-from hooks.definitions import RELAY, is_ours
+from hooks.install.definitions import RELAY, is_ours
 from scenes.frame import STOP, Colour
 from surface.midi.catalog import Catalog
 from surface.web.access import Access

@@ -35,7 +35,7 @@ def test_a_huge_payload_is_read_elsewhere_and_its_row_waits(desk, pad):
     huge = desk.hook(
         "claude", "PermissionRequest", "s2", tool_name="mcp__db__put", tool_input=[[]] * 4_000_000
     )
-    (worker,) = until(lambda: desk.running("hooks.worker"), poll=0.005)
+    (worker,) = until(lambda: desk.running("hooks.decoding.worker"), poll=0.005)
     worker.suspend()
     pad.approve(1)
     assert decision(hook) == "allow"
@@ -46,7 +46,7 @@ def test_a_huge_payload_is_read_elsewhere_and_its_row_waits(desk, pad):
 
 def test_a_worker_that_dies_decides_nothing(desk, pad):
     huge = desk.hook("claude", "PermissionRequest", tool_name="mcp__db__put", tool_input=[[]] * 4_000_000)
-    until(lambda: desk.running("hooks.worker"), poll=0.005)[0].kill()
+    until(lambda: desk.running("hooks.decoding.worker"), poll=0.005)[0].kill()
     assert decision(huge) is None and "reads large messages failed" in desk.daemon_log()
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cuelight import decision_log
-from cuelight.daemon.log_writer import LogWriter
+from cuelight.daemon.storage.log_writer import LogWriter
 from cuelight.decision_log import Entry
 from tests.rig.waiting import until
 

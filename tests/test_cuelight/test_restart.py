@@ -10,7 +10,7 @@ import threading
 import psutil
 import pytest
 
-from cuelight import client, transport
+from cuelight.protocol import client, transport
 from tests.rig.desk import ROOT, decision
 from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from cuelight import wire
 from cuelight.launch.title import titled
+from cuelight.protocol import wire
 from tests.rig.system import SETSID
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until

@@ -112,7 +112,7 @@ def test_a_bar_gets_the_line_of_the_ordinary_command_and_loads_no_library(desk, 
     ordinary = desk.run("status", option, f"--socket={desk.socket}", env=variables)
     assert quick.stdout == ordinary.stdout and "1 run" in quick.stdout
     loaded = {line.rpartition("|")[2].strip() for line in quick.stderr.splitlines()}
-    assert "cuelight.status_bar" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
+    assert "cuelight.status.bar" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
 
 @pytest.mark.parametrize("has_variable", [True, False])

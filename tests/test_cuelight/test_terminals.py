@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cuelight.transport import LONGEST_PATH
+from cuelight.protocol.transport import LONGEST_PATH
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until

@@ -6,7 +6,7 @@ import pytest
 
 from hooks.claude.session import ClaudeSession
 from hooks.codex.session import CodexSession
-from hooks.payload import read_payload
+from hooks.decoding.payload import read_payload
 from tests.test_hooks.test_grants import HOLD, KEYBOARD, Conversation
 
 LONG = "x" * 200_000

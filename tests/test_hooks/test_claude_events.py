@@ -9,7 +9,7 @@ import pytest
 
 from cuelight.files import write_atomically
 from hooks.claude.session import ClaudeSession
-from hooks.feed import Observed
+from hooks.sessions.feed import Observed
 from scenes.frame import STOP
 from tests.rig.desk import decision
 from tests.rig.listener import Listener

@@ -4,7 +4,7 @@ import msgspec
 
 from hooks.codex.activity import Activity
 from hooks.codex.transcript import TAIL
-from hooks.payload import Payload
+from hooks.decoding.payload import Payload
 from scenes.messages import Report
 from scenes.model import State
 

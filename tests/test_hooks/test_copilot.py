@@ -6,7 +6,7 @@ import pytest
 
 from hooks.copilot import requests
 from hooks.copilot.session import CopilotSession
-from hooks.project import Project
+from hooks.requests.project import Project
 from scenes.messages import Receipt
 from scenes.model import State
 from tests.rig.plugin import Plugin

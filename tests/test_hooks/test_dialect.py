@@ -7,7 +7,7 @@ import msgspec
 import pytest
 from msgspec import inspect
 
-from hooks.codex import dialect
+from hooks.codex.server import dialect
 from tests.rig.agents import add_codex
 from tests.rig.desk import Desk
 

@@ -3,9 +3,9 @@
 import json
 from functools import partial
 
-from hooks.feed import Observed
 from hooks.gemini import transcript
 from hooks.gemini.session import GeminiSession
+from hooks.sessions.feed import Observed
 from tests.rig.listener import Listener
 
 PROMPT = {"type": "user", "content": [{"text": "Go"}]}
@@ -64,7 +64,7 @@ def test_a_dialog_that_was_refused_goes_with_the_next_batch():
 
 
 def test_an_earlier_turns_cancelling_does_not_end_this_one(mocker):
-    mocker.patch("hooks.transcripts.steady_time", float)  # The test's clock stands for both.
+    mocker.patch("hooks.decoding.transcripts.steady_time", float)  # The test's clock stands for both.
     gemini = Gemini()
     gemini.read(PROMPT, CANCELLED)
     assert gemini.look == "cancelled"

@@ -8,11 +8,11 @@ import pytest
 
 from hooks.claude.session import ClaudeSession
 from hooks.codex.session import CodexSession
-from hooks.links import table_for
-from hooks.payload import read_payload
+from hooks.decoding.payload import read_payload
+from hooks.requests.links import table_for
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending
-from scenes.presenting import presentable
+from scenes.words.presenting import presentable
 from tests.rig.calls import Call
 
 TAP, HOLD, KEYBOARD = "tap", "hold", "keyboard"

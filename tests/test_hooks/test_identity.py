@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from hooks.agent_process import AgentProcess
-from hooks.identity import Caller, HookEvent, Identities
-from hooks.origin import Launcher, Origin, Role
-from hooks.payload import Payload
-from hooks.relay_context import RelayContext
-from hooks.session import HookSession
+from hooks.decoding.payload import Payload
+from hooks.decoding.relay_context import RelayContext
+from hooks.routing.agent_process import AgentProcess
+from hooks.routing.identity import Caller, HookEvent, Identities
+from hooks.routing.origin import Launcher, Origin, Role
+from hooks.sessions.hook_session import HookSession
 from scenes.events import Forgotten, Joined, Leased
 from scenes.model import AgentId
 from tests.test_scenes.table import Table

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.install import with_hooks, without_hooks
+from hooks.install.hooks_json import with_hooks, without_hooks
 from hooks.registry import adapter_for
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit"}]}

@@ -8,7 +8,7 @@ from hooks.errors import AgentError
 from hooks.opencode.launch import with_ours
 from hooks.opencode.requests import ToolCall, approval
 from hooks.opencode.session import OpenCodeSession
-from hooks.project import Project
+from hooks.requests.project import Project
 from scenes.messages import Receipt, Report
 from scenes.model import State
 from tests.rig.plugin import Plugin

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hooks.origin import Launcher, Origin, launcher_of
+from hooks.routing.origin import Launcher, Origin, launcher_of
 from scenes.model import AgentId
 
 A, B = AgentId("", "claude", "a"), AgentId("", "claude", "b")

@@ -4,7 +4,7 @@ import pytest
 
 from hooks.claude.audience import audience
 from hooks.codex.arguments import read_arguments
-from hooks.patience import Audience, Patience
+from hooks.requests.timeouts import Audience, Patience
 from scenes.model import Prompt, Request
 
 PERSON, NOBODY, UNKNOWN = Audience

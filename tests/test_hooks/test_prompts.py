@@ -5,9 +5,9 @@ import posixpath
 import msgspec
 import pytest
 
-from hooks.codex.dialect import Change, ChangeKind, CommandApproval, FileApproval
-from hooks.codex.prompts import prepare
-from hooks.project import Project
+from hooks.codex.server.dialect import Change, ChangeKind, CommandApproval, FileApproval
+from hooks.codex.server.prompts import prepare
+from hooks.requests.project import Project
 from tests.test_hooks.test_grants import HOLD, KEYBOARD, PROJECT, TAP, looks
 
 SHOP = Project(PROJECT, posixpath.normpath)

@@ -11,8 +11,8 @@ import pytest
 
 from hooks.claude.session import ClaudeSession
 from hooks.codex.session import CodexSession
-from hooks.feed import Observed
-from hooks.patience import Audience
+from hooks.requests.timeouts import Audience
+from hooks.sessions.feed import Observed
 from tests.rig.listener import Listener
 
 CAPTURES = Path(__file__).with_name("captures")

@@ -1,7 +1,7 @@
 import pytest
 
-from hooks.agent_process import Commands, RunningCommand
 from hooks.claude.shells import Shell, in_foreground
+from hooks.routing.agent_process import Commands, RunningCommand
 
 NOW = 100.0
 

@@ -7,9 +7,9 @@ import pytest
 from hooks.claude import transcript as claude_transcript
 from hooks.claude.session import ClaudeSession
 from hooks.codex import transcript as codex_transcript
-from hooks.codex.one_row import OneRow
+from hooks.codex.server.one_row import OneRow
 from hooks.codex.session import CodexSession
-from hooks.standing import share_of
+from hooks.sessions.standing import share_of
 from scenes.messages import Answer, Describe, Progress, Report, Title
 from scenes.model import Ending, State
 from scenes.working import Steps

@@ -6,7 +6,7 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.valid_text import with_valid_text
+from hooks.decoding.valid_text import with_valid_text
 
 
 @given(st.lists(st.sampled_from(["\ud83d", "\ude00", "\\", "ud83d", '"', "é"]), max_size=8).map("".join))

@@ -3,9 +3,9 @@
 from scenes.board import Board
 from scenes.events import Attached, Outcome, Said, Tick
 from scenes.frame import DARK, Control
+from scenes.grid.presses import SETTLE
 from scenes.messages import Answer, Ask, Report
 from scenes.model import AgentId, Request, State
-from scenes.presses import SETTLE
 from scenes.rules import Rules
 from scenes.touches import Down, Quiet, Up
 

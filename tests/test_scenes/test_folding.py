@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenes.folding import folded
 from scenes.hold import DEFAULT_PATTERNS
 from scenes.model import Request
-from scenes.presenting import presentable
+from scenes.words.folding import folded
+from scenes.words.presenting import presentable
 
 PROSE = "Fix the rounding of totals in the cart, which was a cent out. " * 9 + "The end"
 MESSAGE = f'Fix the cart\n\nIt\'s "done" (at last); see `total` and $5.\n{PROSE}'

@@ -356,7 +356,7 @@ def test_the_examples_in_the_manual_do_what_it_says():
 def test_the_parser_is_loaded_by_warming_up_and_not_by_the_settings():
     program = (
         "import sys, cuelight.settings, scenes.hold as hold; print('tree_sitter' in sys.modules);"
-        "from scenes.presenting import warm_up; warm_up(hold.DEFAULT_PATTERNS);"
+        "from scenes.words.presenting import warm_up; warm_up(hold.DEFAULT_PATTERNS);"
         "print('tree_sitter' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "True"]

@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from scenes.masking import masked, masked_for_storing
-from scenes.text import one_line
+from scenes.words.masking import masked, masked_for_storing
+from scenes.words.text import one_line
 from tests.test_scenes.test_hold import corpus
 
 SECRETS = [

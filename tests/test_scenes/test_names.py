@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.commands import own_words
 from scenes.events import Joined, Leased, Said
 from scenes.messages import Checkout, Describe, End, Title
+from scenes.words.commands import own_words
 from tests.test_scenes.table import Table, agent
 
 SHOP = Describe("shop", "/src/shop", is_automatic=True)

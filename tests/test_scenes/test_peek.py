@@ -2,12 +2,12 @@ import string
 
 import pytest
 
-from scenes.font import letters
 from scenes.frame import APPROVE, STOP
+from scenes.grid.font import letters
+from scenes.grid.peek import PEEK_AFTER, QUICKEST_STEP
+from scenes.grid.presses import GUARD
 from scenes.messages import Ask, Describe, End, Withdraw, Work
 from scenes.model import Request
-from scenes.peek import PEEK_AFTER, QUICKEST_STEP
-from scenes.presses import GUARD
 from scenes.touches import Unsure
 from tests.rig.reading import read_scroll
 from tests.test_scenes.table import Table

@@ -14,7 +14,7 @@ import scenes.hold
 
 MODULES = [
     *(f"scenes.hold.{each.name}" for each in pkgutil.iter_modules(scenes.hold.__path__)),
-    *("scenes.commands", "hooks.cautions", "hooks.installed", "hooks.payload"),
+    *("scenes.words.commands", "hooks.requests.cautions", "hooks.install.files", "hooks.decoding.payload"),
 ]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from scenes.hold import DEFAULT_PATTERNS, LONGEST_SCRIPT
 from scenes.model import Request
-from scenes.presenting import LONGEST_DETAIL, presentable
+from scenes.words.presenting import LONGEST_DETAIL, presentable
 
 
 def shown(summary, **fields):

@@ -15,9 +15,10 @@ from hypothesis.stateful import (
 )
 from msgspec.structs import replace
 
-from scenes import board, presses
+from scenes import board
 from scenes.events import Attached, Detached, Outcome, Said
 from scenes.frame import ANSWERS, APPROVE, REJECT, STOP, Action, Colour, Control
+from scenes.grid import presses
 from scenes.messages import Answer, Ask, End, Report, Stop, Withdraw
 from scenes.model import Ending, Prompt, Request, State
 from scenes.rows import Row

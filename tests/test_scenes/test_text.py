@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenes.model import Request
-from scenes.presenting import presentable
-from scenes.text import block, one_line
+from scenes.words.presenting import presentable
+from scenes.words.text import block, one_line
 
 
 def test_controls_are_spelled_out_and_cuts_are_marked():

@@ -12,7 +12,7 @@ def moving_clock(monkeypatch):
         clock.time += seconds
 
     monkeypatch.setattr("time.clock_gettime", lambda kind: clock.time)
-    monkeypatch.setattr("surface.midi.painter.time", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr("surface.midi.driver.painter.time", SimpleNamespace(sleep=sleep))
     return clock
 
 

@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenes.frame import ACCENTS, CONTROLS, RAIL, Action, Colour, Control, Light, Target
-from scenes.paint import LOOKS
+from scenes.grid.paint import LOOKS
 from scenes.touches import Down, Unsure, Up
 from surface.clock import now
 from surface.emulator.families import MODELS
 from surface.emulator.other_program import OtherProgram
 from surface.errors import MidiError
-from surface.midi.codec import INQUIRY, Codec, Force
+from surface.midi.driver.codec import INQUIRY, Codec, Force
+from surface.midi.driver.taking import Verdict
 from surface.midi.pipe import Found
 from surface.midi.profile import to_bytes
-from surface.midi.taking import Verdict
 from tests.rig.driven import PROFILES, driven, every_profile
 
 RED_AND_GREEN = {"launchpad-mini", "launchpad-s", "launchpad-original"}

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from hooks.processes import is_alive
-from scenes.presses import HOLD
-from surface.midi.claim import claim_path
+from scenes.grid.presses import HOLD
+from surface.midi.driver.claim import claim_path
 from surface.midi.match import Port
 from tests.rig.desk import decision
 from tests.rig.waiting import until

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scenes.frame import APPROVE, STOP, Colour
 from surface.errors import FileError
 from surface.midi.catalog import SHIPPED, Catalog
-from surface.midi.codec import Codec
+from surface.midi.driver.codec import Codec
 
 MINI = (SHIPPED / "launchpad-mini-mk3.toml").read_text()
 EXTENDS = 'format = 1\nextends = "launchpad-mini-mk3"\n'

@@ -7,12 +7,12 @@ from scenes.touches import Down, Unsure, Up
 from surface.emulator.families import MODELS, Mk3
 from surface.emulator.other_program import OtherProgram
 from surface.errors import MidiError
-from surface.midi.board_clock import BoardClock
 from surface.midi.catalog import Catalog
-from surface.midi.driver import FRESH, RESEND
-from surface.midi.fingers import Fingers
+from surface.midi.driver.board_clock import BoardClock
+from surface.midi.driver.driver import FRESH, RESEND
+from surface.midi.driver.fingers import Fingers
+from surface.midi.driver.taking import Verdict
 from surface.midi.pipe import Found
-from surface.midi.taking import Verdict
 from tests.rig.desk import ROOT
 from tests.rig.driven import driven, every_profile
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from scenes.presses import HOLD
+from scenes.grid.presses import HOLD
 from tests.rig.browser import Client, invitation, target_at
 from tests.rig.desk import decision
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from hooks.processes import is_alive
-from scenes.presses import HOLD
+from scenes.grid.presses import HOLD
 from surface.emulator.other_program import OtherProgram
 from tests.rig.agents import add_claude
 from tests.rig.desk import ROOT, decision

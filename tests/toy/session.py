@@ -1,5 +1,5 @@
-from hooks import wording
-from hooks.session import Asked, HookSession, ToolCall, new_id, verdict
+from hooks.requests import wording
+from hooks.sessions.hook_session import Asked, HookSession, ToolCall, new_id, verdict
 from scenes.messages import Report
 from scenes.model import Prompt, RequestKind, State
 

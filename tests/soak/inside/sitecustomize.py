@@ -13,7 +13,8 @@ if "daemon" in sys.orig_argv or "surface.midi" in sys.orig_argv:
     time.clock_gettime = lambda clock: since_boot(clock) + offsets[1]
 
 if "daemon" in sys.orig_argv:
-    from scenes import board, presses
+    from scenes import board
+    from scenes.grid import presses
 
     if os.environ["SOAK_BREAK"] == "guard":
         board.GUARD = presses.GUARD = 0

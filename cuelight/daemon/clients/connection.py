@@ -1,0 +1,230 @@
+"""One client of the agent socket: framing, limits, heartbeats, and where it really is.
+
+What a client sends is cut into pieces, and each piece is decoded and then handled. That happens one piece
+at a time, in order, when it is this client's turn; its going away is handled after its last piece.
+"""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import psutil
+
+from cuelight.daemon.clients.framing import Framer
+from cuelight.daemon.clients.link import Link
+from cuelight.daemon.clients.pool import MOST_BUFFERED, Clients
+from cuelight.daemon.hub import start_contained
+from cuelight.protocol import transport, wire
+from hooks.decoding.worker import LARGE, Unreadable, decode_elsewhere, decode_here
+from scenes.messages import Message
+from scenes.model import HOST_MARK
+
+log = logging.getLogger("cuelight")
+
+Value = TypeVar("Value")
+
+ALWAYS_BUFFERED = 16 << 10  # so that an everyday message gets through whatever the others hold
+LARGEST_BACKLOG = 1 << 20
+LONGEST_HOST = 512
+MISSED_HEARTBEATS = 3
+SLOW_SECONDS = 10  # to finish the first message, or to collect the last
+
+
+class Connection:
+    def __init__(self, clients: Clients, accepted: socket.socket) -> None:
+        self.on_close: Callable[[], None] | None = None
+        self._clients = clients
+        self._buffer = Framer()
+        self._decoding = self._counted = 0
+        self._is_busy = False  # it is waiting for its turn, or for a worker
+        self._has_left = self._is_dismissed = False
+        self._heartbeat = b""
+        self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
+        self._link, self._descriptor = Link(accepted, self), accepted.fileno()
+        self._peer_pid = transport.peer_pid(accepted)
+        self._place = transport.place_of(self._peer_pid)
+        self._pinned = ""  # the host that a shared socket has named for it
+
+    def open(self) -> None:
+        """Call once it has been told how to read its first piece."""
+        self._clients.connections.add(self)
+        if self._clients.have_room_for(self._descriptor):
+            self._link.read()
+        else:
+            self.refuse("too many connections are open")
+
+    def read_lines(
+        self, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None], limit: int
+    ) -> None:
+        self._decode: Callable[[bytes], Any] = decode
+        self._handle: Callable[[Any], None] = handle
+        self._limit = limit
+        self._count: int | None = None
+
+    def read_exactly(
+        self, count: int, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None]
+    ) -> None:
+        self._decode, self._handle, self._count = decode, handle, count
+
+    def ignore_input(self) -> None:
+        self.read_lines(len, lambda size: None, LARGE)
+
+    def keep_open(self, heartbeat: bytes = b"") -> None:
+        """With a heartbeat, the client must show within three of them that it is still there."""
+        self._heartbeat, self._silent_for = heartbeat, 0
+        self._allowed_silence = MISSED_HEARTBEATS if heartbeat else 0
+
+    def wind_down(self) -> None:
+        self._heartbeat, self._silent_for, self._allowed_silence = b"", 0, SLOW_SECONDS
+
+    def pulse(self) -> None:
+        """Call once a second. Counting calls, not time, means that our own stall drops nobody."""
+        self._clients.soon(None, self._pulse)
+
+    def write(self, data: bytes) -> None:
+        is_behind = len(self._link.unsent) > LARGEST_BACKLOG
+        if data:
+            self._link.write(data)
+        if not self._has_room() or (data and is_behind):
+            log.warning("Dropped a client that does not read")
+            self.cut_off()
+
+    def finish(self, last: Message | bytes) -> None:
+        self._is_dismissed = True
+        self._buffer = Framer()
+        self.write(last if isinstance(last, bytes) else wire.line(last))
+        self.wind_down()
+        self._link.close()
+
+    def refuse(self, reason: str) -> None:
+        log.warning("Refused: %s", reason)
+        self.finish(wire.Error(reason))
+        self._closed()
+
+    def cut_off(self) -> None:
+        self._is_dismissed = True
+        self._link.abort()
+
+    def abort(self) -> None:
+        self.cut_off()
+        self._closed()
+
+    @property
+    def is_unplaced(self) -> bool:
+        """The process that connected had gone before we could see where it was."""
+        return self._place is None and not self._pinned
+
+    def host(self, claimed_pid: int, host: str, hostname: str) -> str:
+        """Whose rows it gets. Only a client on this machine is believed, and can get the empty one."""
+        if self._pinned:
+            return self._pinned
+        is_elsewhere = hostname and hostname != os.uname().nodename  # Ours may change while an agent runs.
+        name = host or (hostname if is_elsewhere and not self.local_process(claimed_pid, host) else "")
+        if self._place:
+            return f"{name or ('remote' if self._place == 'ssh' else 'container')}{HOST_MARK}{self._place}"
+        return name
+
+    def pin(self, host: str) -> bool:
+        """Returns whether the name will do. If a host passes its socket on, both are named."""
+        host = host.partition(HOST_MARK)[0] if self._pinned else host
+        self._pinned = f"{host} via {self._pinned}" if self._pinned else self.host(0, host, "")
+        return bool(host) and len(self._pinned) <= LONGEST_HOST
+
+    def local_process(self, claimed_pid: int, host: str) -> psutil.Process | None:
+        """The client, if the kernel agrees that it is this process here and not the end of a tunnel."""
+        if not (host or self._pinned or self._place) and claimed_pid == self._peer_pid:
+            with suppress(psutil.Error):
+                return psutil.Process(claimed_pid)
+        return None
+
+    def has_ended_here(self, claimed_pid: int) -> bool:
+        """Whether the client was that process on this machine, and has gone before we got round to it."""
+        if self._peer_pid is None:  # macOS names only a client that is still connected
+            return sys.platform == "darwin"
+        return claimed_pid == self._peer_pid and not self.local_process(claimed_pid, "")
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer.add(data)
+        if self._heartbeat:
+            self._silent_for = 0
+        if not self._has_room():
+            self.refuse(f"over {MOST_BUFFERED >> 20} MiB of messages are on their way")
+        elif self._is_busy and len(self._buffer) > ALWAYS_BUFFERED:
+            self._link.pause_reading()
+        self._ask_for_turn()
+
+    def eof_received(self) -> None:
+        self._has_left = True
+        self._ask_for_turn()
+
+    def link_closed(self) -> None:
+        self._clients.connections.discard(self)
+        self.eof_received()
+
+    def _pulse(self) -> None:
+        if not self._is_busy:
+            self._silent_for += 1
+        if 0 < self._allowed_silence < self._silent_for:
+            self.abort()
+        else:
+            self.write(self._heartbeat)
+
+    def _ask_for_turn(self) -> None:
+        if not self._is_busy:
+            self._is_busy = True
+            self._clients.soon(self._peer_pid, self._take_turn)
+
+    def _take_turn(self) -> None:
+        if self._is_dismissed:
+            self._run_dry()
+            return
+        piece = self._buffer.take(self._count)
+        size = len(self._buffer) if piece is None else sum(map(len, piece))
+        if self._count is None and size > self._limit + 1:
+            self.refuse(f"a line is over the limit of {self._limit >> 20} MiB")
+            self._run_dry()
+        elif piece is None:
+            self._run_dry()
+        elif size > LARGE:
+            self._decoding = size
+            start_contained(self._clients.tasks, self._decode_large, piece)
+        else:
+            self._pass_on(decode_here(self._decode, b"".join(piece)))
+
+    async def _decode_large(self, piece: list[bytes]) -> None:
+        async with self._clients.workers:
+            message = await decode_elsewhere(self._decode, piece)
+        self._decoding = 0
+        self._clients.soon(self._peer_pid, lambda: self._pass_on(message))
+
+    def _pass_on(self, message: object) -> None:
+        self._clients.soon(self._peer_pid, self._take_turn)
+        if not self._is_dismissed:
+            self._handle(message)
+
+    def _run_dry(self) -> None:
+        self._is_busy = False
+        if self._has_left:
+            self.finish(b"")
+            self.ignore_input()  # breaks the cycle, so that what it asked is freed at once
+            self._closed()
+        else:
+            self._has_room()
+            self._link.resume_reading()
+
+    def _has_room(self) -> bool:
+        """Also brings this connection's share of the total up to date."""
+        held = len(self._buffer) + self._decoding + len(self._link.unsent)
+        has_grown = held > self._counted and held > ALWAYS_BUFFERED
+        self._clients.buffered += held - self._counted
+        self._counted = held
+        return self._clients.buffered <= MOST_BUFFERED or not has_grown
+
+    def _closed(self) -> None:
+        on_close, self.on_close = self.on_close, None
+        if on_close:
+            on_close()

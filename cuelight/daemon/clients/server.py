@@ -1,0 +1,202 @@
+"""The agent socket: reads each connection's first line, and hands it to whoever deals with that."""
+
+import logging
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import anyio
+import msgspec
+
+from cuelight.daemon.clients.connection import Connection
+from cuelight.daemon.clients.guests import Guests
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.clients.link import Acceptor
+from cuelight.daemon.clients.pool import Clients
+from cuelight.daemon.clients.relay_call import NO_DECISION, RelayCall
+from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.hub import Hub
+from cuelight.protocol import wire
+from cuelight.settings import Settings
+from cuelight.status import lines
+from hooks.adapter import Adapter
+from hooks.decoding.payload import Hearsay, Payload
+from hooks.decoding.relay_context import read_context
+from hooks.decoding.worker import LARGE, Unreadable
+from hooks.registry import sender_of
+from scenes.events import Said
+from scenes.messages import Describe, End, Progress, Report
+from scenes.model import BUSY, MAX_AGENTS, AgentId, State
+
+log = logging.getLogger("cuelight")
+
+_GONE = "the process that opened a connection has gone; it must wait for its reply"
+
+
+@dataclass
+class Controls:
+    """What the daemon as a whole does for a client."""
+
+    status: Callable[[str], wire.Snapshot]  # for that host
+    quit: Callable[[], None]
+    restart: Callable[[Callable[[wire.Reply], None]], None]
+    pad: Callable[[bool, Callable[[wire.Reply], None]], None]
+    reclaim: Callable[[], None]
+    may_be_mounted: bool  # The socket is not in its usual folder, so a container may have it.
+
+
+class Server:
+    def __init__(
+        self,
+        hub: Hub,
+        conversations: Conversations,
+        leases: Leases,
+        controls: Controls,
+        settings: Callable[[], Settings],
+    ) -> None:
+        self._settings = settings
+        self._hub, self._conversations, self._controls = hub, conversations, controls
+        self._leases, self._guests = leases, Guests(hub, leases)
+
+    async def serve(self, listener: socket.socket) -> None:
+        async with anyio.create_task_group() as tasks:
+            clients = Clients(tasks)
+            acceptor = Acceptor(listener, partial(self._connect, clients))
+            try:
+                while True:
+                    await self._hub.beat()
+                    await self._hub.beat()
+                    for connection in clients.connections:
+                        connection.pulse()
+            finally:
+                acceptor.close()
+                # All are cut off first. A hook that heard of its launcher's going would give up its request.
+                connections = list(clients.connections)
+                for connection in connections:
+                    connection.cut_off()
+                for connection in connections:
+                    connection.abort()
+
+    def _connect(self, clients: Clients, accepted: socket.socket) -> None:
+        connection = Connection(clients, accepted)
+        connection.read_lines(wire.read_opening, partial(self._opened, connection), wire.LARGEST_HELLO)
+        connection.open()
+
+    def _opened(self, connection: Connection, hello: wire.Opening | Unreadable) -> None:
+        if isinstance(hello, Unreadable):
+            connection.refuse(f"not a Cuelight message: {hello.reason}")
+            return
+        host = connection.host(hello.pid, hello.host, hello.hostname)
+        match hello:
+            case _ if hello.version != wire.VERSION:
+                connection.refuse(
+                    f"this daemon speaks version {wire.VERSION}; after an upgrade, run `cuelight restart`"
+                )
+            case wire.ViaHello() | wire.LeaseHello() | wire.StatusHello() if connection.is_unplaced:
+                connection.refuse(_GONE)
+            case wire.ReportHello() | wire.ProgressHello() if (
+                connection.is_unplaced and self._controls.may_be_mounted
+            ):
+                connection.refuse(_GONE)
+            case wire.ViaHello():
+                if not connection.pin(hello.host):
+                    connection.refuse("a shared socket must name its host")
+            case wire.HookHello() if hello.payload > wire.LARGEST_PAYLOAD:
+                log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
+                connection.finish(NO_DECISION)
+            case wire.HookHello():
+                connection.read_exactly(hello.context, bytes, partial(self._hook, connection, hello))
+            case wire.LeaseHello():
+                if not self._guests.admit(connection, hello, host):
+                    self._leases.open(connection, hello, host)
+            case wire.ReportHello():
+                connection.finish(self._report(AgentId(host, "script", hello.id), hello))
+            case wire.ProgressHello():
+                connection.finish(self._progress(connection, hello, host))
+            case wire.StatusHello(line) if line:
+                text = lines.FORMS[line](self._controls.status(host))
+                connection.finish(f"={text}\n".encode(errors="replace"))
+            case wire.StatusHello():
+                status = self._controls.status(host)
+                connection.finish(msgspec.json.encode(status) + b"\n")  # quicker than `line`
+            case _ if not connection.local_process(hello.pid, hello.host):
+                connection.refuse("only a program on the daemon's own machine can do that")
+            case wire.QuitHello():
+                connection.write(wire.line(wire.Ok()))
+                self._controls.quit()
+            case wire.RestartHello():
+                self._controls.restart(lambda reply: connection.write(wire.line(reply)))
+                connection.ignore_input()
+            case wire.ReclaimHello():
+                self._controls.reclaim()
+                connection.finish(wire.Ok())
+            case wire.PadHello():
+                connection.ignore_input()
+                self._controls.pad(hello.lan, connection.finish)
+
+    def _hook(self, connection: Connection, hello: wire.HookHello, context: bytes | Unreadable) -> None:
+        if not (adapter := sender_of(hello.kind)):
+            connection.refuse(f"no kind of agent is called {hello.kind!r}")
+            return
+        _load(adapter)
+
+        def heard(event: Payload | Hearsay | Unreadable | None) -> None:
+            call.await_receipt()
+            if isinstance(event, Payload):
+                self._conversations.hear(adapter, event, call)
+                call.wait()
+                return
+            call.reply()
+            if isinstance(event, Unreadable):
+                log.warning("Ignored a %s payload: %s", hello.kind, event.reason)
+                self._conversations.mishear(adapter, event.reason)
+            elif event:
+                self._conversations.overhear(adapter, event, call.host)
+
+        assert isinstance(context, bytes)
+        try:
+            call = RelayCall(connection, read_context(context), self._settings())
+        except ValueError as error:
+            connection.refuse(f"not a relay's context: {error}")
+            return
+        if hello.payload > LARGE:  # a worker may take longer than the relay waits for a first sign
+            call.wait()
+        connection.read_exactly(hello.payload, adapter.decoder(hello.kind), heard)
+
+    def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
+        if report.state is None:
+            self._hub.apply(Said(agent, End()))
+            return wire.Ok()
+        label = report.label or ("" if self._hub.board.rows.find(agent) else report.id)
+        self._hub.apply(Said(agent, Describe(label, report.cwd)))
+        if not self._hub.board.rows.find(agent):
+            return wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}")
+        self._hub.apply(Said(agent, Report(report.state, report.message)))
+        return wire.Ok()
+
+    def _progress(self, connection: Connection, hello: wire.ProgressHello, host: str) -> wire.Reply:
+        try:
+            progress = Progress(hello.done, hello.total, hello.step)
+        except ValueError as error:
+            return wire.Error(f"bad progress: {error}")
+        if hello.id is None:
+            agent = self._guests.row_above(
+                connection.local_process(hello.pid, hello.host), host, hello.within
+            )
+            if agent is None:
+                return wire.Error("no launcher is above this program; name a row with an id")
+        else:
+            agent = AgentId(host, "script", hello.id)
+        row = self._hub.board.rows.find(agent)
+        if hello.id and not (row and (row.lease or row.reported in BUSY)):  # it is at work, then
+            opening = wire.ReportHello(hello.id, State.RUNNING, cwd=hello.cwd, version=hello.version)
+            if isinstance(reply := self._report(agent, opening), wire.Error):
+                return reply
+        self._hub.apply(Said(agent, progress))
+        return wire.Ok()
+
+
+@cache
+def _load(adapter: Adapter) -> None:
+    adapter.load()

@@ -1,0 +1,1 @@
+"""Telling a person in words: on the desktop, in tmux and on a phone."""

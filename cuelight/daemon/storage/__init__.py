@@ -1,0 +1,1 @@
+"""What the daemon writes down: the saved board and the decision log."""

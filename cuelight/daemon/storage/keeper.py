@@ -1,0 +1,133 @@
+"""Keeps the saved board up to date, and puts its rows back when a daemon starts.
+
+A row is shown again only if its agent can still be there: we see its process, or nothing ever could.
+One that a launcher or a server reports is only reserved until that reconnects.
+"""
+
+import asyncio
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from math import inf
+from pathlib import Path
+
+import anyio
+from msgspec.structs import replace
+
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.conversations import Conversations
+from cuelight.daemon.hub import Hub
+from cuelight.daemon.storage.saved_board import BoardFile, SavedProcess, SavedRow
+from cuelight.protocol.wire import Trouble
+from scenes.events import Reserved, Restored
+from scenes.model import BUSY, Place, State
+from scenes.rows import Row
+from surface.clock import now
+
+log = logging.getLogger("cuelight")
+
+REST = 0.2  # between two looks at the board
+RETRY = 5.0
+STILL_BUSY_FOR = 60.0  # after a longer gap, a turn that only hooks reported has probably ended unheard
+STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has been no daemon
+
+
+class Keeper:
+    def __init__(self, hub: Hub, conversations: Conversations, leases: Leases, socket: Path) -> None:
+        self._leases = leases
+        self._hub, self._conversations, self._file = hub, conversations, BoardFile(socket)
+        self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
+        self._epoch = time.time() - now()  # fixed, so that a row which has not changed reads the same
+        self._reserved: dict[int, SavedRow] = {}
+        self._written: list[SavedRow] = []
+        self._written_at = -inf
+        self._is_stopped = False
+        self.trouble: Trouble | None = None
+
+    def restore(self) -> None:
+        self._written, written_at = self._file.read()
+        is_recent = abs(time.time() - written_at) < STILL_BUSY_FOR
+        for saved in self._written:
+            place = saved.place
+            if saved.perishes and not is_recent:
+                place = replace(place, state=State.IDLE, may_have_ended=False)
+            if saved.reconnects:
+                if saved.launcher is None or saved.launcher.find():
+                    self._reserved[place.index] = replace(saved, place=place)
+                    self._hub.apply(Reserved(place))
+            elif saved.heard is not None:
+                self._hub.apply(Restored(place, quiet_for=max(0.0, time.time() - saved.heard)))
+            elif alive := [(each, found) for each in saved.conversations if (found := each.process.find())]:
+                self._hub.apply(Restored(place))
+                for conversation, process in alive:
+                    self._conversations.resume(conversation, process)
+
+    async def run(self) -> None:
+        while not self._is_stopped:
+            rows = self._rows()
+            due_in = self._written_at + STILL_HERE_EVERY - now() if any(row.perishes for row in rows) else inf
+            if rows == self._written and due_in > 0:
+                with anyio.move_on_after(due_in):
+                    await self._hub.change()
+            elif await asyncio.wrap_future(self._writer.submit(self._write, rows)):
+                self._written, self._written_at = rows, now()
+            else:
+                await anyio.sleep(RETRY)
+            await anyio.sleep(REST)
+
+    def stop(self) -> None:
+        """Call before the daemon lets its clients go, since their rows go with them."""
+        if not self._is_stopped:
+            self._is_stopped = True
+            if (rows := self._rows()) or self._file.path.exists():
+                self._writer.submit(self._write, rows)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _rows(self) -> list[SavedRow]:
+        rows = self._hub.board.rows
+        if abs(time.time() - now() - self._epoch) > 1:  # The clock has been set.
+            self._epoch = time.time() - now()
+        # A restart can come again before everyone has returned from the last one.
+        awaited = [self._reserved[index] for index in rows.reserved]
+        awaited = [saved for saved in awaited if not any(map(rows.find, saved.place.names))]
+        return [*awaited, *(self._saved(row) for row in rows if row.leaves_at is None)]
+
+    def _saved(self, row: Row) -> SavedRow:
+        from_hooks = self._conversations.identities.conversations.get(row.conversation)
+        conversations = tuple(filter(None, map(self._conversations.saved, row.names)))
+        reconnects = row.lease is not None or (row.watched and not conversations)
+        # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
+        state = row.state if from_hooks else row.reported
+        may_have_ended = state in BUSY and bool(from_hooks or reconnects)
+        # The next daemon finds out for itself: from a file feed, or when a link reconnects.
+        is_checked = not from_hooks or (
+            from_hooks.session.has_file_feed and bool(reconnects or conversations)
+        )
+        names = (*(name for name in row.names if name != row.conversation), row.conversation)
+        shown = State.IDLE if state is State.SUCCESS else state
+        saved = SavedRow(
+            Place(row.index, names, row.label, row.cwd, shown, row.unread, may_have_ended, row.clues),
+            reconnects=reconnects,
+            perishes=may_have_ended and not is_checked,
+        )
+        if reconnects:
+            process = self._leases.process_of(row)
+            return replace(saved, launcher=SavedProcess.of(process) if process else None)
+        if conversations:
+            return replace(saved, conversations=conversations)
+        return replace(saved, heard=round(self._epoch + row.heard, 1))
+
+    def _write(self, rows: list[SavedRow]) -> bool:
+        trouble = None
+        try:
+            self._file.write(rows)
+        except OSError as error:
+            reason = error.strerror or str(error)  # without the name of the draft, which varies
+            detail = f"Rows will not survive a restart: {self._file.path}: {reason}"
+            trouble = Trouble("saved rows", detail, "mend that")
+            if trouble != self.trouble:
+                log.warning("%s", detail)
+        self.trouble = trouble
+        return not trouble

@@ -1,0 +1,1 @@
+"""Keeping the devices, the browser pad and the terminal pad running."""

@@ -1,0 +1,1 @@
+"""The commands and files that deal with MIDI devices."""

@@ -1,0 +1,1 @@
+"""The agent socket: its messages, and a command's way to the daemon."""

@@ -1,0 +1,114 @@
+"""One question to the daemon, and starting a daemon where there is none."""
+
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from cuelight import paths
+from cuelight.build import build
+from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
+from cuelight.protocol import transport, wire
+
+START_PATIENCE = 10.0
+FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
+
+
+def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
+    try:
+        with transport.connect(socket, patience) as link, link.makefile("rb") as lines:
+            link.sendall(wire.line(hello))
+            reply: wire.Reply = msgspec.json.decode(lines.readline(), type=wire.Reply)
+    except (OSError, msgspec.DecodeError) as error:
+        raise NoAnswer(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
+    if isinstance(reply, wire.Error):
+        raise UserError(reply.message)
+    return reply
+
+
+def status(socket: Path, patience: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
+    reply = send(socket, wire.StatusHello(**wire.origin()), patience)
+    assert isinstance(reply, wire.Snapshot)
+    return reply
+
+
+def open_pad(socket: Path, lan: bool) -> wire.Ok:
+    reply = send(socket, wire.PadHello(lan, **wire.origin()), START_PATIENCE)
+    assert isinstance(reply, wire.Ok)
+    return reply
+
+
+def other_version(snapshot: wire.Snapshot) -> wire.Trouble | None:
+    """If the daemon is not running the code that this command is."""
+    theirs = snapshot.daemon.build if snapshot.daemon else "an earlier version"
+    if theirs == build():
+        return None
+    fix = "run `cuelight restart`"
+    if transport.remote_name():
+        fix = f"install the same Cuelight on both machines, then {fix} beside the daemon"
+    return wire.Trouble("daemon", f"the daemon is from another version ({theirs}; this is {build()})", fix)
+
+
+def is_listening(socket: Path) -> bool:
+    try:
+        transport.connect(socket, wire.ACKNOWLEDGED_WITHIN).close()
+    except NoDaemon:
+        return False
+    except (BlockingIOError, TimeoutError):
+        pass  # frozen, with a full backlog
+    return True
+
+
+def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") -> bool:
+    """Returns whether it had to start one."""
+    if is_listening(socket):
+        return False
+    if transport.remote_name():
+        raise NoDaemon(f"the link to the daemon at {socket} is down")
+    daemon = subprocess.Popen(
+        [*paths.PYTHON, "cuelight", "daemon", *flags, "--socket", socket, "--on-demand"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        cwd=folder,
+        env={name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"},
+        start_new_session=True,
+    )
+    assert daemon.stderr
+    deadline = time.monotonic() + START_PATIENCE
+    with daemon.stderr:
+        while not is_listening(socket):
+            if daemon.poll() not in (None, AlreadyRunning.exit_code):
+                last_words = daemon.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise NoDaemon(f"the daemon did not start: {last_words.removeprefix('cuelight: ')}")
+            if time.monotonic() > deadline:
+                raise NoDaemon("the daemon did not start in time")
+            time.sleep(0.01)
+    return True
+
+
+def ensure_daemon_with_devices(socket: Path) -> None:
+    """For a blocking request, which a daemon that has yet to find its surfaces would hand back."""
+    if ensure_daemon(socket):
+        deadline = time.monotonic() + FIRST_SCAN
+        while not status(socket).surfaces and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+
+def quit_daemon(socket: Path) -> None:
+    """Returns once the daemon has let go of everything, so that another can start."""
+    ours = transport.identity(socket)
+    send(socket, wire.QuitHello(**wire.origin()))
+    wait_for_end(socket, ours)
+
+
+def wait_for_end(socket: Path, ours: int | None) -> None:
+    """`ours` is the identity that the socket had, since another daemon may be quick to follow."""
+    deadline = time.monotonic() + START_PATIENCE
+    while transport.identity(socket) == ours and is_listening(socket):
+        if time.monotonic() > deadline:
+            raise UserError("the daemon has not ended")
+        time.sleep(0.02)

@@ -1,0 +1,58 @@
+"""What a client first tells the daemon, as the plain fields of `wire.py`'s messages.
+
+A launcher says this before its agent starts, and so cannot wait for those types to load.
+"""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cuelight.protocol.transport import remote_name
+
+VERSION = 1
+PLACEHOLDER = re.compile(r"\{(\w+)\}")  # in the setting go_there
+
+Fields = dict[str, Any]
+
+
+def line(fields: Fields) -> bytes:
+    """An argument or a directory name may not be UTF-8, hence the replacement."""
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace") + b"\n"
+
+
+def origin() -> Fields:
+    """The fields that every hello from this process starts with."""
+    return {"version": VERSION, "pid": os.getpid(), "host": remote_name(), "hostname": os.uname().nodename}
+
+
+def lease_variables(lease_id: str, socket: os.PathLike[str]) -> dict[str, str]:
+    return {"CUELIGHT_LEASE": lease_id, "CUELIGHT_SOCKET": os.fspath(socket)}
+
+
+def own_description(label: str | None, command: str, home: str = "") -> Fields:
+    here = os.getcwd()
+    return {
+        "label": label or os.path.basename(here),
+        "cwd": here,
+        "is_automatic": not label,
+        "command": command,
+        "home": os.path.abspath(home),
+    }
+
+
+def own_terminal(go_there: Sequence[str]) -> Fields:
+    tty = next((os.ttyname(descriptor) for descriptor in range(3) if os.isatty(descriptor)), "")
+    return terminal(os.environ, tty, go_there)
+
+
+def terminal(environment: Mapping[str, str], tty: str, go_there: Sequence[str]) -> Fields:
+    names = {name for argument in go_there for name in PLACEHOLDER.findall(argument)}
+    return {
+        "tmux_socket": environment.get("TMUX", "").rsplit(",", 2)[0],
+        "tmux_pane": environment.get("TMUX_PANE", ""),
+        "tty": tty,
+        "variables": {name: environment[name] for name in names if name in environment},
+    }

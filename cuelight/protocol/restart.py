@@ -1,0 +1,102 @@
+"""Putting one daemon in the place of another."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from cuelight import paths
+from cuelight.build import ROOT
+from cuelight.devices.profiles import usable_profiles
+from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
+from cuelight.protocol import client, transport, wire
+from cuelight.settings import load_settings
+
+# These flags belong to the old daemon's terminal or service manager.
+_NOT_PASSED_ON = ("--virtual", "--in-place-of-another", "--unless-running")
+_REPLACED = "The daemon was from another Cuelight, and has been replaced by one in the background."
+
+
+def restart(socket: Path) -> str:
+    """Returns what it has done."""
+    if transport.remote_name():
+        raise UserError("the daemon is on another machine; run `cuelight restart` there")
+    if client.ensure_daemon(socket):
+        return "No daemon was running, so one has been started."
+    if not (snapshot := _status_unless_frozen(socket)):
+        _replace(socket, politely=False)
+        return "The daemon did not answer, so it was killed. A new one runs in the background."
+    if not (before := snapshot.daemon):
+        _replace(socket, politely=False)  # as it quit, it would tell waiting hooks to give up
+        if not paths.release_file().exists():  # It has left its devices in a mode that looks like another's.
+            client.send(socket, wire.ReclaimHello(**wire.origin()))
+        return (
+            f"{_REPLACED} The old one saved no rows, so those with no launcher return with their next event."
+        )
+    if before.installed_at != str(ROOT):
+        _replace(socket, politely=True)
+        return _REPLACED
+    # It starts afresh in its own process, and so keeps its terminal or its service manager.
+    with suppress(NoAnswer):  # someone else has just asked for the same
+        client.send(socket, wire.RestartHello(**wire.origin()))
+    deadline = time.monotonic() + 2 * client.START_PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(NoAnswer):
+            if (after := client.status(socket).daemon) and after.started != before.started:
+                return "The daemon has restarted."
+        time.sleep(0.02)
+    raise UserError("the daemon has not come back; run `cuelight restart` again")
+
+
+def make_way(socket: Path) -> bool:
+    """Ends a daemon that nobody started on purpose, and returns whether there was one."""
+    try:
+        snapshot = client.status(socket)
+    except UserError:
+        return False
+    if snapshot.daemon is None:
+        raise AlreadyRunning("a daemon from an earlier version is running; run `cuelight restart` first")
+    if not snapshot.daemon.on_demand:
+        return False
+    client.quit_daemon(socket)
+    return True
+
+
+def _status_unless_frozen(socket: Path) -> wire.Snapshot | None:
+    with suppress(NoAnswer):
+        return client.status(socket)
+    with suppress(NoAnswer):  # it may have been in the middle of a restart
+        return client.status(socket)
+    return None
+
+
+def _replace(socket: Path, politely: bool) -> None:
+    """The new daemon gets the old one's flags."""
+    usable_profiles(load_settings().profile)  # the old one stays if no new one could start
+    with _daemon_process(socket) as process:
+        words, folder = process.cmdline(), process.cwd()
+        if "daemon" not in words:
+            raise UserError(f"process {process.pid}, which listens at {socket}, is no Cuelight daemon")
+        flags = [word for word in words[words.index("daemon") + 1 :] if word not in _NOT_PASSED_ON]
+        if politely:
+            client.quit_daemon(socket)
+        else:
+            ours = transport.identity(socket)
+            process.kill()
+            client.wait_for_end(socket, ours)
+    client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
+    client.status(socket, client.START_PATIENCE)
+
+
+@contextmanager
+def _daemon_process(socket: Path) -> Iterator[psutil.Process]:
+    with transport.connect(socket, wire.ACKNOWLEDGED_WITHIN) as link:
+        pid = transport.peer_pid(link)
+    try:
+        if pid is None:
+            raise psutil.Error
+        yield psutil.Process(pid)
+    except psutil.Error:
+        raise NoDaemon("the daemon's process cannot be seen from here; restart it where it runs") from None

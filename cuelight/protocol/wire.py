@@ -1,0 +1,233 @@
+"""The socket protocol: one JSON object per line. No message from a client answers a request."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from cuelight.protocol import greeting
+from hooks.decoding.abridge import MOST_VALUES, abridged
+from hooks.decoding.valid_text import with_valid_text
+from hooks.sessions.feed import Sighting
+from scenes import messages
+from scenes.messages import Message
+from scenes.model import Name, State, Terminal
+from scenes.views import RowView, SurfaceView
+
+VERSION = greeting.VERSION
+LARGEST_HELLO = 1 << 20
+LARGEST_PAYLOAD = 16 << 20
+ACKNOWLEDGED_WITHIN = 1.0
+SILENCE_LIMIT = 3.0
+
+Host = Annotated[str, Meta(max_length=256)]
+
+
+# The first line of a connection says what it is for.
+
+
+class Hello(Message, frozen=True, kw_only=True, tag=lambda name: name.removesuffix("Hello").lower()):
+    version: int
+    pid: int = 0
+    host: Host = ""  # set by a client that knows it is elsewhere
+    hostname: Host = ""
+
+
+class HookHello(Hello, frozen=True):
+    """Followed by that many bytes of context, and of payload."""
+
+    kind: Name
+    context: Annotated[int, Meta(ge=0, le=1 << 16)]
+    payload: Annotated[int, Meta(ge=0)]
+
+
+class LeaseHello(Hello, frozen=True):
+    kind: Name
+    id: Name
+    row: int | None = None
+    session: Name | None = None
+    terminal: Terminal | None = None
+    heartbeat: bool = False
+    demo: bool = False  # its requests are made up, so they are not logged, and it may show captions
+    # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
+    # launcher's CUELIGHT_LEASE, or empty.
+    within: str | None = None
+
+
+class ReportHello(Hello, frozen=True):
+    id: Name
+    state: State | None  # null removes the row
+    label: str = ""
+    cwd: str = ""
+    message: str = ""
+
+
+class ProgressHello(Hello, frozen=True):
+    """For the row of that `report`, or with no `id`, as a guest."""
+
+    id: Name | None = None
+    within: str = ""
+    cwd: str = ""
+    done: int | None = None
+    total: int | None = None
+    step: str = ""
+
+
+class StatusHello(Hello, frozen=True):
+    line: Literal["plain", "plain-in-tmux", "tmux"] | None = None  # asks for "=" and that line, not for JSON
+
+
+class ViaHello(Hello, frozen=True):
+    """From a shared socket. The client's own first line follows, and counts as that of this `host`."""
+
+
+class QuitHello(Hello, frozen=True):
+    pass
+
+
+class RestartHello(Hello, frozen=True):
+    pass
+
+
+class ReclaimHello(Hello, frozen=True):
+    pass
+
+
+class PadHello(Hello, frozen=True):
+    lan: bool = False
+
+
+Opening = (
+    HookHello
+    | LeaseHello
+    | ReportHello
+    | ProgressHello
+    | StatusHello
+    | QuitHello
+    | RestartHello
+    | ReclaimHello
+    | PadHello
+    | ViaHello
+)
+
+
+origin = greeting.origin
+
+
+# Replies
+
+
+class Ok(Message, frozen=True, omit_defaults=True):
+    url: str = ""
+    fingerprint: str = ""  # of the certificate at that URL
+
+
+class Error(Message, frozen=True):
+    message: str
+
+
+class Trouble(msgspec.Struct, frozen=True):
+    part: str
+    detail: str
+    fix: str
+
+    @property
+    def line(self) -> str:
+        return f"{self.detail} ({self.fix})" if self.detail.endswith("?") else f"{self.detail}; {self.fix}"
+
+
+class DaemonView(msgspec.Struct, frozen=True):
+    build: str
+    installed_at: str
+    started: float  # seconds since the epoch
+    on_demand: bool  # a launcher started it, and nobody has chosen its flags
+    approval_timeout: int
+    pad_url: str
+    lan_url: str
+    phone_on_call: bool
+    troubles: list[Trouble]
+
+
+class Snapshot(Message, frozen=True, tag="status"):
+    version: int
+    surfaces: list[SurfaceView]
+    sessions: list[RowView]
+    problems: list[str] = []
+    shared_codex: str = ""
+    page: int = 1  # the one that the surfaces show
+    daemon: DaemonView | None = None  # an earlier daemon does not say
+    released: bool | None = None  # Only this machine is told.
+    yielded: list[str] = []  # These are ports.
+
+
+Reply = Ok | Error | Snapshot
+
+
+# On a lease, beside the news and orders of scenes.messages
+
+
+class Session(Message, frozen=True):
+    """The conversation now in this row. With `covers`, its hooks add nothing and are let through."""
+
+    id: Name
+    covers: bool = False
+
+
+class Caption(Message, frozen=True):
+    text: str
+
+
+class Pong(Message, frozen=True):
+    pass
+
+
+class Ping(Message, frozen=True):
+    pass
+
+
+class RowUpdate(Message, frozen=True, tag="row"):
+    row: int
+    session: str
+    place: str
+    accent: str
+    label: str
+    asking: str
+    name: str = ""  # empty until the row has been described
+    brief: str = ""
+
+
+Upward = messages.News | Session | Sighting | Caption | Pong
+Downward = messages.Order | RowUpdate | Ping | Error
+
+_OPENING, _UPWARD = msgspec.json.Decoder(Opening), msgspec.json.Decoder(Upward)
+_UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}
+
+
+class _Typed(msgspec.Struct):
+    type: str
+
+
+def read_opening(data: bytes) -> Opening:
+    hello: Opening = _OPENING.decode(with_valid_text(data))
+    return hello if len(data) < MOST_VALUES else abridged(hello)  # a short one cannot be over any limit
+
+
+def read_upward(data: bytes) -> Upward | Error | None:
+    """None for a type of message that only a later Cuelight knows.
+
+    Bad progress is not worth a row and its Stop, so that gives an error to send back, and the lease goes on.
+    """
+    data = with_valid_text(data)
+    if (kind := msgspec.json.decode(data, type=_Typed).type) not in _UPWARD_TYPES:
+        return None
+    try:
+        message: Upward = _UPWARD.decode(data)
+    except msgspec.ValidationError as error:
+        if kind != "progress":
+            raise
+        return Error(f"bad progress: {error}")
+    return abridged(message)
+
+
+def line(message: Message) -> bytes:
+    return greeting.line(msgspec.to_builtins(message))

@@ -1,0 +1,65 @@
+"""The board in one line, for a status bar."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from cuelight.protocol.wire import Snapshot
+from cuelight.status.tmux_text import for_tmux
+from scenes.model import WAITING, State
+from scenes.names import shortened
+from scenes.views import RowView
+from scenes.words.text import one_line
+
+NO_DAEMON = "no daemon"
+
+MOST_NAMED = 4
+ROOM_FOR_NAMES = 24  # characters, between them all
+
+# A sign as well as a colour, for those who cannot tell the colours apart.
+_URGENT = {
+    State.WAITING_FOR_APPROVAL: ("!", "fg=black,bg=yellow"),
+    State.WAITING_FOR_REPLY: ("?", "fg=black,bg=white"),
+    State.ERROR: ("x", "fg=brightwhite,bg=red"),
+}
+
+
+def plain(snapshot: Snapshot) -> str:
+    return _summary(snapshot).replace("#[", "# [")
+
+
+def _summary(snapshot: Snapshot) -> str:
+    """Those who need the user by label, and the rest counted."""
+    rows = snapshot.sessions
+    urgent = [row for row in rows if row.state in _URGENT]
+    parts = [f"{row.place} {one_line(row.label_at_host, 30)} {row.state_in_words}" for row in urgent]
+    others = Counter(row.state_in_words.partition(",")[0] for row in rows if row.state not in _URGENT)
+    return " | ".join([*parts, *(f"{count} {words}" for words, count in others.items())]) or "no agents"
+
+
+def for_tmux_bar(snapshot: Snapshot) -> str:
+    """Those who have waited longest come first, and then those who have failed."""
+    rows = snapshot.sessions
+    urgent = [row for row in rows if row.state in _URGENT]
+    urgent.sort(key=lambda row: (row.state not in WAITING, -(row.waiting_seconds or 0)))
+    named = urgent[:MOST_NAMED]
+    parts = [_chip(row, ROOM_FOR_NAMES // len(named)) for row in named]
+    counts = {
+        "#[bold]+{}#[default]": len(urgent) - len(named),
+        "{} run": sum(row.state is State.RUNNING for row in rows),
+        "{} done": sum(row.unread and row.state not in _URGENT for row in rows),
+    }
+    parts += [form.format(count) for form, count in counts.items() if count]
+    return " ".join(parts) or (f"{len(rows)} idle" if rows else "no agents")
+
+
+def _chip(row: RowView, room: int) -> str:
+    sign, style = _URGENT[row.state]
+    place = row.scene if row.page == 1 else f"{row.page}.{row.scene}"
+    return f"#[{style}]{place}{sign}{for_tmux(shortened(row.name, room))} #[default]"
+
+
+FORMS: dict[str, Callable[[Snapshot], str]] = {
+    "plain": plain,
+    "plain-in-tmux": lambda snapshot: for_tmux(_summary(snapshot)),
+    "tmux": for_tmux_bar,
+}

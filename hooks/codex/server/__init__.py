@@ -1,0 +1,1 @@
+"""Codex's app-server, which we follow as a second client."""

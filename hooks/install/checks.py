@@ -1,0 +1,42 @@
+"""What `doctor` gives an adapter, and what it gets back."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from hooks.install.definitions import Definitions
+
+Level = Literal["ok", "note", "broken"]
+
+
+class Check(NamedTuple):
+    name: str
+    level: Level
+    detail: str
+    fix: str = ""
+
+
+class Examination(NamedTuple):
+    program: str
+    version: str  # as the program prints it
+    is_installed: bool  # whether our hooks are in the user's file
+    launcher_hooks: Definitions
+    shared_feed: str | None  # its state, if a daemon runs
+    private_folder: Callable[[], Path]
+
+
+def version_in(text: str) -> tuple[int, ...]:
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """For JSON that may have comments. The agent itself complains of a file that it cannot read."""
+    import json5
+
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(settings := json5.loads(path.read_text("utf-8-sig")), dict):
+            return settings
+    return {}

@@ -1,0 +1,31 @@
+"""The file that an agent loads. It only leads to our code, so an upgrade needs no new install."""
+
+import json
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from hooks.install.files import OwnFile
+
+_HOOKS = Path(__file__).resolve().parents[1]
+_CONSTANT = re.compile(r"^const (follower|source) = (.*?)\r?$", re.MULTILINE)
+
+
+def stub(kind: str, socket: Path, body: str) -> str:
+    """`body` is the JavaScript that imports `source`, and gives it `follower`."""
+    follower = [sys.executable, "-P", "-m", "cuelight", "follow", kind, str(socket)]
+    return (
+        f"// Written by Cuelight. `cuelight uninstall {kind}` removes it.\n"
+        f"const follower = {json.dumps(follower)}\n"
+        f"const source = {json.dumps(str(_HOOKS / kind / 'plugin.mjs'))}\n"
+        f"{body}"
+    )
+
+
+class StubFile(OwnFile):
+    def programs(self, text: str) -> list[Path]:
+        found = dict(_CONSTANT.findall(text))
+        with suppress(KeyError, IndexError, TypeError, ValueError):  # its user has changed it
+            return [Path(json.loads(found["follower"])[0]), Path(json.loads(found["source"]))]
+        return []

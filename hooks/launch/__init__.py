@@ -1,0 +1,1 @@
+"""What an agent's folder needs to start that agent with a row."""

@@ -1,0 +1,1 @@
+"""Which conversation a hook belongs to, and which row that has."""

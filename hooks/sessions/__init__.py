@@ -1,0 +1,1 @@
+"""The lights, offers and requests of one conversation, for every agent."""

@@ -1,0 +1,1 @@
+"""The rules that only a grid of pads needs: its lights, its presses and peek."""

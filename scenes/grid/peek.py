@@ -1,0 +1,63 @@
+"""Peek: a row's name and request, scrolling across a grid while its Scene button is kept down."""
+
+from typing import NamedTuple
+
+from scenes import views
+from scenes.frame import SCENE_COLUMN, Colour, Control, Frame, Light
+from scenes.grid.font import UNKNOWN, Column, letters
+from scenes.rows import Pending, Row
+
+PEEK_AFTER = 0.5
+LONGEST_NAME, LONGEST_TEXT = 40, 100  # characters; a lost release keeps a grid busy until they have gone by
+QUICKEST_STEP = 0.08
+MESSAGES_PER_STEP = 50  # a step of ordinary text changes about half as many pads
+
+WIDTH = SCENE_COLUMN
+
+
+class _Stripe(NamedTuple):
+    lit: Column
+    colour: Colour
+
+
+def step_for(messages_per_second: float) -> float:
+    """The seconds for which a device shows each position of the text."""
+    return max(QUICKEST_STEP, MESSAGES_PER_STEP / messages_per_second)
+
+
+class Peek:
+    def __init__(self, row: Row, step: float, now: float) -> None:
+        self.row, self._step, self._began = row, step, now
+        self._front: Pending | None = row.front
+        self._stripes = [
+            *_stripes(row.shown_name + " ", LONGEST_NAME, row.accent),
+            *_stripes(views.headline(row), LONGEST_TEXT, Colour.WHITE),
+        ]
+
+    def is_over(self, now: float) -> bool:
+        """It also ends when the request does, or its reader would go on to approve another."""
+        has_gone_by = self._steps(now) >= len(self._stripes) + WIDTH - 1
+        return has_gone_by or not self.row.names or self.row.front is not self._front
+
+    def frame(self, now: float) -> Frame:
+        """The text comes in from the right. Nothing has a target."""
+        first = self._steps(now) + 1 - WIDTH
+        lights = {Control(SCENE_COLUMN, self.row.scene): Light(self.row.accent)}
+        for position in range(max(0, first), min(first + WIDTH, len(self._stripes))):
+            lit, colour = self._stripes[position]
+            lights |= {Control(position - first, y): Light(colour) for y in lit}
+        return lights
+
+    def next_step(self, now: float) -> float:
+        return self._began + (self._steps(now) + 1) * self._step
+
+    def _steps(self, now: float) -> int:
+        return int((now - self._began) / self._step + 1e-6)  # rounding must not repeat a step
+
+
+def _stripes(text: str, limit: int, colour: Colour) -> list[_Stripe]:
+    """What is missing is marked in red: a character that we cannot draw, or the rest of a long text."""
+    drawn = [(each, colour) if each in letters() else (UNKNOWN, Colour.RED) for each in text[:limit]]
+    if len(text) > limit:
+        drawn.append(("…", Colour.RED))
+    return [_Stripe(column, ink) for character, ink in drawn for column in (*letters()[character], ())]

@@ -1,0 +1,1 @@
+"""Text from agents, made safe and short enough to show."""

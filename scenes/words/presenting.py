@@ -1,0 +1,169 @@
+"""A request as the board keeps it: safe to show, of bounded size, and with its need for a hold settled."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import astuple, replace
+
+from scenes.hold import Risk, risk_of
+from scenes.model import (
+    LONGEST_DETAIL,
+    LONGEST_SUMMARY,
+    MAX_FORM_OPTIONS,
+    MAX_OPTIONS,
+    MAX_QUESTIONS,
+    FormOption,
+    FormQuestion,
+    Request,
+    RequestKind,
+    options_for_a_grid,
+)
+from scenes.words.commands import own_words
+from scenes.words.text import block, fits_one_line, fold_mark, one_line, was_cut, with_spaces_spelled
+
+LONGEST_UNFOLDED = 160  # Folding early keeps what follows a long message within a title's width.
+KEPT_OF_A_PLAN = 250
+LONGEST_IN_FORM = 10_000  # for a question, a label or a description
+MOST_LEADS = 8  # the parts of a summary, such as cautions, that are looked past to find the detail
+
+TOO_LONG = "Too long to show whole"
+UNREADABLE = "Too long or tangled to check"
+OVERFLOWS = "Too long for one line"
+OWN_FILES = "Touches Cuelight's own files"
+
+_OWN_FILES = re.compile(
+    r"(?:\.config|state|support|_home\}?)['\"]?/cuelight(?![\w.-])|cuelight/(?:settings\.toml|pad(?![\w.])|profiles\b)"
+)
+
+
+def warm_up(hold_patterns: Sequence[str]) -> None:
+    """Loads the parser and builds the tables, which the first request would otherwise wait for."""
+    presentable(Request("first", "\0", command=f"echo '{'x' * LONGEST_UNFOLDED}'"), hold_patterns)
+
+
+def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
+    risk = Risk.NONE if request.question else risk_of(request.command, hold_patterns)
+    summary, brief = request.summary, _brief(request, may_fold=risk is not Risk.UNREADABLE)
+    texts = _for_a_screen(request)
+    if request.command:
+        summary, brief = (with_spaces_spelled(text, LONGEST_SUMMARY) for text in (summary, brief))
+        texts = [with_spaces_spelled(text, LONGEST_DETAIL) for text in texts]
+    heading, command, detail = texts = [block(text, LONGEST_DETAIL) for text in texts]
+    summary = summary if fits_one_line(summary, LONGEST_SUMMARY) else brief
+    hold = False
+    if not request.question:
+        caution = _caution(request, risk, brief, texts)
+        hold = request.hold or bool(caution) or risk is not Risk.NONE
+        if caution:  # It goes first, because a summary is cut at its end.
+            summary, brief = (f"{caution}: {text[:LONGEST_SUMMARY]}" for text in (summary, brief))
+            heading = f"{caution}: {heading}".removesuffix(" ")
+    elif request.form:
+        request = replace(request, options=options_for_a_grid(request.form))
+    elif request.choices:  # so that a screen has one way to show a question
+        request = replace(request, form=(FormQuestion("", tuple(map(FormOption, request.choices))),))
+    return replace(
+        request,
+        tool=one_line(request.tool, 80),
+        summary=one_line(summary, LONGEST_SUMMARY),
+        brief=one_line(brief, LONGEST_SUMMARY),
+        kind=_kind(request),
+        heading=heading,
+        command=command,
+        detail=detail,
+        options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
+        hold=hold,
+        form=tuple(map(_presentable_question, request.form)) if _has_usable_form(request) else (),
+        takes_reason=request.takes_reason and not request.question,
+    )
+
+
+def is_cut(request: Request) -> bool:
+    """Whether any of the text of a presentable request is missing."""
+    options = [option for question in request.form for option in question.options]
+    in_form = [each.text for each in request.form] + [text for each in options for text in astuple(each)]
+    return any(was_cut(text, LONGEST_IN_FORM) for text in in_form) or any(
+        was_cut(text, LONGEST_DETAIL) for text in (request.heading, request.command, request.detail)
+    )
+
+
+def _brief(request: Request, may_fold: bool) -> str:
+    summary, command = request.summary, request.command
+    if not command:
+        is_long_plan = request.kind == RequestKind.PLAN and not fits_one_line(summary, LONGEST_SUMMARY)
+        kept, rest = summary[:KEPT_OF_A_PLAN], summary[KEPT_OF_A_PLAN:]
+        return kept + fold_mark(len(rest)) if is_long_plan and rest else summary
+    if summary.endswith(command):
+        lead = summary.removesuffix(command)
+    elif request.summary_has_command or command in summary:
+        return summary
+    else:
+        lead = f"{summary}: "
+    command = own_words(command)
+    if may_fold and len(command) > LONGEST_UNFOLDED:
+        from scenes.words.folding import (  # This loads the parser, so it waits until it is needed.
+            TIGHT,
+            folded,
+        )
+
+        roomy = folded(command)
+        if fits_one_line(lead + roomy, LONGEST_SUMMARY):
+            return lead + roomy
+        tight = folded(command, TIGHT)
+        return lead + (tight if fits_one_line(lead + tight, LONGEST_SUMMARY) else roomy)
+    return lead + command
+
+
+def _for_a_screen(request: Request) -> list[str]:
+    """The heading, the command and the detail. Between them they have all that was sent."""
+    summary, command, detail = request.summary, request.command, request.detail
+    if not (detail or request.form) and command in ("", summary):
+        return ["", "", summary]
+    lines = f"\n{detail}\n"
+    command = "" if f"\n{command}\n" in lines else command
+    lines += "".join(f"{text}\n" for text in (command, *(each.text for each in request.form)))
+    start = 0
+    for _ in range(MOST_LEADS):
+        if f"\n{summary[start:]}\n" in lines:
+            return [summary[:start].removesuffix(" "), command, detail]
+        if (start := summary.find(": ", start) + 2) < 2:
+            break
+    return [summary, command, detail]
+
+
+def _caution(request: Request, risk: Risk, brief: str, for_a_screen: list[str]) -> str:
+    """The one that the board adds to any of the agent's own."""
+    if any(was_cut(text, LONGEST_DETAIL) for text in for_a_screen):
+        return TOO_LONG
+    if risk is Risk.UNREADABLE:
+        return UNREADABLE
+    if not fits_one_line(brief, LONGEST_SUMMARY):
+        return "" if request.keyboard_only or request.hold else OVERFLOWS
+    is_plan = request.kind == RequestKind.PLAN
+    return OWN_FILES if not is_plan and _OWN_FILES.search(brief.lower()) else ""
+
+
+def _kind(request: Request) -> str:
+    if request.question:
+        return ""
+    if request.kind in list(RequestKind):
+        return request.kind
+    return RequestKind.SHELL if request.command else RequestKind.OTHER
+
+
+def _has_usable_form(request: Request) -> bool:
+    return (
+        request.question
+        and not request.keyboard_only
+        and len(request.form) <= MAX_QUESTIONS
+        and all(
+            (each.options or each.typed) and len(each.options) <= MAX_FORM_OPTIONS for each in request.form
+        )
+    )
+
+
+def _presentable_question(question: FormQuestion) -> FormQuestion:
+    options = tuple(
+        FormOption(block(each.label, LONGEST_IN_FORM), block(each.description, LONGEST_IN_FORM))
+        for each in question.options
+    )
+    return replace(question, text=block(question.text, LONGEST_IN_FORM), options=options)

@@ -1,0 +1,1 @@
+"""One open device: taking it, painting it and hearing it."""
