@@ -2,12 +2,11 @@
 
 import json
 import os
-from pathlib import Path
 
 from hooks.claude.adapter import home
 from hooks.claude.arguments import flag_against_hooks, is_conversation
+from hooks.claude.plugin import plugin_files
 from hooks.launch.interface import Launch, RowHolder
-from scenes.words.text import LONGEST_LABEL
 
 STATUS_POLL = 0.25
 OUR_TOOLS = "mcp__plugin_cuelight_pad"
@@ -20,7 +19,7 @@ def launch_claude(launch: Launch, arguments: list[str]) -> int:
     if flag := flag_against_hooks(arguments):
         launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
-        arguments = [f"--plugin-dir={launch.plugin(_plugin_files(launch))}", *arguments]
+        arguments = [f"--plugin-dir={launch.plugin(plugin_files(launch))}", *arguments]
         if launch.mcp_server:  # else a question to the user would need their approval first
             arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
     except OSError as error:
@@ -41,23 +40,6 @@ def _variables_for_tools(launch: Launch) -> dict[str, str]:
         name = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
         variables[name] = os.environ.get(name, str(server.timeout * 1000))
     return variables
-
-
-def _plugin_files(launch: Launch) -> dict[str, str]:
-    # Background jobs inherit the plugin of the terminal that they come from, and with it the label.
-    hooks = launch.hooks((launch.label or "")[:LONGEST_LABEL])
-    relay = ["/bin/sh", "-c", hooks["hooks"]["Stop"][0]["hooks"][0]["command"]]
-    files = {
-        ".claude-plugin/plugin.json": '{"name": "cuelight"}',
-        "hooks/hooks.json": json.dumps(hooks | {"modules": ["./mod.js"]}),
-        "hooks/mod.js": Path(__file__).with_name("mod.js").read_text(),
-        "hooks/relay.js": f"export const relay = {json.dumps(relay)}\n",
-    }
-    if server := launch.mcp_server:
-        program, *words = server.command
-        entry = {"command": program, "args": words, "alwaysLoad": True, "timeout": server.timeout * 1000}
-        files[".mcp.json"] = json.dumps({"mcpServers": {"pad": entry}})
-    return files
 
 
 async def _forward_feed(lease: RowHolder, started_pid: int) -> None:
