@@ -12,7 +12,7 @@ def test_text_is_not_gone_while_a_program_draws_it_again(desk):
 
 
 def test_a_light_has_gone_out_even_if_it_is_lit_again_before_the_test_looks():
-    pad = Pad(socket_for=None)
+    pad = Pad(desk=None, socket_for=None)
     pad.device.receive(bytes.fromhex("f0 00 20 29 02 0d 0e 01 f7"))  # Programmer mode
     red, off = (bytes([*pad.device.address((7, 1)), colour]) for colour in (5, 0))
     pad.device.receive(red)

@@ -55,7 +55,7 @@ def usb():
 @pytest.fixture
 def pad(desk, usb):
     del desk.env["MIDO_BACKEND"]
-    pad = Pad(usb)
+    pad = Pad(desk, usb)
     yield pad
     pad.unplug()
 

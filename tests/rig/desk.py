@@ -118,7 +118,7 @@ class Desk(ExitStack):
         return process
 
     def pad(self, model="launchpad-mini-mk3", wait=True):
-        pad = Pad(self._cable, model).plug()
+        pad = Pad(self, self._cable, model).plug()
         self.callback(pad.unplug)
         if wait:
             self.surface(model)
@@ -158,6 +158,11 @@ class Desk(ExitStack):
     def daemon_log(self):
         path = self.state / "daemon.log"
         return path.read_text() if path.exists() else ""
+
+    def presses(self):
+        """How many the decision log has. Each is written before its agent hears of it."""
+        path = self.state / "decisions.jsonl"
+        return path.read_bytes().count(b'"ending":"chosen"') if path.exists() else 0
 
     def decisions(self, count):
         """Waits for that many, and for word of each one's delivery."""

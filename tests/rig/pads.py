@@ -10,19 +10,21 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 
-from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, RETRY, SCENE_COLUMN, STOP
 from scenes.grid.paint import LOOKS
 from scenes.grid.presses import HOLD
 from surface.emulator.families import MODELS
 from surface.midi.ports import RtMidi
 from tests.rig.system import needs_linux
-from tests.rig.waiting import missing, program, until
+from tests.rig.waiting import missing, program, until, within
+
+TAP_TIMEOUT = 2.0  # A tap that has not acted by then has been dropped.
 
 
 class Pad:
-    def __init__(self, socket_for, model="launchpad-mini-mk3"):
+    def __init__(self, desk, socket_for, model="launchpad-mini-mk3"):
         self.device = MODELS[model]()
-        self._socket_for, self._cable = socket_for, ExitStack()
+        self._desk, self._socket_for, self._cable = desk, socket_for, ExitStack()
 
     def plug(self):
         self._cable.enter_context(self._socket_for(self.device))
@@ -71,28 +73,55 @@ class Pad:
         time.sleep(seconds)
         self.device.release(tuple(place))
 
-    def press(self, place, seconds=0.0):
-        """An action control: waits for it to light, and for the press to put it out."""
-        self.lit(place)
-        with self.going_out(place):
+    def press(self, place, seconds=0.0, logged=True):
+        """The one way to answer a request, or to stop or retry a turn. It returns once the daemon has acted.
+
+        The request is known by its id, from the status. A light that goes out proves nothing, because a
+        daemon that has stalled darkens every control and drops the tap. So we tap again, as a person would,
+        but only while that same request is on offer. `logged` is false where there is no decision log.
+        """
+        presses, is_for_a_turn = self._desk.presses(), tuple(place) in (STOP, RETRY)
+        wanted = None if is_for_a_turn else until(lambda: self._offered(place), explain=self._desk.rows)
+
+        def has_acted():
+            return self._desk.presses() > presses if logged else self._offered(place) != wanted
+
+        def tap():
+            if not (self.led(place) and (is_for_a_turn or self._offered(place) == wanted)):
+                return has_acted()
             self.tap(place, seconds)
+            return within(TAP_TIMEOUT, has_acted)
 
-    def approve(self, line, hold=False):
-        self.lit((APPROVE_COLUMN, line))
-        with self.going_out((REJECT_COLUMN, line)):  # it goes out a moment after Approve
-            self.press((APPROVE_COLUMN, line), hold * (HOLD + 0.3))
+        until(tap, explain=lambda: f"{wanted} took no press:\n{self._desk.rows()}", poll=0.005)
 
-    def reject(self, line):
-        self.press((REJECT_COLUMN, line))
+    def approve(self, line, hold=False, logged=True):
+        self.press((APPROVE_COLUMN, line), hold * (HOLD + 0.3), logged)
+
+    def reject(self, line, logged=True):
+        self.press((REJECT_COLUMN, line), logged=logged)
 
     def select(self, line):
-        self.lit((SCENE_COLUMN, line))
-        self.tap((SCENE_COLUMN, line))
+        def tap():
+            self.lit((SCENE_COLUMN, line))
+            self.tap((SCENE_COLUMN, line))
+            return within(TAP_TIMEOUT, lambda: self._row_at(line).get("selected"))
+
+        until(tap, explain=self._desk.rows)
         until(lambda: self.lit((SCENE_COLUMN, line)).level == "bright")
 
     def stop(self, line):
         self.select(line)
         self.press(STOP)
+
+    def _row_at(self, line):
+        """Line 0 is the top rail, which acts on the selected row."""
+        status = until(self._desk.status)
+        wanted = {"page": status["page"], "scene": line} if line else {"selected": True}
+        return next((row for row in status["sessions"] if wanted.items() <= row.items()), {})
+
+    def _offered(self, place):
+        row = self._row_at(place[1])
+        return next(((row["id"], each["id"]) for each in row.get("requests", ()) if each["offered"]), None)
 
 
 @contextmanager

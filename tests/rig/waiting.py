@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -16,6 +17,13 @@ def until(condition, patience=PATIENCE, explain=None, poll=0.02):
             raise AssertionError(f"still false after {patience} s" + (f":\n{explain()}" if explain else ""))
         time.sleep(poll)
     return result
+
+
+def within(seconds, condition):
+    """For what may never happen. It returns whether it has."""
+    with suppress(AssertionError):
+        return until(condition, seconds, poll=0.005)
+    return False
 
 
 def missing(reason):

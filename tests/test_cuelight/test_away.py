@@ -118,9 +118,9 @@ def test_a_push_about_a_request_is_not_tried_again_once_that_is_answered(desk):
     assert ntfy.heard.empty()
 
 
-def reject(desk, pad, command):
+def reject(desk, pad, command, logged=True):
     hook = desk.request("codex", command)
-    pad.reject(1)
+    pad.reject(1, logged=logged)
     assert decision(hook) == "deny"
 
 

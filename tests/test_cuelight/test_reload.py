@@ -34,7 +34,7 @@ def test_parts_are_switched_on_and_off(desk, pad):
     ntfy = add_ntfy(desk, replies=True)
     desk.change_settings(f'decision_log = false\nshared_codex = false\nnotifications.urls = ["{ntfy.url}"]')
     assert desk.status()["shared_codex"] == "off"
-    reject(desk, pad, "unlogged")
+    reject(desk, pad, "unlogged", logged=False)
     desk.run("report", "error", "--id", "nightly")
     assert ntfy.heard.get(timeout=PATIENCE)["message"] == "nightly has failed"
 

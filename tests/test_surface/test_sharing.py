@@ -176,7 +176,7 @@ def test_a_reclaim_covers_only_the_devices_that_were_there_and_outlasts_anothers
     until(lambda: desk.status()["yielded"])
     desk.run("reclaim")
     until(lambda: len(desk.surfaces()) == 2)
-    later = Pad(desk._cable, "launchpad-pro-mk3")
+    later = Pad(desk, desk._cable, "launchpad-pro-mk3")
     later.device.power_on = lambda: OtherProgram(later.device).take()
     desk.callback(later.plug().unplug)
     midi = desk.midi_process()
