@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from tests.bench import beside_peer, load, page, recovery, starts, turns
+from tests.bench import beside_peer, calls, load, page, recovery, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
@@ -11,7 +11,8 @@ if __name__ == "__main__":
     parser.add_argument("--peer", type=Path, required=True, help="the folder with pad-lattice's commands")
     parser.add_argument("--samples", type=int, default=100)
     parser.add_argument(
-        "--only", choices=["peer", "scale", "throughput", "memory", "turns", "recovery", "starts", "page"]
+        "--only",
+        choices=["peer", "scale", "throughput", "memory", "turns", "recovery", "starts", "calls", "page"],
     )
     options = parser.parse_args()
     print(platform.system(), platform.machine(), os.cpu_count(), "cores, Python", platform.python_version())
@@ -24,6 +25,7 @@ if __name__ == "__main__":
             "turns": turns.run,
             "recovery": recovery.run,
             "starts": lambda: starts.run(options.samples),
+            "calls": lambda: calls.run(max(options.samples // 10, 2)),
             "page": page.run,
         }
         for name in [options.only] if options.only else parts:
