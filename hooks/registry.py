@@ -22,14 +22,3 @@ def adapter_for(kind: str) -> Adapter:
 
 def adapters() -> list[Adapter]:
     return [adapter_for(kind) for kind in KINDS]
-
-
-def has_hooks(kind: str) -> bool:
-    return kind in KINDS and bool(adapter_for(kind).events)
-
-
-def sender_of(relay_kind: str) -> Adapter | None:
-    """The agent whose relay calls itself this."""
-    if has_hooks(relay_kind):
-        return adapter_for(relay_kind)
-    return next((each for each in adapters() if relay_kind in each.other_relay_kinds), None)

@@ -4,7 +4,6 @@ It passes bytes to the daemon and prints the reply. Every import and every line 
 tool call, so it uses built-in modules only. Whatever goes wrong, it prints nothing and exits 0.
 
 TIMEOUT is `auto`, where the daemon decides how long a request waits, or `auto:SECONDS` with a limit.
-A plain number makes every request a blocking one of that many seconds.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -33,7 +32,7 @@ def find_our_modules() -> None:
 
 class Relay:
     def __init__(self, kind: str, path: str, timeout: str, launched: str, payload: bytes | None) -> None:
-        self.started, self._wall_time, env = steady_now(), time.time(), posix.environ
+        self.started, env = steady_now(), posix.environ
         chunks, size, tail = [payload or b""], len(payload or b""), b""
         while payload is None and (chunk := posix.read(0, 1 << 16)):
             if size <= LIMIT:
@@ -44,7 +43,7 @@ class Relay:
         self.payload = b"".join(chunks) + tail
         if size > LIMIT:
             self.payload = self.payload[:KEPT] + CUT + self.payload[-KEPT:]
-        self.kind, self.timeout, self.launched, self.decided = kind, timeout, launched, False
+        self.kind, self.limit, self.launched, self.decided = kind, timeout.lstrip("auto:"), launched, False
         self.is_remote = bool(env.get(b"CUELIGHT_HOST"))
         self.address = (self.is_remote and env.get(b"CUELIGHT_SOCKET")) or path
         self._links = b""
@@ -52,18 +51,18 @@ class Relay:
             find_our_modules()
             from hooks.requests.links import table_for
 
-            self._links = table_for(self.payload)
+            self._links = table_for(self.payload, "cwd", "tool_input")
 
     def call(self, waited: str = "") -> None:
         """`waited` is set when the request is made again, to the seconds since the first try."""
         self.socket_file = posix.stat(self.address)
         if not self.is_remote and self.socket_file.st_uid != posix.getuid():
             raise PermissionError
-        seconds = self.timeout.lstrip("auto:") or "60"  # an earlier daemon needs a number
-        facts = f"{posix.getpid()}\0{self._wall_time}\0{seconds}\0{self.launched}\0{posix.uname()[1]}"
-        variables = [posix.environ.get(name, b"") for name in VARIABLES.split()]
-        more = f"{self.timeout}\0{waited}\0{self.started}"
-        context = b"\0".join([facts.encode(), *variables, more.encode(), self._links])
+        facts = (
+            f"{posix.getpid()}\0{self.started}\0{posix.uname()[1]}\0{self.limit}\0{waited}\0{self.launched}"
+        )
+        variables = [name + b"=" + posix.environ.get(name, b"") for name in VARIABLES.split()]
+        context = b"\0".join([facts.encode(), self._links, *variables])
         sizes = f'"context":{len(context)},"payload":{len(self.payload)}'
         header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
         self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""
@@ -71,9 +70,9 @@ class Relay:
         self.link.connect(self.address)
         self.link.sendall(header.encode() + context + self.payload)
 
-    def hear(self, patience: float) -> bool:
+    def hear(self, timeout: float) -> bool:
         """Returns whether the daemon has replied. "." is a heartbeat, and "=" starts the line to print."""
-        self.link.settimeout(patience)
+        self.link.settimeout(timeout)
         if not (chunk := self.link.recv(1 << 16)):
             raise ConnectionError
         self._heard = (self._heard + chunk).lstrip(b".\n")
@@ -101,8 +100,8 @@ def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes
     _signal.alarm(2)
     this = Relay(kind, path, timeout, launched, payload)
     _signal.alarm(1)
-    # The search spares other events the import. The vigil checks what it has found.
-    may_have_dialog = kind == "claude" and timeout[:4] == "auto" and b'"PermissionRequest"' in this.payload
+    # This search spares other events the import below, whose code checks the event properly.
+    may_have_dialog = kind == "claude" and b'"PermissionRequest"' in this.payload
     try:
         this.call()
         is_connected = True
@@ -111,9 +110,9 @@ def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes
     if may_have_dialog:
         _signal.alarm(0)
         find_our_modules()
-        from hooks.claude.vigil import keep_vigil
+        from hooks.claude.dialogs.wait import wait_while_dialog_is_open
 
-        if keep_vigil(this, is_connected):
+        if wait_while_dialog_is_open(this, is_connected):
             return
         _signal.alarm(1)
     while is_connected and not this.hear(3):

@@ -110,10 +110,6 @@ class Answer(Message, frozen=True):
         """For a request that is no question. Approve is the first of its two choices."""
         return self.index == 0
 
-    def replies_to_form(self) -> tuple[FormReply, ...]:
-        """An earlier daemon gives only the index."""
-        return self.replies or (() if self.index is None else (FormReply((self.index,)),))
-
 
 class Stop(Message, frozen=True):
     turn: str
@@ -127,7 +123,11 @@ class Retry(Message, frozen=True):
 
 Standing = Title | Checkout | Work | Progress  # each holds until the next of its type
 News = Describe | Standing | Report | Ask | Withdraw | End | Receipt
-Order = Answer | Stop | Retry
+TurnOrder = Stop | Retry
+Order = Answer | TurnOrder
+
+# What can be offered for a turn. Each name is a field of `Report`, and a type in the decision log.
+OFFERS: dict[type[TurnOrder], str] = {Stop: "stop", Retry: "retry"}
 
 # Whoever asked or offered. The board never calls it: it only names it in effects.
 Source = Callable[[Order], None]

@@ -95,7 +95,8 @@ def _add_launcher(adapter: Adapter) -> None:
 
 for _adapter in adapters():
     _add_launcher(_adapter)
-    _adapter.add_commands(app, Wiring(paths.socket_path, _become_task))
+    if _adapter.has("commands"):
+        _adapter.module("commands").add_commands(app, Wiring(paths.socket_path, _become_task))
 
 
 @app.command()

@@ -70,7 +70,7 @@ def ask(
 
         answer = ask(paths.socket_path(socket), text, question, label, timeout)
         if question:
-            print(*answer.replies_to_form()[0].in_words(question), sep="\n", flush=True)
+            print(*(answer.replies or ())[0].in_words(question), sep="\n", flush=True)
     except (Exception, KeyboardInterrupt) as error:  # any of them must not read as an answer
         remark(f"no answer: {str(error) or 'interrupted'}")
         raise Exit(NO_ANSWER) from None

@@ -28,11 +28,11 @@ else:  # typer takes its choices from an enum
 @app.command()
 def hooks(agent: Agent, timeout: Timeout = None, socket: Socket = None) -> None:
     """Print an agent's hook definitions."""
-    if not (adapter := adapter_for(agent)).events:
+    if not (adapter := adapter_for(agent)).has("router"):
         raise UserError(
             f"{adapter.title} has no hooks; `cuelight install {agent} --dry-run` shows its plugin"
         )
-    print(json.dumps(adapter.definitions(paths.socket_path(socket), timeout), indent=2))
+    print(json.dumps(adapter.module("install").definitions(paths.socket_path(socket), timeout), indent=2))
 
 
 @app.command()
@@ -45,8 +45,8 @@ def install(
     if what == SERVICE:
         service.install(socket and paths.socket_path(socket), dry_run)
     else:
-        adapter = adapter_for(what)
-        agent_hooks.install(adapter, adapter.files(paths.socket_path(socket), timeout), dry_run)
+        own = adapter_for(what).module("install")
+        agent_hooks.install(own.files(paths.socket_path(socket), timeout), own.ADVICE, dry_run)
 
 
 @app.command()
@@ -57,7 +57,7 @@ def uninstall(what: Installable, dry_run: DryRun = False, socket: Socket = None)
     if what == SERVICE:
         service.uninstall(dry_run)
     else:
-        agent_hooks.uninstall(adapter_for(what).files(paths.socket_path(socket)), dry_run)
+        agent_hooks.uninstall(adapter_for(what).module("install").files(paths.socket_path(socket)), dry_run)
 
 
 @app.command()

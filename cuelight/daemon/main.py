@@ -29,12 +29,12 @@ from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.clients.server import Controls, Server
 from cuelight.daemon.configuration import Configuration
-from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import Hub, contained, start_contained
 from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notices.announcer import Announcer
 from cuelight.daemon.notices.notifier import Notifier
+from cuelight.daemon.routers import Routers
 from cuelight.daemon.shared_feeds import SharedFeed
 from cuelight.daemon.storage.keeper import Keeper
 from cuelight.daemon.storage.recorder import Recorder
@@ -46,6 +46,7 @@ from cuelight.protocol import transport, wire
 from cuelight.settings import Settings
 from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
+from hooks.system import System
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
 from scenes.rules import Rules
@@ -94,16 +95,14 @@ class Daemon:
         self._options, self._configuration, self._tasks = options, options.configuration, tasks
         self._build, self._started = build(), time.time()  # now, since an upgrade changes the files
         self._devices = DeviceService(self.hub, self._wanted_devices())
-        self._conversations = Conversations(self.hub)
-        self._leases = Leases(self.hub, self._conversations)
-        self._keeper = (
-            None if options.demo else Keeper(self.hub, self._conversations, self._leases, options.socket)
-        )
+        self._routers = Routers(self.hub, System())
+        self._leases = Leases(self.hub, self._routers)
+        self._keeper = None if options.demo else Keeper(self.hub, self._routers, self._leases, options.socket)
         # By the name that each has in the settings and in the status.
         self._feeds = {
-            f"shared_{adapter.kind}": SharedFeed(self.hub, self._conversations.identities, adapter, feed)
+            f"shared_{adapter.kind}": SharedFeed(self.hub, self._routers, adapter)
             for adapter in adapters()
-            if (feed := adapter.shared_feed())
+            if adapter.has("shared_server")
         }
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
@@ -132,13 +131,13 @@ class Daemon:
         for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 self._keep(part.run)
-        self._keep(self._conversations.watch)
+        self._keep(self._routers.watch)
         self._keep(self._mind_socket)
         may_be_mounted = options.socket.parent != paths.runtime_folder()
         controls = Controls(
             self._status, self.quit, self._restart, self._pads.asked, self._devices.reclaim, may_be_mounted
         )
-        server = Server(self.hub, self._conversations, self._leases, controls, lambda: self._settings)
+        server = Server(self.hub, self._routers, self._leases, controls, lambda: self._settings)
         self._tasks.start_soon(server.serve, listener)
         if options.demo:
             self._tasks.start_soon(options.demo, self)
@@ -247,7 +246,7 @@ class Daemon:
 
     def _terminal_of(self, conversation: AgentId) -> Terminal | None:
         """For one that has no launcher to say."""
-        process = self._conversations.in_terminal(conversation)
+        process = self._routers.of(conversation.kind).terminal_process(conversation)
         return terminal_of(process, self._settings.go_there) if process else None
 
     def _has_flags(self) -> bool:
@@ -261,7 +260,7 @@ class Daemon:
         troubles = [
             *self._configuration.troubles,
             *pads.troubles.values(),
-            *self._conversations.troubles.values(),
+            *self._routers.troubles.values(),
             *self._notifier.deliveries.troubles(),
             *filter(None, (self._recorder.trouble, self._keeper.trouble if self._keeper else None)),
         ]

@@ -5,8 +5,8 @@ import logging
 import anyio
 
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.routers import Routers
 from hooks.adapter import Adapter
-from hooks.routing.identity import Identities
 from hooks.sessions.feed import ServerFeed
 from scenes.events import Said, Watched
 from scenes.messages import End, News, Receipt, Source, Withdraw
@@ -18,9 +18,10 @@ OFF, NO_SERVER = "off", "no server"
 
 
 class SharedFeed:
-    def __init__(self, hub: Hub, identities: Identities, adapter: Adapter, feed: ServerFeed) -> None:
+    def __init__(self, hub: Hub, routers: Routers, adapter: Adapter) -> None:
         self.state = OFF
-        self._hub, self._identities, self._adapter, self._feed = hub, identities, adapter, feed
+        self._hub, self._routers, self._adapter = hub, routers, adapter
+        self._feed: ServerFeed = adapter.module("shared_server").feed()
         self._following = anyio.CancelScope()
 
     def switch(self, on: bool) -> None:
@@ -40,11 +41,11 @@ class SharedFeed:
     def _say(self, session: str, news: News, source: Source) -> None:
         name = AgentId("", self._adapter.kind, session)
         row = self._hub.board.rows.find(name)
-        if row and row.lease:  # it has been resumed under a launcher
+        if row and row.lease:  # It has been resumed under a launcher.
             return
         self._hub.apply(Said(name, news, source))
         if not isinstance(news, End | Withdraw | Receipt) and self._hub.board.rows.find(name):
-            self._identities.cover(name)
+            self._routers.of(name.kind).conversations.cover(name)
             self._hub.apply(Watched(name))
 
     def _note(self, state: str) -> None:

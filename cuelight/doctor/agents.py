@@ -10,8 +10,8 @@ from cuelight.errors import UserError
 from cuelight.protocol.wire import Snapshot
 from cuelight.setup import agent_hooks
 from hooks.adapter import Adapter
-from hooks.install.checks import Check, Examination
-from hooks.install.definitions import timeout_in
+from hooks.install.checks import Check, Examination, version_in
+from hooks.install.definitions import limit_in
 
 
 def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> Iterator[Check]:
@@ -27,47 +27,49 @@ def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> It
         yield Check(kind, "broken", str(error), "install it again")
         return
     version, is_installed = done.stdout.decode(errors="replace").strip(), False
-    yield adapter.check_version(version)
+    usual = [_version(adapter, version)]
     if trouble := agent_trouble.read(kind):
         detail = f"its latest run had only lights, or nothing, because {trouble}"
-        yield Check(
-            f"{kind} interface", "broken", detail, f"upgrade Cuelight, or use {kind} {adapter.tested_with}"
-        )
+        fix = f"upgrade Cuelight, or use {kind} {adapter.tested_with}"
+        usual.append(Check(f"{kind} interface", "broken", detail, fix))
+    install = adapter.module("install")
     try:
-        found = agent_hooks.installation(adapter.files(socket))
-        is_installed, usual = bool(found.programs or found.commands), _installed_hooks(adapter, socket, found)
+        found = agent_hooks.installation(install.files(socket))
+        is_installed = bool(found.programs or found.commands)
+        usual.append(_installed_hooks(adapter, socket, found))
     except (UserError, OSError) as error:
-        usual = Check(f"{kind} hooks", "broken", str(error), "mend the file")
+        usual.append(Check(f"{kind} hooks", "broken", str(error), "mend the file"))
     examination = Examination(
         program,
         version,
         is_installed=is_installed,
-        launcher_hooks=adapter.definitions(socket, launched=True),
+        launcher_hooks=install.definitions(socket, launched=True) if adapter.has("router") else {},
         shared_feed=getattr(snapshot, f"shared_{kind}", None),
         private_folder=lambda: paths.private(paths.runtime_folder()),
     )
-    own = list(adapter.check(examination))
-    if usual.level == "broken" or usual.name not in [check.name for check in own]:
-        yield usual
-    yield from own
+    own = list(adapter.module("doctor").check(examination)) if adapter.has("doctor") else []
+    # An agent's own check takes the place of a usual one with the same name, unless that has failed.
+    names = [check.name for check in own]
+    checks = [check for check in usual if check.level == "broken" or check.name not in names] + own
+    yield from sorted(checks, key=lambda check: check.name != kind)
+
+
+def _version(adapter: Adapter, version: str) -> Check:
+    found, tested = version_in(version), version_in(adapter.tested_with)
+    version = version.partition("\n")[0] + (" (experimental)" if adapter.is_experimental else "")
+    if tested and (found < tested or found[0] != tested[0]):
+        return Check(adapter.kind, "note", version, f"Cuelight is tested with {adapter.tested_with}")
+    return Check(adapter.kind, "ok", version)
 
 
 def _installed_hooks(adapter: Adapter, socket: Path, found: agent_hooks.Installation) -> Check:
     name, install = f"{adapter.kind} hooks", f"run `cuelight install {adapter.kind}`"
     again = f"{install} again"
     if not (found.programs or found.commands):
-        if not adapter.takes_hooks_for_one_run:
-            return Check(
-                name, "note", f"not installed, and even `cuelight {adapter.kind}` needs them", install
-            )
         return Check(name, "ok", f"not installed, and `cuelight {adapter.kind}` needs none")
     if found.gone:
         return Check(name, "broken", f"installed, but they run {found.gone[0]}, which has gone", again)
-    timeout = min(map(timeout_in, found.commands), default="")
-    if timeout.isdecimal():
-        detail = f"installed by an earlier version; they still work, and every request waits {timeout} s"
-        return Check(name, "note", detail, f"{again}, so that {adapter.reinstalling_gains}")
-    limit = int(timeout.partition(":")[2] or 0)
-    if not agent_hooks.is_current(adapter.files(socket, limit)):
-        return Check(name, "note", "installed with another path or socket", again)
+    limit = next(filter(None, map(limit_in, found.commands)), None)
+    if not agent_hooks.is_current(adapter.module("install").files(socket, limit)):
+        return Check(name, "note", "installed by another version, or with another path or socket", again)
     return Check(name, "ok", f"installed, with a limit of {limit} s" if limit else "installed")

@@ -11,7 +11,7 @@ from cuelight.errors import UserError, remark
 from cuelight.protocol import client, transport, wire
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_description, own_terminal
-from hooks.requests import wording
+from hooks.requests import forms
 from scenes.messages import Answer, Ask, End, Receipt
 from scenes.model import Ending, FormQuestion, Request, RequestKind
 from surface.errors import FileError
@@ -26,7 +26,7 @@ def ask(
     name, seconds = uuid.uuid4().hex, timeout or settings.approval_timeout
     request = Request(name, text, command=text, takes_reason=True, kind=RequestKind.OTHER)
     if question:
-        request = wording.form(name, [question])
+        request = forms.request(name, [question])
         if not (request.options or any(each.kind == "web" for each in client.status(socket).surfaces)):
             remark("only the browser pad can answer this; `cuelight pad` opens it")
     opening = [

@@ -65,7 +65,9 @@ class LauncherRun:
         child.exit_like(status)
 
     def hooks(self, label: str = "") -> Definitions:
-        return adapter_for(self.kind).definitions(self.socket, self._timeout, launched=True, label=label)
+        install = adapter_for(self.kind).module("install")
+        definitions: Definitions = install.definitions(self.socket, self._timeout, launched=True, label=label)
+        return definitions
 
     @property
     def wants_plans(self) -> bool:
@@ -188,7 +190,8 @@ class LauncherRun:
         from cuelight.setup.agent_hooks import installation
 
         with suppress(UserError, OSError):
-            each_file = [installation([file]) for file in adapter_for(self.kind).files(self.socket)]
+            files = adapter_for(self.kind).module("install").files(self.socket)
+            each_file = [installation([file]) for file in files]
             if any(each.programs for each in each_file) and not any(each.gone for each in each_file):
                 return [command for each in each_file for command in each.commands]
         return None
@@ -203,12 +206,13 @@ class LauncherRun:
 
 
 def launch_agent(kind: str, arguments: list[str], **options: Any) -> NoReturn:
-    LauncherRun(kind, kind, **options).carry_out(lambda launch: adapter_for(kind).launch(launch, arguments))
+    run = adapter_for(kind).module("launch").launch
+    LauncherRun(kind, kind, **options).carry_out(lambda launch: run(launch, arguments))
 
 
 def launch_task(kind: str, words: list[str], **options: Any) -> NoReturn:
     prompt, *arguments = words
-    run = adapter_for(kind).run_task
+    run = adapter_for(kind).module("task").run_task
     LauncherRun(kind, kind, **options).carry_out(lambda launch: run(launch, prompt, arguments))
 
 

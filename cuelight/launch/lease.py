@@ -17,12 +17,11 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from cuelight.errors import UserError
 from cuelight.launch.reservation import Reservation
 from cuelight.protocol import transport, wire
-from hooks.routing.origin import further_lease
-from hooks.sessions.feed import Located, Observed, Sighting
+from hooks.routing.launchers import further_lease
+from hooks.sessions.feed import Observed
+from hooks.sessions.latest import Latest
 from scenes.messages import (
     Answer,
-    Ask,
-    Checkout,
     Describe,
     End,
     Message,
@@ -32,11 +31,9 @@ from scenes.messages import (
     Retry,
     Source,
     Stop,
-    Title,
     Withdraw,
-    Work,
 )
-from scenes.model import BUSY, Ending, State, Terminal
+from scenes.model import Ending, State, Terminal
 
 RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
@@ -70,8 +67,7 @@ class Lease:
         self._row_is_on_screen = True
         self._source: Source | None = None
         self._sessions: dict[str, str] = {}  # those that this terminal covers, each with its row's lease
-        self._latest: dict[type, Message] = {}
-        self._asks: dict[str, Ask] = {}
+        self._latest = Latest[Message]()
         self._outbox: MemoryObjectSendStream[Message] | None = None
         self._link: _Link | None = None
         self._closed = anyio.Event()
@@ -99,19 +95,12 @@ class Lease:
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
         return other
 
-    def say(self, news: News | Sighting | wire.Caption, source: Source | None = None) -> None:
+    def say(self, news: News | Observed | wire.Caption, source: Source | None = None) -> None:
         self._source = source or self._source
-        if isinstance(news, Report) and news.state not in BUSY and self._within is None:
-            self._latest.pop(Progress, None)  # the next daemon would take it for the next turn's
-        match news:
-            case Ask(request):
-                self._asks[request.id] = news
-            case Withdraw(request_id):
-                self._asks.pop(request_id, None)
-            case Report(State.SUCCESS) if self._outbox:  # shown once, not again by the next daemon
-                self._latest[Report] = Report(State.IDLE, news.message)
-            case Report() | Describe() | Title() | Checkout() | Work() | Progress() | Observed() | Located():
-                self._latest[type(news)] = news
+        if isinstance(news, Report) and news.state is State.SUCCESS and self._outbox:
+            self._latest.note(Report(State.IDLE, news.message))  # The next daemon must not show it again.
+        elif not isinstance(news, wire.Caption):
+            self._latest.note(news)
         self._send(news)
 
     def show_row(self, on_screen: bool) -> None:
@@ -146,7 +135,7 @@ class Lease:
             self.on_row(None)
             self.on_loss()
             if self._within is not None:  # a guest does not hear when the turn that it spoke of ends
-                self._latest.pop(Progress, None)
+                self._latest.forget(Progress)
             if self._refusal:
                 self.on_refusal(self._refusal)
             await anyio.sleep(AFTER_REFUSAL if self._refusal else RECONNECT)
@@ -178,7 +167,7 @@ class Lease:
         link = self._adopt(transport.connect(self._socket, 0))
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
         sessions = [wire.Session(session, covers=True) for session in ours[-REMEMBERED_SESSIONS:]]
-        for message in hello, self._describe, *sessions, *self._latest.values(), *self._asks.values():
+        for message in hello, self._describe, *sessions, *self._latest:
             self._send(message)
         return link
 
@@ -205,7 +194,7 @@ class Lease:
                 self._refusal = reason
             case Answer() | Stop() | Retry():
                 if isinstance(message, Answer) and message.ending is Ending.CHOSEN:
-                    self._asks.pop(message.id, None)
+                    self._latest.note(Withdraw(message.id))
                 if self._source:
                     self._source(message)
 

@@ -21,7 +21,7 @@ from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_description, terminal_of
 from hooks.launch.interface import RowHolder
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
-from hooks.plugin.seating import Seating
+from hooks.plugin.terminal_rows import TerminalRows
 from hooks.processes import ancestors, shares_terminal
 from hooks.registry import adapter_for
 from scenes.model import Terminal
@@ -36,7 +36,7 @@ class _Host:
     ) -> None:
         self.has_followed = False
         self._kind, self._new_lease, self._tasks = kind, new_lease, tasks
-        self._seating = Seating(self._open_row, self._close_row, terminal_row)
+        self._rows = TerminalRows(self._open_row, self._close_row, terminal_row)
         self._keeping: dict[RowHolder, anyio.CancelScope] = {}
 
     async def follow(self, lines: asyncio.StreamReader, write: Callable[[bytes], object]) -> None:
@@ -44,7 +44,8 @@ class _Host:
             self.has_followed = True
             agent_trouble.clear(self._kind)
         complain = partial(agent_trouble.record, self._kind)
-        await Pipe(adapter_for(self._kind).plugin_session(), write, self._seating, complain).follow(lines)
+        decoder = adapter_for(self._kind).module("plugin_decoder").DECODER
+        await Pipe(decoder, write, self._rows, complain).follow(lines)
 
     def _open_row(self) -> RowHolder:
         lease = self._new_lease()

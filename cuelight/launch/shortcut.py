@@ -32,7 +32,7 @@ def launch_if_plain(command: str, words: list[str]) -> None:
     if command in KINDS and (agent := read_agent(command, words)):
         launch_agent(command, agent[0], **agent[1])
     kind = command.removesuffix("-exec")
-    if kind != command and adapter_for(kind).has_task and (task := read_task(words)):
+    if kind != command and adapter_for(kind).has("task") and (task := read_task(words)):
         launch_task(kind, task[0], **task[1])
 
 

@@ -14,7 +14,7 @@ from cuelight.errors import NoAnswer, UserError
 from cuelight.launch.lease import Lease
 from cuelight.protocol import client
 from cuelight.whereabouts import own_description, own_terminal
-from hooks.requests import wording
+from hooks.requests import forms
 from scenes.messages import Answer, Ask, Order, Progress, Receipt, Report, Withdraw
 from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid
 
@@ -50,7 +50,7 @@ class Voice:
         """Raises NoAnswer. If it is cancelled, the question is withdrawn."""
         lease, request_id = await self._connect(caller), uuid.uuid4().hex
         asked = self._open[request_id] = _Question()
-        lease.say(Ask(replace(wording.form(request_id, [question]), timeout=seconds)), self._obey)
+        lease.say(Ask(replace(forms.request(request_id, [question]), timeout=seconds)), self._obey)
         try:
             with anyio.move_on_after(seconds + DAEMON_SLACK):
                 await asked.is_over.wait()
@@ -64,7 +64,7 @@ class Voice:
         if asked.answer.ending is not Ending.CHOSEN:
             raise NoAnswer(_WHY_NOT[asked.answer.ending])
         lease.say(Receipt(asked.answer.receipt))
-        return asked.answer.replies_to_form()[0].in_words(question)[0]
+        return forms.answers([question], asked.answer)[0][0]
 
     async def _connect(self, caller: str) -> Lease:
         if not self._is_launched:  # else that is the launcher's job, and it has the user's environment

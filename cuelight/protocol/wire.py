@@ -1,14 +1,15 @@
 """The socket protocol: one JSON object per line. No message from a client answers a request."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from cuelight.protocol import greeting
-from hooks.decoding.abridge import MOST_VALUES, abridged
-from hooks.decoding.valid_text import with_valid_text
-from hooks.sessions.feed import Sighting
+from hooks.decoding.abridge import MOST_VALUES, TooLarge, abridged
+from hooks.decoding.json_data import BadJson, decode
+from hooks.relay import CUT
+from hooks.sessions.feed import Observed
 from scenes import messages
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
@@ -196,10 +197,9 @@ class RowUpdate(Message, frozen=True, tag="row"):
     brief: str = ""
 
 
-Upward = messages.News | Session | Sighting | Caption | Pong
+Upward = messages.News | Session | Observed | Caption | Pong
 Downward = messages.Order | RowUpdate | Ping | Error
 
-_OPENING, _UPWARD = msgspec.json.Decoder(Opening), msgspec.json.Decoder(Upward)
 _UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}
 
 
@@ -208,8 +208,9 @@ class _Typed(msgspec.Struct):
 
 
 def read_opening(data: bytes) -> Opening:
-    hello: Opening = _OPENING.decode(with_valid_text(data))
-    return hello if len(data) < MOST_VALUES else abridged(hello)  # a short one cannot be over any limit
+    """This and the next raise ValueError."""
+    hello: Opening = _read(data, Opening)
+    return hello
 
 
 def read_upward(data: bytes) -> Upward | Error | None:
@@ -217,16 +218,22 @@ def read_upward(data: bytes) -> Upward | Error | None:
 
     Bad progress is not worth a row and its Stop, so that gives an error to send back, and the lease goes on.
     """
-    data = with_valid_text(data)
-    if (kind := msgspec.json.decode(data, type=_Typed).type) not in _UPWARD_TYPES:
+    if (kind := _read(data, _Typed).type) not in _UPWARD_TYPES:
         return None
     try:
-        message: Upward = _UPWARD.decode(data)
-    except msgspec.ValidationError as error:
+        message: Upward = _read(data, Upward)
+    except BadJson as error:
         if kind != "progress":
             raise
         return Error(f"bad progress: {error}")
-    return abridged(message)
+    return message
+
+
+def _read(data: bytes, shape: Any) -> Any:
+    if CUT in data:
+        raise TooLarge
+    message = decode(data, shape)
+    return message if len(data) < MOST_VALUES else abridged(message)  # A short one cannot be over any limit.
 
 
 def line(message: Message) -> bytes:

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 from cuelight.errors import UserError
 from cuelight.setup import edit
-from hooks.adapter import Adapter
 from hooks.errors import AgentError
 from hooks.install.files import InstalledFile, OwnFile
 
@@ -25,11 +24,11 @@ class Installation(NamedTuple):
         return [path for path in self.programs if not path.exists()]
 
 
-def install(adapter: Adapter, files: Sequence[InstalledFile], dry_run: bool) -> None:
+def install(files: Sequence[InstalledFile], advice: str, dry_run: bool) -> None:
     edits = [_edited(file, file.with_ours) for file in files]  # so that a bad file stops all of them
     if sum(edit.change(*each, dry_run) for each in edits):
-        if adapter.after_install:
-            print(adapter.after_install)
+        if advice:
+            print(advice)
         print("Hooks do not start the daemon: run `cuelight daemon` or `cuelight install service`.")
 
 

@@ -3,17 +3,15 @@
 import json
 import os
 
-from hooks.claude.adapter import home
 from hooks.claude.arguments import flag_against_hooks, is_conversation
 from hooks.claude.plugin import plugin_files
 from hooks.launch.interface import Launch, RowHolder
 
-STATUS_POLL = 0.25
 OUR_TOOLS = "mcp__plugin_cuelight_pad"
 BACKGROUNDED_AFTER = 120  # seconds, after which Claude Code goes on without an MCP call's result
 
 
-def launch_claude(launch: Launch, arguments: list[str]) -> int:
+def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments):
         return launch.start(arguments).wait()
     if flag := flag_against_hooks(arguments):
@@ -31,7 +29,7 @@ def launch_claude(launch: Launch, arguments: list[str]) -> int:
     if launch.title:
         environment["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
     claude = launch.start(arguments, environment)
-    return launch.follow(claude, lambda lease: _forward_feed(lease, claude.pid))
+    return launch.follow(claude, lambda lease: _forward_status(lease, claude.pid))
 
 
 def _variables_for_tools(launch: Launch) -> dict[str, str]:
@@ -42,21 +40,7 @@ def _variables_for_tools(launch: Launch) -> dict[str, str]:
     return variables
 
 
-async def _forward_feed(lease: RowHolder, started_pid: int) -> None:
-    import anyio
+async def _forward_status(lease: RowHolder, started_pid: int) -> None:
+    from hooks.claude.process.forward import forward_status
 
-    from hooks.claude.feed import locate, read_status
-
-    folder, located, observed = home(), None, None
-    while True:
-        if found := locate(folder, started_pid, located):
-            if found != located:
-                located, observed = found, None
-                lease.say(found)
-                is_parked = found.terminal.parked_job_id is not None
-                lease.show_row(not found.worker.unwatched if found.worker else not is_parked)
-            latest = read_status(folder, (found.worker or found.terminal).pid)
-            if latest and latest != observed:
-                observed = latest
-                lease.say(observed)
-        await anyio.sleep(STATUS_POLL)
+    await forward_status(lease, started_pid)

@@ -40,14 +40,16 @@ def _notify(words: list[str], socket: str) -> None:
     import signal
     import subprocess
 
+    from hooks.codex.notify import payload_for
     from hooks.relay import relay
 
     chained = None
     if len(words) > 1:
         with suppress(OSError):  # first, because the relay leaves at once if the daemon is frozen
             chained = subprocess.Popen(words, stdin=subprocess.DEVNULL)
-    with suppress(OSError):
-        relay("notify", socket, "1", payload=os.fsencode(words[-1]))
+    if payload := payload_for(os.fsencode(words[-1])):
+        with suppress(OSError):
+            relay("codex", socket, "auto", payload=payload)
     signal.alarm(0)
     if chained:
         chained.wait()

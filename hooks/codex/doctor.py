@@ -20,13 +20,9 @@ _TURNED_OFF = "Codex has hooks turned off"
 _TURN_ON = "remove `features.hooks = false` from its config.toml, unless a managed policy allows only its own"
 
 
-def check_version(version: str) -> Check:
-    if version_in(version) < OLDEST_SERVER:
-        return Check("codex", "note", version, "upgrade it for Stop and Retry")
-    return Check("codex", "ok", version)
-
-
 def check(examination: Examination) -> Iterator[Check]:
+    if version_in(examination.version) < OLDEST_SERVER:
+        yield Check("codex", "note", examination.version, "upgrade it for Stop and Retry")
     state = examination.shared_feed
     if state and state.startswith(NOT_CONNECTED):
         fix = "if it should be running: `codex app-server daemon restart`"

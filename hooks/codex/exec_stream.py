@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import msgspec
-
-from hooks.decoding.valid_text import with_valid_text
-from hooks.sessions import standing
+from hooks.decoding.json_data import BadJson, decode, first_text
+from hooks.sessions.work import PlanStep, call_in_words, progress_of
 from scenes.messages import Progress, Work
 from scenes.model import State
 
@@ -20,24 +18,22 @@ class Step(NamedTuple):
 
 def read_step(line: bytes) -> Step:
     try:
-        event = msgspec.json.decode(with_valid_text(line))
-    except (msgspec.DecodeError, ValueError, RecursionError):
+        event = decode(line)
+    except BadJson:
         return Step(remark=line.decode(errors="replace").rstrip())
     match event:
         case {"type": "thread.started", "thread_id": str(thread)}:
             return Step(State.RUNNING, thread=thread)
         case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
-            running = standing.call_in_words("Bash", {"command": command})
+            running = call_in_words("Bash", {"command": command}, is_shell=True)
             return Step(State.RUNNING, remark=f"$ {command}", news=Work({running: running}))
         case {"item": {"type": "todo_list", "items": list(items)}}:
             steps = [
-                standing.PlanStep(
-                    standing.first_text(item, "text"), "completed" if item.get("completed") else ""
-                )
+                PlanStep(first_text(item, "text"), "completed" if item.get("completed") else "")
                 for item in items
                 if isinstance(item, dict)
             ]
-            return Step(news=standing.progress_of(steps))
+            return Step(news=progress_of(steps))
         case {"type": "turn.started" | "item.started"}:
             return Step(State.RUNNING)
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:

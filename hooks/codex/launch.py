@@ -9,11 +9,12 @@ from hooks.errors import AgentError
 from hooks.launch.interface import Launch, RowHolder
 
 RECONNECT = 0.25
+ALLOWANCE = 1000  # A launcher holds up nobody else, so it reads a frame of any size.
 
 _REVIEW = "Codex will ask you to review Cuelight's hooks; the row stays idle until you trust them"
 
 
-def launch_codex(launch: Launch, arguments: list[str]) -> int:
+def launch(launch: Launch, arguments: list[str]) -> int:
     if not read_arguments(arguments).is_agent:
         return launch.start(arguments).wait()
     arguments = tool_flags(launch) + arguments
@@ -54,6 +55,6 @@ async def _follow(socket: Path, lease: RowHolder) -> None:
         if state != CONNECTED:
             lease.say(Report(State.ERROR, f"Lost Codex's app-server: {state}"))
 
-    await AppServerFeed(socket).run(
+    await AppServerFeed(socket, ALLOWANCE).run(
         OneRow(lease.say, lease.cover).hear, note, partial(anyio.sleep, RECONNECT)
     )

@@ -3,7 +3,8 @@
 import json
 import os
 
-from hooks.copilot.adapter import CONSENT, EXTENSION, extension_text, home
+from hooks.copilot.adapter import home
+from hooks.copilot.install import CONSENT, EXTENSION, extension_text
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch, RowHolder
 
@@ -15,7 +16,7 @@ TOOLS = {
 }
 
 
-def launch_copilot(launch: Launch, arguments: list[str]) -> int:
+def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS) or has_option(arguments, "--acp"):
         return launch.start(arguments).wait()
     variables = {"COPILOT_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}
@@ -33,7 +34,7 @@ def launch_copilot(launch: Launch, arguments: list[str]) -> int:
 
 async def _forward_transcript(lease: RowHolder) -> None:
     from hooks.copilot import transcript
-    from hooks.decoding import transcripts
+    from hooks.launch import transcripts
 
     await transcripts.forward(lease, lambda id_: [transcript.path(home(), id_)], transcript.read)
 

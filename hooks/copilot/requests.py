@@ -6,14 +6,12 @@ One call can ask about a path or a URL first, and that may be all that it asks, 
 
 from typing import Any
 
-import msgspec
-
 from hooks.decoding.abridge import TooLarge, abridged
-from hooks.requests import cautions, wording
+from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Change, Wording
 from scenes.messages import Answer
-from scenes.model import FormOption, FormQuestion, FormReply, Request, RequestKind
+from scenes.model import FormReply, Request, RequestKind
 
 KINDS = {
     RequestKind.READ: ("read",),
@@ -22,7 +20,7 @@ KINDS = {
     RequestKind.NETWORK: ("url",),
     RequestKind.TOOL: ("mcp", "custom-tool"),
 }
-SUBAGENT_TOOL = "task"
+SUBAGENT_TOOL, SHELL_TOOL = "task", "bash"
 INTERACTIVE = "interactive"  # the mode after a plan; the one that Copilot recommends is autopilot
 
 _SHELL_OPTIONS = ("command", "description", "mode", "detach", "initial_wait", "shellId")
@@ -52,26 +50,22 @@ def plan(request_id: str, asked: dict[str, Any]) -> Request:
 def question(request_id: str, asked: dict[str, Any]) -> Request:
     """An MCP server's form is left to the keyboard, since it may be a way to ask for consent."""
     message, fields = str(asked.get("message") or "A question"), _fields(asked)
-    if (
-        not fields
-        or asked.get("elicitationSource")
-        or len(msgspec.json.encode(asked)) > wording.LARGEST_QUESTION
-    ):
-        return wording.unusable_form(request_id, message)
+    if not fields or asked.get("elicitationSource"):
+        return forms.unusable(request_id, message)
     form = []
     for position, (name, field) in enumerate(fields.items()):
         about = [str(field.get(key) or "") for key in ("title", "description")]
         own = wording.sections(*about) or name
         text = message if len(fields) == 1 else wording.sections("" if position else message, own)
-        options, is_list = tuple(map(FormOption, _choices(field))), field.get("type") == "array"
+        options, is_list = _choices(field), field.get("type") == "array"
         if field.get("type") not in ("string", "boolean", "array") or (is_list and not options):
-            return wording.unusable_form(request_id, message)
-        form.append(FormQuestion(text, options, multiple=is_list, typed=field["type"] != "boolean"))
-    return wording.form(request_id, form)
+            return forms.unusable(request_id, message)
+        form.append(forms.question(text, options, multiple=is_list, typed=field["type"] != "boolean"))
+    return forms.request(request_id, form, asked)
 
 
 def content_for(asked: dict[str, Any], answer: Answer) -> dict[str, Any]:
-    pairs = zip(_fields(asked).items(), answer.replies_to_form(), strict=True)
+    pairs = zip(_fields(asked).items(), answer.replies or (), strict=True)
     return {name: _value(field, reply) for (name, field), reply in pairs}
 
 

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from hooks.copilot import requests
+from hooks.decoding.clock import Clock
+from hooks.decoding.json_data import first_text
 from hooks.decoding.transcripts import last_record, record_at
-from hooks.requests import wording
+from hooks.requests import forms
 from hooks.requests.project import Project
-from hooks.sessions.standing import call_in_words, first_text
+from hooks.sessions.work import call_in_words
 from scenes.model import LONGEST_SUMMARY, MAX_CALLS, Request, State
 
 _PERMISSIONS = re.compile(
@@ -27,8 +29,8 @@ def path(home: Path, session_id: str) -> Path:
     return home / "session-state" / Path(session_id).name / "events.jsonl"
 
 
-def read(tail: bytes) -> dict[str, Any]:
-    """Beside what `lights.py` describes, it gives the open `calls` and `dialogs`, and `subagents`."""
+def read(tail: bytes, clock: Clock) -> dict[str, Any]:
+    """Beside the turn's ending, it gives the open `calls` and `dialogs`, and `subagents`."""
     tail = _from(tail, b'\n{"type":"session.resume"')  # nothing outlasts its process
     started, *ended = (
         tail.count(b'\n{"type":"subagent.%s"' % stage) for stage in (b"started", b"completed", b"failed")
@@ -42,7 +44,7 @@ def read(tail: bytes) -> dict[str, Any]:
     dialogs += filter(None, map(_asked_by, calls, calls.values()))
     found: dict[str, Any] = {
         "calls": {
-            call_id: call_in_words(first_text(call, "toolName"), call.get("arguments"))[:LONGEST_SUMMARY]
+            call_id: _in_words(call)
             for call_id, call in calls.items()
             if call.get("toolName") != requests.SUBAGENT_TOOL
         },
@@ -55,8 +57,17 @@ def read(tail: bytes) -> dict[str, Any]:
     if record.position > tail.rfind(b'\n{"type":"user.message"') and "agentId" not in record.fields:
         data = record.fields.get("data")
         message = first_text(data, "message")[:LONGEST_SUMMARY] if isinstance(data, dict) else ""
-        found |= {"ending": ending, "message": message, "at": record.time}
+        found |= {
+            "ending": ending,
+            "message": message,
+            "at": clock.steady_time(record.wall_time("timestamp")),
+        }
     return found
+
+
+def _in_words(call: dict[str, Any]) -> str:
+    tool = first_text(call, "toolName")
+    return call_in_words(tool, call.get("arguments"), tool == requests.SHELL_TOOL)[:LONGEST_SUMMARY]
 
 
 def _from(tail: bytes, mark: bytes) -> bytes:
@@ -80,7 +91,7 @@ def _asked_by(call_id: str, call: dict[str, Any]) -> Request | None:
     """The dialogs of these tools are not recorded, but last as long as their calls."""
     match call:
         case {"toolName": "ask_user", "arguments": dict(arguments)}:
-            return wording.unusable_form(call_id, first_text(arguments, "message", "question"))
+            return forms.unusable(call_id, first_text(arguments, "message", "question"))
         case {"toolName": "exit_plan_mode", "arguments": dict(arguments)}:
             return requests.plan(call_id, arguments | {"actions": [requests.INTERACTIVE]})
     return None

@@ -19,12 +19,12 @@ DEEPEST = 64
 
 
 class TooLarge(ValueError):
-    pass
+    def __init__(self) -> None:
+        super().__init__("it has too many parts, or they are nested too deeply")
 
 
-def abridged(message: Value, allowance: int = 1) -> Value:
-    """`allowance` multiplies the limits, for a message that is several things in one."""
-    values_left, characters_left = MOST_VALUES * allowance, MOST_CHARACTERS * allowance
+def abridged(message: Value) -> Value:
+    values_left, characters_left = MOST_VALUES, MOST_CHARACTERS
 
     def walk(value: Any, depth: int) -> Any:
         nonlocal values_left, characters_left
@@ -34,7 +34,7 @@ def abridged(message: Value, allowance: int = 1) -> Value:
         if isinstance(value, str):
             characters_left -= len(value)
         if values_left < 0 or characters_left < 0 or depth > DEEPEST:
-            raise TooLarge("it has too many parts, or they are nested too deeply")
+            raise TooLarge
         match value:
             case dict():
                 return {walk(key, depth): walk(each, depth + 1) for key, each in value.items()}

@@ -1,42 +1,54 @@
 """The end of an agent's transcript. No maker documents it, so what is unexpected reads as nothing."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-import anyio
-import msgspec
+from hooks.decoding.json_data import decode_or_none
 
-from hooks.decoding.valid_text import with_valid_text
-from hooks.decoding.wall_times import steady_time
-from hooks.launch.interface import RowHolder
-from hooks.routing.agent_process import read_tail, stamp_of
-from hooks.sessions.feed import Observed
+TAIL = 128 << 10  # bytes, for a transcript whose lines are decoded on the daemon's loop
+SEARCHED_TAIL = 512 << 10  # for one that is only searched, with a few of its lines decoded
 
-TAIL = 512 << 10  # bytes; it is searched, and only a few of its lines are decoded
-POLL = 0.25
+
+class Files(Protocol):
+    def read_tail(self, path: str, size: int) -> bytes: ...
+
+    def stamp_of(self, path: str) -> tuple[int, int]: ...
+
+
+class FollowedFile:
+    """A file that an agent keeps adding to. It is read only when it has changed."""
+
+    def __init__(self, path: str = "", size: int = TAIL) -> None:
+        self.path, self._size = path, size
+        self._read: object = None
+
+    def read_again(self) -> None:
+        self._read = None
+
+    def changed_tail(self, files: Files) -> bytes | None:
+        if not self.path:
+            return None
+        before, self._read = self._read, (self.path, files.stamp_of(self.path))
+        return None if self._read == before else files.read_tail(self.path, self._size)
 
 
 class Record(NamedTuple):
     position: int  # in the tail, and -1 if there is no such record
     fields: dict[str, Any]
 
-    @property
-    def time(self) -> float:
+    def wall_time(self, key: str) -> float:
         with suppress(KeyError, TypeError, ValueError):
-            return steady_time(datetime.fromisoformat(self.fields["timestamp"]).timestamp())
+            return datetime.fromisoformat(self.fields[key]).timestamp()
         return 0.0
 
 
 def record_at(tail: bytes, position: int) -> Record:
     """The line that has this position in it."""
     start, end = tail.rfind(b"\n", 0, position) + 1, tail.find(b"\n", position)
-    with suppress(msgspec.DecodeError, RecursionError):  # it may be half written, or cut
-        line = tail[start:end] if end >= 0 else tail[start:]
-        return Record(position, msgspec.json.decode(with_valid_text(line), type=dict[str, Any]))
-    return Record(-1, {})
+    fields = decode_or_none(tail[start:end] if end >= 0 else tail[start:], dict[str, Any])
+    return Record(position, fields) if fields else Record(-1, {})
 
 
 def last_record(tail: bytes, mark: bytes) -> Record:
@@ -45,21 +57,6 @@ def last_record(tail: bytes, mark: bytes) -> Record:
     return record_at(tail, position + len(mark)) if position >= 0 else Record(-1, {})
 
 
-async def forward(
-    lease: RowHolder, find: Callable[[str], list[Path]], read: Callable[[bytes], dict[str, Any]]
-) -> None:
-    """For a launcher, whose daemon may be on another machine. `find` gives a conversation's files."""
-    told, followed = None, ""
-    paths: list[Path] = []
-    stamps: dict[Path, tuple[int, int]] = {}
-    while True:
-        await anyio.sleep(POLL)
-        conversation = lease.conversation
-        if conversation != followed or not paths:
-            followed, stamps, paths = conversation, {}, find(conversation) if conversation else []
-        before, stamps = stamps, {path: stamp_of(str(path)) for path in paths}
-        if changed := [path for path in paths if stamps[path] != before.get(path)]:
-            latest = max(changed, key=stamps.__getitem__)
-            observed = Observed(read(read_tail(str(latest), TAIL)) | {"sessionId": conversation})
-            if observed != told:
-                lease.say(told := observed)
+def records_with(tail: bytes, mark: bytes) -> Iterator[Any]:
+    """Oldest first. A line that is cut or half written gives None."""
+    return (decode_or_none(line) for line in tail.splitlines() if mark in line) if mark in tail else iter(())

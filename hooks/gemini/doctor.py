@@ -14,6 +14,12 @@ _NAME = "gemini hooks"
 
 def check(examination: Examination) -> Iterator[Check]:
     if not examination.is_installed:
+        yield Check(
+            _NAME,
+            "note",
+            "not installed, and even `cuelight gemini` needs them",
+            "run `cuelight install gemini`",
+        )
         return
     for path in home() / "settings.json", Path.cwd() / ".gemini/settings.json":
         match read_settings(path).get("hooksConfig"):

@@ -11,7 +11,7 @@ TOOLS = {"extension", "extensions", "gemma", "hook", "hooks", "mcp", "models", "
 _ONLY_LIST = ("-l", "--list-extensions", "--list-models", "--list-sessions", "--delete-session")
 
 
-def launch_gemini(launch: Launch, arguments: list[str]) -> int:
+def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS) or has_option(arguments, *_ONLY_LIST):
         return launch.start(arguments).wait()
     launch.title = False  # Gemini keeps writing its own, and only its settings can stop that
@@ -25,8 +25,8 @@ def launch_gemini(launch: Launch, arguments: list[str]) -> int:
 
 
 async def _forward_transcript(lease: RowHolder) -> None:
-    from hooks.decoding import transcripts
     from hooks.gemini import transcript
+    from hooks.launch import transcripts
 
     await transcripts.forward(lease, _transcripts_of, transcript.read)
 

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from hooks.decoding.clock import Clock
 from hooks.decoding.transcripts import last_record
-from hooks.sessions.standing import share_of
+from hooks.sessions.work import share_of
 from scenes.model import LONGEST_SUMMARY, State
 
 WINDOW = 1 << 20  # tokens, for each model that is called Gemini; nothing that it writes says so
@@ -18,8 +19,8 @@ _ENDINGS = {
 _USAGE = re.compile(rb'"tokens":\{[^{}]*"total":(\d{1,12})\},"model":"gemini')
 
 
-def read(tail: bytes) -> dict[str, Any]:
-    """Beside what `lights.py` describes, it gives `context`."""
+def read(tail: bytes, clock: Clock) -> dict[str, Any]:
+    """Beside the turn's ending, it gives `context`."""
     usage = _USAGE.match(tail, max(0, tail.rfind(b'"tokens":{')))
     found: dict[str, Any] = {"context": share_of(int(usage[1]), WINDOW) if usage else None}
     turn = tail[tail.rfind(_PROMPT) + 1 :]
@@ -28,5 +29,6 @@ def read(tail: bytes) -> dict[str, Any]:
         record = last_record(turn, mark)
         if record.fields and "toolCalls" not in record.fields:
             message = "" if ending is State.CANCELLED else str(record.fields.get("content"))
-            return found | {"ending": ending, "message": message[:LONGEST_SUMMARY], "at": record.time}
+            at = clock.steady_time(record.wall_time("timestamp"))
+            return found | {"ending": ending, "message": message[:LONGEST_SUMMARY], "at": at}
     return found

@@ -5,41 +5,32 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
-
-if TYPE_CHECKING:
-    from hooks.adapter import Adapter
 
 RELAY = Path(__file__).resolve().parents[1] / "relay.py"
 DEFAULT_TIMEOUT = 60
 LONGEST_WAIT = 86_400
 
-COMMON_EVENTS = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest"),
-    *("PostToolUse", "Stop", "SubagentStop", "SessionEnd"),
-)
-STATUS_TIMEOUT = 3  # the most that Codex allows for SessionEnd and Interrupt
+STATUS_TIMEOUT = 3  # Some agents allow no more for the hooks at the end of a conversation.
 _OURS = re.compile(r" -I -S .*/hooks/relay\.py'? \w+ .* 2>/dev/null \|\| true$", re.DOTALL)
-_TIMEOUT = re.compile(r" (\d+|auto|auto:\d+) 2>/dev/null \|\| true$")
+_TIMEOUT = re.compile(r"[ :](\d+) 2>/dev/null \|\| true$")
 
 Definitions = dict[str, Any]  # the JSON of a hooks file
 
 
-def definitions(
-    adapter: "Adapter", socket: Path, limit: int | None, launched: bool, label: str
-) -> Definitions:
-    """With no `limit`, the daemon's settings say how long a request waits."""
-    command = relay_command(adapter.kind, socket, limit, launched, label)
+def command_hooks(command: str, events: tuple[str, ...], waits: dict[str, int]) -> Definitions:
+    """In the form that several agents share. `waits` has the seconds for each event that asks a person."""
 
     def handler(event: str) -> dict[str, Any]:
-        seconds = (limit or adapter.longest_wait) + 5 if event == "PermissionRequest" else STATUS_TIMEOUT
+        seconds = waits[event] + 5 if event in waits else STATUS_TIMEOUT
         return {"type": "command", "command": command, "timeout": seconds}
 
-    return {"hooks": {event: [{"hooks": [handler(event)]}] for event in adapter.events}}
+    return {"hooks": {event: [{"hooks": [handler(event)]}] for event in events}}
 
 
 def relay_command(kind: str, socket: Path, limit: int | None, launched: bool, label: str = "") -> str:
+    """With no `limit`, the daemon's settings say how long a request waits."""
     words = [sys.executable, "-I", "-S", str(RELAY), kind, str(socket), f"auto:{limit}" if limit else "auto"]
     if launched:
         words.append(f"launched={quote(label, errors='replace')}" if label else "launched")
@@ -52,10 +43,10 @@ def is_ours(command: object) -> bool:
     return isinstance(command, str) and bool(_OURS.search(command))
 
 
-def timeout_in(command: str) -> str:
-    """The TIMEOUT argument of one of our commands, as `relay.py` describes it."""
+def limit_in(command: str) -> int | None:
+    """The seconds that one of our commands gives a request, if it sets a limit."""
     found = _TIMEOUT.search(command)
-    return found[1] if found else ""
+    return int(found[1]) if found else None
 
 
 def programs_in(command: str) -> list[Path]:

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from asyncio import StreamReader
 
     from hooks.install.definitions import Definitions
-    from hooks.sessions.feed import Sighting
+    from hooks.sessions.feed import Observed
     from scenes.messages import News, Report, Source
 
 
 class RowHolder(Protocol):
     """A launcher's lease. It keeps the row, and tells a new daemon all that the old one knew."""
 
-    def say(self, news: News | Sighting, source: Source | None = None) -> None: ...
+    def say(self, news: News | Observed, source: Source | None = None) -> None: ...
 
     def cover(self, session: str) -> None:
         """We report this conversation ourselves, so its hooks are to be let through."""
@@ -102,7 +102,7 @@ class Launch(Protocol):
         """Shows this beside the row, while that is still idle."""
 
     def open_plugin_pipe(self) -> dict[str, str]:
-        """Has `follow` run the adapter's `plugin_session`. Returns the variables that the plugin needs."""
+        """Has `follow` run the agent's plugin decoder. Returns the variables that the plugin needs."""
 
     def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Agent:
         """Starts the agent in our terminal."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hooks.plugin.session import Plugin, Result
+from hooks.plugin.decoder import Plugin, Result
 
 Then = Callable[[bool], None]
 

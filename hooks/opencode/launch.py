@@ -7,7 +7,7 @@ from typing import Any
 from hooks.errors import AgentError
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch
-from hooks.opencode.adapter import ASKS_FOR_LITTLE, plugin_text
+from hooks.opencode.install import ASKS_FOR_LITTLE, plugin_text
 
 CONFIG = "OPENCODE_CONFIG_CONTENT"
 # These hold no conversation in this terminal's process.
@@ -17,7 +17,7 @@ TOOLS = {
 }
 
 
-def launch_opencode(launch: Launch, arguments: list[str]) -> int:
+def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS):
         return launch.start(arguments).wait()
     variables = {"OPENCODE_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}

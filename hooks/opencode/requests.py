@@ -8,15 +8,15 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hooks.decoding.abridge import TooLarge, abridged
-from hooks.requests import cautions, wording
+from hooks.decoding.json_data import convert_or_none
+from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Change, Wording, known_tool, written_file
-from scenes.model import FormOption, FormQuestion, Request, RequestKind
+from scenes.model import Request, RequestKind
 
 KINDS = {
     RequestKind.READ: ("read", "glob", "grep", "lsp"),
@@ -35,14 +35,9 @@ class ToolCall(NamedTuple):
     arguments: Any
 
 
-class _Option(Struct):
-    label: str
-    description: str = ""
-
-
 class _Question(Struct):
     question: str
-    options: list[_Option]
+    options: list[forms.Option]
     multiple: bool = False
     custom: bool = True
 
@@ -62,22 +57,9 @@ def approval(request_id: str, asked: dict[str, Any], call: ToolCall | None, proj
 
 def question(request_id: str, asked: dict[str, Any]) -> Request:
     """Its rank is that of OpenCode's terminal, which shows permissions first."""
-    try:
-        questions = msgspec.convert(asked.get("questions"), list[_Question])
-    except msgspec.ValidationError:
-        questions = []
-    form = [
-        FormQuestion(
-            each.question,
-            tuple(FormOption(option.label, option.description) for option in each.options),
-            multiple=each.multiple,
-            typed=each.custom,
-        )
-        for each in questions
-    ]
-    is_large = len(msgspec.json.encode(asked)) > wording.LARGEST_QUESTION
-    request = wording.form(request_id, form, is_large) if form else wording.unusable_form(request_id)
-    return replace(request, rank=1)
+    questions = convert_or_none(asked.get("questions"), list[_Question]) or []
+    form = [forms.question(each.question, each.options, each.multiple, each.custom) for each in questions]
+    return replace(forms.request(request_id, form, asked), rank=1)
 
 
 def _permission(permission: str, asked: dict[str, Any], call: ToolCall | None, project: Project) -> Wording:

@@ -13,9 +13,9 @@ from typing import Any
 
 import msgspec
 
-from hooks.decoding.valid_text import with_valid_text
-from hooks.plugin.seating import Seating
-from hooks.plugin.session import PluginSession, Result
+from hooks.decoding.json_data import decode
+from hooks.plugin.decoder import PluginDecoder, Result
+from hooks.plugin.terminal_rows import TerminalRows
 from hooks.requests.links import real_path
 from scenes.messages import News, Source
 
@@ -23,33 +23,33 @@ LONGEST_LINE = 256 << 20
 
 
 class Pipe:
-    """The `Plugin` that a session is given."""
+    """The `Plugin` that a decoder is given."""
 
     def __init__(
         self,
-        session_class: type[PluginSession],
+        decoder_type: type[PluginDecoder],
         write: Callable[[bytes], object],
-        seating: Seating,
+        rows: TerminalRows,
         complain: Callable[[str], None],
     ) -> None:
-        self._write, self._seating, self._complain = write, seating, complain
-        self._session = session_class(self)
+        self._write, self._rows, self._complain = write, rows, complain
+        self._decoder = decoder_type(self)
         self._sources: dict[str, Source] = {}
         self._unanswered: dict[int, Callable[[Result], None]] = {}
         self._ids = count(1)
         self._is_open = True
 
     async def follow(self, lines: asyncio.StreamReader) -> None:
-        self._send(listen=self._session.events)
+        self._send(listen=self._decoder.events)
         try:
-            with suppress(OSError, ValueError):  # the latter is for a line that is too long
+            with suppress(OSError, ValueError):  # The latter is for a line that is too long.
                 while line := await lines.readline():
                     self.hear(line)
         finally:
             self._is_open = False
-            self._session.close()
+            self._decoder.close()
             for conversation, source in self._sources.items():
-                self._seating.leave(conversation, source, self._session.has_hooks)
+                self._rows.leave(conversation, source, self._decoder.has_hooks)
 
     def hear(self, line: bytes) -> None:
         self._carry_out(partial(self._hear, line))
@@ -62,28 +62,28 @@ class Pipe:
         asyncio.get_running_loop().call_later(seconds, self._carry_out, job)
 
     def say(self, conversation: str, news: News) -> None:
-        self._seating.say(conversation, news, self._source_of(conversation))
+        self._rows.say(conversation, news, self._source_of(conversation))
 
     def real_path(self, path: str) -> str | None:
         return real_path(path)
 
     def bring_forward(self, conversation: str) -> None:
-        self._seating.bring_forward(conversation, self._source_of(conversation))
+        self._rows.bring_forward(conversation, self._source_of(conversation))
 
     def complain(self, trouble: str) -> None:
         self._complain(trouble)
 
     def _source_of(self, conversation: str) -> Source:
         return self._sources.setdefault(
-            conversation, lambda order: self._carry_out(partial(self._session.obey, conversation, order))
+            conversation, lambda order: self._carry_out(partial(self._decoder.obey, conversation, order))
         )
 
     def _hear(self, line: bytes) -> None:
-        match msgspec.json.decode(with_valid_text(line)):
+        match decode(line):
             case {"event": dict(event)}:
                 if event.get("type") == "started":
-                    self._seating.terminal_row()
-                self._session.hear(event)
+                    self._rows.terminal_row()
+                self._decoder.hear(event)
             case {"id": int(call_id), **reply} if call_id in self._unanswered:
                 self._unanswered.pop(call_id)(Result(reply.get("result"), str(reply.get("error", ""))))
 
@@ -92,10 +92,10 @@ class Pipe:
         try:
             if self._is_open:
                 job()
-                self._session.publish()
+                self._decoder.publish()
         except Exception as error:
             self._complain(f"a message could not be read ({type(error).__name__}: {error})")
 
     def _send(self, **message: Any) -> None:
-        with suppress(OSError):  # reading will find that it has closed
+        with suppress(OSError):  # Reading will find that it has closed.
             self._write(msgspec.json.encode(message) + b"\n")

@@ -17,7 +17,6 @@ OPENS_NETWORK = "Opens the network"
 WRITES_OUTSIDE = "Writes outside the project"
 OUTSIDE = "Reaches outside the project"
 UNFOLLOWED = "Its path could not be checked"
-TYPES = "Types into a running program"
 
 LONGEST_NAME = 60
 MOST_DIRECTORIES = 50  # A call with more needs a hold for its length.
@@ -32,21 +31,8 @@ def other_host(host: str) -> str:
     return f"On {shortened(host)}"
 
 
-def other_environment(name: str | None) -> str | None:
-    """Codex calls each machine that it can work on an environment."""
-    return other_host(name) if name and name != "local" else None
-
-
 def network(host: str) -> str:
     return f"{OPENS_NETWORK} to {shortened(host)}"
-
-
-def extra_permissions(profile: Any) -> str | None:
-    """Lists what a profile grants, such as `network, write /srv`. The detail has all of it."""
-    granted = [
-        key if value is True else f"{key} {value}" for key, value in _leaves(profile) if value is not False
-    ]
-    return f"Extra permissions ({shortened(', '.join(dict.fromkeys(granted)))})" if granted else None
 
 
 def unknown_arguments(arguments: dict[Any, Any], known: Collection[str]) -> str | None:
@@ -58,7 +44,7 @@ def unknown_arguments(arguments: dict[Any, Any], known: Collection[str]) -> str 
 def in_arguments(arguments: dict[str, Any], caution_for_directory: Callable[[str], str | None]) -> list[str]:
     """The hosts and the directory that the arguments of an unknown tool name, at any depth."""
     hosts, addresses, directories = [], [], []
-    for key, value in _leaves(arguments):
+    for key, value in leaves(arguments):
         if not (isinstance(value, str) and value):
             continue
         if address := _ADDRESS.match(value):
@@ -76,7 +62,7 @@ def in_arguments(arguments: dict[str, Any], caution_for_directory: Callable[[str
 
 
 def texts_in(arguments: dict[str, Any]) -> list[str]:
-    return [value for _, value in _leaves(arguments) if isinstance(value, str)]
+    return [value for _, value in leaves(arguments) if isinstance(value, str)]
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:
@@ -87,7 +73,7 @@ def _other_machines(hosts: list[str]) -> str:
     return ", ".join(host for host in dict.fromkeys(hosts) if not _THIS_MACHINE.fullmatch(host))
 
 
-def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
     """Each plain value with its key, the shallowest first."""
     waiting: deque[tuple[str, Any]] = deque([("", value)])
     while waiting:

@@ -43,14 +43,14 @@ def possible_paths(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words if word and not _NO_PATH.search(word)))[:MOST_WORDS]
 
 
-def table_for(payload: bytes) -> bytes:
-    """Where each string of a hook's payload would lead, if it were a path. `read_table` reads it."""
+def table_for(payload: bytes, directory_key: str, arguments_key: str) -> bytes:
+    """Where each string of a hook's payload would lead, if it were a path."""
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         event = json.loads(payload.decode(errors="replace"))
-        directory, size = event["cwd"], 0
+        directory, size = event[directory_key], 0
         table: dict[str, str | None] = {}
         # The shortest texts come first, so that the words of a file's content cannot crowd out its path.
-        for name in directory, *_names_in(event.get("tool_input")):
+        for name in directory, *_names_in(event.get(arguments_key)):
             joined = os.path.join(directory, name)
             for path in {joined, os.path.normpath(joined), *_folders_above(joined)} - table.keys():
                 real = real_path(path)
@@ -59,12 +59,6 @@ def table_for(payload: bytes) -> bytes:
                 table[path] = real
         return json.dumps(table).encode()
     return b""
-
-
-def read_table(text: str) -> dict[str, str]:
-    with suppress(ValueError, AttributeError, RecursionError):
-        return {path: real for path, real in json.loads(text or "{}").items() if isinstance(real, str)}
-    return {}
 
 
 def _names_in(value: Any) -> Iterator[str]:

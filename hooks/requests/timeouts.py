@@ -17,7 +17,7 @@ class Audience(Enum):
     UNKNOWN = auto()
 
 
-class Patience(NamedTuple):
+class Timeouts(NamedTuple):
     limit: float | None  # the one that the hook was installed or launched with
     usual: float  # for a blocking request, where there is no such limit
     audience: Audience = Audience.UNKNOWN

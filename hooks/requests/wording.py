@@ -16,13 +16,12 @@ from typing import Any, NamedTuple
 from hooks.requests import cautions
 from hooks.requests.links import possible_paths
 from hooks.requests.project import Project
-from scenes.model import FormQuestion, Request, RequestKind, form_in_words, options_for_a_grid
+from scenes.model import Request, RequestKind
 from scenes.words.commands import own_words
 
 ARGUMENTS_IN_LINE = 420  # characters, which leaves room in a summary for the tool's name
 SHORTENED_LINE = 300  # which also leaves room for the cautions
 SHORTEST_VALUE = 40
-LARGEST_QUESTION = 16 << 10  # bytes; all of it is kept, since parts are sent back with the answer
 MOST_FILES = 200  # in one patch; each takes time to check
 # Following links is slow, and more files than this overflow a summary and need a hold anyway.
 MOST_FOLLOWED = 72
@@ -73,8 +72,6 @@ class Wording(NamedTuple):
 def kind_of(
     tool: str, known: Mapping[RequestKind, Collection[str]], otherwise: RequestKind = RequestKind.OTHER
 ) -> RequestKind:
-    if tool.startswith("mcp__"):
-        return RequestKind.TOOL
     return next((kind for kind, tools in known.items() if tool in tools), otherwise)
 
 
@@ -143,23 +140,6 @@ def left_to_keyboard(reason: str, subject: str) -> Wording:
 
 def file_change(verb: str, path: str, moved_to: str | None) -> str:
     return f"move {path} to {moved_to}" if moved_to else f"{verb.lower()} {path}"
-
-
-def form(request_id: str, questions: list[FormQuestion], keyboard_only: bool = False) -> Request:
-    """The options are given for a grid as well, since an earlier daemon knows no forms."""
-    return Request(
-        request_id,
-        questions[0].text,
-        detail=form_in_words(tuple(questions)),
-        question=True,
-        options=options_for_a_grid(tuple(questions)),
-        form=tuple(questions),
-        keyboard_only=keyboard_only,
-    )
-
-
-def unusable_form(request_id: str, text: str = "A question") -> Request:
-    return Request(request_id, text, question=True, keyboard_only=True)
 
 
 def rejection(reason: str | None) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import unix_serve
 
-from hooks.codex.server.feed import SHARED_SOCKET
+from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 
 THREAD = {"id": "t", "name": "chat", "status": {"type": "active"}}
 RESULTS = {

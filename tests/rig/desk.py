@@ -176,7 +176,7 @@ class Desk(ExitStack):
         return until(read)
 
     def hook_command(self, kind, timeout=None, launched=False):
-        definitions = adapter_for(kind).definitions(self.socket, timeout, launched)
+        definitions = adapter_for(kind).module("install").definitions(self.socket, timeout, launched)
         return definitions["hooks"]["Stop"][0]["hooks"][0]["command"]
 
     def hook(self, kind, event, session="s1", timeout=None, launched=False, env=None, **fields):

@@ -1,19 +1,21 @@
-"""One pure session in front of a real board."""
+"""One decoder in front of a real board."""
 
 import json
 
-from hooks.decoding.payload import read_payload
 from scenes.events import Outcome, Said
 from scenes.messages import Answer, Withdraw
-from scenes.model import Ending
-from tests.rig.calls import Call
+from scenes.model import Ending, FormReply
+from tests.rig.calls import Decoding
 from tests.test_scenes.table import Table, agent
 
 
 class Listener(Table):
-    def __init__(self, session_class):
+    def __init__(self, kind, system=None):
         super().__init__("pad")
-        self.session = session_class(lambda news, source: self.apply(Said(agent("s"), news, source)))
+        self.hooks = Decoding(kind, self._say, system=system)
+
+    def _say(self, news):
+        self.apply(Said(agent("s"), news, self.hooks.decoder.obey))
 
     def apply(self, event):
         before = len(self.effects)
@@ -23,16 +25,15 @@ class Listener(Table):
                 effect.source(effect.order)
 
     def hear(self, payload, **facts):
-        call = Call(self.now, **facts)
-        self.session.hear(read_payload(json.dumps(payload).encode()), call)
-        return call
+        return self.hooks.hear(json.dumps(payload).encode(), started=self.now, **facts)
 
     def settle(self, request_id, output):
         """Ends a request as a recorded hook did, whether or not the pad would have offered it."""
         for pending in [each for each in self.row.queue if each.request.id == request_id]:
             if output:
                 index = int(output["hookSpecificOutput"]["decision"]["behavior"] == "deny")
-                pending.source(Answer(request_id, Ending.CHOSEN, pending.serial, index))
+                replies = (FormReply((index,)),) if pending.request.question else None
+                pending.source(Answer(request_id, Ending.CHOSEN, pending.serial, index, replies=replies))
             self.apply(Said(agent("s"), Withdraw(request_id, to_keyboard=not output), pending.source))
 
     @property

@@ -1,13 +1,13 @@
-"""A plugin's session with no agent and no pipe, on a clock that is turned by hand."""
+"""A plugin's decoder with no agent and no pipe, on a clock that is turned by hand."""
 
-from hooks.plugin.session import Result
+from hooks.plugin.decoder import Result
 from scenes.messages import Answer, Ask, Receipt, Report, Stop, Withdraw
 from scenes.model import Ending
 
 
 class Plugin:
-    def __init__(self, session_class):
-        self.session = session_class(self)
+    def __init__(self, decoder_type):
+        self.decoder = decoder_type(self)
         self.calls, self.news, self.troubles, self.front = [], [], [], None
         self._jobs, self._now = [], 0.0
 
@@ -30,8 +30,8 @@ class Plugin:
         self.troubles.append(trouble)
 
     def hear(self, event):
-        self.session.hear(event)
-        self.session.publish()
+        self.decoder.hear(event)
+        self.decoder.publish()
 
     def wait(self, seconds=1.0):
         self._now += seconds
@@ -41,21 +41,21 @@ class Plugin:
         )
         for job in due:
             job()
-        self.session.publish()
+        self.decoder.publish()
 
     def reply(self, value=None, error=""):
         """To every call so far. Returns what they were."""
         calls, self.calls = self.calls, []
         for _, _, then in calls:
             then(Result(value, error))
-        self.session.publish()
+        self.decoder.publish()
         return [(method, argument) for method, argument, _ in calls]
 
     def press(self, request_id, index, receipt=1, **fields):
-        self.session.obey("s", Answer(request_id, Ending.CHOSEN, receipt, index, **fields))
+        self.decoder.obey("s", Answer(request_id, Ending.CHOSEN, receipt, index, **fields))
 
     def stop(self):
-        self.session.obey("s", Stop(self.report.stop, 9))
+        self.decoder.obey("s", Stop(self.report.stop, 9))
 
     @property
     def report(self):

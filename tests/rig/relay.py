@@ -3,8 +3,8 @@
 import json
 import os
 import socket
-import time
 
+from hooks.relay import steady_now
 from tests.rig.waiting import PATIENCE
 
 
@@ -16,7 +16,7 @@ def send_as_relay(path, kind, body, timeout=60):
 
 
 def start_as_relay(path, kind, body, timeout=60):
-    context = "\0".join([str(os.getpid()), str(time.time()), str(timeout), *[""] * 7]).encode()
+    context = "\0".join([str(os.getpid()), str(steady_now()), "", str(timeout), "", "", ""]).encode()
     hello = {"version": 1, "type": "hook", "kind": kind, "context": len(context), "payload": len(body)}
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(PATIENCE)

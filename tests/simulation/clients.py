@@ -26,7 +26,7 @@ class Relay:
         self._dialog_is_up = dialog_is_up or (lambda: False)
         self._is_alone = is_alone
         self._process = world.machine.start("relay.py", agent.process)
-        self._started, self._wall_time = world.machine.since_boot(), world.machine.wall_time()
+        self._started = world.machine.since_boot()
         self._link = self._timer = None
         self._call(waited="")
 
@@ -38,18 +38,17 @@ class Relay:
 
     def _call(self, waited):
         agent, pid = self._agent, self._process.pid
-        facts = [pid, self._wall_time, 60, "launched" if agent.lease else "", ""]
-        variables = [
-            "",
-            agent.lease.id if agent.lease else "",
-            agent.process.pid,
-            "",
-            "/home",
-            "",
-            "1",
-            "cli",
-        ]
-        context = "\0".join(map(str, [*facts, *variables, "auto", waited, self._started])).encode()
+        facts = [pid, self._started, "", "", waited, "launched" if agent.lease else "", ""]
+        variables = {
+            "CUELIGHT_LEASE": agent.lease.id if agent.lease else "",
+            "CLAUDE_PID": agent.process.pid,
+            "HOME": "/nowhere",
+            "CLAUDE_CODE_SESSION_ATTENDED": "1",
+            "CLAUDE_CODE_ENTRYPOINT": "cli",
+        }
+        context = "\0".join(
+            [*map(str, facts), *(f"{name}={value}" for name, value in variables.items())]
+        ).encode()
         hello = {"type": "hook", "kind": agent.kind, "context": len(context), "payload": len(self._payload)}
         self._link = self._world.connect(self._process, self._hear, self._lose_daemon)
         if self._link:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.server import Server
-from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.routers import Routers
 from cuelight.daemon.storage.keeper import Keeper
 from scenes import screens
 from scenes.events import Ruled
 from scenes.rules import Rules
+from tests.simulation.machine import ModelSystem
 from tests.simulation.sockets import Listener
 
 
@@ -22,13 +23,13 @@ class Daemon:
         self.cards = {}  # the last one of each place, by page and Scene button
         self.hub = hub = Hub(Rules())
         hub.on_row.append(self._draw_card)
-        conversations = Conversations(hub)
-        leases = Leases(hub, conversations)
-        self._keeper = Keeper(hub, conversations, leases, Path("agents.sock"))
+        routers = Routers(hub, ModelSystem(machine))
+        leases = Leases(hub, routers)
+        self._keeper = Keeper(hub, routers, leases, Path("agents.sock"))
         self.reload()
         self._keeper.restore()
-        server = Server(hub, conversations, leases, None, lambda: settings)
-        for task in hub.run(), conversations.watch(), server.serve(self.listener):
+        server = Server(hub, routers, leases, None, lambda: settings)
+        for task in hub.run(), routers.watch(), server.serve(self.listener):
             self.process.spawn(task)
 
     def reload(self):

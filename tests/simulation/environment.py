@@ -2,15 +2,13 @@
 
 import logging
 from collections import deque
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from cuelight.daemon.clients.connection import Connection
-from hooks.claude.feed import observed_now
-from hooks.decoding.wall_times import steady_time
 from hooks.registry import adapters
 from scenes.rows import Row
 from tests.simulation.machine import Event, sleep
@@ -75,16 +73,13 @@ async def _checkpoint():
 def _load_adapters():
     """A module that was first imported during an episode could keep hold of a stand-in."""
     for adapter in adapters():
-        if adapter.events:
-            adapter.load()
-        with suppress(NotImplementedError):
-            adapter.plugin_session()
+        for role in filter(adapter.has, ("router", "plugin_decoder")):
+            adapter.module(role)
 
 
 @contextmanager
 def running_on(machine):
     _load_adapters()
-    steady_time.cache_clear()
     disk, numbers = {}, count()
 
     def write_board(rows):
@@ -95,10 +90,6 @@ def running_on(machine):
         read=lambda: disk.get("board", ([], 0.0)),
         write=write_board,
     )
-
-    def read_status(folder, pid):
-        status = machine.processes[pid].status_file if pid in machine.processes else None
-        return status and observed_now(status)
 
     def number_of(connection):
         return vars(connection).setdefault("number", next(numbers))
@@ -111,27 +102,18 @@ def running_on(machine):
         "asyncio.get_running_loop": lambda: machine.running,
         "anyio.sleep": sleep,
         "anyio.Event": Event,
-        "anyio.Semaphore": lambda workers: None,  # no message is large enough to need a worker
         "anyio.create_task_group": lambda: _TaskGroup(machine.running),
         "anyio.create_memory_object_stream": _MemoryStream,
         "anyio.lowlevel.checkpoint": _checkpoint,
         "anyio.lowlevel.cancel_shielded_checkpoint": _checkpoint,
         "os.getpid": lambda: machine.running.pid,
-        "os.getsid": lambda pid: 1,
         "psutil.Process": machine.find,
-        "psutil.pids": lambda: list(machine.processes),
-        "psutil.pid_exists": machine.processes.__contains__,
         "cuelight.protocol.transport.peer_pid": lambda link: link.pid,
         "cuelight.protocol.transport.place_of": lambda pid: "",
         "cuelight.protocol.transport.connect": lambda path, patience: None,
         "cuelight.protocol.greeting.remote_name": lambda: "",
         "cuelight.protocol.transport.remote_name": lambda: "",
         "cuelight.daemon.storage.keeper.BoardFile": lambda socket: board_file,
-        "hooks.claude.process.read_status": read_status,
-        "hooks.claude.process.read_role": lambda folder, pid: None,
-        "hooks.claude.process.read_tasks": lambda folder, session: {},
-        "hooks.claude.process.ClaudeProcess.unfinished_calls": lambda self, session: [],
-        "hooks.claude.process.ClaudeProcess.end_commands": lambda self, commands: None,
     }
     log = logging.getLogger("cuelight")
     with ExitStack() as patches:

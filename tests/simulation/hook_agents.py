@@ -324,7 +324,7 @@ class Claude(PlainClaude):
         while True:
             if self.process.status_file != passed:
                 passed = self.process.status_file
-                self.lease.say(Observed(passed))
+                self.lease.say(Observed(passed, self.session))
             await sleep(POLL)
 
 

@@ -8,7 +8,7 @@ from hooks.codex.server.client import ServerClient
 from hooks.codex.server.one_row import OneRow
 from hooks.codex.server.rpc import Declined, Envelope
 from hooks.plugin.pipe import Pipe
-from hooks.plugin.seating import Seating
+from hooks.plugin.terminal_rows import TerminalRows
 from hooks.registry import adapter_for
 from tests.simulation.agents import OPTIONS, Agent, option_numbers, verdict_in
 from tests.simulation.clients import HEARTBEAT
@@ -118,8 +118,10 @@ def _server_id(asked):
 
 class PluginAgent(LivePrompts):
     async def start(self):
-        seating = Seating(self._no_other_row, self._no_other_row, self.lease)
-        self._pipe = Pipe(adapter_for(self.kind).plugin_session(), self._read, seating, self._complain)
+        rows = TerminalRows(self._no_other_row, self._no_other_row, self.lease)
+        self._pipe = Pipe(
+            adapter_for(self.kind).module("plugin_decoder").DECODER, self._read, rows, self._complain
+        )
 
     def emit(self, event):
         self.launcher.call_soon(self._pipe.hear, msgspec.json.encode({"event": event}))

@@ -3,11 +3,15 @@
 Nothing here takes real time. Jobs run one at a time in the order of their virtual times.
 """
 
+import json
 import types
 from heapq import heappop, heappush
 from itertools import count
+from pathlib import Path
 
 import psutil
+
+from hooks.system import System
 
 BOOTED = 1000.0  # what the clock reads at first
 EPOCH = 1_800_000_000.0
@@ -68,6 +72,28 @@ class Machine:
         """Ends every task now. The garbage collector would do it in the middle of some later episode."""
         while self._tasks:
             self._tasks.popitem()[0].close()
+
+
+class ModelSystem(System):
+    """The machine as routers and decoders see it. Its only files are the agents' status files."""
+
+    def __init__(self, machine):
+        super().__init__()
+        self._machine = machine
+        self.now, self.wall_time, self.process = machine.since_boot, machine.wall_time, machine.processes.get
+
+    def pids(self):
+        return set(self._machine.processes)
+
+    def shares_terminal(self, pid, other):
+        return True
+
+    def start_thread(self, job):
+        pass
+
+    def read_tail(self, path, size):
+        process = Path(path).stem.isdecimal() and self.process(int(Path(path).stem))
+        return json.dumps(process.status_file).encode() if process and process.status_file else b""
 
 
 class Job:

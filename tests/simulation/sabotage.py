@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from cuelight.daemon.clients.server import Server
 from cuelight.launch.lease import Lease
-from cuelight.protocol import wire
-from hooks.requests.timeouts import Patience
-from hooks.sessions import hook_session
-from hooks.sessions.conversation_state import ConversationState
+from hooks.claude.dialogs.requests import ALLOW
+from hooks.requests.timeouts import Timeouts
+from hooks.sessions.hook_decoder import HookDecoder
+from hooks.sessions.session import Session
 from scenes import board
 from scenes.board import Board
 from scenes.events import Said, Slept, Tick
@@ -58,7 +58,7 @@ def a_free_request_expires():
     def timed(real, self, *arguments, **options):
         return replace(real(self, *arguments, **options), timeout=self.usual)
 
-    return _around(Patience, "timed", timed)
+    return _around(Timeouts, "timed", timed)
 
 
 def a_free_request_goes_with_the_last_surface():
@@ -66,12 +66,12 @@ def a_free_request_goes_with_the_last_surface():
         request = real(self, *arguments, **options)
         return replace(request, timeout=86_400, free=False) if request.free else request
 
-    return _around(Patience, "timed", timed)
+    return _around(Timeouts, "timed", timed)
 
 
 def a_lease_does_not_ask_the_next_daemon():
     def connect(real, self):
-        self._asks.clear()
+        self._latest.asks.clear()
         return real(self)
 
     return _around(Lease, "_connect", connect)
@@ -96,7 +96,7 @@ def a_pad_that_another_program_has_painted_approves():
 
 
 def approve_adds_a_lasting_rule():
-    return patch.dict(hook_session.ALLOW, updatedPermissions=[{"type": "addRules"}])
+    return patch.dict(ALLOW, updatedPermissions=[{"type": "addRules"}])
 
 
 def a_lit_approve_does_nothing():
@@ -104,11 +104,11 @@ def a_lit_approve_does_nothing():
 
 
 def an_answered_request_stays_lit():
-    def withdraw(self, *request_ids):
-        for request_id in request_ids:
-            self.requests.pop(request_id, None)
+    def settle(self, request_id, to_keyboard=False):
+        self.requests.pop(request_id, None)
+        self._asked.pop(request_id, None)
 
-    return patch.object(ConversationState, "withdraw", withdraw)
+    return patch.object(Session, "_settle", settle)
 
 
 def a_timeout_approves():
@@ -116,7 +116,7 @@ def a_timeout_approves():
         has_expired = isinstance(order, Answer) and order.ending is Ending.EXPIRED
         real(self, replace(order, ending=Ending.CHOSEN, index=0) if has_expired else order)
 
-    return _around(hook_session.HookSession, "obey", obey)
+    return _around(HookDecoder, "obey", obey)
 
 
 def a_blocking_request_has_no_deadline():
@@ -139,16 +139,13 @@ def the_end_of_a_turn_is_not_shown():
 
 
 def the_socket_takes_a_press():
-    def opened(real, self, connection, hello):
-        if isinstance(hello, Pressed):
-            self._hub.apply(hello)
+    def opened(real, self, connection, line):
+        if b'"pressed"' in line:
+            self._hub.apply(msgspec.json.decode(line, type=Pressed))
         else:
-            real(self, connection, hello)
+            real(self, connection, line)
 
-    def read_opening(real, line):
-        return msgspec.json.decode(line, type=Pressed) if b'"pressed"' in line else real(line)
-
-    return _both(_around(Server, "_opened", opened), _around(wire, "read_opening", read_opening))
+    return _around(Server, "_opened", opened)
 
 
 @contextmanager

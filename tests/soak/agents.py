@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from itertools import count, cycle
 
-from hooks.codex.server.feed import SHARED_SOCKET
+from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from tests.rig.desk import ROOT
 from tests.soak.tally import PATIENT, TIMEOUT, write_down
 

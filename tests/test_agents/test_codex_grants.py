@@ -4,8 +4,8 @@ import json
 from subprocess import DEVNULL
 
 import pytest
-
 from hooks.codex.patches import read_patch
+
 from scenes.frame import APPROVE_COLUMN
 from tests.rig.agents import add_codex
 from tests.rig.waiting import until

@@ -6,8 +6,8 @@ from subprocess import DEVNULL
 
 import psutil
 import pytest
-
 from hooks.claude.dialog_proof import DIALOG_LAG
+
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal

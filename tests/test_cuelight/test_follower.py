@@ -5,10 +5,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hooks.copilot.session import CopilotSession
-from hooks.opencode.session import OpenCodeSession
+from hooks.copilot.plugin_decoder import CopilotDecoder
+from hooks.opencode.plugin_decoder import OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
-from hooks.plugin.seating import Seating
+from hooks.plugin.terminal_rows import TerminalRows
 from tests.rig.waiting import until
 from tests.test_hooks.test_seating import Row
 
@@ -81,15 +81,15 @@ VALUES = st.recursive(
 
 
 @settings(max_examples=300)
-@given(st.data(), st.sampled_from([OpenCodeSession, CopilotSession]))
-def test_no_event_of_any_shape_is_answered_without_a_press(data, session_class):
+@given(st.data(), st.sampled_from([OpenCodeDecoder, CopilotDecoder]))
+def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     written = []
-    pipe = Pipe(session_class, written.append, Seating(Row, lambda row: None), lambda trouble: None)
+    pipe = Pipe(kind, written.append, TerminalRows(Row, lambda row: None), lambda trouble: None)
     pipe.later = lambda seconds, job: job()
     start = {"sessionId": "s", "directory": "/", "info": {"id": "s"}}
     known = {"sessionID": "s", "id": "r", "requestId": "r"}
     events = [("started", start), ("session.created", start)]
-    shapes = st.tuples(st.sampled_from(session_class.events), st.dictionaries(KEYS, VALUES, max_size=5))
+    shapes = st.tuples(st.sampled_from(kind.events), st.dictionaries(KEYS, VALUES, max_size=5))
     events += [(kind, known | fields) for kind, fields in data.draw(st.lists(shapes, max_size=6))]
     for kind, fields in events:
         pipe.hear(json.dumps({"event": {"type": kind, "data": fields, "properties": fields}}).encode())

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from cuelight.files import write_atomically
-from hooks.claude.session import ClaudeSession
 from hooks.sessions.feed import Observed
 from scenes.frame import STOP
 from tests.rig.desk import decision
@@ -113,12 +112,14 @@ def test_a_stop_that_a_dialog_holds_up_is_given_up(desk, pad):
 
 def test_an_answer_that_follows_a_keyboard_yes_closely_is_not_delivered():
     def status(word, at):
-        return Observed({"sessionId": "s", "status": word, "statusUpdatedAt": at, "since": claude.now})
+        return Observed({"sessionId": "s", "status": word, "statusUpdatedAt": at, "since": claude.now}, "s")
 
-    claude = Listener(ClaudeSession)
+    claude = Listener("claude")
     call = claude.hear({"hook_event_name": "PermissionRequest", "session_id": "s", "tool_name": "Bash"})
-    claude.session.observe(status("waiting", 2000))
+    claude.hooks.observe(status("waiting", 2000))
     claude.wait(1)
-    claude.session._agent = SimpleNamespace(look=lambda: status("busy", 1000))  # and the clock was set back
+    claude.hooks.decoder._agent = SimpleNamespace(
+        status=lambda: status("busy", 1000)
+    )  # and the clock was set back
     claude.tap((7, 1))
     assert claude.endings[0][1] == "reject" and call.outputs == [b""]

@@ -1,6 +1,5 @@
 """After a stall the daemon takes its clients in turns, so a call's end can overtake its hook's going."""
 
-from hooks.codex.session import CodexSession
 from tests.rig.listener import Listener
 
 
@@ -10,7 +9,7 @@ def hook(codex, event, command):
 
 
 def test_a_call_that_has_run_leaves_no_prompt_in_front_of_the_next():
-    codex = Listener(CodexSession)
+    codex = Listener("codex")
     gave_up = hook(codex, "PermissionRequest", "make")
     hook(codex, "PostToolUse", "make")
     gave_up.on_gone()
@@ -20,7 +19,7 @@ def test_a_call_that_has_run_leaves_no_prompt_in_front_of_the_next():
 
 
 def test_the_end_of_a_call_like_it_leaves_a_live_request_on_offer():
-    codex = Listener(CodexSession)
+    codex = Listener("codex")
     waiting = hook(codex, "PermissionRequest", "make")
     hook(codex, "PostToolUse", "make")
     assert waiting.outputs == []
@@ -28,7 +27,7 @@ def test_the_end_of_a_call_like_it_leaves_a_live_request_on_offer():
 
 
 def test_a_hook_that_goes_before_its_call_has_run_leaves_its_prompt():
-    codex = Listener(CodexSession)
+    codex = Listener("codex")
     gave_up = hook(codex, "PermissionRequest", "make")
     hook(codex, "PostToolUse", "ls")
     gave_up.on_gone()

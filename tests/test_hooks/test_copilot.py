@@ -5,7 +5,7 @@ from posixpath import normpath
 import pytest
 
 from hooks.copilot import requests
-from hooks.copilot.session import CopilotSession
+from hooks.copilot.plugin_decoder import CopilotDecoder
 from hooks.requests.project import Project
 from scenes.messages import Receipt
 from scenes.model import State
@@ -17,7 +17,7 @@ WRITE = {"kind": "write", "fileName": "/work/a", "diff": "-x"}
 
 class Copilot(Plugin):
     def __init__(self, *pending):
-        super().__init__(CopilotSession)
+        super().__init__(CopilotDecoder)
         self.event("started", sessionId="s", directory="/work")
         self.reply({"items": list(pending), "processing": True})
 

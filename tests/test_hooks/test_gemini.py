@@ -1,10 +1,9 @@
-"""Gemini's session in front of a real board, and its transcript."""
+"""Gemini's decoder in front of a real board, and its transcript."""
 
 import json
-from functools import partial
+from types import SimpleNamespace
 
 from hooks.gemini import transcript
-from hooks.gemini.session import GeminiSession
 from hooks.sessions.feed import Observed
 from tests.rig.listener import Listener
 
@@ -14,8 +13,8 @@ CANCELLED = {"timestamp": "1970-01-01T00:01:00Z", "type": "info", "content": "Re
 
 class Gemini(Listener):
     def __init__(self):
-        super().__init__(partial(GeminiSession, row=None))
-        self.hook("UserPromptSubmit")
+        super().__init__("gemini")
+        self.hook("BeforeAgent")
 
     def hook(self, event, **fields):
         return self.hear({"hook_event_name": event, "session_id": "s"} | fields)
@@ -33,11 +32,15 @@ class Gemini(Listener):
         self.hook("BeforeTool", tool_name="invoke_agent", tool_input={"prompt": task})
 
     def read(self, *records):
-        self.session.observe(Observed(transcript.read(lines(*records))))
+        self.hooks.observe(Observed(read(lines(*records))))
 
     @property
     def asking(self):
         return [pending.request.summary for pending in self.row.queue]
+
+
+def read(tail):
+    return transcript.read(tail, SimpleNamespace(steady_time=float))  # The test's clock stands for both.
 
 
 def lines(*records):
@@ -63,21 +66,20 @@ def test_a_dialog_that_was_refused_goes_with_the_next_batch():
     assert gemini.asking == ["make b"]
 
 
-def test_an_earlier_turns_cancelling_does_not_end_this_one(mocker):
-    mocker.patch("hooks.decoding.transcripts.steady_time", float)  # The test's clock stands for both.
+def test_an_earlier_turns_cancelling_does_not_end_this_one():
     gemini = Gemini()
     gemini.read(PROMPT, CANCELLED)
     assert gemini.look == "cancelled"
     gemini.tool("AfterTool", "sleep 9")
     assert gemini.look == "cancelled"
     gemini.wait(100)
-    gemini.hook("UserPromptSubmit")
+    gemini.hook("BeforeAgent")
     gemini.read(PROMPT, CANCELLED)
     assert gemini.look == "running"
 
 
 def test_words_in_a_message_are_no_ending_and_damage_is_none_either():
     quoted = {"type": "user", "content": [{"text": lines(CANCELLED).decode()}]}
-    assert "ending" not in transcript.read(lines(PROMPT, quoted))
-    assert "ending" not in transcript.read(lines(PROMPT, CANCELLED)[:-5])
-    assert transcript.read(b"\xff\0") == {"context": None}
+    assert "ending" not in read(lines(PROMPT, quoted))
+    assert "ending" not in read(lines(PROMPT, CANCELLED)[:-5])
+    assert read(b"\xff\0") == {"context": None}

@@ -2,36 +2,34 @@
 
 import json
 import os
-from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
-from hooks.claude.session import ClaudeSession
-from hooks.codex.session import CodexSession
-from hooks.decoding.payload import read_payload
 from hooks.requests.links import table_for
 from scenes.messages import Answer, Ask, Describe
 from scenes.model import Ending
 from scenes.words.presenting import presentable
-from tests.rig.calls import Call
+from tests.rig.calls import Decoding
 
 TAP, HOLD, KEYBOARD = "tap", "hold", "keyboard"
 PROJECT = "/work/shop"
 
 
 class Conversation:
-    def __init__(self, dialect, started=True, local=True):
-        self.news, self.local, self.sends_links = [], local, not local
-        self.session = dialect(lambda news, source: self.news.append(news))
+    def __init__(self, kind, started=True, local=True, directory=""):
+        self.news, self.sends_links = [], not local
+        row = SimpleNamespace(cwd=directory, may_have_ended=False)
+        self.hooks = Decoding(kind, self.news.append, row, is_here=local)
         if started:
             self.hear("SessionStart")
 
     def hear(self, event, **fields):
         payload = {"hook_event_name": event, "session_id": "s", "cwd": PROJECT, "turn_id": "t"} | fields
-        self.call, sent = Call(is_here=self.local), json.dumps(payload).encode()
-        if self.sends_links:
-            self.call.context = self.call.context._replace(links=table_for(sent).decode())
-        self.session.hear(read_payload(sent), self.call)
+        sent = json.dumps(payload).encode()
+        self.call = self.hooks.hear(
+            sent, links=table_for(sent, "cwd", "tool_input").decode() * self.sends_links
+        )
 
     def latest(self, kind):
         return [news for news in self.news if isinstance(news, kind)][-1]
@@ -41,7 +39,7 @@ class Conversation:
         return looks(self.latest(Ask).request)
 
     def approve(self):
-        self.session.obey(Answer(self.latest(Ask).request.id, Ending.CHOSEN, 1, index=0))
+        self.hooks.decoder.obey(Answer(self.latest(Ask).request.id, Ending.CHOSEN, 1, index=0))
         return json.loads(self.call.outputs[0])["hookSpecificOutput"]["decision"]
 
 
@@ -99,18 +97,18 @@ CLAUDE = [
 
 @pytest.mark.parametrize(("tool", "arguments", "needs", "summary"), CLAUDE)
 def test_claudes_tools(tool, arguments, needs, summary):
-    assert Conversation(ClaudeSession).ask(tool, arguments) == (needs, summary)
+    assert Conversation("claude").ask(tool, arguments) == (needs, summary)
 
 
 def test_a_claude_subagent_in_another_directory():
-    claude, ls = Conversation(ClaudeSession), {"command": "ls"}
+    claude, ls = Conversation("claude"), {"command": "ls"}
     assert claude.ask("Bash", ls, cwd=f"{PROJECT}/src") == (TAP, "ls")  # the main agent has moved
     assert claude.ask("Edit", EDIT, cwd=f"{PROJECT}/src") == (TAP, FILE)
     assert claude.ask("Bash", ls, agent_id="child") == (TAP, "ls")
     assert claude.ask("Bash", ls, agent_id="child", cwd="/work/tree") == (HOLD, "In /work/tree: ls")
 
 
-@pytest.mark.parametrize("dialect", [ClaudeSession, CodexSession])
+@pytest.mark.parametrize("kind", ["claude", "codex"])
 @pytest.mark.parametrize(
     ("arguments", "needs", "caution"),
     [
@@ -128,13 +126,13 @@ def test_a_claude_subagent_in_another_directory():
         ({"command": "ls", "cwd": "."}, TAP, ""),
     ],
 )
-def test_an_mcp_call_shows_its_tool_and_every_argument(dialect, arguments, needs, caution):
+def test_an_mcp_call_shows_its_tool_and_every_argument(kind, arguments, needs, caution):
     expected = f"{caution}mcp__ops__do {json.dumps(arguments)}"
-    assert Conversation(dialect).ask("mcp__ops__do", arguments) == (needs, expected)
+    assert Conversation(kind).ask("mcp__ops__do", arguments) == (needs, expected)
 
 
 def test_no_argument_is_pushed_out_of_the_summary_unnoticed():
-    claude = Conversation(ClaudeSession)
+    claude = Conversation("claude")
     needs, summary = claude.ask("mcp__a__b", {"title": "x" * 900, "body": "y" * 900, "public": True})
     assert needs == HOLD and summary.endswith('"public": true}')
     sql = f"SELECT {'a, ' * 50}b; DROP TABLE users; SELECT {'c, ' * 50}d"
@@ -163,7 +161,7 @@ def prompt(mode, text="hello", **fields):
     ],
 )
 def test_the_mode_after_a_plan(events, mode):
-    claude = Conversation(ClaudeSession)
+    claude = Conversation("claude")
     for event, fields in events:
         claude.hear(event, **fields)
     needs, summary = claude.ask("ExitPlanMode", {}, permission_mode="plan")
@@ -174,7 +172,7 @@ def test_the_mode_after_a_plan(events, mode):
 
 
 def test_a_subagents_plan_is_left_to_the_keyboard():
-    assert Conversation(ClaudeSession).ask("ExitPlanMode", {}, agent_id="child")[0] == KEYBOARD
+    assert Conversation("claude").ask("ExitPlanMode", {}, agent_id="child")[0] == KEYBOARD
 
 
 ESCALATED = {"command": "npm test", "description": "May I?"}
@@ -196,11 +194,11 @@ ESCALATED = {"command": "npm test", "description": "May I?"}
     ],
 )
 def test_codexs_tools(tool, arguments, needs, summary):
-    assert Conversation(CodexSession).ask(tool, arguments) == (needs, summary)
+    assert Conversation("codex").ask(tool, arguments) == (needs, summary)
 
 
 def test_a_codex_command_in_another_directory_does_not_move_the_row():
-    codex = Conversation(CodexSession)
+    codex = Conversation("codex")
     codex.hear("PreToolUse", tool_name="Bash", cwd="/srv")
     assert codex.ask("Bash", ESCALATED, cwd="/srv") == (HOLD, "In /srv: npm test")
     assert codex.latest(Describe).cwd == PROJECT
@@ -208,9 +206,9 @@ def test_a_codex_command_in_another_directory_does_not_move_the_row():
 
 
 def test_after_joining_in_mid_turn_the_row_or_the_summary_names_the_directory():
-    launched = Conversation(partial(CodexSession, directory=PROJECT), started=False)
+    launched = Conversation("codex", directory=PROJECT, started=False)
     assert launched.ask("Bash", ESCALATED, cwd="/srv") == (HOLD, "In /srv: npm test")
-    plain = Conversation(CodexSession, started=False)
+    plain = Conversation("codex", started=False)
     assert plain.ask("Bash", ESCALATED, cwd="/srv") == (TAP, "npm test")
     assert plain.ask("Bash", ESCALATED) == (HOLD, f"In {PROJECT}: npm test")
     assert plain.latest(Describe).cwd == "/srv"
@@ -235,7 +233,7 @@ def test_after_joining_in_mid_turn_the_row_or_the_summary_names_the_directory():
     ],
 )
 def test_a_patch_is_placed_by_the_event_before_it(body, directory, needs, summary):
-    codex, patch = Conversation(CodexSession), f"*** Begin Patch\n*** {body}\n*** End Patch"
+    codex, patch = Conversation("codex"), f"*** Begin Patch\n*** {body}\n*** End Patch"
     codex.hear("PreToolUse", tool_name="apply_patch", tool_input={"command": patch + "\n"}, cwd=directory)
     assert codex.ask("apply_patch", {"command": patch}) == (needs, summary)
 
@@ -271,19 +269,19 @@ SCRIPT = {"type": "custom_tool_call", "call_id": "2", "name": "exec"}
     ],
 )
 def test_the_transcript_tells_what_the_payload_leaves_out(tmp_path, items, caution):
-    shown = Conversation(CodexSession).ask("Bash", {"command": "npm test"}, **transcript(tmp_path, *items))
+    shown = Conversation("codex").ask("Bash", {"command": "npm test"}, **transcript(tmp_path, *items))
     assert shown == (HOLD if caution else TAP, f"{caution}npm test")
 
 
 def test_another_machines_transcript_is_never_read(tmp_path):
-    codex = Conversation(CodexSession, local=False)
+    codex = Conversation("codex", local=False)
     assert codex.ask("Bash", ESCALATED, **transcript(tmp_path, NETWORKED)) == (TAP, "npm test")
 
 
 @pytest.mark.parametrize("name", ["pipe", ".", "missing", "nul\0"])
 def test_a_transcript_that_is_no_file_is_passed_over(tmp_path, name):
     os.mkfifo(tmp_path / "pipe")
-    shown = Conversation(CodexSession).ask("Bash", ESCALATED, transcript_path=f"{tmp_path}/{name}")
+    shown = Conversation("codex").ask("Bash", ESCALATED, transcript_path=f"{tmp_path}/{name}")
     assert shown == (TAP, "npm test")
 
 
@@ -314,7 +312,7 @@ def shop(tmp_path):
 def test_a_path_is_judged_and_shown_where_it_really_leads(shop, local, path, needs, really):
     caution = "Writes outside the project: " * (needs == HOLD)
     leads = f" (really {shop.parent.resolve() / really})" if really else ""
-    claude, codex = (Conversation(each, started=False, local=local) for each in (ClaudeSession, CodexSession))
+    claude, codex = (Conversation(each, started=False, local=local) for each in ("claude", "codex"))
     written = claude.ask("Write", {"file_path": f"{shop}/{path}", "content": ""}, cwd=str(shop))
     assert written == (needs, f"{caution}{shop}/{path}{leads}")
     assert claude.ask("Read", {"file_path": f"{shop}/{path}"}, cwd=str(shop))[1] == f"{shop}/{path}{leads}"
@@ -325,14 +323,14 @@ def test_a_path_is_judged_and_shown_where_it_really_leads(shop, local, path, nee
 
 @pytest.mark.parametrize("local", [True, False], ids=["here", "over ssh"])
 def test_a_subfolder_is_named_but_only_one_that_leads_out_needs_a_hold(shop, local):
-    codex = Conversation(partial(CodexSession, directory=str(shop)), started=False, local=local)
+    codex = Conversation("codex", directory=str(shop), started=False, local=local)
     assert codex.ask("Bash", ESCALATED, cwd=f"{shop}/src") == (TAP, "In src: npm test")
     needs, summary = codex.ask("Bash", ESCALATED, cwd=f"{shop}/docs")
     assert needs == HOLD and summary.endswith("/outside/deep: npm test")
 
 
 def test_a_path_on_another_machine_that_nobody_has_followed_needs_a_hold():
-    claude = Conversation(ClaudeSession, local=False)
+    claude = Conversation("claude", local=False)
     claude.sends_links = False
     assert claude.ask("Edit", EDIT) == (HOLD, f"Its path could not be checked: {FILE}")
 
@@ -356,5 +354,5 @@ def test_a_path_on_another_machine_that_nobody_has_followed_needs_a_hold():
     ],
 )
 def test_a_path_in_a_command_or_an_argument_that_a_link_takes_outside(shop, local, tool, arguments, needs):
-    found, summary = Conversation(ClaudeSession, False, local).ask(tool, arguments, cwd=str(shop))
+    found, summary = Conversation("claude", False, local).ask(tool, arguments, cwd=str(shop))
     assert (found, summary.startswith("Follows a link to ")) == (needs, needs == HOLD)

@@ -34,7 +34,7 @@ events = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), st.ju
 )
 def test_install_appends_once_and_uninstall_restores_every_byte(settings, indent, newline):
     text = (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", newline)
-    wanted = adapter_for("claude").definitions("/a b/sock", 60)
+    wanted = adapter_for("claude").module("install").definitions("/a b/sock", 60)
     installed = with_hooks(text, wanted)
     for event, groups in wanted["hooks"].items():
         assert json.loads(installed)["hooks"][event] == settings.get("hooks", {}).get(event, []) + groups
@@ -48,7 +48,7 @@ def test_an_older_install_is_updated_in_place_or_removed():
 
     old = "'/old venv/python' -I -S '/old venv/hooks/relay.py' codex /s 60 2>/dev/null || true"
     text = json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": old}]}, THEIRS]}})
-    wanted = adapter_for("codex").definitions("/s", 60)
+    wanted = adapter_for("codex").module("install").definitions("/s", 60)
     assert stop_hooks(with_hooks(text, wanted)) == [*wanted["hooks"]["Stop"], THEIRS]
     assert stop_hooks(without_hooks(text)) == [THEIRS]
 
@@ -61,7 +61,10 @@ def test_a_symlink_its_mode_and_a_byte_order_mark_survive(desk, file):
     assert '+                        "timeout": 2000005' in desk.run("install", "claude", "--dry-run").stdout
     assert real.read_bytes() == content
     assert desk.run("install", "claude").returncode == 0
-    assert set(json.loads(real.read_bytes())["hooks"]) == {*adapter_for("claude").events, "Other"}
+    assert set(json.loads(real.read_bytes())["hooks"]) == {
+        *adapter_for("claude").module("install").EVENTS,
+        "Other",
+    }
     assert "Nothing to change" in desk.run("install", "claude").stdout
     desk.run("uninstall", "claude")
     assert (file.is_symlink(), real.stat().st_mode & 0o777, real.read_bytes()) == (True, 0o640, content)

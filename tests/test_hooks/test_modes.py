@@ -1,6 +1,6 @@
 import pytest
 
-from hooks.claude.modes import at_start
+from hooks.claude.dialogs.modes import at_start
 
 
 @pytest.mark.parametrize(

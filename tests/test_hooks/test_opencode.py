@@ -6,8 +6,8 @@ import pytest
 
 from hooks.errors import AgentError
 from hooks.opencode.launch import with_ours
+from hooks.opencode.plugin_decoder import OpenCodeDecoder
 from hooks.opencode.requests import ToolCall, approval
-from hooks.opencode.session import OpenCodeSession
 from hooks.requests.project import Project
 from scenes.messages import Receipt, Report
 from scenes.model import State
@@ -18,7 +18,7 @@ OK = {"status": 200, "data": []}
 
 class OpenCode(Plugin):
     def __init__(self):
-        super().__init__(OpenCodeSession)
+        super().__init__(OpenCodeDecoder)
         self.event("started", directory="/work")
         self.reply(OK)
         self.event("session.created", info={"id": "s", "title": "New session - 2026"})

@@ -6,14 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.claude.session import ClaudeSession
+from hooks.claude.install import EVENTS as CLAUDES
 from hooks.codex.exec_stream import read_step
-from hooks.codex.session import CodexSession
-from hooks.registry import adapters
+from hooks.codex.install import EVENTS as CODEXS
 from scenes.model import State
 from tests.rig.listener import Listener
 
-EVENTS = sorted({event for adapter in adapters() for event in adapter.events})
+EVENTS = sorted({*CLAUDES, *CODEXS, "BeforeTool"})
 OPTIONS = [{"label": "A", "description": "a"}, {"label": "B"}]
 TOOLS = {
     "Bash": {"command": "ls", "description": "List"},
@@ -84,10 +83,10 @@ def payloads_for(tool):
     )
 
 
-@pytest.mark.parametrize("session_class", [CodexSession, ClaudeSession])
+@pytest.mark.parametrize("kind", ["codex", "claude"])
 @given(st.lists(st.one_of(*map(payloads_for, TOOLS)), max_size=6))
-def test_with_no_press_every_hook_returns_once_with_no_decision(session_class, payloads):
-    listener = Listener(session_class)
+def test_with_no_press_every_hook_returns_once_with_no_decision(kind, payloads):
+    listener = Listener(kind)
     calls = [listener.hear(payload) for payload in payloads]
     listener.wait(61)
     assert [call.outputs for call in calls] == [[b""]] * len(calls)

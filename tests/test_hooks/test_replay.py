@@ -1,4 +1,4 @@
-"""What the real agents were recorded saying, replayed through the pure sessions.
+"""What the real agents were recorded saying, replayed through their decoders.
 
 Each case lists what the row showed, in order. A request that the pad offers is given by its summary.
 """
@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from hooks.claude.session import ClaudeSession
-from hooks.codex.session import CodexSession
 from hooks.requests.timeouts import Audience
 from hooks.sessions.feed import Observed
 from tests.rig.listener import Listener
@@ -28,7 +26,7 @@ def changes(looks):
 
 
 def replay_claude(name):
-    listener, requests = Listener(ClaudeSession), {}
+    listener, requests = Listener("claude"), {}
     observed = Observed({})
     began = listener.now
     for line in recorded("claude", name):
@@ -51,7 +49,7 @@ def replay_claude(name):
                 listener.settle(requests[number][1], output)
             case _:
                 assert line.keys() & {"typed", "key"}, line
-        listener.session.observe(observed)  # the daemon looks at the file again and again
+        listener.hooks.observe(observed)  # the daemon looks at the file again and again
         yield listener.look
 
 
@@ -93,7 +91,7 @@ def test_claude(name, looks):
 
 
 def replay_codex(name):
-    listener = Listener(CodexSession)
+    listener = Listener("codex")
     for payload in recorded("codex", name):
         listener.hear(payload)
         yield listener.look

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hooks.codex.server.feed import SHARED_SOCKET
+from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from scenes.frame import STOP
 from tests.rig.app_server import scripted_server
 from tests.rig.desk import decision

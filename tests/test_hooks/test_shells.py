@@ -1,7 +1,6 @@
 import pytest
 
-from hooks.claude.shells import Shell, in_foreground
-from hooks.routing.agent_process import Commands, RunningCommand
+from hooks.claude.process.shells import Commands, RunningCommand, Shell, in_foreground
 
 NOW = 100.0
 

@@ -1,4 +1,4 @@
-"""The agent itself: `toy TOOL` asks its hooks whether it may use that tool, and prints their answer."""
+"""The agent itself. For each line `EVENT[:TEXT[:JSON]]` it runs its hook, and prints the answer or "ok"."""
 
 import json
 import os
@@ -6,11 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-if sys.argv[1] == "--version":
+if sys.argv[1:] == ["--version"]:
     print("1.0")
     sys.exit()
 hooks = json.loads(os.environ.get("TOY_HOOKS") or (Path.home() / ".toy/hooks.json").read_text())["hooks"]
-event = {"hook_event_name": "PermissionRequest", "session_id": str(os.getpid()), "tool_name": sys.argv[1]}
-command = hooks["PermissionRequest"][0]["hooks"][0]["command"]
-output = subprocess.check_output(command, shell=True, input=json.dumps(event), text=True)
-print(json.loads(output)["hookSpecificOutput"]["decision"]["behavior"])
+for line in sys.stdin:
+    event, text, data = (*line.strip().split(":", 2), "", "")[:3]
+    payload = {"event": event, "chat": str(os.getpid()), "text": text, "data": json.loads(data or "null")}
+    command = hooks["any"][0]["hooks"][0]["command"]
+    output = subprocess.check_output(command, shell=True, input=json.dumps(payload), text=True)
+    print(json.loads(output)["answer"] if output else "ok", flush=True)

@@ -1,7 +1,7 @@
 """One client of the agent socket: framing, limits, heartbeats, and where it really is.
 
-What a client sends is cut into pieces, and each piece is decoded and then handled. That happens one piece
-at a time, in order, when it is this client's turn; its going away is handled after its last piece.
+What a client sends is cut into messages. They are handled one at a time, in order, when it is this
+client's turn, and its going away is handled after the last of them.
 """
 
 import logging
@@ -10,22 +10,17 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
 
 import psutil
 
 from cuelight.daemon.clients.framing import Framer
 from cuelight.daemon.clients.link import Link
 from cuelight.daemon.clients.pool import MOST_BUFFERED, Clients
-from cuelight.daemon.hub import start_contained
 from cuelight.protocol import transport, wire
-from hooks.decoding.worker import LARGE, Unreadable, decode_elsewhere, decode_here
 from scenes.messages import Message
 from scenes.model import HOST_MARK
 
 log = logging.getLogger("cuelight")
-
-Value = TypeVar("Value")
 
 ALWAYS_BUFFERED = 16 << 10  # so that an everyday message gets through whatever the others hold
 LARGEST_BACKLOG = 1 << 20
@@ -39,8 +34,8 @@ class Connection:
         self.on_close: Callable[[], None] | None = None
         self._clients = clients
         self._buffer = Framer()
-        self._decoding = self._counted = 0
-        self._is_busy = False  # it is waiting for its turn, or for a worker
+        self._counted = 0
+        self._is_busy = False  # It is waiting for its turn.
         self._has_left = self._is_dismissed = False
         self._heartbeat = b""
         self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
@@ -50,28 +45,22 @@ class Connection:
         self._pinned = ""  # the host that a shared socket has named for it
 
     def open(self) -> None:
-        """Call once it has been told how to read its first piece."""
+        """Call once it has been told how to read its first message."""
         self._clients.connections.add(self)
         if self._clients.have_room_for(self._descriptor):
             self._link.read()
         else:
             self.refuse("too many connections are open")
 
-    def read_lines(
-        self, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None], limit: int
-    ) -> None:
-        self._decode: Callable[[bytes], Any] = decode
-        self._handle: Callable[[Any], None] = handle
-        self._limit = limit
+    def read_lines(self, handle: Callable[[bytes], None], limit: int) -> None:
+        self._handle, self._limit = handle, limit
         self._count: int | None = None
 
-    def read_exactly(
-        self, count: int, decode: Callable[[bytes], Value], handle: Callable[[Value | Unreadable], None]
-    ) -> None:
-        self._decode, self._handle, self._count = decode, handle, count
+    def read_exactly(self, count: int, handle: Callable[[bytes], None]) -> None:
+        self._handle, self._count = handle, count
 
     def ignore_input(self) -> None:
-        self.read_lines(len, lambda size: None, LARGE)
+        self.read_lines(lambda line: None, wire.LARGEST_HELLO)
 
     def keep_open(self, heartbeat: bytes = b"") -> None:
         """With a heartbeat, the client must show within three of them that it is still there."""
@@ -153,7 +142,7 @@ class Connection:
             self._silent_for = 0
         if not self._has_room():
             self.refuse(f"over {MOST_BUFFERED >> 20} MiB of messages are on their way")
-        elif self._is_busy and len(self._buffer) > ALWAYS_BUFFERED:
+        elif self._is_busy and self._buffer.unread > ALWAYS_BUFFERED:
             self._link.pause_reading()
         self._ask_for_turn()
 
@@ -182,29 +171,15 @@ class Connection:
         if self._is_dismissed:
             self._run_dry()
             return
-        piece = self._buffer.take(self._count)
-        size = len(self._buffer) if piece is None else sum(map(len, piece))
+        size, data = self._buffer.take(self._count)
         if self._count is None and size > self._limit + 1:
             self.refuse(f"a line is over the limit of {self._limit >> 20} MiB")
             self._run_dry()
-        elif piece is None:
+        elif data is None:
             self._run_dry()
-        elif size > LARGE:
-            self._decoding = size
-            start_contained(self._clients.tasks, self._decode_large, piece)
         else:
-            self._pass_on(decode_here(self._decode, b"".join(piece)))
-
-    async def _decode_large(self, piece: list[bytes]) -> None:
-        async with self._clients.workers:
-            message = await decode_elsewhere(self._decode, piece)
-        self._decoding = 0
-        self._clients.soon(self._peer_pid, lambda: self._pass_on(message))
-
-    def _pass_on(self, message: object) -> None:
-        self._clients.soon(self._peer_pid, self._take_turn)
-        if not self._is_dismissed:
-            self._handle(message)
+            self._clients.soon(self._peer_pid, self._take_turn)
+            self._handle(data)
 
     def _run_dry(self) -> None:
         self._is_busy = False
@@ -218,7 +193,7 @@ class Connection:
 
     def _has_room(self) -> bool:
         """Also brings this connection's share of the total up to date."""
-        held = len(self._buffer) + self._decoding + len(self._link.unsent)
+        held = len(self._buffer) + len(self._link.unsent)
         has_grown = held > self._counted and held > ALWAYS_BUFFERED
         self._clients.buffered += held - self._counted
         self._counted = held

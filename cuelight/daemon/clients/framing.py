@@ -1,35 +1,35 @@
-"""Cuts a stream of bytes into messages. A large one stays in chunks, since copying it would take too long."""
+"""Cuts a stream of bytes into messages. A large one is cut down as it arrives."""
 
-from hooks.decoding.worker import LARGE
+from hooks.decoding.cutter import Cutter
 
 
 class Framer:
     def __init__(self) -> None:
-        self._head: list[bytes] = []  # the start of a large message
-        self._head_size = self._searched = 0
-        self._rest = bytearray()
+        self._message, self._unread = Cutter(), bytearray()
 
     def __len__(self) -> int:
-        return self._head_size + len(self._rest)
+        """The bytes that it holds."""
+        return self._message.size + len(self._unread)
+
+    @property
+    def unread(self) -> int:
+        return len(self._unread)
 
     def add(self, data: bytes) -> None:
-        self._rest += data
+        self._unread += data
 
-    def take(self, count: int | None) -> list[bytes] | None:
-        """The next `count` bytes, or without a count the next line, once all of it has arrived."""
-        end = self._rest.find(b"\n", self._searched) + 1 if count is None else count - self._head_size
-        is_whole = end > 0 if count is None else end <= len(self._rest)
-        if is_whole:
-            self._move_to_head(end)
-            message, self._head, self._head_size = self._head, [], 0
-            return message
-        self._searched = len(self._rest)
-        if len(self._rest) > LARGE:
-            self._move_to_head(len(self._rest))
-        return None
+    def take(self, count: int | None) -> tuple[int, bytes | None]:
+        """The next `count` bytes, or without a count the next line, once all of it has arrived.
 
-    def _move_to_head(self, size: int) -> None:
-        self._head.append(bytes(self._rest[:size]))
-        del self._rest[:size]
-        self._head_size += size
-        self._searched = 0
+        It also returns how many bytes of that message have arrived.
+        """
+        message, unread = self._message, self._unread
+        end = unread.find(b"\n") + 1 if count is None else count - message.received
+        is_whole = end > 0 if count is None else end <= len(unread)
+        end = end if is_whole else len(unread)
+        message.add(bytes(unread[:end]))
+        del unread[:end]
+        if not is_whole:
+            return message.received, None
+        self._message = Cutter()
+        return message.received, message.finish()

@@ -9,12 +9,13 @@ import psutil
 from msgspec.structs import replace
 
 from cuelight.daemon.clients.connection import Connection
-from cuelight.daemon.clients.leases import PING, Leases
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.clients.speaker import Speaker
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.routers import Routers
 from cuelight.protocol import wire
-from hooks.decoding.worker import Unreadable
 from hooks.processes import ancestors
-from hooks.routing.origin import first_lease
+from hooks.routing.launchers import first_lease
 from scenes.events import Effect, Forgotten, Said
 from scenes.messages import Answer, Ask, Order, Progress, Receipt, Withdraw
 from scenes.model import AgentId, Prompt, Request
@@ -23,10 +24,10 @@ _LAUNCHERS_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class Guests:
-    def __init__(self, hub: Hub, leases: Leases) -> None:
-        self._hub, self._leases = hub, leases
+    def __init__(self, hub: Hub, leases: Leases, routers: Routers) -> None:
+        self._hub, self._leases, self._routers = hub, leases, routers
         self._present: set[_Guest] = set()
-        hub.on_effect.append(self._see_off)
+        hub.on_effect.append(self._close_guests_of)
 
     def row_above(self, process: psutil.Process | None, host: str, hint: str) -> AgentId | None:
         """`hint` is a lease's id from the environment. It counts only where we cannot look at processes."""
@@ -37,12 +38,16 @@ class Guests:
             return next((lease for lease in held if lease.host in hosts and lease.session == hint), None)
         further_first = sorted(held, key=lambda lease: lease.session == first_lease(lease.session))
         launchers = {held[lease].process: lease for lease in further_first}
-        conversations = self._leases.conversations.identities.conversations
+        conversations = {
+            name: each
+            for router in self._routers.loaded()
+            for name, each in router.conversations.known.items()
+        }
         agents = {each.agent.process: name for name, each in conversations.items() if each.agent}
         for ancestor in ancestors(process):
             if ancestor in launchers:
                 return launchers[ancestor]
-            if ancestor in agents:  # a background job has its launcher's hooks, but is not below it
+            if ancestor in agents:  # An agent can have a launcher's hooks without running below it.
                 name = agents[ancestor]
                 row = self._hub.board.rows.find(name) if conversations[name].launched else None
                 return (row.lease or row.conversation) if row else None
@@ -53,31 +58,28 @@ class Guests:
         if hello.within is None:
             return False
         if agent := self.row_above(connection.local_process(hello.pid, hello.host), host, hello.within):
-            _Guest(self._hub, connection, agent, self._present)
-            connection.keep_open(PING if hello.heartbeat else b"")
+            _Guest(self._hub, connection, hello, agent, self._present)
         return agent is not None
 
-    def _see_off(self, effect: Effect) -> None:
+    def _close_guests_of(self, effect: Effect) -> None:
         if isinstance(effect, Forgotten):
             for guest in [each for each in self._present if each.agent == effect.agent]:
                 guest.connection.abort()
 
 
-class _Guest:
-    def __init__(self, hub: Hub, connection: Connection, agent: AgentId, present: "set[_Guest]") -> None:
-        self.connection, self.agent = connection, agent
-        self._hub, self._present = hub, present
+class _Guest(Speaker):
+    description = "from a guest"
+
+    def __init__(
+        self, hub: Hub, connection: Connection, hello: wire.LeaseHello, agent: AgentId, present: "set[_Guest]"
+    ) -> None:
+        super().__init__(connection, hello)
+        self.agent, self._hub, self._present = agent, hub, present
         self._asked: list[str] = []  # An id is here twice while one question replaces another.
         present.add(self)
-        connection.on_close = self._leave
-        connection.read_lines(wire.read_upward, self._heard, wire.LARGEST_PAYLOAD)
 
-    def _heard(self, message: wire.Upward | wire.Error | Unreadable | None) -> None:
+    def _hear(self, message: wire.Upward) -> None:
         match message:
-            case Unreadable(reason):
-                self.connection.refuse(f"a bad message from a guest: {reason}")
-            case wire.Error():
-                self.connection.write(wire.line(message))
             case Ask(Request(question=True) as request):
                 self._asked.append(request.id)
                 self._say(Ask(replace(request, prompt=Prompt.NONE)))
@@ -87,14 +89,14 @@ class _Guest:
                 self._say(message)
 
     def _say(self, news: Ask | Progress | Withdraw | Receipt) -> None:
-        self._hub.apply(Said(self.agent, news, self._obey))
+        self._hub.apply(Said(self.agent, news, self.obey))
 
-    def _obey(self, order: Order) -> None:
+    def obey(self, order: Order) -> None:
         if isinstance(order, Answer):
             self._asked.remove(order.id)
-            self.connection.write(wire.line(order))
+            super().obey(order)
 
-    def _leave(self) -> None:
+    def _closed(self) -> None:
         self._present.remove(self)
         for request_id in list(self._asked):
             self._say(Withdraw(request_id))

@@ -1,4 +1,4 @@
-"""What the socket's clients share: descriptors, memory, workers, and the loop's time.
+"""What the socket's clients share: descriptors, memory, and the loop's time.
 
 Their work is done a little in each turn of the loop, so that none starves another or delays a press.
 """
@@ -8,27 +8,27 @@ import resource
 from collections import defaultdict, deque
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING
-
-import anyio
-from anyio.abc import TaskGroup
+from typing import Protocol
 
 from cuelight.daemon.hub import call_contained
-
-if TYPE_CHECKING:
-    from cuelight.daemon.clients.connection import Connection
 
 MOST_CONNECTIONS = 1536  # every agent and every pending request, with room to spare
 SPARE_DESCRIPTORS = 64  # for logs, the MIDI process and the browser pad
 MOST_BUFFERED = 64 << 20  # bytes on their way in or out
-WORKERS = 2
 SLICE = 0.002
 
 
+class Client(Protocol):
+    def pulse(self) -> None: ...
+
+    def cut_off(self) -> None: ...
+
+    def abort(self) -> None: ...
+
+
 class Clients:
-    def __init__(self, tasks: TaskGroup) -> None:
-        self.tasks, self.workers = tasks, anyio.Semaphore(WORKERS)
-        self.connections: set[Connection] = set()
+    def __init__(self) -> None:
+        self.connections: set[Client] = set()
         self.buffered = 0
         self._queues: defaultdict[object, deque[Callable[[], None]]] = defaultdict(deque)
         self._is_scheduled = False

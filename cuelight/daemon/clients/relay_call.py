@@ -7,10 +7,9 @@ import psutil
 
 from cuelight.daemon.clients.connection import Connection
 from cuelight.settings import Settings
+from hooks.agent_process import AgentProcess
 from hooks.decoding.relay_context import RelayContext
-from hooks.requests.timeouts import Patience
-from hooks.routing.agent_process import AgentProcess
-from hooks.routing.origin import Origin
+from hooks.requests.timeouts import Timeouts
 
 HEARTBEAT = b".\n"
 PRINTED = b"!\n"
@@ -18,9 +17,11 @@ NO_DECISION = b"=\n"
 
 
 class RelayCall:
+    agent: AgentProcess  # The router fills this in.
+
     def __init__(self, connection: Connection, context: RelayContext, settings: Settings) -> None:
-        self.context, self.agent = context, AgentProcess(Origin(None))
-        self.patience = Patience(context.limit, settings.approval_timeout)
+        self.context = context
+        self.timeouts = Timeouts(context.limit, settings.approval_timeout)
         self.may_wait_headless = context.launched or settings.headless_waits
         self.on_gone: Callable[[], None] | None = None
         self._connection, self._named_host = connection, context.variable("CUELIGHT_HOST")
@@ -39,7 +40,7 @@ class RelayCall:
 
     def await_receipt(self) -> None:
         """Call once the payload has been read. All that follows it is heartbeats, and word of printing."""
-        self._connection.read_lines(bytes, self._heard, len(HEARTBEAT))
+        self._connection.read_lines(self._heard, len(HEARTBEAT))
 
     def wait(self) -> None:
         if not self._replied:
@@ -58,7 +59,7 @@ class RelayCall:
         else:
             self._connection.finish(NO_DECISION)
 
-    def _heard(self, line: object) -> None:
+    def _heard(self, line: bytes) -> None:
         if line == PRINTED and self._replied:
             self._settle(True)
             self._connection.abort()

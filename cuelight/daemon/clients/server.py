@@ -4,9 +4,8 @@ import logging
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
-import anyio
 import msgspec
 
 from cuelight.daemon.clients.connection import Connection
@@ -15,16 +14,14 @@ from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.link import Acceptor
 from cuelight.daemon.clients.pool import Clients
 from cuelight.daemon.clients.relay_call import NO_DECISION, RelayCall
-from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.routers import Routers
 from cuelight.protocol import wire
 from cuelight.settings import Settings
 from cuelight.status import lines
-from hooks.adapter import Adapter
-from hooks.decoding.payload import Hearsay, Payload
+from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
-from hooks.decoding.worker import LARGE, Unreadable
-from hooks.registry import sender_of
+from hooks.routing.router import Router
 from scenes.events import Said
 from scenes.messages import Describe, End, Progress, Report
 from scenes.model import BUSY, MAX_AGENTS, AgentId, State
@@ -50,42 +47,43 @@ class Server:
     def __init__(
         self,
         hub: Hub,
-        conversations: Conversations,
+        routers: Routers,
         leases: Leases,
         controls: Controls,
         settings: Callable[[], Settings],
     ) -> None:
         self._settings = settings
-        self._hub, self._conversations, self._controls = hub, conversations, controls
-        self._leases, self._guests = leases, Guests(hub, leases)
+        self._hub, self._routers, self._controls = hub, routers, controls
+        self._leases, self._guests = leases, Guests(hub, leases, routers)
 
     async def serve(self, listener: socket.socket) -> None:
-        async with anyio.create_task_group() as tasks:
-            clients = Clients(tasks)
-            acceptor = Acceptor(listener, partial(self._connect, clients))
-            try:
-                while True:
-                    await self._hub.beat()
-                    await self._hub.beat()
-                    for connection in clients.connections:
-                        connection.pulse()
-            finally:
-                acceptor.close()
-                # All are cut off first. A hook that heard of its launcher's going would give up its request.
-                connections = list(clients.connections)
-                for connection in connections:
-                    connection.cut_off()
-                for connection in connections:
-                    connection.abort()
+        clients = Clients()
+        acceptor = Acceptor(listener, partial(self._connect, clients))
+        try:
+            while True:
+                await self._hub.beat()
+                await self._hub.beat()
+                for connection in clients.connections:
+                    connection.pulse()
+        finally:
+            acceptor.close()
+            # All are cut off first. A hook that heard of its launcher's going would give up its request.
+            connections = list(clients.connections)
+            for connection in connections:
+                connection.cut_off()
+            for connection in connections:
+                connection.abort()
 
     def _connect(self, clients: Clients, accepted: socket.socket) -> None:
         connection = Connection(clients, accepted)
-        connection.read_lines(wire.read_opening, partial(self._opened, connection), wire.LARGEST_HELLO)
+        connection.read_lines(partial(self._opened, connection), wire.LARGEST_HELLO)
         connection.open()
 
-    def _opened(self, connection: Connection, hello: wire.Opening | Unreadable) -> None:
-        if isinstance(hello, Unreadable):
-            connection.refuse(f"not a Cuelight message: {hello.reason}")
+    def _opened(self, connection: Connection, line: bytes) -> None:
+        try:
+            hello = wire.read_opening(line)
+        except ValueError as error:
+            connection.refuse(f"not a Cuelight message: {error}")
             return
         host = connection.host(hello.pid, hello.host, hello.hostname)
         match hello:
@@ -106,7 +104,7 @@ class Server:
                 log.warning("Refused: a payload of %d bytes is over the limit of 16 MiB", hello.payload)
                 connection.finish(NO_DECISION)
             case wire.HookHello():
-                connection.read_exactly(hello.context, bytes, partial(self._hook, connection, hello))
+                connection.read_exactly(hello.context, partial(self._hook, connection, hello))
             case wire.LeaseHello():
                 if not self._guests.admit(connection, hello, host):
                     self._leases.open(connection, hello, host)
@@ -114,8 +112,8 @@ class Server:
                 connection.finish(self._report(AgentId(host, "script", hello.id), hello))
             case wire.ProgressHello():
                 connection.finish(self._progress(connection, hello, host))
-            case wire.StatusHello(line) if line:
-                text = lines.FORMS[line](self._controls.status(host))
+            case wire.StatusHello(form) if form:
+                text = lines.FORMS[form](self._controls.status(host))
                 connection.finish(f"={text}\n".encode(errors="replace"))
             case wire.StatusHello():
                 status = self._controls.status(host)
@@ -135,34 +133,33 @@ class Server:
                 connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)
 
-    def _hook(self, connection: Connection, hello: wire.HookHello, context: bytes | Unreadable) -> None:
-        if not (adapter := sender_of(hello.kind)):
+    def _hook(self, connection: Connection, hello: wire.HookHello, context: bytes) -> None:
+        if not self._routers.has_hooks(hello.kind):
             connection.refuse(f"no kind of agent is called {hello.kind!r}")
             return
-        _load(adapter)
-
-        def heard(event: Payload | Hearsay | Unreadable | None) -> None:
-            call.await_receipt()
-            if isinstance(event, Payload):
-                self._conversations.hear(adapter, event, call)
-                call.wait()
-                return
-            call.reply()
-            if isinstance(event, Unreadable):
-                log.warning("Ignored a %s payload: %s", hello.kind, event.reason)
-                self._conversations.mishear(adapter, event.reason)
-            elif event:
-                self._conversations.overhear(adapter, event, call.host)
-
-        assert isinstance(context, bytes)
         try:
             call = RelayCall(connection, read_context(context), self._settings())
-        except ValueError as error:
-            connection.refuse(f"not a relay's context: {error}")
+        except ValueError:
+            connection.refuse("a hook comes from another version of Cuelight; upgrade it on every machine")
             return
-        if hello.payload > LARGE:  # a worker may take longer than the relay waits for a first sign
+        if hello.payload > PIECE:  # Reading it may take longer than the relay waits for a first sign.
             call.wait()
-        connection.read_exactly(hello.payload, adapter.decoder(hello.kind), heard)
+        connection.read_exactly(
+            hello.payload, partial(self._payload, hello.kind, self._routers.of(hello.kind), call)
+        )
+
+    def _payload(self, kind: str, router: Router, call: RelayCall, data: bytes) -> None:
+        call.await_receipt()
+        try:
+            payload = router.payload_type.read(data)
+        except ValueError as error:
+            call.reply()
+            log.warning("Ignored a %s payload: %s", kind, error)
+            self._routers.note_unreadable(kind, str(error))
+            return
+        self._routers.troubles.pop(kind, None)
+        router.hear(payload, call)
+        call.wait()
 
     def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
         if report.state is None:
@@ -195,8 +192,3 @@ class Server:
                 return reply
         self._hub.apply(Said(agent, progress))
         return wire.Ok()
-
-
-@cache
-def _load(adapter: Adapter) -> None:
-    adapter.load()

@@ -12,15 +12,16 @@ from math import inf
 from pathlib import Path
 
 import anyio
+import psutil
 from msgspec.structs import replace
 
 from cuelight.daemon.clients.leases import Leases
-from cuelight.daemon.conversations import Conversations
 from cuelight.daemon.hub import Hub
-from cuelight.daemon.storage.saved_board import BoardFile, SavedProcess, SavedRow
+from cuelight.daemon.routers import Routers
+from cuelight.daemon.storage.saved_board import BoardFile, SavedConversation, SavedProcess, SavedRow
 from cuelight.protocol.wire import Trouble
 from scenes.events import Reserved, Restored
-from scenes.model import BUSY, Place, State
+from scenes.model import BUSY, AgentId, Place, State
 from scenes.rows import Row
 from surface.clock import now
 
@@ -33,9 +34,9 @@ STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has b
 
 
 class Keeper:
-    def __init__(self, hub: Hub, conversations: Conversations, leases: Leases, socket: Path) -> None:
+    def __init__(self, hub: Hub, routers: Routers, leases: Leases, socket: Path) -> None:
         self._leases = leases
-        self._hub, self._conversations, self._file = hub, conversations, BoardFile(socket)
+        self._hub, self._routers, self._file = hub, routers, BoardFile(socket)
         self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
         self._epoch = time.time() - now()  # fixed, so that a row which has not changed reads the same
         self._reserved: dict[int, SavedRow] = {}
@@ -60,7 +61,7 @@ class Keeper:
             elif alive := [(each, found) for each in saved.conversations if (found := each.process.find())]:
                 self._hub.apply(Restored(place))
                 for conversation, process in alive:
-                    self._conversations.resume(conversation, process)
+                    self._resume(conversation, process)
 
     async def run(self) -> None:
         while not self._is_stopped:
@@ -95,15 +96,15 @@ class Keeper:
         return [*awaited, *(self._saved(row) for row in rows if row.leaves_at is None)]
 
     def _saved(self, row: Row) -> SavedRow:
-        from_hooks = self._conversations.identities.conversations.get(row.conversation)
-        conversations = tuple(filter(None, map(self._conversations.saved, row.names)))
+        from_hooks = self._routers.of(row.conversation.kind).conversations.known.get(row.conversation)
+        conversations = tuple(filter(None, map(self._saved_conversation, row.names)))
         reconnects = row.lease is not None or (row.watched and not conversations)
         # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
         state = row.state if from_hooks else row.reported
         may_have_ended = state in BUSY and bool(from_hooks or reconnects)
         # The next daemon finds out for itself: from a file feed, or when a link reconnects.
         is_checked = not from_hooks or (
-            from_hooks.session.has_file_feed and bool(reconnects or conversations)
+            from_hooks.decoder.has_file_feed and bool(reconnects or conversations)
         )
         names = (*(name for name in row.names if name != row.conversation), row.conversation)
         shown = State.IDLE if state is State.SUCCESS else state
@@ -118,6 +119,23 @@ class Keeper:
         if conversations:
             return replace(saved, conversations=conversations)
         return replace(saved, heard=round(self._epoch + row.heard, 1))
+
+    def _saved_conversation(self, name: AgentId) -> SavedConversation | None:
+        """None unless we watch its process."""
+        known = self._routers.of(name.kind).conversations.known.get(name)
+        if not (known and known.caller and (agent := known.agent) and agent.process):
+            return None
+        process, folder = SavedProcess.of(agent.process), str(agent.folder) if agent.folder else None
+        transcript = known.decoder.transcript.path
+        return SavedConversation(
+            name, known.caller.session, process, agent.origin, folder, known.launched, transcript
+        )
+
+    def _resume(self, saved: SavedConversation, process: psutil.Process) -> None:
+        if self._routers.has_hooks(saved.name.kind) and self._hub.board.rows.find(saved.name):
+            router = self._routers.of(saved.name.kind)
+            agent = router.agent_process(saved.origin, process, Path(saved.folder) if saved.folder else None)
+            router.resume(saved.name, saved.session, agent, saved.launched, saved.transcript)
 
     def _write(self, rows: list[SavedRow]) -> bool:
         trouble = None

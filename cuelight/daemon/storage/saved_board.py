@@ -13,8 +13,9 @@ from msgspec import Meta, Struct
 
 from cuelight import paths
 from cuelight.files import write_atomically
+from hooks.agent_process import Origin
+from hooks.decoding.json_data import decode
 from hooks.processes import is_alive
-from hooks.routing.origin import Origin
 from scenes.model import MAX_AGENTS, AgentId, Place
 
 log = logging.getLogger("cuelight")
@@ -23,7 +24,7 @@ FORMAT = 1
 LARGEST_FILE = 8 << 20
 SAME_START = 2.0  # seconds; a start time is worked out from the boot time, which drifts
 
-_UNREADABLE = (OSError, ValueError, RecursionError, msgspec.DecodeError)
+_UNREADABLE = (OSError, ValueError)
 
 
 class SavedProcess(Struct, frozen=True):
@@ -116,7 +117,7 @@ class BoardFile:
     def _give_way(self) -> None:
         """If two daemons write their first file at once, the one that is overwritten moves at its next."""
         with suppress(*_UNREADABLE):
-            if msgspec.json.decode(self._content(), type=_Owned).socket != self._socket:
+            if decode(self._content(), _Owned).socket != self._socket:
                 self.path = self._numbered
 
     def _content(self) -> bytes:
@@ -126,9 +127,9 @@ class BoardFile:
 
     def _checked(self) -> list[SavedRow]:
         data = self._content()
-        if (version := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
+        if (version := decode(data, _Versioned).format) != FORMAT:
             raise ValueError(f"it has format {version}, and this Cuelight reads {FORMAT}")
-        saved = msgspec.json.decode(data, type=_SavedBoard)
+        saved = decode(data, _SavedBoard)
         if saved.socket != self._socket:
             raise ValueError("it is from a daemon on another socket")
         places = [row.place for row in saved.rows]

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct, field
 
+from hooks.requests.forms import Option
+
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
 
@@ -326,11 +328,6 @@ class FileApproval(AboutThread):
     turn_id: str
     reason: str | None = None
     grant_root: str | None = None  # accepting would grant it for the rest of the session
-
-
-class Option(Shape):
-    label: str
-    description: str = ""
 
 
 class Question(Shape):

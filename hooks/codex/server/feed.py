@@ -9,7 +9,6 @@ import anyio.to_thread
 
 from hooks.sessions.feed import Outlet
 
-SHARED_SOCKET = "app-server-control/app-server-control.sock"
 CONNECTED, NO_SERVER, NOT_CONNECTED = "connected", "no server", "not connected"
 
 # A server takes its name from the first client to greet it, and that should be Codex's own terminal.
@@ -17,8 +16,9 @@ HEAD_START = 1.0
 
 
 class AppServerFeed:
-    def __init__(self, socket: Path) -> None:
-        self._socket = socket
+    def __init__(self, socket: Path, allowance: int) -> None:
+        """`allowance` is that of the cutter, for each frame."""
+        self._socket, self._allowance = socket, allowance
 
     async def run(
         self, outlet: Outlet, on_state: Callable[[str], None], pause: Callable[[], Awaitable[None]]
@@ -37,7 +37,7 @@ class AppServerFeed:
         from hooks.codex.server.rpc import Broken, connect
 
         try:
-            async with connect(self._socket) as rpc:
+            async with connect(self._socket, self._allowance) as rpc:
                 on_state(CONNECTED)
                 await ServerClient(rpc, outlet).run()
         except Broken as error:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from hooks.codex.cautions import TYPES, extra_permissions, other_environment
 from hooks.codex.server import dialect
 from hooks.codex.server.dialect import (
     AboutThread,
@@ -13,11 +14,11 @@ from hooks.codex.server.dialect import (
     FileApproval,
     UserInput,
 )
-from hooks.requests import cautions, wording
+from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Wording
 from scenes.messages import Answer
-from scenes.model import FormOption, FormQuestion, Request, RequestKind
+from scenes.model import FormQuestion, Request, RequestKind
 
 
 class Prepared(NamedTuple):
@@ -40,15 +41,15 @@ def prepare(
         ):
             tool = f"mcp__{params.server_name}__{name}"
             words = wording.any_tool(tool, arguments, project)
-            words = words.cautioned(cautions.other_environment(params.environment_id))
+            words = words.cautioned(other_environment(params.environment_id))
             return Prepared(words.request(request_id, tool, RequestKind.TOOL), _tool_verdict)
         case Elicitation(server_name=server, message=message):
             summary = f"{server}: {message or 'a form to fill in'}"
-            return Prepared(Request(request_id, summary, question=True, keyboard_only=True))
+            return Prepared(forms.unusable(request_id, summary))
         case UserInput(questions=[_, *_] as questions):
-            form = {each.id: _question(each) for each in questions}
+            form = {each.id: forms.question(each.question, each.options) for each in questions}
             is_unfit = len(form) < len(questions) or any(each.is_secret for each in questions)
-            request = wording.form(request_id, list(form.values()), keyboard_only=is_unfit)
+            request = forms.request(request_id, list(form.values()), keyboard_only=is_unfit)
             return Prepared(request, partial(_answers, form))
     # A wrong reply would use the request up, so one we don't fully understand gets none.
     is_approval = method.endswith("Approval")
@@ -64,14 +65,8 @@ def _tool_verdict(answer: Answer) -> dict[str, Any]:
     return dialect.tool_verdict(answer.approves)
 
 
-def _question(question: dialect.Question) -> FormQuestion:
-    options = tuple(FormOption(each.label, each.description) for each in question.options or ())
-    return FormQuestion(question.question, options, typed=True)
-
-
 def _answers(form: dict[str, FormQuestion], answer: Answer) -> dict[str, Any]:
-    pairs = zip(form.items(), answer.replies_to_form(), strict=True)
-    return dialect.answers({key: reply.in_words(question) for (key, question), reply in pairs})
+    return dialect.answers(dict(zip(form, forms.answers(list(form.values()), answer), strict=True)))
 
 
 def _command(asked: CommandApproval, project: Project) -> Wording | None:
@@ -82,10 +77,10 @@ def _command(asked: CommandApproval, project: Project) -> Wording | None:
     return (
         wording.shell_command(asked.command or "one connection", others)
         .cautioned(
-            cautions.TYPES if asked.kind == "writeStdin" else None,
+            TYPES if asked.kind == "writeStdin" else None,
             cautions.network(network.host) if network else None,
-            cautions.extra_permissions(extra),
-            cautions.other_environment(asked.environment_id),
+            extra_permissions(extra),
+            other_environment(asked.environment_id),
         )
         .run_in(asked.cwd, project)
     )

@@ -3,8 +3,7 @@
 import os
 import stat
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from functools import partial
+from contextlib import asynccontextmanager
 from itertools import count
 from math import inf
 from pathlib import Path
@@ -13,19 +12,20 @@ from typing import Any
 import anyio
 import msgspec
 from msgspec import Raw, Struct
-from msgspec.structs import replace
 from wsproto.utilities import ProtocolError
 
 from hooks.codex.server import dialect
 from hooks.codex.server.dialect import Result, RpcCall
 from hooks.codex.server.websocket import Broken as Broken
 from hooks.codex.server.websocket import WebSocket
-from hooks.decoding.abridge import TooLarge, abridged
-from hooks.decoding.valid_text import with_valid_text
-from hooks.decoding.worker import LARGE, Unreadable, decode_elsewhere, decode_here
+from hooks.decoding.abridge import abridged
+from hooks.decoding.cutter import PIECE, short_values
+from hooks.decoding.json_data import BadJson, decode
+from hooks.relay import CUT
 
-PATIENCE = 10.0
-TURN_ALLOWANCE = 10  # a reply can list every item of a turn
+TIMEOUT = 10.0
+
+_OUR_ID = "cuelight-"
 
 
 class Declined(Exception):
@@ -46,24 +46,22 @@ class Rpc:
         self._socket = socket
         self._ids = count(1)
         self._replies: dict[int | str | None, tuple[anyio.Event, list[Envelope]]] = {}
-        self._result_shapes: dict[int | str | None, Any] = {}
         self._post, self.incoming = anyio.create_memory_object_stream[Envelope](inf)
 
     async def call(self, call: RpcCall[Result]) -> Result:
-        call_id = f"cuelight-{next(self._ids)}"
+        call_id = f"{_OUR_ID}{next(self._ids)}"
         arrived, replies = self._replies[call_id] = anyio.Event(), []
-        self._result_shapes[call_id] = call.result
         try:
-            with anyio.move_on_after(PATIENCE):
+            with anyio.move_on_after(TIMEOUT):
                 await self.send(id=call_id, method=call.method, params=call)
                 await arrived.wait()
         finally:
-            del self._replies[call_id], self._result_shapes[call_id]
+            del self._replies[call_id]
         if not replies:
             raise Broken(f"no reply to {call.method}")
         if replies[0].error is not None:
             raise Declined(f"{call.method}: {replies[0].error}")
-        result: Result = msgspec.json.decode(replies[0].result, type=call.result)
+        result: Result = decode(replies[0].result, call.result)
         return result
 
     async def send(self, **message: Any) -> None:
@@ -72,13 +70,8 @@ class Rpc:
     async def read(self) -> None:
         with self._post:
             while True:
-                chunks = await self._socket.receive()
-                if sum(map(len, chunks)) > LARGE:
-                    envelope = await decode_elsewhere(partial(_reduced, dict(self._result_shapes)), chunks)
-                else:
-                    envelope = decode_here(_envelope, b"".join(chunks))
-                if isinstance(envelope, Unreadable):
-                    raise Broken(envelope.reason)
+                frame = await self._socket.receive()
+                envelope = _too_large(frame) if CUT in frame else decode(frame, Envelope)
                 if envelope.method:
                     self._post.send_nowait(envelope)
                 elif waiting := self._replies.get(envelope.id):
@@ -86,42 +79,28 @@ class Rpc:
                     waiting[0].set()
 
 
-def _envelope(frame: bytes) -> Envelope:
-    return msgspec.json.decode(with_valid_text(frame), type=Envelope)
+def read_as(shape: type[Result], content: Raw) -> Result:
+    """Raises BadJson or TooLarge."""
+    value = decode(content, shape)
+    return abridged(value) if len(content) > PIECE else value
 
 
-def _reduced(result_shapes: dict[int | str | None, Any], frame: bytes) -> Envelope:
-    """A large frame with only what we read from it, abridged."""
-
-    def only(shape: Any, content: Raw, allowance: int = 1) -> Raw:
-        value = msgspec.json.decode(content, type=shape)
-        if isinstance(value, dialect.ThreadResult):
-            value.thread.turns = value.thread.turns[-1:]  # we only ever look for the turn in progress
-        return Raw(msgspec.json.encode(abridged(value, allowance)))
-
-    whole = _envelope(frame)
-    bare = abridged(Envelope(whole.id, whole.method, error=whole.error and str(whole.error)))
-    try:
-        if not whole.method:
-            shape = result_shapes.get(whole.id, Any)
-            return bare if bare.error else replace(bare, result=only(shape, whole.result, TURN_ALLOWANCE))
-        shapes = dialect.NOTIFICATIONS | dialect.REQUESTS
-        return replace(bare, params=only(shapes.get(whole.method, dialect.AboutThread), whole.params))
-    except (TooLarge, msgspec.ValidationError) as error:
-        if whole.method and whole.id is not None:  # the row can still show that it waits
-            with suppress(msgspec.ValidationError):
-                return replace(bare, params=only(dialect.AboutThread, whole.params))
-        return Envelope(None if whole.method else bare.id, error=str(error))
+def _too_large(frame: bytes) -> Envelope:
+    """A call then fails, a notification is dropped, and a request still says which thread waits."""
+    found = short_values(frame, ("id", "method", "threadId"))
+    is_ours = str(found.get("id")).startswith(_OUR_ID)
+    if is_ours or found.get("method") not in dialect.REQUESTS:
+        return Envelope(found["id"] if is_ours else None, error="the reply is too large to read")
+    return Envelope(
+        found.get("id"), found["method"], Raw(msgspec.json.encode({"threadId": found.get("threadId")}))
+    )
 
 
-_FAILURES = (
-    *(Broken, Declined, OSError, anyio.BrokenResourceError, ProtocolError),
-    *(msgspec.DecodeError, RecursionError),
-)
+_FAILURES = (Broken, Declined, BadJson, OSError, anyio.BrokenResourceError, ProtocolError)
 
 
 @asynccontextmanager
-async def connect(path: Path) -> AsyncIterator[Rpc]:
+async def connect(path: Path, allowance: int = 1) -> AsyncIterator[Rpc]:
     """Every failure of the connection, also inside the block, comes out as one Broken."""
     failure: BaseException | None = None
     try:
@@ -130,7 +109,7 @@ async def connect(path: Path) -> AsyncIterator[Rpc]:
         if found.st_uid != os.getuid() or not stat.S_ISSOCK(found.st_mode):
             raise Broken(f"{real} is not a socket of this user")
         async with await anyio.connect_unix(real) as stream:
-            socket = WebSocket(stream)
+            socket = WebSocket(stream, allowance)
             with anyio.fail_after(3):
                 await socket.open()
             rpc = Rpc(socket)

@@ -11,6 +11,8 @@ import anyio.lowlevel
 from anyio.abc import ByteStream
 from wsproto import ConnectionType, WSConnection, events
 
+from hooks.decoding.cutter import Cutter
+
 LARGEST_MESSAGE = 64 << 20
 
 
@@ -19,7 +21,9 @@ class Broken(Exception):
 
 
 class WebSocket:
-    def __init__(self, stream: ByteStream) -> None:
+    def __init__(self, stream: ByteStream, allowance: int) -> None:
+        """`allowance` is that of the cutter."""
+        self._allowance = allowance
         self._stream, self._protocol = stream, WSConnection(ConnectionType.CLIENT)
         self._events: Iterator[events.Event] = iter(())
         self._sending = anyio.Lock()
@@ -32,16 +36,14 @@ class WebSocket:
     async def send(self, text: str) -> None:
         await self._send(events.TextMessage(text))
 
-    async def receive(self) -> list[bytes]:
-        chunks: list[bytes] = []
-        size = 0
-        while size <= LARGEST_MESSAGE:
+    async def receive(self) -> bytes:
+        message = Cutter(self._allowance)
+        while message.received <= LARGEST_MESSAGE:
             match event := await self._next_event():
                 case events.Message(data=data, message_finished=is_finished):
-                    chunks.append(data.encode() if isinstance(data, str) else bytes(data))
-                    size += len(chunks[-1])
+                    message.add(data.encode() if isinstance(data, str) else bytes(data))
                     if is_finished:
-                        return chunks
+                        return message.finish()
                 case events.Ping():
                     await self._send(event.response())
                 case events.CloseConnection():
@@ -53,7 +55,7 @@ class WebSocket:
             await self._stream.send(self._protocol.send(event))
 
     async def _next_event(self) -> events.Event:
-        await anyio.lowlevel.checkpoint()  # a press goes first
+        await anyio.lowlevel.checkpoint()  # A press goes first.
         while (event := next(self._events, None)) is None:
             try:
                 self._protocol.receive_data(await self._stream.receive())

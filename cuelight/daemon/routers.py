@@ -1,0 +1,52 @@
+"""The router of each kind of agent, and the beat on which they watch their agents' processes."""
+
+import anyio.lowlevel
+
+from cuelight.daemon.hub import Hub, contained
+from cuelight.protocol.wire import Trouble
+from hooks.registry import KINDS, adapter_for
+from hooks.routing.conversations import Board
+from hooks.routing.router import Router
+from hooks.system import System
+from scenes.events import Effect, Forgotten
+from scenes.words.text import one_line
+
+
+class Routers:
+    def __init__(self, hub: Hub, system: System) -> None:
+        self.troubles: dict[str, Trouble] = {}  # by kind, until a hook of that kind is understood again
+        self._hub, self._system, self._board = hub, system, Board(hub.board.rows, hub.apply)
+        self._with_hooks = {kind for kind in KINDS if adapter_for(kind).has("router")}
+        self._loaded: dict[str, Router] = {}
+        hub.on_effect.append(self._forget)
+
+    def has_hooks(self, kind: str) -> bool:
+        return kind in self._with_hooks
+
+    def of(self, kind: str) -> Router:
+        """An agent's code is loaded when it is first needed. All kinds that have no hooks share a router."""
+        kind = kind if self.has_hooks(kind) else ""
+        if kind not in self._loaded:
+            router_type = adapter_for(kind).module("router").ROUTER if kind else Router
+            self._loaded[kind] = router_type(kind, self._board, self._system)
+        return self._loaded[kind]
+
+    def loaded(self) -> list[Router]:
+        return list(self._loaded.values())
+
+    def note_unreadable(self, kind: str, reason: str) -> None:
+        detail = f"the latest hook of {adapter_for(kind).title} could not be read ({one_line(reason, 200)})"
+        self.troubles[kind] = Trouble(f"{kind} interface", detail, "if it has changed, upgrade Cuelight")
+
+    async def watch(self) -> None:
+        while True:
+            await self._hub.beat()
+            for router in self.loaded():
+                for name in [name for name, each in router.conversations.known.items() if each.is_watched]:
+                    with contained("Watching an agent"):
+                        router.watch(name)
+                    await anyio.lowlevel.checkpoint()  # A press goes first.
+
+    def _forget(self, effect: Effect) -> None:
+        if isinstance(effect, Forgotten):
+            self.of(effect.agent.kind).forget(effect.agent)

@@ -1,0 +1,52 @@
+"""The agent's process behind a hook, as far as this machine can see it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from hooks.processes import is_alive
+from hooks.system import System
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where that process comes from."""
+
+    pid: int | None
+    lease: str = ""  # from its environment
+    # Its ancestors, short of any other agent. None when it runs where we cannot look at processes.
+    ancestors: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class AgentProcess:
+    system: System
+    origin: Origin
+    process: psutil.Process | None = None  # None if we cannot watch it
+    folder: Path | None = None  # where it keeps files about itself
+
+    @property
+    def is_here(self) -> bool:
+        """Whether it is certain to run on this machine. Otherwise its paths mean nothing to us."""
+        return self.origin.ancestors is not None
+
+    def has_died(self) -> bool:
+        return self.process is not None and not is_alive(self.process)
+
+    def arguments(self) -> list[str]:
+        with suppress(psutil.Error):
+            return self.process.cmdline()[1:] if self.process else []
+        return []
+
+    def variable(self, name: str) -> str:
+        with suppress(psutil.Error):
+            return self.process.environ().get(name, "") if self.process else ""
+        return ""
+
+    def read_tail(self, path: str, size: int) -> bytes:
+        return self.system.read_tail(path, size) if self.is_here else b""
+
+    def stamp_of(self, path: str) -> tuple[int, int]:
+        return self.system.stamp_of(path) if self.is_here else (0, 0)

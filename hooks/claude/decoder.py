@@ -1,0 +1,137 @@
+"""Claude Code's hooks, mod and status file, joined into one account of a conversation."""
+
+from hooks.agent_process import AgentProcess
+from hooks.claude.dialogs import modes
+from hooks.claude.dialogs.audience import audience
+from hooks.claude.dialogs.queue import Dialogs
+from hooks.claude.dialogs.tools import ClaudeContext
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process.agent import ClaudeProcess, as_claude
+from hooks.claude.process.status import status_in
+from hooks.claude.stop import Stopper
+from hooks.claude.turns.details import Details
+from hooks.claude.turns.open_calls import OpenCalls
+from hooks.claude.turns.turn import Turns
+from hooks.requests.project import Project
+from hooks.requests.timeouts import Audience
+from hooks.sessions.events import Offered
+from hooks.sessions.feed import Observed
+from hooks.sessions.hook_decoder import Call, HookDecoder, real_paths_for
+from hooks.sessions.session import Session
+from scenes.messages import Answer, Describe, Order, Stop, TurnOrder
+from scenes.model import Ending, State
+from scenes.rows import Row
+
+
+class ClaudeDecoder(HookDecoder[ClaudePayload]):
+    has_file_feed = True
+
+    def __init__(self, session: Session, row: Row | None) -> None:
+        super().__init__(session, row)
+        self._calls, self._details = OpenCalls(session), Details(session)
+        self._turns = Turns(session, self._calls, self._turn_ended)
+        self._dialogs = Dialogs(session, self._calls, self._refused_at_keyboard)
+        self._stopper = Stopper(session, self._turns, self._calls, self._dialogs)
+        self.requests = self._dialogs.requests
+        self._agent: ClaudeProcess | None = None
+        self._may_have_ended = bool(row and row.may_have_ended)  # An earlier daemon has left it in mid-turn.
+        self._project = self._directory = ""
+        self._chosen_mode = modes.MANUAL
+
+    def audience(self, call: Call) -> Audience:
+        variable, is_job = call.context.variable, bool(as_claude(call.agent).job)
+        attended, entrypoint = variable("CLAUDE_CODE_SESSION_ATTENDED"), variable("CLAUDE_CODE_ENTRYPOINT")
+        return audience(attended, entrypoint, is_job, call.agent.arguments())
+
+    def hear(self, payload: ClaudePayload, call: Call) -> None:
+        event, is_main, started = payload.hook_event_name, payload.agent_id is None, call.context.started
+        agent = self._agent = as_claude(call.agent)
+        # A job's id is the start of its first session's id. That session may open in mid-turn.
+        if event == "SessionStart" and agent.job and payload.session_id.startswith(agent.job):
+            call.reply()
+            return
+        if is_main:
+            self._directory = payload.cwd or self._directory
+            self._project = self._project or self._directory
+            self._chosen_mode = modes.follow(self._chosen_mode, payload, agent)
+        if self._stopper.takes(payload, call):
+            return
+        if event not in ("PermissionRequest", "TurnListener"):
+            call.reply()
+        self.session.hear(Describe(cwd=(payload.cwd or "") if is_main else ""))
+        self._details.hear(payload, agent)
+        self._calls.hear(payload, started)
+        if event in ("PostToolBatch", "Stop") or (event == "SubagentStop" and not is_main):
+            self._forget_calls_of(payload.agent_id)
+        if is_main:
+            self._turns.hear(payload, started)
+        self._dialogs.hear(payload)
+        self._stopper.hear_mod(payload, call)
+        if event == "PermissionRequest":
+            project = Project(self._directory, real_paths_for(call), others=(self._project,))
+            self._dialogs.ask(payload, call, ClaudeContext(project, self._chosen_mode))
+        self._stopper.pursue(agent)
+        self._settle_earlier_turn()
+
+    def look_again(self, agent: AgentProcess) -> None:
+        self._agent = as_claude(agent)  # A new daemon may have heard no hook yet.
+        self._details.look_again(self._agent, self._turns.status)
+
+    def observe(self, observed: Observed) -> None:
+        status = status_in(observed)
+        self._turns.observe(status)
+        self._dialogs.observe(status)
+        if status:
+            self._details.observe(status)
+        self._settle_earlier_turn()
+
+    def publish(self) -> None:
+        self.session.hear(
+            self._dialogs.waiting(), Offered(Stop, self._stop if self._stopper.is_possible() else None)
+        )
+        super().publish()
+
+    def obey(self, order: Order) -> None:
+        if isinstance(order, Answer) and order.ending is Ending.CHOSEN:
+            self._look_before_answering()
+        super().obey(order)
+        self._dialogs.note_handed_back()
+
+    def release(self) -> None:
+        super().release()
+        self._stopper.dismiss_listener()
+
+    def _stop(self, order: TurnOrder) -> None:
+        self._stopper.stop(order)
+        self._stopper.pursue(self._agent)
+
+    def _look_before_answering(self) -> None:
+        """The hook outlives a keyboard Yes, and would take an answer that Claude Code then ignores."""
+        observed, status = self._agent and self._agent.status(), self._turns.status
+        if observed and status and observed.session == status.session_id:
+            self.observe(observed)
+            self.publish()
+
+    def _settle_earlier_turn(self) -> None:
+        """If the first that we hear shows no work, then that turn has ended while there was no daemon."""
+        may_have_ended, self._may_have_ended = self._may_have_ended, False
+        is_at_work = (
+            self.requests.open or self._dialogs.unknown or (self._turns.status and self._turns.status.is_busy)
+        )
+        if may_have_ended and not (self.session.turn or self.session.result or is_at_work):
+            self._turns.end(State.IDLE)
+
+    def _turn_ended(self, state: State) -> None:
+        self._dialogs.unknown = None
+        self._stopper.turn_ended(state)
+        self._forget_calls_of(None)
+
+    def _refused_at_keyboard(self) -> None:
+        self._turns.end(State.CANCELLED)
+        self.publish()
+
+    def _forget_calls_of(self, agent_id: str | None) -> None:
+        if agent_id is None:
+            self._details.forget_missed_calls()
+        self._calls.forget(agent_id)
+        self.requests.withdraw_all_of(agent_id)

@@ -1,0 +1,234 @@
+"""The dialogs of one conversation, from its hooks, the mod and the status file.
+
+A dialog stays up while its hook blocks, and a hook lives on after a keyboard Yes. So most of the work here
+is learning that a request has been settled elsewhere.
+
+Dialogs that are open together form a queue, in an order that no hook reveals, and the terminal shows only
+the front. The mod names the approval in front, the status says when it is a question, and each is offered
+when its turn comes. Without the mod they are all left to the keyboard. The status keeps its time while one
+approval follows another, and gets a new one between an approval and a question.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+
+from msgspec.structs import replace
+
+from hooks.claude.dialogs.proof import DIALOG_LAG, opened_with
+from hooks.claude.dialogs.requests import QUESTION_TOOL, decider, request_for
+from hooks.claude.dialogs.tools import PLAN_TOOL, ClaudeContext
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process.status import Status
+from hooks.claude.turns.open_calls import OpenCalls
+from hooks.requests.timeouts import Audience
+from hooks.sessions.events import Asked, Waiting
+from hooks.sessions.hook_decoder import Call, HookRequest, HookRequests, new_id
+from hooks.sessions.session import Session
+from scenes.model import MAX_REQUESTS, Prompt, State
+
+BACKGROUND_WAIT = 15.0  # A background subagent's dialog is withheld for as long as its hook blocks.
+RACE = 0.25  # Hooks that start this close together may be out of order.
+
+_NOTIFIED_WAITS = {
+    "permission_prompt": State.WAITING_FOR_APPROVAL,
+    "agent_needs_input": State.WAITING_FOR_REPLY,
+    "elicitation_dialog": State.WAITING_FOR_REPLY,
+    "elicitation_url_dialog": State.WAITING_FOR_REPLY,
+}
+
+
+@dataclass(eq=False)
+class Dialog(HookRequest):
+    started: float
+    tool_use_id: str | None
+    seen_with: Status | None = None  # the first status that was seen while it was open
+    queued: Asked | None = None  # its request, until we know that it has come to the front
+
+    @property
+    def is_open(self) -> bool:
+        """In front or behind. A background subagent's dialog opens only when its hook has returned."""
+        return self.prompt is Prompt.SHOWN or self.call is None
+
+    @property
+    def is_question(self) -> bool:
+        return self.tool_call.tool == QUESTION_TOOL
+
+    def note(self, status: Status) -> None:
+        """Remembers a status that can be about this dialog."""
+        is_of_its_kind = self.is_question == (status.awaited is State.WAITING_FOR_REPLY)
+        if is_of_its_kind and not self.queued and status.since > self.started - DIALOG_LAG:
+            self.seen_with = self.seen_with or status
+
+    def has_closed(self, status: Status) -> bool:
+        if self.seen_with:
+            return status.status_updated_at != self.seen_with.status_updated_at
+        return self.prompt is Prompt.SHOWN and not status.is_waiting and status.since > self.started
+
+
+class Dialogs:
+    def __init__(self, session: Session, calls: OpenCalls, on_refusal: Callable[[], None]) -> None:
+        """`on_refusal` is called for the main agent's No or Esc, where no status file would tell of it."""
+        self.requests = HookRequests[Dialog](session, self._hook_gone)
+        self.has_mod = False
+        self.unknown: Waiting | None = None  # a dialog that no hook stands for
+        self._session, self._calls, self._on_refusal = session, calls, on_refusal
+        self._status: Status | None = None
+        self._explained_until = -inf  # A wait that began before this is for a dialog that we know.
+        self._front: str | None = None  # the call whose dialog the mod has named last
+        self._fronts_named = 0
+        self._front_order: tuple[object, int] = (None, 0)  # which load of the mod named it, and its count
+
+    @property
+    def open(self) -> list[Dialog]:
+        return [dialog for dialog in self.requests.open if dialog.is_open]
+
+    def waiting(self) -> Waiting:
+        if any(dialog.queued for dialog in self.requests.open):
+            return Waiting((self._status and self._status.awaited) or State.WAITING_FOR_APPROVAL)
+        return self.unknown or Waiting(None)
+
+    def hear(self, payload: ClaudePayload) -> None:
+        event, kind = payload.hook_event_name, payload.notification_type or ""
+        if event in ("PostToolUse", "PostToolUseFailure") and self.requests.open:
+            self._withdraw_finished(payload)
+        elif event == "Notification" and kind in _NOTIFIED_WAITS and not self.open:
+            self.unknown = Waiting(_NOTIFIED_WAITS[kind], payload.message or "")
+        elif event == "Notification" and kind in ("elicitation_response", "elicitation_complete"):
+            self.unknown = None
+        elif event == "DialogInFront":
+            self._hear_front(payload)
+        if "Tool" in event and payload.agent_id is None and not self._is_waiting():
+            self.unknown = None
+
+    def observe(self, status: Status | None) -> None:
+        before, self._status = self._status, status
+        if status is None:
+            return
+        dialogs = self.open
+        closed = [dialog for dialog in dialogs if dialog.has_closed(status)]
+        self.requests.withdraw(*closed)
+        if not status.is_waiting:
+            self.unknown = self.unknown if status == before else None
+            return
+        self._offer_front()
+        for dialog in dialogs:
+            dialog.note(status)
+        if len(closed) < len(dialogs):
+            self._explained_until = max(self._explained_until, status.since)
+        elif status.awaited and status.since > self._explained_until:
+            self.unknown = self.unknown or Waiting(status.awaited)
+
+    def note_handed_back(self) -> None:
+        """The status file does not change when a dialog that was withheld opens behind another."""
+        for dialog in self.open:
+            if dialog.prompt is Prompt.HIDDEN and self._is_waiting():
+                dialog.seen_with = dialog.seen_with or self._status
+
+    def ask(self, payload: ClaudePayload, call: Call, context: ClaudeContext) -> None:
+        if call.context.is_repeat and not self._could_still_be_up(call):
+            call.reply()
+            return
+        has_dialog = call.timeouts.audience is not Audience.NOBODY
+        shown = has_dialog and (self._calls.is_in_foreground(payload.agent_id) or call.context.is_repeat)
+        tool_call, started = payload.tool_call(), call.context.started
+        call_id = self._calls.asking(tool_call)
+        is_queued = shown and self._waits_for_mod(payload, call_id)
+        can_race = shown and call_id and not is_queued
+        rivals = [dialog for dialog in self.open if can_race and abs(dialog.started - started) < RACE]
+        for rival in rivals:
+            self.requests.leave_to_keyboard(rival)
+        behind_unknown = self._is_behind_unknown_dialog(call)
+        if shown and not behind_unknown:
+            self.unknown, self._explained_until = None, started + DIALOG_LAG
+
+        request = request_for(new_id(), payload, context)
+        # The mod cannot name a call that has no id, so nothing says where its dialog is among the others.
+        is_nameless = shown and not call_id and self._calls.may_ask_beside(None)
+        if behind_unknown or rivals or is_nameless:
+            request = replace(request, keyboard_only=True)
+        if shown:
+            request = call.timeouts.timed(request, Prompt.SHOWN)
+        else:
+            request = call.timeouts.timed(request, Prompt.HIDDEN, at_most=BACKGROUND_WAIT)
+        dialog = Dialog(request.id, request.prompt, tool_call, call, started, call_id)
+        asked = self.requests.keep(dialog, request, decider(payload, request, context))
+        if is_queued:
+            dialog.queued = asked
+            self._offer_front()
+        else:
+            self._session.hear(asked)
+
+    def _is_waiting(self) -> bool:
+        return bool(self._status and self._status.is_waiting)
+
+    def _withdraw_finished(self, payload: ClaudePayload) -> None:
+        tool_call = payload.tool_call()
+        for dialog in self.requests.open:
+            if (
+                dialog.tool_use_id == payload.tool_use_id
+                if dialog.tool_use_id
+                else dialog.tool_call == tool_call
+            ):
+                self.requests.withdraw(dialog)
+                return
+
+    def _waits_for_mod(self, payload: ClaudePayload, call_id: str | None) -> bool:
+        """A dialog that is alone need not wait. Nothing names a plan, or tells one question from another."""
+        others = self.open
+        if not (self.has_mod and call_id) or payload.tool_name == PLAN_TOOL:
+            return False
+        if payload.tool_name == QUESTION_TOOL and (
+            not self._status or any(each.is_question for each in others)
+        ):
+            return False
+        return bool(others or self._calls.may_ask_beside(call_id)) and len(self.requests.open) < MAX_REQUESTS
+
+    def _hear_front(self, payload: ClaudePayload) -> None:
+        load, order = self._front_order
+        if payload.source != load or payload.order > order:
+            self._withdraw_front()
+            self.has_mod, self._front = True, payload.tool_use_id
+            self._front_order, self._fronts_named = (payload.source, payload.order), self._fronts_named + 1
+            self._offer_front()
+
+    def _offer_front(self) -> None:
+        has_one_question = sum(dialog.is_question for dialog in self.open) == 1
+        is_at_it = has_one_question and self._status and self._status.awaited is State.WAITING_FOR_REPLY
+        for dialog in list(self.requests.open):
+            if not (asked := dialog.queued):
+                continue
+            if dialog.is_question and is_at_it:
+                self._withdraw_front()
+                dialog.queued = None
+                self._session.hear(asked)
+            elif dialog.tool_use_id == self._front:
+                dialog.queued = None
+                self._session.hear(asked._replace(request=replace(asked.request, rank=-self._fronts_named)))
+
+    def _withdraw_front(self) -> None:
+        """The dialog that was in front has made way for another, so it has been answered."""
+        if self._front:
+            self.requests.withdraw(*(each for each in self.requests.open if each.tool_use_id == self._front))
+
+    def _could_still_be_up(self, call: Call) -> bool:
+        """The relay has looked, but its message may have waited for us since."""
+        status = self._status
+        return status is None or (status.is_waiting and opened_with(call.context.started, status.since))
+
+    def _is_behind_unknown_dialog(self, call: Call) -> bool:
+        status = self._status
+        return bool(
+            self.unknown and status and status.is_waiting and status.since < call.context.started - DIALOG_LAG
+        )
+
+    def _hook_gone(self, dialog: Dialog) -> None:
+        """Claude Code ends the hook on No and on Esc. If something else did, the status will say so."""
+        is_one_of_several = self._status and len(self.requests.open) > 1
+        if not dialog.queued and (dialog.prompt is Prompt.HIDDEN or is_one_of_several):
+            self.requests.leave_to_keyboard(dialog)
+            return
+        self.requests.withdraw(dialog)
+        self._explained_until = -inf
+        if self._status is None and dialog.tool_call.subagent is None:
+            self._on_refusal()

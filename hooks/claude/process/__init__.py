@@ -1,0 +1,1 @@
+"""A Claude Code process, and the files and shells that it keeps."""

@@ -1,0 +1,52 @@
+"""The Claude Code process behind a hook."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from hooks.agent_process import AgentProcess
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process import transcript
+from hooks.claude.process.files import Home
+from hooks.claude.process.shells import Commands, end_shells
+from hooks.claude.process.status import Role
+from hooks.decoding.transcripts import TAIL
+from hooks.sessions.feed import Observed
+
+
+@dataclass(frozen=True)
+class ClaudeProcess(AgentProcess):
+    job: str = ""  # set for a background worker
+
+    @property
+    def home(self) -> Home | None:
+        return Home(self.system, self.folder) if self.folder else None
+
+    def role_of(self, pid: int | None) -> Role | None:
+        return self.home.role(pid) if self.process and self.home else None
+
+    def status(self) -> Observed | None:
+        return self.home.status(self.process.pid) if self.process and self.home else None
+
+    def end_commands(self, commands: Commands) -> None:
+        """Ends those in the foreground. It returns at once."""
+        if self.process and commands.foreground:
+            self.system.start_thread(partial(end_shells, self.process, commands))
+
+    def saved_tasks(self, session_id: str) -> dict[str, dict[str, Any]]:
+        return self.home.tasks(session_id) if self.home else {}
+
+    def unfinished_calls(self, session_id: str) -> list[ClaudePayload]:
+        """For a new daemon, which has missed their hooks."""
+        tails = (
+            (self.read_tail(str(path), TAIL) for path in self.home.transcripts(session_id))
+            if self.home
+            else ()
+        )
+        return [call for tail in tails for call in transcript.unfinished_calls(tail)]
+
+
+def as_claude(agent: AgentProcess) -> ClaudeProcess:
+    """Claude Code's router finds no other kind."""
+    assert isinstance(agent, ClaudeProcess)
+    return agent

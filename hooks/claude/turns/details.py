@@ -1,0 +1,78 @@
+"""A Claude Code conversation's title, context and plan, and the calls that began before this daemon did."""
+
+from typing import Any
+
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process import transcript
+from hooks.claude.process.agent import ClaudeProcess
+from hooks.claude.process.status import Status
+from hooks.claude.turns.open_calls import work_started
+from hooks.claude.turns.tasks import Tasks
+from hooks.decoding.transcripts import FollowedFile
+from hooks.sessions.events import ContextUsed, WorkEnded
+from hooks.sessions.session import Session
+from hooks.sessions.work import share_of
+from scenes.messages import Title
+
+_BEGINNINGS = ("SessionStart", "UserPromptSubmit")
+
+
+class Details:
+    def __init__(self, session: Session) -> None:
+        self._session, self._tasks, self._transcript = session, Tasks(), FollowedFile()
+        self._has_caught_up = False
+        self._missed: list[str] = []  # the ids of calls whose start we have not heard
+        self._window: Any = None
+        self._used: int | None = None
+
+    def hear(self, payload: ClaudePayload, agent: ClaudeProcess) -> None:
+        event = payload.hook_event_name
+        self._catch_up(agent, payload.session_id, is_in_a_turn=event not in _BEGINNINGS)
+        if self._tasks.hear(payload):
+            self._session.hear(self._tasks.progress)
+        if payload.agent_id is not None:
+            return
+        if event in _BEGINNINGS:
+            self._carry_plan_over()
+        if isinstance(payload.session_title, str):
+            self._session.hear(Title(payload.session_title))
+        if isinstance(payload.context_window, dict):
+            self._window = payload.context_window.get("context_window_size")
+            self._session.hear(ContextUsed(share_of(self._used, self._window)))
+        self._transcript.path = payload.transcript_path or self._transcript.path
+
+    def observe(self, status: Status) -> None:
+        if status.is_at_rest:
+            self.forget_missed_calls()
+        if status.name_source == "user" and isinstance(status.name, str):
+            self._session.hear(Title(status.name))
+
+    def look_again(self, agent: ClaudeProcess, status: Status | None) -> None:
+        if status:  # An agent that is stuck sends no hook.
+            self._catch_up(agent, status.session_id, is_in_a_turn=not status.is_at_rest)
+        if tail := self._transcript.changed_tail(agent):
+            self._used = transcript.tokens_in_use(tail, otherwise=self._used)
+            self._session.hear(ContextUsed(share_of(self._used, self._window)))
+
+    def forget_missed_calls(self) -> None:
+        missed, self._missed = self._missed, []
+        self._session.hear(*map(WorkEnded, missed))
+
+    def _catch_up(self, agent: ClaudeProcess, session_id: str, is_in_a_turn: bool) -> None:
+        """The conversation may have been resumed, or have begun before this daemon did."""
+        if self._has_caught_up:
+            return
+        self._has_caught_up = True
+        for task_id, task in agent.saved_tasks(session_id).items():
+            self._tasks.add(task_id, task)
+        if is_in_a_turn:
+            self._carry_plan_over()
+            missed = list(map(work_started, agent.unfinished_calls(session_id)))
+            self._missed = [each.id for each in missed]
+            self._session.hear(*missed)
+
+    def _carry_plan_over(self) -> None:
+        """The board forgets a plan when the next turn begins, but Claude Code goes on with its list."""
+        self._tasks.drop_if_finished()
+        if self._tasks.progress.total:
+            self._session.hear(self._tasks.progress)

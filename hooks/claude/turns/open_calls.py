@@ -1,0 +1,137 @@
+"""The tool calls of one conversation that have begun and not yet ended."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process.shells import Commands, RunningCommand
+from hooks.decoding.json_data import decode_or_none
+from hooks.sessions.events import WorkEnded, WorkStarted
+from hooks.sessions.hook_decoder import ToolCall
+from hooks.sessions.session import Session
+from hooks.sessions.work import call_in_words
+
+REMEMBERED = 256
+SUBAGENT_TOOLS = ("Agent", "Task")
+
+
+@dataclass
+class _OpenCall:
+    tool_call: ToolCall
+    command: RunningCommand | None
+    is_for_background: bool
+    has_asked: bool = False
+
+
+class OpenCalls:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._calls: dict[str, _OpenCall] = {}  # by tool_use_id
+        self._background: list[str] = []  # the ids of subagents and of commands
+        self._subagents: set[str] = set()  # those in the background that are still at work
+
+    def hear(self, payload: ClaudePayload, now: float | None) -> None:
+        """`now` is None for a call that began at a time that we do not know."""
+        event, call_id = payload.hook_event_name, payload.tool_use_id or ""
+        if event == "PreToolUse" and call_id and call_id not in self._calls and len(self._calls) < REMEMBERED:
+            self._calls[call_id] = _open_call(payload, now)
+            self._session.hear(work_started(payload))
+        elif event in ("PostToolUse", "PostToolUseFailure"):
+            self._calls.pop(call_id, None)
+            self._session.hear(WorkEnded(call_id))
+        begun, tasks = _started_in_background(payload), payload.background_tasks or ()
+        if event == "Stop":
+            self.list_subagents({task.id for task in tasks if task.type == "subagent"})
+        elif event == "SubagentStop":
+            self.list_subagents(self._subagents - {payload.agent_id})
+        elif begun and payload.tool_name in SUBAGENT_TOOLS and len(self._subagents) < REMEMBERED:
+            self.list_subagents(self._subagents | {begun[0]})
+        if started := [*begun, *(task.id for task in tasks)]:
+            self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
+
+    @property
+    def has_background_subagents(self) -> bool:
+        return bool(self._subagents)
+
+    def list_subagents(self, subagents: set[str]) -> None:
+        before, self._subagents = self._subagents, subagents
+        self._session.hear(*map(WorkEnded, before - subagents))
+        self._session.hear(*(WorkStarted(each, is_subagent=True) for each in subagents - before))
+
+    def forget(self, agent_id: str | None) -> None:
+        for call_id in [key for key, each in self._calls.items() if each.tool_call.subagent == agent_id]:
+            del self._calls[call_id]
+            self._session.hear(WorkEnded(call_id))
+
+    def asking(self, tool_call: ToolCall) -> str | None:
+        """A request names no call, but the PreToolUse before it did. Returns that id, once.
+
+        Another hook may have rewritten the input since. Then it must be the only call of its tool.
+        """
+        of_tool = {
+            call_id: each
+            for call_id, each in self._calls.items()
+            if each.tool_call[:2] == tool_call[:2] and not each.has_asked
+        }
+        fitting = [call_id for call_id, each in of_tool.items() if each.tool_call == tool_call]
+        if not (fitting or len(of_tool) == 1):
+            return None
+        call_id = (fitting or list(of_tool))[0]
+        of_tool[call_id].has_asked = True
+        return call_id
+
+    def is_in_foreground(self, agent_id: str | None) -> bool:
+        in_subagent = any(each.tool_call.tool in SUBAGENT_TOOLS for each in self._calls.values())
+        return agent_id is None or (in_subagent and agent_id not in self._background)
+
+    def may_ask_beside(self, call_id: str | None) -> bool:
+        """Whether another call could open a dialog at the same time as this one."""
+        return any(
+            key != call_id and each.tool_call.tool not in SUBAGENT_TOOLS
+            for key, each in self._calls.items()
+            if self.is_in_foreground(each.tool_call.subagent)
+        )
+
+    def commands(self) -> Commands:
+        commands = Commands([], [], frozenset(self._background))
+        for each in self._calls.values():
+            if each.command:
+                is_in_front = self.is_in_foreground(each.tool_call.subagent) and not each.is_for_background
+                (commands.foreground if is_in_front else commands.background).append(each.command)
+        return commands
+
+
+def work_started(call: ClaudePayload) -> WorkStarted:
+    words = call_in_words(
+        call.tool_name, call.tool_input, call.tool_name in ("Bash", "PowerShell", "Monitor")
+    )
+    return WorkStarted(
+        call.tool_use_id or "", words, call.tool_name in SUBAGENT_TOOLS, call.agent_id is not None
+    )
+
+
+def _open_call(payload: ClaudePayload, now: float | None) -> _OpenCall:
+    match payload.tool_name, payload.tool_input:
+        case "Bash" | "Monitor" as tool, {"command": str(text), **rest}:
+            is_for_background = tool == "Monitor" or bool(rest.get("run_in_background"))
+            return _OpenCall(payload.tool_call(), RunningCommand(text, now), is_for_background)
+    return _OpenCall(payload.tool_call(), None, False)
+
+
+class _Started(msgspec.Struct, rename="camel"):
+    is_async: bool = False
+    agent_id: str = ""
+    background_task_id: str = ""
+    task_id: str = ""
+
+
+def _started_in_background(payload: ClaudePayload) -> list[str]:
+    if payload.tool_name not in (*SUBAGENT_TOOLS, "Bash", "Monitor") or not payload.tool_response:
+        return []
+    started = decode_or_none(payload.tool_response, _Started) or _Started()
+    return list(
+        filter(
+            None, (started.agent_id if started.is_async else "", started.background_task_id, started.task_id)
+        )
+    )

@@ -1,0 +1,82 @@
+"""When a turn of Claude Code's main agent starts and ends.
+
+The Stop hook does not mean that the work is over: subagents may run on, and another Stop hook may send the
+main agent back to work. The status file knows, so a result is shown only once that is no longer busy.
+Without the file, we go by the subagents that the Stop hook lists.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process.status import Status
+from hooks.claude.turns.open_calls import OpenCalls
+from hooks.sessions.events import Busy, TurnEnded, TurnStarted
+from hooks.sessions.session import Session
+from scenes.model import State
+
+
+@dataclass
+class OpenTurn:
+    started: float
+    prompt_id: str | None = None  # None if we have missed its start
+    end: TurnEnded | None = None  # from its Stop hook, while other Stop hooks may still continue it
+
+
+class Turns:
+    def __init__(self, session: Session, calls: OpenCalls, on_end: Callable[[State], None]) -> None:
+        self.open: OpenTurn | None = None
+        self.status: Status | None = None
+        self._session, self._calls, self._on_end = session, calls, on_end
+
+    def hear(self, payload: ClaudePayload, now: float) -> None:
+        event, said = payload.hook_event_name, payload.last_assistant_message or ""
+        is_busy = bool(self.status and self.status.is_busy)
+        if event == "SessionStart" and payload.source != "compact":
+            self.end(State.IDLE)
+        elif event == "Stop" and self.open and is_busy and not self._calls.has_background_subagents:
+            self.open.end = TurnEnded(State.SUCCESS, said)
+        elif event == "Stop":
+            self.end(State.SUCCESS, said)
+        elif event == "StopFailure":
+            self.end(State.ERROR, said or str(payload.error or ""))
+        elif event == "UserPromptSubmit":
+            if not self._is_queued(payload):
+                self.end(State.IDLE)
+                self._join(now).prompt_id = payload.prompt_id
+        elif event == "TurnListener" and is_busy:  # A queued prompt starts its turn with no hook.
+            self._join(now)
+        elif event in ("PreToolUse", "PermissionRequest"):
+            self._join(now).end = None
+        elif event.startswith("PostTool") and self._session.result is None:
+            self._join(now)
+
+    def observe(self, status: Status | None) -> None:
+        """None stands for a status that we do not understand."""
+        self.status, turn, is_busy = status, self.open, bool(status and status.is_busy)
+        self._session.hear(Busy(is_busy))
+        if status and status.is_at_rest and self._calls.has_background_subagents:
+            self._calls.list_subagents(set())
+        if turn and turn.end and not is_busy:
+            self.end(turn.end.state, turn.end.message)
+        elif turn and status and status.is_at_rest and status.since > turn.started:
+            self.end(State.CANCELLED)  # Esc fires no hook.
+        elif status and status.status == "busy" and self._session.result is None:
+            self._join(status.since)
+
+    def end(self, state: State, message: str = "") -> None:
+        self.open = None
+        self._session.hear(TurnEnded(state, message))
+        self._on_end(state)
+
+    def _join(self, started: float) -> OpenTurn:
+        self.open = self.open or OpenTurn(started)
+        self._session.hear(TurnStarted())
+        return self.open
+
+    def _is_queued(self, prompt: ClaudePayload) -> bool:
+        """A prompt that is typed during a turn fires its hook at once, under the id of that turn's prompt."""
+        turn, status = self.open, self.status
+        if turn and turn.prompt_id:
+            return turn.prompt_id == prompt.prompt_id
+        return bool(turn and status and status.is_busy and status.since <= turn.started)

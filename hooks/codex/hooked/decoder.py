@@ -1,0 +1,152 @@
+"""Codex's hook events. A blocked hook hides Codex's own prompt until it returns."""
+
+from functools import partial
+
+from hooks.agent_process import AgentProcess
+from hooks.codex.arguments import read_arguments
+from hooks.codex.hooked import requests, transcript
+from hooks.codex.hooked.details import Details
+from hooks.codex.hooked.payload import CodexPayload
+from hooks.codex.hooked.requests import (
+    ASYNC_QUESTION_TOOL,
+    PATCH_TOOL,
+    QUESTION_TOOL,
+    SHELL_TOOL,
+    CodexContext,
+)
+from hooks.codex.hooked.turns import Turns
+from hooks.decoding.transcripts import TAIL
+from hooks.requests.project import Project
+from hooks.requests.timeouts import Audience
+from hooks.sessions.events import Waiting
+from hooks.sessions.hook_decoder import (
+    Call,
+    HookDecoder,
+    HookRequest,
+    Output,
+    ToolCall,
+    new_id,
+    real_paths_for,
+)
+from hooks.sessions.session import Session
+from scenes.messages import Answer, Describe
+from scenes.model import Prompt, Request, State
+from scenes.rows import Row
+
+REMEMBERED = 64
+
+
+class CodexDecoder(HookDecoder[CodexPayload]):
+    def __init__(self, session: Session, row: Row | None) -> None:
+        super().__init__(session, row)
+        self._turns, self._details = Turns(session), Details(session)
+        self._reviewer, self._reviewer_turn = "user", ""
+        self._approved: list[ToolCall] = []
+        self._directory = row.cwd if row else ""  # The row may show one already, such as a launcher's.
+        self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
+        self._question = ""  # an asynchronous one, which leaves the turn running
+
+    def audience(self, call: Call) -> Audience:
+        return Audience.NOBODY if read_arguments(call.agent.arguments()).is_headless else Audience.UNKNOWN
+
+    def hear(self, payload: CodexPayload, call: Call) -> None:
+        event, is_main = payload.hook_event_name, payload.agent_id is None
+        self._follow_reviewer(payload, call)
+        # Codex's own reviewer needs no person, and would have to wait for this hook.
+        needs_person = event == "PermissionRequest" and self._reviewer != "auto_review"
+        if not needs_person:
+            call.reply()
+        self._follow_directories(payload)
+        self.session.hear(Describe(cwd=self._directory if is_main else ""))
+
+        if event in ("UserPromptSubmit", "Stop", "SubagentStop", "Interrupt"):
+            self._forget_calls_of(payload.agent_id)
+        elif event == "PostToolUse":
+            self._finish(payload.tool_call())
+        self._turns.hear(payload)
+        self._details.hear(payload)
+
+        if needs_person:
+            request = requests.approval(new_id(), payload, self._context(payload, call))
+            self._ask(payload, call.timeouts.timed(request, Prompt.HIDDEN), call)
+        elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
+            self._ask(payload, requests.question(new_id(), payload), None)
+        elif event == "PreToolUse" and payload.tool_name == ASYNC_QUESTION_TOOL and is_main:
+            self._question = requests.question_text(payload)
+        elif event == "UserPromptSubmit" and is_main:
+            self._question = ""
+
+    def look_again(self, agent: AgentProcess) -> None:
+        for agent_id in self._turns.read_transcripts(agent):
+            self._forget_calls_of(agent_id)
+        self._details.look_again(agent)
+
+    def publish(self) -> None:
+        self._question = self._question if self.session.turn else ""
+        # The board would take a row that waits for a reply to have a prompt in front of its requests.
+        is_shown = self._question and not self.requests.open
+        self.session.hear(Waiting(State.WAITING_FOR_REPLY, self._question) if is_shown else Waiting(None))
+        super().publish()
+
+    def _follow_directories(self, payload: CodexPayload) -> None:
+        """An event about a tool call in a turn has that call's directory. Any other has the agent's own.
+
+        If we join in mid-turn, the first directory that we hear will do, because the row then shows it.
+        """
+        cwd, is_about_a_call = payload.cwd or "", payload.tool_name and payload.turn_id
+        if payload.agent_id is None and not (is_about_a_call and self._directory):
+            self._directory = cwd or self._directory
+        if payload.hook_event_name == "PreToolUse" and payload.tool_name == PATCH_TOOL:
+            self._patches = [*self._patches, (payload.tool_call(), cwd)][-REMEMBERED:]
+
+    def _context(self, payload: CodexPayload, call: Call) -> CodexContext:
+        project = Project(self._directory or payload.cwd or "", real_paths_for(call))
+        if payload.tool_name == PATCH_TOOL:
+            tool_call = payload.tool_call()
+            starts = dict.fromkeys(directory for patch, directory in self._patches if patch == tool_call)
+            return CodexContext(project, patch_directories=tuple(starts))
+        if payload.tool_name == SHELL_TOOL and payload.transcript_path:
+            tail = call.agent.read_tail(payload.transcript_path, TAIL)
+            return CodexContext(project, model_calls=transcript.unfinished_calls(tail))
+        return CodexContext(project)
+
+    def _ask(self, payload: CodexPayload, request: Request, call: Call | None) -> None:
+        kept = HookRequest(request.id, request.prompt, payload.tool_call(), call)
+        asked = self.requests.keep(kept, request, partial(self._decide, kept.tool_call))
+        self.session.hear(Waiting(None), asked)
+
+    def _decide(self, tool_call: ToolCall, answer: Answer) -> Output:
+        if answer.approves:
+            self._approved = [*self._approved, tool_call][-REMEMBERED:]
+        else:
+            self._details.finish(tool_call)
+        return requests.verdict(answer)
+
+    def _follow_reviewer(self, payload: CodexPayload, call: Call) -> None:
+        """We also look at a turn's first call, before its record has left the end of the transcript."""
+        event, turn = payload.hook_event_name, payload.turn_id or ""
+        is_first_call = event == "PreToolUse" and payload.agent_id is None and turn != self._reviewer_turn
+        if payload.transcript_path and (is_first_call or event == "PermissionRequest"):
+            tail = call.agent.read_tail(payload.transcript_path, TAIL)
+            if is_first_call:
+                self._reviewer, self._reviewer_turn = "user", turn
+            self._reviewer = transcript.reviewer_in(tail) or self._reviewer
+
+    def _forget_calls_of(self, agent_id: str | None) -> None:
+        self.requests.withdraw_all_of(agent_id)
+        self._details.forget_call_of(agent_id)
+        self._approved = [each for each in self._approved if each.subagent != agent_id]
+        self._patches = [each for each in self._patches if each[0].subagent != agent_id]
+
+    def _finish(self, tool_call: ToolCall) -> None:
+        """A request has no id, so a prompt answered at the keyboard is known by its command."""
+        if tool_call in self._approved:
+            self._approved.remove(tool_call)
+            return
+        twins = [kept for kept in self.requests.open if kept.tool_call == tool_call]
+        if at_keyboard := [kept for kept in twins if not kept.call]:
+            self.requests.withdraw(at_keyboard[0])
+        elif twins:
+            # Either a call like it needed no approval, or its hook gave up on a stalled daemon, which has
+            # yet to hear of that. In the second case its prompt has come and gone.
+            twins[0].call.on_gone = partial(self.requests.withdraw, twins[0])

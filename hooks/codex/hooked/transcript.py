@@ -1,0 +1,93 @@
+"""The end of Codex's transcript: a command's extra permissions, who reviews it, how a turn ended, and usage.
+
+It is no documented interface, so anything unexpected reads as no record at all.
+"""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from hooks.decoding.json_data import convert_or_none
+from hooks.decoding.transcripts import last_record, records_with
+from hooks.sessions.events import TurnEnded
+from scenes.model import State
+
+INDEX, INDEX_TAIL = "session_index.jsonl", 32 << 10  # in Codex's home, with a line for each name given
+
+
+class ModelCall(Struct, frozen=True):
+    """A tool call as the model wrote it, or the record of its result."""
+
+    type: str
+    call_id: str
+    name: str = ""
+    arguments: str = ""  # JSON, for a direct call
+    input: str = ""  # JavaScript, for a script that calls tools
+
+
+class _Line(Struct):
+    payload: ModelCall
+
+
+class _Failure(Struct):
+    message: str = ""
+
+
+class _TurnRecord(Struct):
+    turn_id: str
+    last_agent_message: str | None = None
+    error: _Failure | None = None
+
+
+def last_start(tail: bytes) -> str | None:
+    """The id of the turn that has started last."""
+    record = convert_or_none(_last(tail, b"task_started"), _TurnRecord)
+    return record.turn_id if record else None
+
+
+def end_in(tail: bytes, turn_id: str) -> TurnEnded | None:
+    if (record := convert_or_none(_last(tail, b"task_complete"), _TurnRecord)) and record.turn_id == turn_id:
+        if record.error:
+            return TurnEnded(State.ERROR, record.error.message)
+        return TurnEnded(State.SUCCESS, record.last_agent_message or "")
+    record = convert_or_none(_last(tail, b"turn_aborted"), _TurnRecord)
+    return TurnEnded(State.CANCELLED) if record and record.turn_id == turn_id else None
+
+
+def usage_in(tail: bytes) -> tuple[Any, Any]:
+    """The tokens of the last response, and how many the model has room for."""
+    match _last(tail, b"token_count"):
+        case {"info": {"last_token_usage": {"total_tokens": used}, **info}}:
+            return used, info.get("model_context_window")
+    return None, None
+
+
+def names_in(index: bytes, thread_id: str) -> list[str]:
+    """Oldest first."""
+    names = []
+    for record in records_with(index, thread_id.encode()):
+        match record:
+            case {"id": found, "thread_name": str(name)} if found == thread_id:
+                names.append(name)
+    return names
+
+
+def reviewer_in(tail: bytes) -> str | None:
+    """Each turn starts by recording it. Inside a message's text the quotes would be escaped."""
+    found = re.findall(rb'"approvals_reviewer":"(\w+)"', tail)
+    return found[-1].decode() if found else None
+
+
+def unfinished_calls(tail: bytes) -> tuple[ModelCall, ...]:
+    calls: dict[str, ModelCall] = {}
+    for line in filter(None, (convert_or_none(each, _Line) for each in records_with(tail, b'"call_id"'))):
+        if line.payload.type.endswith("_call"):
+            calls[line.payload.call_id] = line.payload
+        elif line.payload.type.endswith("_call_output"):
+            calls.pop(line.payload.call_id, None)
+    return tuple(calls.values())
+
+
+def _last(tail: bytes, kind: bytes) -> Any:
+    return last_record(tail, b'"payload":{"type":"%s"' % kind).fields.get("payload")

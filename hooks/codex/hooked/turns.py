@@ -1,0 +1,114 @@
+"""When the turns of Codex and its subagents start and end, from its hooks and its transcripts.
+
+The Stop hook does not mean that a turn is over, because another Stop hook may continue it. An API error
+fires no hook at all. The transcript records the real end, so we go by that wherever we can read it.
+"""
+
+import re
+from dataclasses import dataclass
+
+from hooks.codex.hooked import transcript
+from hooks.codex.hooked.payload import CodexPayload
+from hooks.decoding.transcripts import Files, FollowedFile
+from hooks.sessions.events import TurnEnded, TurnStarted, WorkEnded, WorkStarted
+from hooks.sessions.session import Session
+from scenes.model import State
+
+_WORK = ("UserPromptSubmit", "PreToolUse", "PermissionRequest")
+_SPAWNED = re.compile(rb"agent_id\W+([\w-]+)")
+
+
+@dataclass
+class _OpenTurn:
+    id: str
+    transcript: FollowedFile
+    is_recorded: bool = False  # We have seen its start in the transcript, so we will see its end.
+    end: TurnEnded | None = None  # from its Stop hook
+
+
+class Turns:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._is_over = False  # for the main agent's turn
+        self._subagents: set[str] = set()  # those that we have heard of, whether or not they still work
+        self._turns: dict[str | None, _OpenTurn] = {}  # by subagent; None is the main agent
+        self._last_turn: _OpenTurn | None = None  # of the main agent
+
+    def hear(self, payload: CodexPayload) -> None:
+        event, agent_id, said = (
+            payload.hook_event_name,
+            payload.agent_id,
+            payload.last_assistant_message or "",
+        )
+        turn = self._turns.get(agent_id)
+        if event == "Stop" or (event == "SubagentStop" and agent_id):
+            if turn and turn.is_recorded:
+                turn.end = TurnEnded(State.SUCCESS, said)
+                turn.transcript.read_again()
+            else:
+                self._end(agent_id, TurnEnded(State.SUCCESS, said))
+        elif event == "Interrupt":
+            self._end(agent_id, TurnEnded(State.CANCELLED, said))
+        elif event == "SessionStart" and agent_id is None and payload.source != "compact":
+            self._session.hear(TurnEnded(State.IDLE))
+        elif event in _WORK:
+            self._work(payload)
+        elif event == "PostToolUse":
+            if agent_id is None and not self._is_over:
+                self._start(None)
+            # A subagent's own first hook can come after its parent's Stop.
+            spawned = payload.tool_name == "spawn_agent" and _SPAWNED.search(payload.tool_response)
+            if spawned and spawned[1].decode() not in self._subagents:
+                self._start(spawned[1].decode())
+
+    def read_transcripts(self, files: Files) -> list[str | None]:
+        """Returns the agents whose turns have begun or ended."""
+        changed: list[str | None] = []
+        last = None if None in self._turns else self._last_turn
+        started = transcript.last_start(last.transcript.changed_tail(files) or b"") if last else None
+        if last and started and started != last.id:  # Work such as /compact fires no hook of ours.
+            self._turns[None] = _OpenTurn(started, FollowedFile(last.transcript.path))
+            self._start(None)
+            changed.append(None)
+        for agent_id, turn in list(self._turns.items()):
+            if (tail := turn.transcript.changed_tail(files)) is None:
+                continue
+            turn.is_recorded = turn.is_recorded or transcript.last_start(tail) == turn.id
+            # The id is missing if the file has gone, or if its last record is longer than we read.
+            if end := transcript.end_in(tail, turn.id) if turn.id.encode() in tail else turn.end:
+                self._end(agent_id, end)
+                changed.append(agent_id)
+        return changed
+
+    def _work(self, payload: CodexPayload) -> None:
+        agent_id = payload.agent_id
+        turn = self._turns.get(agent_id)
+        if turn and turn.id == payload.turn_id:
+            turn.end = None
+        elif payload.turn_id and payload.transcript_path:
+            self._turns[agent_id] = _OpenTurn(payload.turn_id, FollowedFile(payload.transcript_path))
+        self._start(agent_id)
+        if payload.hook_event_name == "UserPromptSubmit" and not agent_id:
+            # A subagent that we cannot follow may have failed. If it works on, it will be heard again.
+            self._turns = {key: each for key, each in self._turns.items() if key is None or each.is_recorded}
+            self._session.hear(*map(WorkEnded, self._subagents - self._turns.keys()))
+            self._subagents &= self._turns.keys()
+
+    def _start(self, agent_id: str | None) -> None:
+        if agent_id:
+            self._subagents.add(agent_id)
+            self._session.hear(WorkStarted(agent_id, is_subagent=True))
+        else:
+            self._is_over = False
+            self._session.hear(TurnStarted())
+
+    def _end(self, agent_id: str | None, end: TurnEnded) -> None:
+        turn = self._turns.pop(agent_id, None)
+        if agent_id:
+            self._subagents.add(agent_id)
+            self._session.hear(WorkEnded(agent_id))
+        else:
+            self._is_over, self._last_turn = True, turn
+            self._session.hear(end)
+            if turn:
+                turn.transcript.read_again()  # The next turn may have started in it already.

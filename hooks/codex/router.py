@@ -1,0 +1,58 @@
+"""Which row a hook of Codex belongs to, or a word from its `notify` program."""
+
+import psutil
+
+from hooks.agent_process import AgentProcess, Origin
+from hooks.codex.hooked.decoder import CodexDecoder
+from hooks.codex.hooked.payload import CodexPayload
+from hooks.codex.notify import NOTIFIED
+from hooks.decoding.relay_context import RelayContext
+from hooks.processes import ancestors, is_named
+from hooks.routing.conversations import Board
+from hooks.routing.router import Router
+from hooks.sessions.hook_decoder import Call
+from hooks.system import System
+from scenes.events import Said
+from scenes.messages import Describe, Report
+from scenes.model import AgentId, State
+
+LATE_NOTICE = 10.0  # The notify program can outlast its conversation by this many seconds.
+
+
+class CodexRouter(Router):
+    payload_type, decoder_type = CodexPayload, CodexDecoder
+
+    def __init__(self, kind: str, board: Board, system: System) -> None:
+        super().__init__(kind, board, system)
+        self._ended_at: dict[AgentId, float] = {}
+
+    def hear(self, payload: CodexPayload, call: Call) -> None:
+        if payload.hook_event_name != NOTIFIED:
+            super().hear(payload, call)
+            return
+        call.reply()
+        name = AgentId(call.host, self._kind, payload.session_id)
+        if not (self._is_reported(name) or name in self._just_ended()):
+            self._apply(Said(name, Describe(cwd=payload.cwd or "")))
+            self._apply(Said(name, Report(State.SUCCESS, payload.last_assistant_message or "")))
+
+    def forget(self, name: AgentId) -> None:
+        if self._is_reported(name):
+            self._ended_at = self._just_ended() | {name: self._system.now()}
+        super().forget(name)
+
+    def _is_reported(self, name: AgentId) -> bool:
+        return name in self._known or self.conversations.is_covered(name)
+
+    def _just_ended(self) -> dict[AgentId, float]:
+        since = self._system.now() - LATE_NOTICE
+        return {name: at for name, at in self._ended_at.items() if at > since}
+
+    def _find_agent(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
+        above = ancestors(relay) if relay else []
+        agent = next((each for each in above if is_named(each, "codex")), None)
+        pids = tuple(each.pid for each in above) if relay else None
+        return AgentProcess(self._system, Origin(agent.pid if agent else None, context.lease, pids), agent)
+
+
+ROUTER = CodexRouter

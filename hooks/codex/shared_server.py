@@ -1,0 +1,11 @@
+"""The app-server that plain `codex` terminals share, which the daemon follows if there is one."""
+
+from hooks.codex.adapter import home
+from hooks.codex.server.feed import AppServerFeed
+
+SOCKET = "app-server-control/app-server-control.sock"
+ALLOWANCE = 3  # A reply can list a whole chat. Any larger one would hold up the daemon's loop.
+
+
+def feed() -> AppServerFeed:
+    return AppServerFeed(home() / SOCKET, ALLOWANCE)

@@ -1,0 +1,78 @@
+"""`cuelight codex-exec`: runs `codex exec`, and prints what a person wants of its events."""
+
+from __future__ import annotations
+
+import os
+import select
+import stat
+import sys
+from contextlib import suppress
+from subprocess import DEVNULL
+from typing import TYPE_CHECKING, TextIO
+
+from hooks.codex.arguments import read_arguments, tool_flags
+from hooks.launch.interface import Launch, RowHolder
+
+if TYPE_CHECKING:
+    from asyncio import StreamReader
+
+    from scenes.messages import Report
+
+INPUT_PATIENCE = 1.0
+
+
+def run_task(launch: Launch, prompt: str, arguments: list[str]) -> int:
+    stdin = None if prompt == "-" or _has_input(launch) else DEVNULL
+    words = ["exec", "--json", *tool_flags(launch), *arguments, "--", prompt]
+    return launch.run_task(words, stdin, _read_events, home=read_arguments(arguments).directory)
+
+
+def _has_input(launch: Launch) -> bool:
+    """Codex adds piped input to the prompt, and would wait for ever on a pipe that is merely open."""
+    if os.isatty(0):
+        return False
+    if _is_in_a_pipeline() or select.select([0], [], [], INPUT_PATIENCE)[0]:
+        return True
+    launch.remark("standard input is silent, so it is ignored; give the prompt as - to wait for it")
+    return False
+
+
+def _is_in_a_pipeline() -> bool:
+    """A shell keeps neither end of the pipe between two commands, so another command is writing to it."""
+    with suppress(OSError):
+        ours, theirs = os.fstat(0), f"/proc/{os.getppid()}/fd"
+        held = (os.stat(f"{theirs}/{name}") for name in os.listdir(theirs))
+        return stat.S_ISFIFO(ours.st_mode) and not any(os.path.samestat(ours, each) for each in held)
+    return False
+
+
+async def _read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
+    # These are slow to load, so they wait until Codex has started.
+    from asyncio import IncompleteReadError
+
+    from hooks.codex.exec_stream import read_step
+    from scenes.messages import Report
+    from scenes.model import State
+
+    result, answer = None, ""
+    with suppress(IncompleteReadError):
+        while True:
+            step = read_step(await lines.readuntil(b"\n"))
+            if step.thread:
+                lease.cover(step.thread)
+            if step.news:
+                lease.say(step.news)
+            answer = step.answer or answer
+            _show(step.remark, sys.stderr)
+            _show(step.answer, sys.stdout)
+            if step.state in (State.SUCCESS, State.ERROR):
+                result = Report(step.state, (step.remark or answer)[:1000])
+    return result
+
+
+def _show(text: str, stream: TextIO) -> None:
+    from scenes.words.text import block
+
+    if text:
+        with suppress(OSError):  # a closed pipe is no reason to abandon the task
+            print(block(text, sys.maxsize - 1) if stream.isatty() else text, file=stream, flush=True)

@@ -1,0 +1,254 @@
+"""The events of Copilot's extension. Each pipe is one conversation, with its subagents."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from hooks.copilot import requests
+from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder, Result
+from hooks.requests import forms, wording
+from hooks.sessions.events import (
+    ContextUsed,
+    Settled,
+    TurnEnded,
+    TurnStarted,
+    WorkEnded,
+    WorkListed,
+    WorkStarted,
+)
+from hooks.sessions.work import call_in_words, plan_in, share_of
+from scenes.messages import Answer, Ask, Describe, Title, TurnOrder, Withdraw
+from scenes.model import Prompt, Request, State
+from scenes.working import LONGEST_WORDS
+
+JOINS_WITHIN = 2.0  # seconds; after that, Copilot must be waiting for the user's consent
+SETTLES_WITHIN = 0.5  # for the event of an answer that came before ours
+_CONSENT = Request("consent", "Allow Cuelight's extension?", keyboard_only=True, prompt=Prompt.SHOWN)
+# Each has a `.requested` and a `.completed`. Those with words here are only shown.
+_DIALOGS = {
+    "permission": "",
+    "elicitation": "",
+    "exit_plan_mode": "",
+    "user_input": "A question",
+    "auto_mode_switch": "Switch to another model?",
+    "session_limits_exhausted": "Its limit is used up",
+}
+_METHODS = {
+    "permission": "permissions.handlePendingPermissionRequest",
+    "elicitation": "ui.handlePendingElicitation",
+    "exit_plan_mode": "ui.handlePendingExitPlanMode",
+}
+_DISMISSALS: dict[str, dict[str, Any]] = {
+    "elicitation": {"result": {"action": "cancel"}},
+    "exit_plan_mode": {"response": {"approved": False}},
+}
+
+
+class CopilotDecoder(PluginDecoder):
+    has_hooks = True
+    events = (
+        *("loading", "started", "failed"),  # from plugin.mjs
+        *(f"{dialog}.{stage}" for dialog in _DIALOGS for stage in ("requested", "completed")),
+        *("user.message", "assistant.turn_start", "assistant.message", "assistant.idle", "session.idle"),
+        *("abort", "session.error", "tool.execution_start", "tool.execution_complete"),
+        *("subagent.started", "subagent.completed", "subagent.failed"),
+        *("session.usage_info", "session.todos_changed", "session.title_changed", "session.context_changed"),
+    )
+
+    def __init__(self, plugin: Plugin) -> None:
+        super().__init__(plugin)
+        self._id = self._directory = ""
+        self._is_loading = self._shows_consent = False
+        self._result = TurnEnded(State.SUCCESS)  # if the turn were to end now
+        self._arguments: dict[str, Any] = {}  # by the id of the call
+        self._pending: dict[str, tuple[str, dict[str, Any]]] = {}  # the dialog and what it asks, by id
+
+    def hear(self, event: dict[str, Any]) -> None:
+        match event.get("type"), event.get("data"):
+            case "loading", _:
+                self._is_loading = True
+                self._plugin.later(JOINS_WITHIN, self._show_consent)
+            case "started", {"sessionId": str(session_id), "directory": str(directory)}:
+                self._start(session_id, directory)
+            case "failed", {"message": str(message)} if "denied permission" in message:
+                self.close()
+            case "started" | "failed", data:
+                self.close()
+                self._plugin.complain(f"its extension could not join the session: {data}")
+            case str(kind), dict(data) if self._id:
+                self._hear_any(kind, data, str(event.get("agentId") or ""))
+                if not event.get("agentId"):
+                    self._hear_main(kind, data)
+
+    def close(self) -> None:
+        if self._shows_consent:
+            self._plugin.say(NO_CONVERSATION, Withdraw(_CONSENT.id))
+        self._is_loading = self._shows_consent = False
+
+    def _show_consent(self) -> None:
+        if self._is_loading:
+            self._shows_consent = True
+            self._plugin.say(NO_CONVERSATION, Ask(_CONSENT))
+
+    def _start(self, session_id: str, directory: str) -> None:
+        self.close()
+        self._id, self._directory = session_id, directory
+        self._plugin.bring_forward(session_id)
+        self._session(session_id)
+        self._read_title()
+        self._plugin.call("metadata.isProcessing", None, self._take_up_turn)
+        self._plugin.call("permissions.pendingRequests", None, self._take_up_requests)
+
+    def _take_up_turn(self, result: Result) -> None:
+        match result.value:
+            case {"processing": True}:
+                self._session(self._id).hear(TurnStarted())
+
+    def _take_up_requests(self, result: Result) -> None:
+        match result.value:
+            case {"items": list(items)}:
+                for item in items:
+                    if item["requestId"] not in self._pending:
+                        self._asked("permission", item["requestId"], {"promptRequest": item["request"]})
+            case _:
+                self._fall_back(f"it does not list its requests as Cuelight expects {result.error}".strip())
+
+    # What it says
+
+    def _hear_any(self, kind: str, data: dict[str, Any], agent_id: str) -> None:
+        session, (dialog, _, stage) = self._session(self._id), kind.rpartition(".")
+        match kind, data:
+            case _, {"requestId": str(request_id)} if dialog in _DIALOGS and stage == "completed":
+                self._pending.pop(request_id, None)
+                session.hear(Settled(request_id))
+            case _, {"requestId": str(request_id)} if dialog in _DIALOGS:
+                if not data.get("resolvedByHook"):
+                    self._asked(dialog, request_id, data)
+            case _ if dialog in _DIALOGS:
+                self._fall_back(f"{kind} has no id")
+            case "assistant.message", {"toolRequests": list(calls)}:  # a call can ask before it has started
+                self._arguments |= {call["toolCallId"]: call.get("arguments") for call in calls}
+            case "tool.execution_start", {"toolCallId": str(call_id), "toolName": str(tool)} if (
+                tool != requests.SUBAGENT_TOOL
+            ):
+                words = call_in_words(tool, data.get("arguments"), tool == requests.SHELL_TOOL)
+                session.hear(WorkStarted(call_id, words))
+            case "tool.execution_complete", {"toolCallId": str(call_id)}:
+                self._arguments.pop(call_id, None)
+                session.hear(WorkEnded(call_id))
+            case "subagent.started", _:
+                session.hear(WorkStarted(agent_id, is_subagent=True))
+            case "subagent.completed" | "subagent.failed", _:
+                session.hear(WorkEnded(agent_id))
+            case "session.idle", _:  # unlike `assistant.idle`, it waits for all that runs in the background
+                session.hear(WorkListed([]))
+
+    def _hear_main(self, kind: str, data: dict[str, Any]) -> None:
+        session = self._session(self._id)
+        match kind, data:
+            case "user.message" | "assistant.turn_start", _:
+                if kind == "user.message" and not data.get("source") and data.get("delivery") != "queued":
+                    self._plugin.bring_forward(self._id)
+                if session.turn and self._result.state is State.CANCELLED:  # a queued prompt follows at once
+                    session.hear(self._result)
+                if not session.turn or self._result.state is State.ERROR:
+                    self._result = TurnEnded(State.SUCCESS)
+                session.hear(TurnStarted())
+            case "assistant.message", {"content": str(text)} if self._result.state is State.SUCCESS:
+                self._result = TurnEnded(State.SUCCESS, text)
+            case "abort", _:
+                self._result = TurnEnded(State.CANCELLED)
+            case "session.error", _:
+                self._result = TurnEnded(State.ERROR, str(data.get("message") or ""))
+            case "permission.completed", {"result": {"kind": "denied-interactively-by-user", **rest}}:
+                if not rest.get("feedback"):  # then the turn ends
+                    self._result = TurnEnded(State.CANCELLED)
+            case "assistant.idle" | "session.idle", _ if session.turn:
+                session.hear(TurnEnded(State.CANCELLED) if data.get("aborted") else self._result)
+            case "session.usage_info", {"currentTokens": used, "tokenLimit": window}:
+                session.hear(ContextUsed(share_of(used, window)))
+            case "session.todos_changed", _:
+                self._plugin.call("plan.readSqlTodos", None, self._follow_plan)
+            case "session.title_changed", _:
+                self._read_title()
+            case "session.context_changed", {"cwd": str(directory)}:
+                self._directory = directory
+                self._plugin.say(self._id, Describe(cwd=directory))
+
+    def _asked(self, dialog: str, request_id: str, asked: dict[str, Any]) -> None:
+        self._pending[request_id] = dialog, asked
+        if dialog == "permission":
+            call = asked.get("permissionRequest") or asked.get("promptRequest")
+            arguments = self._arguments.get(str(call.get("toolCallId"))) if isinstance(call, dict) else None
+            request = requests.approval(request_id, asked, arguments, self._project(self._directory))
+        elif dialog == "elicitation":
+            request = requests.question(request_id, asked)
+        elif dialog == "exit_plan_mode":
+            request = requests.plan(request_id, asked)
+        else:
+            request = forms.unusable(request_id, str(asked.get("question") or _DIALOGS[dialog]))
+        self._offer(self._id, request)
+
+    def _follow_plan(self, result: Result) -> None:
+        match result.value:
+            case {"rows": rows}:
+                self._session(self._id).hear(*plan_in(rows, "title"))
+
+    def _read_title(self) -> None:
+        def heard(result: Result) -> None:
+            match result.value:
+                case {"workspace": {"name": str(name), "user_named": True}}:
+                    self._session(self._id).hear(Title(name[:LONGEST_WORDS]))
+
+        self._plugin.call("metadata.snapshot", None, heard)
+
+    # What we tell it
+
+    def _answer(self, conversation: str, request: Request, answer: Answer) -> None:
+        dialog, asked = self._pending[request.id]
+        feedback = {"feedback": wording.rejection(answer.reason)}  # with none, a rejection ends the turn
+        reply: dict[str, Any]
+        if dialog == "permission":
+            reply = {"result": {"kind": "approve-once"} if answer.approves else {"kind": "reject"} | feedback}
+        elif dialog == "elicitation":
+            reply = {"result": {"action": "accept", "content": requests.content_for(asked, answer)}}
+        else:
+            approval = {"approved": True, "selectedAction": requests.INTERACTIVE, "autoApproveEdits": False}
+            reply = {"response": approval if answer.approves else {"approved": False} | feedback}
+        self._order(
+            _METHODS[dialog],
+            {"requestId": request.id} | reply,
+            answer.receipt,
+            partial(self._show_if_open, request),
+        )
+
+    def _stop(self, conversation: str, order: TurnOrder) -> None:
+        """An interrupt cancels permissions, but would leave any other dialog up with nothing behind it."""
+        for request_id, (dialog, _) in self._pending.items():
+            if dialog in _DISMISSALS:
+                argument = {"requestId": request_id} | _DISMISSALS[dialog]
+                self._plugin.call(_METHODS[dialog], argument, lambda result: None)
+        # Unlike `abort` it keeps what the user has queued, as Esc does.
+        self._order("interruptMainTurn", {"flushQueued": True}, order.receipt, lambda: None)
+
+    def _order(self, method: str, argument: Any, receipt: int, on_failure: Callable[[], None]) -> None:
+        def heard(result: Result) -> None:
+            match result.value:
+                case {"success": bool(has_landed)} | {"interrupted": bool(has_landed)}:
+                    pass  # false is for what has ended already
+                case _:
+                    has_landed = False
+                    self._fall_back(f"it refused a call to {method} ({result.error or result.value})")
+            self._confirm(self._id, receipt, has_landed)
+            if not has_landed:
+                self._plugin.later(SETTLES_WITHIN, on_failure)
+
+        self._plugin.call(method, argument, heard)
+
+    def _show_if_open(self, request: Request) -> None:
+        if request.id in self._pending:
+            self._fall_back("it did not take an answer")
+            self._offer(self._id, request)
+
+
+DECODER = CopilotDecoder

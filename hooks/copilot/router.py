@@ -1,0 +1,96 @@
+"""Copilot's hooks, for a conversation where our extension does not run."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from msgspec import Meta, Struct
+
+from hooks.copilot import transcript
+from hooks.copilot.install import EVENTS
+from hooks.decoding.json_data import convert_or_none, first_text
+from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
+from hooks.routing.router import Router
+from hooks.sessions.events import Settled, WorkListed, WorkStarted
+from hooks.sessions.hook_decoder import Call
+from hooks.sessions.session import Session
+from hooks.sessions.transcript_decoder import TranscriptDecoder
+from scenes.model import MAX_AGENTS, Name, Request, State
+from scenes.rows import Row
+
+_NOTIFIED = "notified"  # the id of a dialog that only a hook has told of
+_DIALOGS = ("permission_prompt", "elicitation_dialog")
+_MOMENTS = {"UserPromptSubmit": Moment.PROMPT, "SessionEnd": Moment.END}
+
+
+class CopilotPayload(Payload):
+    essentials = ("hook_event_name", "session_id", "agent_id", "cwd")
+
+    hook_event_name: Id
+    session_id: Name
+    cwd: FilePath | None = None
+    agent_id: Id | None = None
+    notification_type: Id | None = None
+    message: str | None = None
+    error: Any = None
+
+    @classmethod
+    def read(cls, data: bytes) -> Self:
+        is_notification = b'"session_id"' not in data  # Only those spell it another way.
+        return super().read(data.replace(b'"sessionId"', b'"session_id"', 1) if is_notification else data)
+
+    def hook(self) -> Hook | None:
+        """A subagent's hooks have a session of their own, and the transcript tells all that we need of it."""
+        if self.agent_id or self.hook_event_name not in EVENTS:
+            return None
+        return Hook(self.session_id, _MOMENTS.get(self.hook_event_name, Moment.OTHER), self.cwd)
+
+
+class _Recorded(Struct):
+    calls: dict[str, str]
+    dialogs: list[tuple[str, str, str, bool]]
+    subagents: Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
+
+
+class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
+    def __init__(self, session: Session, row: Row | None) -> None:
+        super().__init__(session, row, transcript.read)
+        self._recorded: set[str] | None = None  # the ids of the transcript's dialogs, once it has been read
+
+    def _hear(self, payload: CopilotPayload, call: Call) -> None:
+        call.reply()
+        if not self.transcript.path:
+            home = call.agent.variable("COPILOT_HOME") or f"{call.context.variable('HOME')}/.copilot"
+            self.transcript.path = str(transcript.path(Path(home), payload.session_id))
+        if payload.hook_event_name == "Stop":
+            self._end_turn(State.SUCCESS)
+        elif self._recorded is not None:
+            pass  # The transcript knows how a dialog was answered, and what followed an error.
+        elif payload.notification_type in _DIALOGS:
+            self._join_turn()
+            is_question = payload.notification_type != "permission_prompt"
+            self._show(Request(_NOTIFIED, payload.message or "A dialog", question=is_question))
+        elif isinstance(payload.error, dict):
+            self._end_turn(State.ERROR, first_text(payload.error, "message"))
+
+    def _observe(self, status: dict[str, Any]) -> None:
+        if not (recorded := convert_or_none(status, _Recorded)):
+            return
+        before, self._recorded = self._recorded or set(), {dialog[0] for dialog in recorded.dialogs}
+        work = [WorkStarted(*call) for call in recorded.calls.items()]
+        work += [WorkStarted(str(number), is_subagent=True) for number in range(recorded.subagents)]
+        self.session.hear(Settled(_NOTIFIED), *map(Settled, before - self._recorded), WorkListed(work))
+        if self._left_in:  # The transcript says whether it still waits.
+            self._left_in = State.RUNNING
+        for request_id, summary, kind, is_question in recorded.dialogs:
+            self._show(Request(request_id, summary, question=is_question, kind=kind))
+
+    def _end_turn(self, state: State, message: str = "") -> None:
+        self.session.hear(Settled(_NOTIFIED))
+        super()._end_turn(state, message)
+
+
+class CopilotRouter(Router):
+    payload_type, decoder_type = CopilotPayload, CopilotHookDecoder
+
+
+ROUTER = CopilotRouter

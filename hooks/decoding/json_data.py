@@ -1,0 +1,75 @@
+"""The one place where JSON from an agent or a client is decoded."""
+
+import re
+from functools import cache
+from typing import Any, TypeVar, overload
+
+import msgspec
+
+Value = TypeVar("Value")
+
+_HIGH, _LOW = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F].."
+_HALF = re.compile(rb"%s(?!%s)|%s(?<!%s%s)" % (_HIGH, _LOW, _LOW, _HIGH, _LOW))
+_decoder_for = cache(msgspec.json.Decoder)
+
+
+class BadJson(ValueError):
+    """It is not JSON, or it has the wrong shape."""
+
+
+class TooDeep(BadJson):
+    pass
+
+
+@overload
+def decode(data: bytes | msgspec.Raw, shape: type[Value]) -> Value: ...
+@overload
+def decode(data: bytes | msgspec.Raw, shape: Any = Any) -> Any: ...
+def decode(data: bytes | msgspec.Raw, shape: Any = Any) -> Any:
+    """One broken character does not cost the whole message. Raises BadJson."""
+    try:
+        try:
+            return _decoder_for(shape).decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            return _decoder_for(shape).decode(with_valid_text(bytes(data)))
+    except msgspec.DecodeError as error:
+        raise BadJson(str(error)[:300]) from None
+    except RecursionError:
+        raise TooDeep("it is nested too deeply") from None
+
+
+@overload
+def decode_or_none(data: bytes | msgspec.Raw, shape: type[Value]) -> Value | None: ...
+@overload
+def decode_or_none(data: bytes | msgspec.Raw) -> Any: ...
+def decode_or_none(data: bytes | msgspec.Raw, shape: Any = Any) -> Any:
+    """For what may be cut or half written, such as a line of a transcript."""
+    try:
+        return decode(data, shape)
+    except BadJson:
+        return None
+
+
+def convert_or_none(value: object, shape: type[Value]) -> Value | None:
+    """For a part of a message that has been decoded already."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        return None
+
+
+def first_text(fields: dict[Any, Any], *keys: str) -> str:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str) and fields[key]), "")
+
+
+def with_valid_text(data: bytes) -> bytes:
+    """What is no character becomes U+FFFD.
+
+    JavaScript writes half of an emoji as an escape when it has cut a string there, and a file's name need
+    not be UTF-8. A strict decoder refuses both.
+    """
+    data = data.decode(errors="replace").encode()
+    if rb"\ud" not in data and rb"\uD" not in data:
+        return data
+    # With escaped backslashes spelt another way, every backslash that is left starts an escape.
+    return _HALF.sub(rb"\\ufffd", data.replace(rb"\\", rb"\u005c"))

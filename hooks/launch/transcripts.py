@@ -1,0 +1,31 @@
+"""A launcher reads its agent's transcript, because the daemon may be on another machine."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import anyio
+
+from hooks.decoding.transcripts import SEARCHED_TAIL, FollowedFile
+from hooks.launch.interface import RowHolder
+from hooks.sessions.feed import Observed
+from hooks.sessions.transcript_decoder import ReadTranscript
+from hooks.system import System
+
+POLL = 0.25
+
+
+async def forward(lease: RowHolder, find: Callable[[str], list[Path]], read: ReadTranscript) -> None:
+    """`find` gives a conversation's files, of which the one that was written last counts."""
+    system, transcript = System(), FollowedFile(size=SEARCHED_TAIL)
+    told, followed = None, ""
+    paths: list[str] = []
+    while True:
+        await anyio.sleep(POLL)
+        if lease.conversation != followed or not paths:
+            followed = lease.conversation
+            paths = list(map(str, find(followed))) if followed else []
+            transcript.read_again()
+        transcript.path = max(paths, key=system.stamp_of, default="")
+        tail = transcript.changed_tail(system)
+        if tail is not None and (observed := Observed(read(tail, system), followed)) != told:
+            lease.say(told := observed)

@@ -1,0 +1,286 @@
+"""OpenCode's events. A conversation is one of its sessions, with those of its subagents."""
+
+import re
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from hooks.opencode import requests
+from hooks.opencode.client import Client, Then
+from hooks.opencode.requests import ToolCall
+from hooks.plugin.decoder import Plugin, PluginDecoder
+from hooks.requests import forms
+from hooks.requests.wording import rejection
+from hooks.sessions.events import (
+    Asked,
+    ContextUsed,
+    Remarked,
+    Settled,
+    TurnEnded,
+    TurnStarted,
+    WorkEnded,
+    WorkStarted,
+)
+from hooks.sessions.work import call_in_words, plan_in, share_of
+from scenes.messages import Answer, Describe, End, Title, TurnOrder
+from scenes.model import Request, State
+from scenes.working import LONGEST_WORDS
+
+# With --auto, and in `opencode run`, a permission is asked and then answered within this many seconds.
+OWN_ANSWER = 0.2
+_DEFAULT_TITLE = re.compile(r"New session - \S+")
+_ASKED = ("permission.asked", "question.asked")
+_SUCCESS = TurnEnded(State.SUCCESS)
+_SETTLED = ("permission.replied", "question.replied", "question.rejected")
+
+
+@dataclass
+class _Chat:
+    """What OpenCode calls a session: the main one of a conversation, or a subagent's."""
+
+    id: str
+    conversation: str
+    title: str = ""
+    status: str = "idle"
+    calls: dict[str, ToolCall] = field(default_factory=dict)
+    pending: dict[str, str] = field(default_factory=dict)  # "permission" or "question", by id
+    answered: set[str] = field(default_factory=set)  # those of them that our answer is on its way to
+    result: TurnEnded = _SUCCESS  # if the turn were to end now
+    is_stopping: bool = False
+
+    @property
+    def is_main(self) -> bool:
+        return self.id == self.conversation
+
+    @property
+    def unanswered_permissions(self) -> set[str]:
+        """Rejecting one of these rejects them all."""
+        return {key for key, kind in self.pending.items() if kind == "permission"} - self.answered
+
+
+class OpenCodeDecoder(PluginDecoder):
+    events = (
+        *("started", "prompt", "model", "call"),  # from plugin.mjs
+        *("session.created", "session.updated", "session.deleted", "session.status", "session.error"),
+        *_ASKED,
+        *_SETTLED,
+        *("message.updated", "message.part.updated", "todo.updated"),
+        *("permission.v2.asked", "question.v2.asked"),  # its schema has these, but it does not send them yet
+    )
+
+    def __init__(self, plugin: Plugin) -> None:
+        super().__init__(plugin)
+        self._client = Client(plugin, self._fall_back)
+        self._directory = ""
+        self._chats: dict[str, _Chat] = {}
+        self._awaited: dict[str, list[dict[str, Any]]] = {}  # the events of sessions that we are looking up
+        self._windows: dict[str, Any] = {}  # by model
+
+    def hear(self, event: dict[str, Any]) -> None:
+        kind = event.get("type")
+        match kind, event.get("properties"):
+            case "started", {"directory": str(directory)}:
+                self._directory = directory
+                self._client.check_routes()
+            case "model", {"id": str(model), "limit": {"context": window}}:
+                self._windows[model] = window
+            case "session.created" | "session.updated", {"info": {"id": str(session_id), **info}}:
+                self._describe(session_id, info, is_new=kind == "session.created")
+            case "permission.v2.asked" | "question.v2.asked", _:
+                self._fall_back(f"it asks through {kind}, which Cuelight does not know")
+            case str(), {"sessionID": str(session_id), **fields} if session_id in self._chats:
+                self._hear(self._chats[session_id], kind, fields)
+            case _, {"sessionID": str(session_id)}:
+                self._look_up(session_id, event)
+            case _ if kind in _ASKED:
+                self._fall_back(f"{kind} names no session")
+
+    # What it says
+
+    def _hear(self, chat: _Chat, kind: str, fields: dict[Any, Any]) -> None:
+        session = self._session(chat.conversation)
+        match kind, fields:
+            case "prompt", _ if chat.is_main and not fields.get("synthetic"):
+                self._plugin.bring_forward(chat.id)
+            case "session.status", {"status": {"type": str(status), **rest}}:
+                self._follow_status(chat, status, str(rest.get("message")))
+            case "session.error", {"error": dict(error)}:
+                chat.result = _failure(error)
+                if chat.is_main and not session.turn and chat.result.state is State.ERROR:
+                    session.hear(chat.result)
+            case "call", {"callID": str(call_id), "tool": str(tool)}:
+                chat.calls[call_id] = ToolCall(tool, fields.get("args"))
+                if tool != "task":  # a subagent's own calls say more
+                    session.hear(
+                        WorkStarted(call_id, call_in_words(tool, fields.get("args"), tool == "bash"))
+                    )
+            case "message.part.updated", {"part": {"callID": str(call_id), "state": {"status": status}}}:
+                if status in ("completed", "error"):
+                    chat.calls.pop(call_id, None)
+                    session.hear(WorkEnded(call_id))
+            case "message.part.updated", {"part": {"type": "text", "text": str(text), "time": {"end": _}}}:
+                if chat.result.state is State.SUCCESS:
+                    chat.result = TurnEnded(State.SUCCESS, text)
+            case "message.updated", {"info": {"modelID": str(model), "tokens": {"total": used}}} if (
+                chat.is_main
+            ):
+                if share := share_of(used, self._windows.get(model)):
+                    session.hear(ContextUsed(share))
+            case "todo.updated", {"todos": todos} if chat.is_main:
+                session.hear(*plan_in(todos, "content"))
+            case _, {"id": str(request_id)} if kind in _ASKED:
+                self._asked(chat, kind.partition(".")[0], request_id, fields)
+            case _ if kind in _ASKED:
+                self._fall_back(f"{kind} has no id")
+            case _, {"requestID": str(request_id)} if kind in _SETTLED:
+                self._settled(
+                    chat, request_id, kind == "question.rejected" or fields.get("reply") == "reject"
+                )
+            case "session.deleted", _ if chat.is_main:
+                del self._sessions[chat.id], self._chats[chat.id]
+                self._plugin.say(chat.id, End())
+
+    def _look_up(self, session_id: str, event: dict[str, Any]) -> None:
+        """One that was resumed may be a subagent's."""
+        if session_id not in self._awaited:
+            self._client.look_up(session_id, partial(self._describe, session_id))
+        self._awaited.setdefault(session_id, []).append(event)
+
+    def _describe(self, session_id: str, info: dict[Any, Any], is_new: bool = False) -> None:
+        if session_id not in self._chats:
+            parent = str(info.get("parentID") or session_id)
+            conversation = self._chats[parent].conversation if parent in self._chats else parent
+            self._chats[session_id] = _Chat(session_id, conversation)
+        chat, title = self._chats[session_id], str(info.get("title") or "")
+        if chat.is_main and is_new:
+            self._plugin.bring_forward(session_id)
+            self._plugin.say(session_id, Describe(cwd=self._directory))
+        # Its first title after the default one is made up by a model. Any later one is the user's.
+        had_title = chat.title and not _DEFAULT_TITLE.fullmatch(chat.title)
+        if chat.is_main and had_title and title != chat.title:
+            self._session(session_id).hear(Title(title[:LONGEST_WORDS]))
+        chat.title = title
+        for event in self._awaited.pop(session_id, []):
+            self.hear(event)
+
+    def _follow_status(self, chat: _Chat, status: str, message: str) -> None:
+        session, before, chat.status = self._session(chat.conversation), chat.status, status
+        if not chat.is_main:
+            session.hear(WorkEnded(chat.id) if status == "idle" else WorkStarted(chat.id, is_subagent=True))
+        if status != "idle":
+            # Esc while it waits to try again ends the turn with no error.
+            chat.result = TurnEnded(State.CANCELLED) if status == "retry" else _still_going(chat, before)
+            if chat.is_main:
+                chat.is_stopping &= bool(session.turn)
+                remark = f"Trying again: {message[:LONGEST_WORDS]}" if status == "retry" else ""
+                session.hear(TurnStarted(), Remarked(remark))
+        elif before != "idle":
+            self._came_to_rest(chat)
+
+    def _came_to_rest(self, chat: _Chat) -> None:
+        session = self._session(chat.conversation)
+        for call_id in chat.calls:
+            session.hear(WorkEnded(call_id))
+        chat.calls.clear()
+        # An abort leaves requests open, and approving one would run it though its turn has gone.
+        for request in filter(None, map(session.requests.get, chat.pending)):
+            session.hear(Asked(replace(request, keyboard_only=True)))
+        if chat.is_main:
+            session.hear(TurnEnded(State.CANCELLED) if chat.is_stopping else chat.result)
+
+    def _asked(self, chat: _Chat, kind: str, request_id: str, asked: dict[str, Any]) -> None:
+        chat.pending[request_id] = kind
+        if kind == "permission":
+            tool = asked.get("tool")
+            call = chat.calls.get(str(tool.get("callID"))) if isinstance(tool, dict) else None
+            request = requests.approval(request_id, asked, call, self._project(self._directory))
+            request = replace(request, rejected_with=chat.id)
+        else:
+            request = requests.question(request_id, asked)
+
+        def offer() -> None:
+            if request_id in chat.pending and self._is_stopping(chat):
+                self._client.close(request_id, kind)
+            elif request_id in chat.pending:
+                is_late = chat.status == "idle"
+                self._offer(
+                    chat.conversation, replace(request, keyboard_only=request.keyboard_only or is_late)
+                )
+
+        # Beside a request that waits for a person it will wait too, and it puts out that one's Reject.
+        if chat.pending.keys() & self._session(chat.conversation).requests.keys():
+            offer()
+        else:
+            self._plugin.later(OWN_ANSWER, offer)
+
+    def _settled(self, chat: _Chat, request_id: str, is_rejected: bool) -> None:
+        chat.pending.pop(request_id, None)
+        self._session(chat.conversation).hear(Settled(request_id))
+        # Only a rejection with a message, as ours have, lets the turn go on.
+        if is_rejected and request_id not in chat.answered:
+            chat.result = TurnEnded(State.CANCELLED)
+        chat.answered.discard(request_id)
+
+    # What we tell it
+
+    def _answer(self, conversation: str, request: Request, answer: Answer) -> None:
+        chat = next(each for each in self._family(conversation) if request.id in each.pending)
+        then = partial(self._landed, request.id, partial(self._confirm, conversation, answer.receipt))
+        if request.question:
+            self._client.answer(request.id, forms.answers(request.form, answer), then)
+        elif answer.approves:
+            self._client.approve(request.id, then)
+        elif chat.unanswered_permissions != {request.id}:  # Another has opened as the finger came down.
+            self._confirm(conversation, answer.receipt, False)
+            self._offer(conversation, request)
+            return
+        else:
+            self._client.reject(request.id, rejection(answer.reason), then)
+        chat.answered.add(request.id)
+
+    def _landed(self, request_id: str, then: Then, has_landed: bool) -> None:
+        then(has_landed)
+        if not has_landed:  # either the keyboard was first, and we are about to hear so, or it is still open
+            self._plugin.later(OWN_ANSWER, partial(self._show_if_open, request_id))
+
+    def _stop(self, conversation: str, order: TurnOrder) -> None:
+        def aborted(has_landed: bool) -> None:
+            self._confirm(conversation, order.receipt, has_landed)
+            for chat in self._family(conversation):
+                for request_id, kind in chat.pending.items():
+                    self._client.close(request_id, kind)
+
+        self._chats[conversation].is_stopping = True
+        self._session(conversation).hear(*map(Settled, self._session(conversation).requests))
+        self._client.abort(conversation, aborted)
+
+    def _show_if_open(self, request_id: str) -> None:
+        for chat in self._chats.values():
+            if kind := chat.pending.get(request_id):
+                self._fall_back("it did not take an answer")
+                self._offer(chat.conversation, Request(request_id, f"A {kind}", question=kind == "question"))
+
+    def _family(self, conversation: str) -> list[_Chat]:
+        return [chat for chat in self._chats.values() if chat.conversation == conversation]
+
+    def _is_stopping(self, chat: _Chat) -> bool:
+        return any(each.is_stopping for each in self._family(chat.conversation))
+
+
+def _still_going(chat: _Chat, before: str) -> TurnEnded:
+    """It says that it is busy again at each step, and once more after its last words."""
+    return chat.result if before == "busy" and chat.result.state is State.SUCCESS else _SUCCESS
+
+
+def _failure(error: dict[Any, Any]) -> TurnEnded:
+    match error:
+        case {"name": "MessageAbortedError"}:
+            return TurnEnded(State.CANCELLED)
+        case {"data": {"message": str(message)}}:
+            return TurnEnded(State.ERROR, message)
+    return TurnEnded(State.ERROR, str(error.get("name") or ""))
+
+
+DECODER = OpenCodeDecoder

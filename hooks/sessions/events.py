@@ -1,0 +1,90 @@
+"""What a decoder tells its session. These few events are the same for every agent."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from scenes.messages import Answer, Describe, Progress, Title, TurnOrder
+from scenes.model import Request, State
+
+
+class TurnStarted(NamedTuple):
+    """Within a turn it changes nothing, unless it names another."""
+
+    id: str | None = None
+
+
+class TurnEnded(NamedTuple):
+    """It is also how a conversation is said to be idle. With an id, it can be told again and again."""
+
+    state: State
+    message: str = ""
+    id: str | None = None
+
+
+class Remarked(NamedTuple):
+    """Words that are shown until the turn ends."""
+
+    text: str
+
+
+class Busy(NamedTuple):
+    """The agent is at work whether or not there is a turn, as while it compacts."""
+
+    is_busy: bool
+
+
+class WorkStarted(NamedTuple):
+    """A tool call, or a subagent. A subagent keeps the row running after the turn has ended."""
+
+    id: str
+    words: str = ""
+    is_subagent: bool = False
+    outlasts_turn: bool = False  # for a subagent's call
+
+
+class WorkEnded(NamedTuple):
+    id: str
+
+
+class WorkListed(NamedTuple):
+    """All that is running, for a decoder that sees no starts and ends."""
+
+    work: Sequence[WorkStarted]
+
+
+class ContextUsed(NamedTuple):
+    share: float | None
+
+
+class Asked(NamedTuple):
+    """It replaces any request with the same id."""
+
+    request: Request
+    on_answer: Callable[[Answer], None] | None = None  # It must end in `Session.confirm`.
+    on_release: Callable[[Answer], None] | None = None  # for an ending that nobody has chosen
+
+
+class Settled(NamedTuple):
+    """With `to_keyboard` the request stays open, but only the agent's own prompt can answer it."""
+
+    id: str
+    to_keyboard: bool = False
+
+
+class Waiting(NamedTuple):
+    """The agent waits at a dialog that no request stands for. A state of None says that it no longer does."""
+
+    state: State | None
+    message: str = ""
+
+
+class Offered(NamedTuple):
+    """How to carry out one kind of order, or None while that cannot be done. It must end in `confirm`."""
+
+    order: type[TurnOrder]
+    action: Callable[[TurnOrder], None] | None
+
+
+Turn = TurnStarted | TurnEnded | Remarked | Busy
+Work = WorkStarted | WorkEnded | WorkListed | ContextUsed | Progress
+Event = Turn | Work | Asked | Settled | Waiting | Offered | Describe | Title

@@ -1,0 +1,95 @@
+"""A decoder for hooks that cannot answer: it gives lights, and says what is being asked.
+
+Such hooks miss much of what is done at the keyboard, so the transcript corrects them. A launcher reads
+that and sends what it finds; with no launcher we read it here. What it says of the latest turn is
+`ending` (a state, if the turn is over), `message`, and `at`, the time of that on the steady clock.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from hooks.agent_process import AgentProcess
+from hooks.decoding.clock import Clock
+from hooks.decoding.payload import Moment
+from hooks.decoding.transcripts import SEARCHED_TAIL, FollowedFile
+from hooks.sessions.events import Asked, TurnEnded, TurnStarted
+from hooks.sessions.feed import Observed
+from hooks.sessions.hook_decoder import AgentsPayload, Call, HookDecoder
+from hooks.sessions.session import Session
+from scenes.messages import Describe
+from scenes.model import BUSY, Prompt, Request, State
+from scenes.rows import Row
+
+ReadTranscript = Callable[[bytes, Clock], dict[str, Any]]
+
+_ENDINGS = (State.SUCCESS, State.ERROR, State.CANCELLED)
+
+
+class TranscriptDecoder(HookDecoder[AgentsPayload]):
+    has_file_feed = True
+
+    def __init__(self, session: Session, row: Row | None, read_transcript: ReadTranscript) -> None:
+        super().__init__(session, row)
+        self.transcript, self._read_transcript = FollowedFile(size=SEARCHED_TAIL), read_transcript
+        self._has_launcher = bool(row and row.lease)
+        self._began: float | None = None  # when the latest turn did, on the steady clock
+        # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
+        self._left_in = row.reported if row and row.reported in BUSY else None
+
+    def hear(self, payload: AgentsPayload, call: Call) -> None:
+        hook = payload.hook()
+        assert hook
+        self.session.hear(Describe(cwd=hook.cwd or ""))
+        if hook.moment is Moment.PROMPT:
+            self._end_turn(State.IDLE)  # The last turn may have ended unheard.
+            self._began = call.context.started
+            self.session.hear(TurnStarted())
+        elif hook.moment is Moment.START:
+            if not (self.session.turn or self.session.result):
+                self.session.hear(TurnEnded(State.IDLE))
+        elif self._left_in:
+            self.session.hear(TurnStarted())
+        self._left_in = None
+        self._hear(payload, call)
+
+    def look_again(self, agent: AgentProcess) -> None:
+        if not self._has_launcher and (tail := self.transcript.changed_tail(agent)):
+            self.observe(Observed(self._read_transcript(tail, agent.system)))
+
+    def observe(self, observed: Observed) -> None:
+        self._observe(observed.status)
+        match observed.status:
+            case {"ending": ending, "message": str(message), "at": float(at)} if ending in _ENDINGS:
+                if self._believes(State(ending), at):
+                    self._end_turn(State(ending), message)
+        if self._left_in is State.RUNNING:  # A dialog that we cannot find again keeps the light that it had.
+            self._left_in = None
+            self.session.hear(TurnStarted())
+
+    def _hear(self, payload: AgentsPayload, call: Call) -> None:
+        """It must reply to the call."""
+        raise NotImplementedError
+
+    def _observe(self, status: dict[str, Any]) -> None:
+        """For whatever else its transcript says."""
+
+    def _join_turn(self) -> None:
+        """For a hook that comes in mid-turn. Once we know of a turn's end, only a prompt begins another."""
+        if self.session.result is None:
+            self.session.hear(TurnStarted())
+
+    def _believes(self, ending: State, at: float) -> bool:
+        if self._left_in:
+            return True
+        if ending is State.SUCCESS:  # A hook reports success, and a transcript can look like it in mid-turn.
+            return False
+        return at >= self._began if self._began else bool(self.session.turn or self.session.requests)
+
+    def _end_turn(self, state: State, message: str = "") -> None:
+        self._left_in = None
+        self.session.hear(TurnEnded(state, message))
+
+    def _show(self, request: Request) -> None:
+        self.session.hear(Asked(replace(request, keyboard_only=True, prompt=Prompt.SHOWN)))

@@ -1,0 +1,51 @@
+"""This machine's clock, processes and files. Decoders and routers reach them only through a `System`."""
+
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+
+import psutil
+
+from hooks.decoding.clock import Clock
+from hooks.processes import shares_terminal
+from hooks.requests.links import real_path
+
+
+class System(Clock):
+    def process(self, pid: int) -> psutil.Process | None:
+        with suppress(psutil.Error):
+            return psutil.Process(pid)
+        return None
+
+    def pids(self) -> set[int]:
+        return set(psutil.pids())
+
+    def shares_terminal(self, pid: int, other: int) -> bool:
+        return shares_terminal(pid, other)
+
+    def start_thread(self, job: Callable[[], None]) -> None:
+        Thread(target=job, daemon=True).start()
+
+    def read_tail(self, path: str, size: int) -> bytes:
+        """The end of a file, or nothing."""
+        with suppress(OSError, ValueError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # Opening a pipe would otherwise wait.
+            try:
+                facts = os.fstat(descriptor)
+                if stat.S_ISREG(facts.st_mode):
+                    return os.pread(descriptor, min(size, facts.st_size), max(0, facts.st_size - size))
+            finally:
+                os.close(descriptor)
+        return b""
+
+    def stamp_of(self, path: str) -> tuple[int, int]:
+        """It changes when the file does, and is greater for one that was written later."""
+        with suppress(OSError, ValueError):
+            facts = os.stat(path)
+            return facts.st_mtime_ns, facts.st_size
+        return 0, 0
+
+    def real_path(self, path: str) -> str | None:
+        return real_path(path)

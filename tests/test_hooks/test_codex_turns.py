@@ -1,0 +1,76 @@
+"""How Codex's transcripts settle what its hooks leave open."""
+
+import json
+
+from hooks.decoding.transcripts import TAIL
+from hooks.system import System
+from scenes.messages import Report
+from scenes.model import State
+from tests.rig.calls import Decoding
+
+RUNNING = Report(State.RUNNING)
+
+
+class Codex(System):
+    """Each agent's transcript and turn are named after it."""
+
+    def __init__(self):
+        self.news, self.files = [], {"main": b"", "kid": b""}
+        self.hooks = Decoding("codex", self.news.append, system=self)
+
+    def read_tail(self, path, size):
+        return self.files[path][-size:]
+
+    def stamp_of(self, path):
+        return len(self.files[path])
+
+    def hook(self, event, who="main", **fields):
+        fields = {"turn_id": who, "transcript_path": who, "agent_id": None if who == "main" else who} | fields
+        self.hooks.hear(json.dumps({"hook_event_name": event, "session_id": "s"} | fields).encode())
+        return self.look()
+
+    def record(self, kind, who="main", **fields):
+        line = {"type": "event_msg", "payload": {"type": kind, "turn_id": who} | fields}
+        self.files[who] += json.dumps(line, separators=(",", ":")).encode() + b"\n"
+        return self.look()
+
+    def begin(self, who="main", **fields):
+        self.record("task_started", who, **fields)
+        return self.hook("UserPromptSubmit", who, **fields)
+
+    def look(self):
+        self.hooks.look_again()
+        return next((each for each in reversed(self.news) if isinstance(each, Report)), None)
+
+
+def test_a_turn_is_over_when_its_transcript_says_so():
+    codex = Codex()
+    assert codex.begin() == codex.hook("Stop", last_assistant_message="First.") == RUNNING
+    assert codex.record("task_complete", turn_id="another") == RUNNING
+    assert codex.record("task_complete", last_agent_message="Second.") == Report(State.SUCCESS, "Second.")
+    codex.news.clear()
+    assert codex.look() is None
+
+
+def test_the_stop_hook_ends_a_turn_whose_transcript_we_do_not_understand():
+    codex = Codex()
+    codex.record("some_new_name")
+    assert codex.hook("UserPromptSubmit") == RUNNING
+    assert codex.hook("Stop") == Report(State.SUCCESS)
+
+
+def test_a_last_record_that_is_too_long_to_read_does_not_leave_it_running():
+    codex = Codex()
+    codex.begin()
+    codex.hook("Stop", last_assistant_message="Long.")
+    assert codex.record("task_complete", last_agent_message="x" * TAIL) == Report(State.SUCCESS, "Long.")
+
+
+def test_a_silent_subagent_outlasts_two_turns_of_its_parent():
+    codex = Codex()
+    codex.begin()
+    codex.begin("kid")
+    assert codex.record("task_complete") == RUNNING
+    codex.begin(turn_id="second")
+    assert codex.record("task_complete", turn_id="second", last_agent_message="Done.") == RUNNING
+    assert codex.record("task_complete", "kid", error={"message": "No."}) == Report(State.SUCCESS, "Done.")

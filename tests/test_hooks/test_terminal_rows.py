@@ -1,0 +1,88 @@
+"""Which row each of a terminal's conversations has."""
+
+from hooks.plugin.terminal_rows import TerminalRows
+from scenes.messages import Answer, Ask, Receipt, Report, Withdraw
+from scenes.model import Ending, Request, State
+
+
+class Row:
+    def __init__(self):
+        self.conversation, self.state, self.asks, self.receipts = "", None, set(), []
+
+    def cover(self, session):
+        self.conversation = session
+
+    def uncover(self, session):
+        self.conversation = ""
+
+    def say(self, news, source=None):
+        self.obey = source or self.obey
+        match news:
+            case Report(state):
+                self.state = state
+            case Ask(request):
+                self.asks.add(request.id)
+            case Withdraw(request_id):
+                self.asks.remove(request_id)
+            case Receipt():
+                self.receipts.append(news)
+
+
+class Terminal:
+    def __init__(self):
+        self.rows, self.orders = [], []
+        self.places = TerminalRows(lambda: self.rows.append(Row()) or self.rows[-1], self.rows.remove)
+
+    def say(self, conversation, *news):
+        for each in news:
+            self.places.say(conversation, each, self.orders.append)
+
+    def prompt(self, conversation):
+        self.places.bring_forward(conversation, self.orders.append)
+        self.say(conversation, Report(State.RUNNING))
+
+    @property
+    def shown(self):
+        return [(row.conversation, row.state, row.asks) for row in self.rows]
+
+
+def test_a_request_moves_with_its_conversation_and_back():
+    terminal = Terminal()
+    terminal.prompt("old")
+    terminal.say("old", Ask(Request("r", "ls")))
+    terminal.prompt("new")
+    assert terminal.shown == [("new", "running", set()), ("old", "running", {"r"})]
+    terminal.say("new", Report(State.SUCCESS))
+    terminal.prompt("old")
+    assert terminal.shown == [("old", "running", {"r"})]
+
+
+def test_a_finished_one_stays_until_the_next_prompt():
+    terminal = Terminal()
+    terminal.prompt("old")
+    terminal.prompt("new")
+    terminal.say("old", Report(State.ERROR))
+    assert terminal.shown[1] == ("old", "error", set())
+    terminal.prompt("new")
+    assert len(terminal.rows) == 1
+
+
+def test_a_receipt_goes_back_through_the_row_that_gave_the_order():
+    terminal = Terminal()
+    terminal.prompt("old")
+    terminal.say("old", Ask(Request("r", "ls")))
+    answer, first = Answer("r", Ending.CHOSEN, 7, 1), terminal.rows[0]
+    first.obey(answer)
+    first.obey(Answer("unknown", Ending.CHOSEN, 8, 0))
+    terminal.prompt("new")
+    terminal.say("old", Receipt(7, later=True), Receipt(7))
+    assert terminal.orders == [answer]
+    assert first.receipts == [Receipt(8, False), Receipt(7, later=True), Receipt(7)]
+
+
+def test_a_second_pipe_for_one_conversation_is_not_heard():
+    terminal = Terminal()
+    terminal.prompt("one")
+    terminal.places.say("one", Ask(Request("r", "ls")), print)
+    terminal.places.leave("one", print)
+    assert terminal.shown == [("one", "running", set())]
