@@ -10,7 +10,7 @@ from hooks.opencode.plugin_decoder import OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from tests.rig.waiting import until
-from tests.test_hooks.test_seating import Row
+from tests.test_hooks.test_terminal_rows import Row
 
 SHELL = {"kind": "shell", "fullCommandText": "make"}
 

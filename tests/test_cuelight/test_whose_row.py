@@ -151,11 +151,11 @@ def test_a_hook_that_reaches_a_new_daemon_before_its_launcher_keeps_its_request(
     assert board(desk) == [("first", True, "running")]
 
 
-def test_a_relay_from_before_an_upgrade_is_understood(desk, pad):
+def test_a_relay_of_another_version_is_refused_and_the_log_says_what_to_do(desk, pad):
     context = "\0".join(["1", "0", "60", "", "box", "box", "", "7", "", "/home/me"]).encode()
     payload = b'{"hook_event_name":"UserPromptSubmit","session_id":"old"}'
     with desk.connect(type="hook", kind="claude", context=len(context), payload=len(payload)) as link:
         link.write(context + payload)
         link.flush()
-        assert link.readline() == b"=\n"
-    desk.row(id="old", host="box", state="running")
+        assert b"upgrade it on every machine" in link.readline()
+    assert desk.rows() == [] and "another version of Cuelight" in desk.daemon_log()
