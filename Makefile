@@ -4,7 +4,9 @@ PYTHON ?= $(firstword $(shell for each in python3 python3.13 python3.12 python3.
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 UV = $(BIN)/uv --quiet
-PYTEST = -m pytest --numprocesses 2
+# Tests spend much of their time waiting, so there are more workers than a small machine has cores.
+PYTEST = -m pytest --numprocesses 4 --dist worksteal
+REAL = agent or browser or midi or slow
 # As npm names it, such as darwin-arm64. OpenCode's baseline builds run on any x64 processor.
 PLATFORM = $(shell node --print 'process.platform + "-" + process.arch')
 AGENTS = @openai/codex@0.177.3 @anthropic-ai/claude-code-$(PLATFORM)@2.1.358 \
@@ -22,26 +24,29 @@ CORE = $(patsubst %,tests/test_cuelight/test_%.py,away commands hook_path mcp ph
 	$(patsubst %,tests/test_surface/test_%.py,binding web_access web_presses) \
 	tests/test_scenes/test_hold.py
 
-.PHONY: run test test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents windows-python bench soak simulate
+.PHONY: run test test-real test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents windows-python bench soak simulate
 
 run: .venv/.run
 	$(BIN)/cuelight daemon --virtual $(ARGS)
 
 test: .venv/.test
-	$(BIN)/python $(PYTEST) $(ARGS)
+	$(BIN)/python $(PYTEST) -m "not ($(REAL))" $(ARGS)
+
+test-real: .venv/.test
+	$(BIN)/python $(PYTEST) -m "$(REAL)" $(ARGS)
 
 # The core tests, on the lowest version of each dependency that pyproject.toml allows.
 test-lowest: .venv/.test
 	$(UV) venv --clear --python $(BIN)/python .cache/lowest
 	$(UV) pip compile --python .cache/lowest --resolution lowest-direct pyproject.toml >.cache/lowest/pins.txt
 	$(UV) pip install --python .cache/lowest --constraints .cache/lowest/pins.txt --editable '.[test]'
-	.cache/lowest/bin/python $(PYTEST) $(CORE) $(ARGS)
+	.cache/lowest/bin/python $(PYTEST) -m "not ($(REAL))" $(CORE) $(ARGS)
 
 # The core tests, on the first Python that has the other MIDI binding.
 test-3.13: .venv/.test $(if $(PYTHON_313),,.cache/python3.13/bin/python)
 	$(UV) venv --clear --python $(or $(PYTHON_313),.cache/python3.13/bin/python) .cache/3.13
 	$(UV) pip install --python .cache/3.13 --editable '.[test]'
-	.cache/3.13/bin/python $(PYTEST) $(CORE) $(ARGS)
+	.cache/3.13/bin/python $(PYTEST) -m "not ($(REAL))" $(CORE) $(ARGS)
 
 # The versions that an ordinary install picks must all have wheels. Asking for wheels from the start would
 # prove nothing, because the resolver would then go back to older versions that a user never gets.

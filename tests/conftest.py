@@ -21,6 +21,14 @@ _soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
 resource.setrlimit(resource.RLIMIT_NOFILE, (max(_soft, 1024), _hard))
 
 
+def pytest_itemcollected(item):
+    """These marks follow from what a test uses, so that none can be forgotten."""
+    if "jack" in item.fixturenames:
+        item.add_marker("midi")
+    if item.path.parent.name == "test_agents":
+        item.add_marker("agent")
+
+
 def _desk(jack=None):
     with Desk(jack) as desk:
         yield desk
