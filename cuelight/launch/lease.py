@@ -7,6 +7,7 @@ from itertools import count
 from math import inf
 from pathlib import Path
 from socket import socket as Socket
+from typing import Any, NamedTuple
 
 import anyio
 import msgspec
@@ -45,6 +46,16 @@ _numbers = count(1)
 _LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, anyio.IncompleteRead)
 
 
+class Connector(NamedTuple):
+    """How a lease reaches the daemon, and who it says it is."""
+
+    connect: Callable[[Path, float], Socket]  # as `transport.connect`
+    origin: Callable[[], dict[str, Any]]  # the fields of `wire.Hello`; with a `host`, the daemon is remote
+
+
+UNIX_SOCKET = Connector(transport.connect, wire.origin)
+
+
 class Lease:
     def __init__(
         self,
@@ -54,6 +65,7 @@ class Lease:
         terminal: Terminal,
         demo: bool = False,
         within: str | None = None,
+        connector: Connector = UNIX_SOCKET,
     ) -> None:
         """`within` is for a guest, as `wire.LeaseHello` says."""
         self.id = uuid.uuid4().hex
@@ -62,7 +74,7 @@ class Lease:
         self.on_loss: Callable[[], None] = lambda: None  # also when a try to connect fails
         self._refusal = ""  # of the last connection
         self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
-        self._demo, self._within = demo, within
+        self._demo, self._within, self._connector = demo, within, connector
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._source: Source | None = None
@@ -91,7 +103,7 @@ class Lease:
 
     def another(self) -> "Lease":
         """For a further row of the same terminal."""
-        other = Lease(self._socket, self._kind, self._describe, self._terminal)
+        other = Lease(self._socket, self._kind, self._describe, self._terminal, connector=self._connector)
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
         return other
 
@@ -141,6 +153,10 @@ class Lease:
             await anyio.sleep(AFTER_REFUSAL if self._refusal else RECONNECT)
             self._closed, self._refusal = anyio.Event(), ""
 
+    @property
+    def _is_remote(self) -> bool:
+        return bool(self._connector.origin().get("host"))
+
     def _send(self, message: Message) -> None:
         if self._outbox:
             with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
@@ -152,19 +168,19 @@ class Lease:
         return self._link
 
     def _connect(self) -> _Link:
-        remote, row = bool(transport.remote_name()), self._row
+        row = self._row
         hello = wire.LeaseHello(
             self._kind,
             self.id,
             row=row.row if row else None,
             session=row.session if row and row.session != self.id else None,
             terminal=self._terminal,
-            heartbeat=remote,  # a tunnel can die without closing
+            heartbeat=self._is_remote,  # a tunnel can die without closing
             demo=self._demo,
             within=self._within,
-            **wire.origin(),
+            **self._connector.origin(),
         )
-        link = self._adopt(transport.connect(self._socket, 0))
+        link = self._adopt(self._connector.connect(self._socket, 0))
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
         sessions = [wire.Session(session, covers=True) for session in ours[-REMEMBERED_SESSIONS:]]
         for message in hello, self._describe, *sessions, *self._latest:
@@ -178,7 +194,7 @@ class Lease:
             tasks.start_soon(_write, stream, waiting)
             lines = BufferedByteReceiveStream(stream)
             while True:
-                with anyio.fail_after(wire.SILENCE_LIMIT if transport.remote_name() else None):
+                with anyio.fail_after(wire.SILENCE_LIMIT if self._is_remote else None):
                     line = await lines.receive_until(b"\n", 2 * wire.LARGEST_PAYLOAD)
                 with suppress(msgspec.ValidationError):  # from a later daemon
                     self._hear(msgspec.json.decode(line, type=wire.Downward))
