@@ -11,7 +11,7 @@ import psutil
 Steps = Sequence[tuple[signal.Signals, float]]  # a signal, and how long to wait after it
 
 POLITE: Steps = ((signal.SIGTERM, 3), (signal.SIGKILL, 1))
-# A Codex server with an approval pending outlives a single SIGTERM.
+# An agent's server can outlive a single SIGTERM while it has an approval pending.
 INSISTENT: Steps = ((signal.SIGTERM, 0.5), *POLITE)
 
 
@@ -64,13 +64,13 @@ def ancestors(process: psutil.Process) -> list[psutil.Process]:
 def end_trees(roots: Sequence[psutil.Process], steps: Steps) -> None:
     """Blocks until they have gone. psutil refuses to signal a pid that has been reused."""
     doomed = list(roots)
-    for signal_number, patience in steps:
+    for signal_number, timeout in steps:
         for process in list(doomed):
             with suppress(psutil.Error):
                 doomed += [child for child in process.children(recursive=True) if child not in doomed]
         for process in doomed:
             with suppress(psutil.Error):
                 process.send_signal(signal_number)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while (doomed := list(filter(is_alive, doomed))) and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -92,7 +92,7 @@ class Relay:
         try:  # noqa: SIM105 (contextlib is a costly import)
             self.link.sendall(word)
         except OSError:
-            pass  # the reply may already be on its way
+            pass  # The reply may already be on its way.
 
 
 def relay(kind: str, path: str, timeout: str, launched: str = "", payload: bytes | None = None) -> None:

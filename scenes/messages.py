@@ -4,7 +4,7 @@ A lease carries these over the socket as they are, so names and fields here are 
 """
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -74,6 +74,11 @@ class Report(Message, frozen=True):
     stop: Name | None = None
     retry: Name | None = None
 
+    def turn_for(self, order: "type[TurnOrder]") -> str | None:
+        """The turn for which it offers that kind of order."""
+        turn: str | None = getattr(self, OFFERS[order])
+        return turn
+
 
 class Ask(Message, frozen=True):
     request: Request
@@ -127,7 +132,7 @@ TurnOrder = Stop | Retry
 Order = Answer | TurnOrder
 
 # What can be offered for a turn. Each name is a field of `Report`, and a type in the decision log.
-OFFERS: dict[type[TurnOrder], str] = {Stop: "stop", Retry: "retry"}
+OFFERS: dict[type[TurnOrder], Literal["stop", "retry"]] = {Stop: "stop", Retry: "retry"}
 
 # Whoever asked or offered. The board never calls it: it only names it in effects.
 Source = Callable[[Order], None]

@@ -25,9 +25,8 @@ def agents_words():
             words |= {name for name in payload.__annotations__ if "_" in name}
         if adapter.has("plugin_decoder"):
             words |= {name for name in adapter.module("plugin_decoder").DECODER.events if "." in name}
-    tools = (
-        "Bash PowerShell apply_patch run_shell_command AskUserQuestion ExitPlanMode mcp__ file_path filePath"
-    )
+    # Codex's apply_patch is left out, because it is also a program that the rules find in shell commands.
+    tools = "Bash PowerShell run_shell_command AskUserQuestion ExitPlanMode mcp__ file_path filePath"
     return (words | {*tools.split(), "sessionId", "hookSpecificOutput", "parkedJobId"}) - EVERYDAY_WORDS
 
 

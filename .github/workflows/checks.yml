@@ -43,7 +43,7 @@ jobs:
           PATH="$RUNNER_TEMP/micromamba:$PATH" make agents windows-python
       - name: Let the agents have network namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make test
+      - run: make test test-real
       - run: make test-lowest test-3.13
       - run: make soak ARGS="--requests 500"
 
@@ -61,4 +61,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: brew install tmux
-      - run: make test
+      - run: make test test-real

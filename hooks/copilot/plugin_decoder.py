@@ -126,7 +126,7 @@ class CopilotDecoder(PluginDecoder):
                     self._asked(dialog, request_id, data)
             case _ if dialog in _DIALOGS:
                 self._fall_back(f"{kind} has no id")
-            case "assistant.message", {"toolRequests": list(calls)}:  # a call can ask before it has started
+            case "assistant.message", {"toolRequests": list(calls)}:  # A call can ask before it has started.
                 self._arguments |= {call["toolCallId"]: call.get("arguments") for call in calls}
             case "tool.execution_start", {"toolCallId": str(call_id), "toolName": str(tool)} if (
                 tool != requests.SUBAGENT_TOOL
@@ -161,7 +161,7 @@ class CopilotDecoder(PluginDecoder):
             case "session.error", _:
                 self._result = TurnEnded(State.ERROR, str(data.get("message") or ""))
             case "permission.completed", {"result": {"kind": "denied-interactively-by-user", **rest}}:
-                if not rest.get("feedback"):  # then the turn ends
+                if not rest.get("feedback"):  # A rejection with no feedback ends the turn.
                     self._result = TurnEnded(State.CANCELLED)
             case "assistant.idle" | "session.idle", _ if session.turn:
                 session.hear(TurnEnded(State.CANCELLED) if data.get("aborted") else self._result)
@@ -235,7 +235,7 @@ class CopilotDecoder(PluginDecoder):
         def heard(result: Result) -> None:
             match result.value:
                 case {"success": bool(has_landed)} | {"interrupted": bool(has_landed)}:
-                    pass  # false is for what has ended already
+                    pass  # False means that it had ended already.
                 case _:
                     has_landed = False
                     self._fall_back(f"it refused a call to {method} ({result.error or result.value})")

@@ -59,7 +59,7 @@ class Client:
         def heard(result: Result) -> None:
             status = result.value.get("status") if isinstance(result.value, dict) else None
             then(status in (200, 204))
-            if status not in (200, 204, 404):  # the last is for a request that has been answered already
+            if status not in (200, 204, 404):  # The last means that it had been answered already.
                 self._fall_back(f"it refused a call to {url.rpartition('/')[2]} ({result.error or status})")
 
         self._plugin.call("post", {"url": url, "body": body}, heard)

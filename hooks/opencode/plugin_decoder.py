@@ -67,7 +67,7 @@ class OpenCodeDecoder(PluginDecoder):
         *_ASKED,
         *_SETTLED,
         *("message.updated", "message.part.updated", "todo.updated"),
-        *("permission.v2.asked", "question.v2.asked"),  # its schema has these, but it does not send them yet
+        *("permission.v2.asked", "question.v2.asked"),  # OpenCode's schema has these, but none is sent yet.
     )
 
     def __init__(self, plugin: Plugin) -> None:
@@ -112,7 +112,7 @@ class OpenCodeDecoder(PluginDecoder):
                     session.hear(chat.result)
             case "call", {"callID": str(call_id), "tool": str(tool)}:
                 chat.calls[call_id] = ToolCall(tool, fields.get("args"))
-                if tool != "task":  # a subagent's own calls say more
+                if tool != "task":  # A subagent's own calls say more.
                     session.hear(
                         WorkStarted(call_id, call_in_words(tool, fields.get("args"), tool == "bash"))
                     )

@@ -11,19 +11,7 @@ from functools import partial
 from hooks.launch.interface import RowHolder
 from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.sessions.latest import Latest
-from scenes.messages import (
-    Answer,
-    End,
-    News,
-    Order,
-    Progress,
-    Receipt,
-    Report,
-    Source,
-    Title,
-    Withdraw,
-    Work,
-)
+from scenes.messages import Answer, End, News, Order, Progress, Receipt, Report, Source, Title, Withdraw, Work
 from scenes.model import BUSY, Ending, State
 
 _BLANK = (Report(State.IDLE), Title(""), Work(), Progress(0, 0))
@@ -38,6 +26,11 @@ class _Conversation:
     @property
     def is_busy(self) -> bool:
         return bool(self.latest.asks) or self.latest.report.state in BUSY
+
+    def expects(self, order: Order) -> bool:
+        if isinstance(order, Answer):
+            return order.id in self.latest.asks
+        return order.turn == self.latest.report.turn_for(type(order))
 
 
 class TerminalRows:
@@ -134,13 +127,8 @@ class TerminalRows:
     def _obey(self, row: RowHolder, order: Order) -> None:
         if isinstance(order, Answer) and order.ending is not Ending.CHOSEN:
             return
-        for known in self._known.values():
-            if (
-                order.id in known.latest.asks
-                if isinstance(order, Answer)
-                else order.turn == known.latest.report.stop
-            ):
-                self._ordered_in[order.receipt] = row
-                known.source(order)
-                return
-        row.say(Receipt(order.receipt, delivered=False))
+        if known := next((each for each in self._known.values() if each.expects(order)), None):
+            self._ordered_in[order.receipt] = row
+            known.source(order)
+        else:
+            row.say(Receipt(order.receipt, delivered=False))

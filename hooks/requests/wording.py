@@ -34,7 +34,7 @@ class Wording(NamedTuple):
     detail: str = ""
     command: str = ""  # checked against the hold patterns
     cautions: tuple[str, ...] = ()
-    keyboard_only: bool = False  # it may grant something that we cannot show
+    keyboard_only: bool = False  # The call may grant something that we cannot show.
     notes: tuple[str, ...] = ()  # They follow the cautions, and need no hold.
 
     def with_arguments(self, rest: dict[Any, Any], *harmless: str) -> "Wording":

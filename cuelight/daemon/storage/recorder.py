@@ -16,7 +16,7 @@ from cuelight.decision_log import Entry
 from cuelight.protocol.wire import Trouble
 from hooks.install.definitions import LONGEST_WAIT
 from scenes.events import Effect, Outcome, Said
-from scenes.messages import Answer, Order, Receipt, Source, Stop
+from scenes.messages import OFFERS, Answer, Order, Receipt, Source, Stop
 from scenes.model import LONGEST_SUMMARY, Ending, Request, RequestKind
 from scenes.screens import PastDecision
 from scenes.words.commands import own_words
@@ -24,8 +24,8 @@ from scenes.words.masking import MASK, lists_a_files_content, masked_for_storing
 from scenes.words.text import LONGEST_LABEL, block, cut, one_line
 from surface.clock import now
 
-ANSWER_PATIENCE = 5.0
-STOP_PATIENCE = 3600.0  # an agent may be able to stop only at its next tool call
+ANSWER_TIMEOUT = 5.0
+STOP_TIMEOUT = 3600.0  # An agent may be able to stop only at its next tool call.
 LONGEST_DETAIL = 4000
 
 
@@ -55,8 +55,10 @@ class Recorder:
             await self._hub.beat()
             self._writer.write()
             for receipt, waiting in list(self._unconfirmed.items()):
-                if self._leases.is_suspended(waiting.source):  # it will carry the order out after `fg`
-                    until = max(waiting.until, now() + ANSWER_PATIENCE)
+                if self._leases.is_suspended(
+                    waiting.source
+                ):  # The launcher will carry the order out after `fg`.
+                    until = max(waiting.until, now() + ANSWER_TIMEOUT)
                     self._unconfirmed[receipt] = waiting._replace(until=until)
                 elif waiting.until < now():
                     self._settle(receipt, delivered=False)
@@ -71,13 +73,15 @@ class Recorder:
         if not isinstance(outcome, Outcome):
             return
         order, request = outcome.order, outcome.request
-        entry = Entry(time=datetime.now(UTC), type="stop" if isinstance(order, Stop) else "retry")
+        entry = Entry(
+            time=datetime.now(UTC), type="request" if isinstance(order, Answer) else OFFERS[type(order)]
+        )
         if outcome.agent:
             entry.host, entry.kind, entry.id, entry.label, entry.cwd, entry.name = outcome.agent
         if surface := self._hub.surfaces.get(outcome.surface or ""):
             entry.surface = f"{surface.kind}: {surface.name}"
         if isinstance(order, Answer) and request:
-            entry.type, entry.ending = "request", order.ending
+            entry.ending = order.ending
             entry.choice = order.choice and one_line(order.choice, 120)
             entry.tool, entry.summary, entry.question = request.tool, request.summary, request.question
             entry.reason = order.reason and block(order.reason, LONGEST_DETAIL)
@@ -87,7 +91,7 @@ class Recorder:
             # The writer's thread does the masking, so that many endings at once do not keep the loop busy.
             line = self._writer.add(partial(_for_storing, entry, request, order), is_a_press)
         if is_a_press:
-            until = now() + (STOP_PATIENCE if isinstance(order, Stop) else ANSWER_PATIENCE)
+            until = now() + (STOP_TIMEOUT if isinstance(order, Stop) else ANSWER_TIMEOUT)
             self._unconfirmed[order.receipt] = _Unconfirmed(entry, outcome.source, until, line)
 
     def _confirm(self, said: Said) -> None:

@@ -37,7 +37,7 @@ class ClaudeContext(NamedTuple):
 def tool_call(payload: ClaudePayload, context: ClaudeContext) -> Wording:
     tool, cwd = payload.tool_name, payload.cwd or ""
     around_caller = context.project._replace(directory=cwd, others=context.project.folders)
-    if payload.input_is_lost or (payload.input_is_cut and tool == PLAN_TOOL):  # a plan is sent back whole
+    if payload.input_is_lost or (payload.input_is_cut and tool == PLAN_TOOL):  # A plan is sent back whole.
         return wording.unread(tool)
     match tool, payload.tool_input:
         case "Bash" | "PowerShell" | "Monitor", {"command": str(command), **rest}:

@@ -61,11 +61,11 @@ class Item(Shape):
     id: str = ""
     text: Any = None
     changes: list[Change] = []
-    questions: list[AsyncQuestion] | None = None  # the turn goes on, and no request is made
+    questions: list[AsyncQuestion] | None = None  # The turn goes on, and no request is made.
     content: Any = None
     status: Any = None
     command: Any = None
-    server: Any = None  # this and the next are those of an MCP call
+    server: Any = None  # This and the next are those of an MCP call.
     tool: Any = None
 
     @property
@@ -327,7 +327,7 @@ class FileApproval(AboutThread):
     item_id: str
     turn_id: str
     reason: str | None = None
-    grant_root: str | None = None  # accepting would grant it for the rest of the session
+    grant_root: str | None = None  # Accepting would grant it for the rest of the session.
 
 
 class Question(Shape):
@@ -356,7 +356,7 @@ REQUESTS: dict[str, type[AboutThread]] = {
     "item/tool/requestUserInput": UserInput,
     "mcpServer/elicitation/request": Elicitation,
 }
-FOR_PROGRAMS = {"item/tool/call"}  # the terminal answers these itself, and nobody waits
+FOR_PROGRAMS = {"item/tool/call"}  # The terminal answers these itself, and nobody waits.
 
 
 def verdict(approved: bool) -> dict[str, Any]:
