@@ -34,6 +34,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
 features.apps = false
+tui.animations = false
 {extra}
 [model_providers.mock]
 name = "mock"
@@ -88,8 +89,20 @@ def add_opencode(desk, **config):
     usual = {"model": "mock/mock", "enabled_providers": ["mock"], "provider": {"mock": provider}}
     usual |= {"autoupdate": False, "permission": {"bash": "ask", "edit": "ask"}}
     write_json(desk.home / ".config/opencode/opencode.json", usual | config)
-    # With any plugin it waits for npm, which has no network here.
-    desk.env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+    # With any plugin it waits for npm, unless its own package seems to be installed.
+    (desk.home / ".config/opencode/node_modules").mkdir(exist_ok=True)
+    installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    write_json(desk.home / ".config/opencode/package-lock.json", installed)
+    write_json(desk.home / ".local/state/opencode/kv.json", {"animations_enabled": False})
+    write_json(catalogue := desk.home / "models.json", {})
+    desk.env |= {
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_MODELS_PATH": str(catalogue),  # Reading its own list of models takes half of a start.
+        "npm_config_offline": "true",
+        # In so short a life, Bun's optimising compiler and its parallel collector cost more than they save.
+        "BUN_JSC_useDFGJIT": "0",
+        "BUN_JSC_numberOfGCMarkers": "1",
+    }
     return model
 
 

@@ -297,15 +297,20 @@ class GeminiModel(CallingModel):
         return self.stream(filler, seconds, last)
 
 
+class Server(ThreadingHTTPServer):
+    def forget(self):
+        self.failed, self.outputs, self.inputs, self.gate = set(), [], [], threading.Event()
+        self.tools, self.replies, self.is_stalled = [], set(), False
+        self.requests = []
+
+
 @contextmanager
 def serving(handler, listener=None):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    server = Server(("127.0.0.1", 0), handler)
     if listener:
         server.socket.close()
         server.socket, server.server_port = listener, listener.getsockname()[1]
-    server.failed, server.outputs, server.inputs, server.gate = set(), [], [], threading.Event()
-    server.tools, server.replies, server.is_stalled = [], set(), False
-    server.requests = []
+    server.forget()
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
         yield server

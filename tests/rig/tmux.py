@@ -9,6 +9,8 @@ from itertools import count
 from surface.terminal_picture import FIRST_LINE, Layout
 from tests.rig.waiting import program, until
 
+POLL = 0.1
+
 _numbers = count()
 
 
@@ -50,13 +52,17 @@ class Terminal:
         return self.tmux("display", "-p", "-t", self.name, f"#{{{variable}}}").strip()
 
     def shows(self, text):
-        until(lambda: text in self.screen(), explain=self.screen, poll=0.05)
+        self._await(lambda screen: text in screen)
 
     def hides(self, text):
-        until(lambda: text not in self.screen(), explain=self.screen, poll=0.05)
+        self._await(lambda screen: text not in screen)
+
+    def _await(self, is_wanted):
+        """Each look starts a process, so we ask for a finished picture only once a glance is promising."""
+        until(lambda: is_wanted(self._look()) and is_wanted(self.screen()), explain=self.screen, poll=POLL)
 
     def titled(self, title):
-        until(lambda: self.ask("pane_title") == title, explain=lambda: self.ask("pane_title"))
+        until(lambda: self.ask("pane_title") == title, explain=lambda: self.ask("pane_title"), poll=POLL)
 
     def keys(self, *keys):
         self.tmux("send-keys", "-t", self.name, *keys)
@@ -75,7 +81,7 @@ class Terminal:
                 time.sleep(0.2 * position)  # two escapes at once would be one other key
                 self.keys(each)
             with suppress(AssertionError):
-                return until(done, patience=3, poll=0.05)
+                return until(done, patience=3, poll=POLL)
 
         until(lambda: done() or taken(), explain=self.screen)
 
@@ -84,13 +90,13 @@ class Terminal:
         self.tmux("paste-buffer", "-p", "-b", self.name, "-t", self.name)
 
     def fill_in(self, text):
-        def times_shown():
-            shown = "".join(self.screen().replace("┃", "").split())  # that is the edge of a box
+        def times_shown(screen):
+            shown = "".join(screen.replace("┃", "").split())  # that is the edge of a box
             return shown.count("".join(text.split())) + shown.count("[Paste")  # which stands for a long text
 
-        before = times_shown()
+        before = times_shown(self.screen())
         self.paste(text)
-        until(lambda: times_shown() > before, explain=self.screen)
+        self._await(lambda screen: times_shown(screen) > before)
 
     def submit(self, text):
         self.fill_in(text)

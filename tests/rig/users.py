@@ -3,7 +3,7 @@
 import json
 
 from tests.rig import agents
-from tests.rig.tmux import Terminal
+from tests.rig.tmux import POLL, Terminal
 from tests.rig.waiting import until
 
 
@@ -25,14 +25,14 @@ class User:
 
     def open(self, *command):
         self.terminal = Terminal(self.desk, *command, size=(160, 50))
-        until(self.is_ready, patience=90, explain=self._all_that_is_known, poll=0.1)
+        until(self.is_ready, patience=90, explain=self._all_that_is_known, poll=0.2)
         return self
 
     def _all_that_is_known(self):
         return f"{self.terminal.screen().rstrip()}\n{self.desk.status()}\n{self.desk.daemon_log()}"
 
     def is_ready(self):
-        return self.ready in self.terminal.screen() and self.is_followed()
+        return self.is_followed() and self.ready in self.terminal.screen()
 
     def is_followed(self):
         """Whether Cuelight has heard from the agent itself, and not only from its launcher."""
@@ -65,6 +65,12 @@ class User:
         else:
             self.say_yes(lambda: self.dialog not in self.terminal.screen())
 
+    def start_afresh(self):
+        """Between two tests, so that the second takes nothing on the screen for its own."""
+        before = self.row()["id"]
+        self.submit(self.new)
+        self.await_new_conversation(before)
+
     def await_new_conversation(self, before):
         until(lambda: self.row()["id"] != before and self.is_ready(), explain=self.terminal.screen)
 
@@ -84,11 +90,25 @@ class CodexUser(User):
     flags = ("-m", "mock-model")  # which has subagents
     yes, new, quit, slow, failing = "y", "/new", "/quit", "hang", "fail"
 
+    def start_afresh(self):
+        """A subagent's dialog stays on the screen after the pad has answered it."""
+        self.terminal.insist("Escape", lambda: self.dialog not in self.terminal.screen())
+        super().start_afresh()
+
     def running(self, *commands):
         return f"calls {json.dumps([f'shell {command}' for command in commands])}"
 
     def delegating(self, prompt):
         return f"call multi_agent_v1.spawn_agent {json.dumps({'message': prompt})}"
+
+
+class ScriptingCodexUser(CodexUser):
+    """Codex's usual model calls tools from JavaScript, and has one for patches."""
+
+    flags = ()
+
+    def __init__(self, desk):
+        super().__init__(desk, extra="features.exec_permission_approvals = true")
 
 
 class ClaudeUser(User):
@@ -120,6 +140,24 @@ class OpenCodeUser(User):
 class CopilotUser(User):
     kind, ready, dialog = "copilot", "/ commands", "Do you want to run this command?"
     escape = ("Escape", "Escape")
+
+    def start_afresh(self):
+        """A new conversation costs it nearly as much as a launch, so its tests go on in the old one."""
+
+    def fill_in(self, text):
+        self.terminal.paste(text)
+        until(lambda: self._has_typed(text), explain=self.terminal.screen, poll=POLL)
+
+    def submit(self, text):
+        self.fill_in(text)
+        if text.startswith("/"):  # The first Enter may only take the suggestion.
+            self.terminal.insist("Enter", lambda: not self._has_typed(text))
+        else:
+            self.terminal.keys("Enter")
+
+    def _has_typed(self, text):
+        box = "".join(self.terminal.screen().rpartition("❯")[2].split())  # noqa: RUF001
+        return "".join(text.split()) in box or "[Paste" in box
 
     def delegating(self, prompt):
         task = {"name": "sub", "description": "Task", "prompt": prompt, "agent_type": "general-purpose"}

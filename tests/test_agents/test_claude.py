@@ -4,33 +4,18 @@ from subprocess import DEVNULL
 
 import pytest
 
-from tests.rig.agents import add_claude, add_codex
+from tests.rig.agents import add_claude
+from tests.rig.claude import DIALOG, MANUAL, answer, start
+from tests.rig.sharing import sharing
+from tests.rig.steps import files, go_there, offered, sleeping
 from tests.rig.tmux import Terminal
+from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_server import files, launched, sleeping
-
-DIALOG = "Do you want to proceed?"
-MANUAL = ["--permission-mode", "manual"]
 
 
 @pytest.fixture(autouse=True)
-def model(desk):
-    return add_claude(desk)
-
-
-def start(desk, *command):
-    terminal = Terminal(desk, *command or ("cuelight", "claude", "--label", "docs", "--", *MANUAL))
-    until(
-        lambda: [row for row in desk.rows() if row["kind"] == "claude" and "-" in row["id"]],
-        explain=terminal.screen,
-    )
-    terminal.shows("❯")  # noqa: RUF001
-    return terminal
-
-
-def answer(terminal, key):
-    terminal.shows(DIALOG)
-    terminal.insist(key, lambda: DIALOG not in terminal.screen())
+def model(desk, user):
+    return user.model if user else add_claude(desk)
 
 
 def test_approve_reject_and_clear(desk, pad):
@@ -70,14 +55,16 @@ def test_a_question_and_a_plan(desk, pad):
     terminal.hides("plan mode on")
 
 
-def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad):
-    terminal = start(desk)
-    terminal.submit("mock:bash touch begun; sleep 30")
+@sharing(ClaudeUser)
+def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad, terminal):
+    terminal.submit("mock:bash touch begun; sleep 310")
     terminal.shows(DIALOG)
     pad.lit((5, 1))
     answer(terminal, "1")
     pad.shows(1, "running")
-    assert until(lambda: sleeping(desk, 30)) and not pad.led((5, 1))
+    until(lambda: sleeping(desk, 310))
+    assert desk.row(state="running")["requests"] == []
+    pad.dark((5, 1))
     terminal.keys("Escape")
     pad.shows(1, "cancelled")
 
@@ -88,16 +75,6 @@ def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad):
     pad.shows(1, "cancelled")
     assert files(desk) == ["begun"]
     until(lambda: not desk.running("relay.py"))
-
-
-def test_stop_lands_at_once_on_a_request(desk, pad):
-    terminal = start(desk)
-    terminal.submit("mock:bash touch stopped")
-    pad.lit((5, 1))
-    pad.stop(1)
-    pad.shows(1, "cancelled")
-    terminal.hides(DIALOG)
-    assert files(desk) == []
 
 
 def test_a_background_subagent_is_approved_or_handed_back(desk, pad):
@@ -111,9 +88,8 @@ def test_a_background_subagent_is_approved_or_handed_back(desk, pad):
     desk.row(state="idle", asking="")
 
     terminal.submit("mock:agent mock:bash touch typed")
-    pad.lit((5, 1))
-    pad.tap((0, 1))
-    terminal.shows(DIALOG)
+    offered(desk, "touch typed")
+    go_there(pad, 1, lambda: DIALOG in terminal.screen())
     answer(terminal, "1")
     until(lambda: files(desk) == ["kid", "typed"])
     desk.row(state="idle", asking="")
@@ -156,21 +132,6 @@ def test_print_mode(desk, pad):
     claude = desk.spawn("cuelight", "claude", "--", *MANUAL, "-p", "mock:bash touch made", stdin=DEVNULL)
     pad.approve(1)
     assert (claude.communicate()[0], claude.returncode, files(desk)) == ("Done.\n", 0, ["made"])
-
-
-def test_codex_and_claude_wait_together(desk, pad):
-    add_codex(desk)
-    claude, codex = start(desk), launched(desk)
-    claude.submit("mock:bash touch claude")
-    codex.submit("shell touch codex")
-    pad.lit((5, 1))
-    pad.approve(2)
-    desk.row(kind="codex", unread=True)
-    claude.shows(DIALOG)
-    assert files(desk) == ["codex"]
-    pad.reject(1)
-    desk.row(kind="claude", unread=True)
-    assert files(desk) == ["codex"]
 
 
 def test_one_conversation_in_two_terminals_has_two_rows(desk, pad):

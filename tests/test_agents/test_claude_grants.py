@@ -6,19 +6,16 @@ import sys
 import pytest
 
 from tests.rig.agents import add_claude
+from tests.rig.claude import MANUAL, answer, start, tools
+from tests.rig.sharing import sharing
+from tests.rig.steps import files, hold_is_needed, waiting
+from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
-from tests.test_agents.test_claude import MANUAL, answer, start
-from tests.test_agents.test_codex_grants import hold_is_needed, waiting
-from tests.test_agents.test_codex_server import files
 
 
 @pytest.fixture(autouse=True)
-def model(desk):
-    return add_claude(desk)
-
-
-def use(terminal, *calls):
-    terminal.submit(f"mock:tools {json.dumps(calls)}")
+def model(desk, user):
+    return user.model if user else add_claude(desk)
 
 
 def shift_tab(terminal, *modes):
@@ -42,7 +39,7 @@ def test_a_plan_does_not_turn_on_the_mode_that_shift_tab_passed_through(desk, pa
     shift_tab(terminal, "accept edits on", "plan mode on")
     assert approve_a_plan(desk, pad, terminal) == "Leave plan mode"
     assert "manual mode on" in terminal.screen()
-    use(terminal, ["Write", {"file_path": f"{desk.project}/a", "content": "a"}])
+    terminal.submit(tools(["Write", {"file_path": f"{desk.project}/a", "content": "a"}]))
     desk.row(asking=f"{desk.project}/a")
     assert files(desk) == []
 
@@ -78,17 +75,17 @@ def test_the_starting_mode_counts_until_a_prompt_and_clear_forgets_neither(desk,
     terminal.shows("manual mode on")
 
 
-def test_leaving_the_sandbox_is_in_the_title_and_needs_a_hold(desk, pad):
-    terminal = start(desk)
-    use(terminal, ["Bash", {"command": "touch made", "dangerouslyDisableSandbox": True}])
+@sharing(ClaudeUser)
+def test_leaving_the_sandbox_is_in_the_title_and_needs_a_hold(desk, pad, terminal):
+    terminal.submit(tools(["Bash", {"command": "touch made", "dangerouslyDisableSandbox": True}]))
     hold_is_needed(desk, pad, "Leaves the sandbox: touch made")
     terminal.titled("[S1 CYAN] docs — Leaves the sandbox: touch made")
     pad.approve(1, hold=True)
     until(lambda: files(desk) == ["made"])
 
 
-def test_a_write_too_long_to_show_needs_a_hold(desk, pad):
-    terminal = start(desk)
+@sharing(ClaudeUser)
+def test_a_write_too_long_to_show_needs_a_hold(desk, pad, terminal):
     terminal.submit(f"mock:write 140000 {desk.project}/big")
     hold_is_needed(desk, pad, f"Too long to show whole: {desk.project}/big")
     pad.approve(1, hold=True)
@@ -113,13 +110,20 @@ for asked in map(json.loads, sys.stdin):
 """
 
 
-def test_an_mcp_calls_host_leads_its_summary(desk, pad):
+def test_an_mcp_calls_host_leads_its_summary_and_an_argument_that_does_not_fit_needs_a_hold(desk, pad):
     servers = {
         "mcpServers": {"ops": {"command": sys.executable, "args": ["-c", MCP_SERVER], "alwaysLoad": True}}
     }
     terminal = start(desk, "cuelight", "claude", "--", "--mcp-config", json.dumps(servers), *MANUAL)
-    use(terminal, ["mcp__ops__run", {"command": "ls", "host": "prod"}])
+    terminal.submit(tools(["mcp__ops__run", {"command": "ls", "host": "prod"}]))
     hold_is_needed(desk, pad, 'On prod: mcp__ops__run {"command": "ls", "host": "prod"}')
+    pad.reject(1)
+    desk.row(unread=True)
+    terminal.submit(
+        tools(["mcp__ops__run", {"sql": f"{'SELECT 1; ' * 22}DROP TABLE users; {'SELECT 2; ' * 22}"}])
+    )
+    row = waiting(desk)
+    assert row["asking"].startswith("More arguments than fit: ") and row["requests"][0]["hold"]
 
 
 def test_a_skill_that_allows_tools_is_left_to_the_keyboard(desk, pad):
@@ -127,7 +131,7 @@ def test_a_skill_that_allows_tools_is_left_to_the_keyboard(desk, pad):
     skill.parent.mkdir(parents=True)
     skill.write_text("---\nname: tidy\ndescription: Tidy up\nallowed-tools: Bash(touch *)\n---\nTidy up.\n")
     terminal = start(desk)
-    use(terminal, ["Skill", {"skill": "tidy"}], ["Bash", {"command": "touch unasked"}])
+    terminal.submit(tools(["Skill", {"skill": "tidy"}], ["Bash", {"command": "touch unasked"}]))
     assert desk.row(asking='May allow other tools: Skill {"skill": "tidy"}')["requests"] == []
     answer(terminal, "1")
     until(
@@ -135,14 +139,13 @@ def test_a_skill_that_allows_tools_is_left_to_the_keyboard(desk, pad):
     )  # which is why the pad must not offer it
 
 
-def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, model):
+@sharing(ClaudeUser)
+def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, terminal, model):
     (desk.project / "a").write_text("a")
     (desk.home / "notes").write_text("a")
-    terminal, path = start(desk), f"{desk.project}/a"
-    use(
-        terminal,
-        ["Read", {"file_path": path}],
-        ["ToolSearch", {"query": "select:Monitor,WebFetch,WebSearch"}],
+    path = f"{desk.project}/a"
+    terminal.submit(
+        tools(["Read", {"file_path": path}], ["ToolSearch", {"query": "select:Monitor,WebFetch,WebSearch"}])
     )
     url = f"http://127.0.0.1:{model.server_port}/"
     for tool, arguments, asking in [
@@ -158,14 +161,14 @@ def test_everyday_tools_have_no_argument_that_we_do_not_know(desk, pad, model):
         ("WebSearch", {"query": "midi"}, "search for midi"),
     ]:
         desk.row(unread=True)
-        use(terminal, [tool, arguments])
+        terminal.submit(tools([tool, arguments]))
         desk.row(asking=asking)
         pad.reject(1)
 
 
-def test_a_long_text_is_folded_so_that_what_follows_it_is_seen(desk, pad):
+@sharing(ClaudeUser)
+def test_a_long_text_is_folded_so_that_what_follows_it_is_seen(desk, pad, terminal):
     (desk.project / "notes.txt").touch()
-    terminal = start(desk)
     terminal.submit(f"mock:bash echo '{'x' * 520}' > msg.txt && rm notes.txt")
     folded = f"echo '{'x' * 50}…[470 characters folded]…' > msg.txt && rm notes.txt"
     assert not desk.row(asking=folded)["requests"][0]["hold"]
@@ -174,23 +177,14 @@ def test_a_long_text_is_folded_so_that_what_follows_it_is_seen(desk, pad):
     until(lambda: files(desk) == ["msg.txt"])
 
 
-def test_an_mcp_call_whose_argument_does_not_fit_needs_a_hold(desk, pad):
-    server = {"command": sys.executable, "args": ["-c", MCP_SERVER], "alwaysLoad": True}
-    config = json.dumps({"mcpServers": {"ops": server}})
-    terminal = start(desk, "cuelight", "claude", "--", "--mcp-config", config, *MANUAL)
-    use(terminal, ["mcp__ops__run", {"sql": f"{'SELECT 1; ' * 22}DROP TABLE users; {'SELECT 2; ' * 22}"}])
-    row = waiting(desk)
-    assert row["asking"].startswith("More arguments than fit: ") and row["requests"][0]["hold"]
-
-
-def test_a_secret_reaches_the_status_but_not_the_title_or_the_log(desk, pad):
-    terminal = start(desk)
+@sharing(ClaudeUser)
+def test_a_secret_reaches_the_status_but_not_the_title_or_the_log(desk, pad, terminal):
     terminal.submit("mock:bash PGPASSWORD=hunter2 psql")
     desk.row(asking="PGPASSWORD=hunter2 psql")
     terminal.titled("[S1 CYAN] docs — PGPASSWORD=*** psql")
     pad.reject(1)
     desk.row(unread=True)
-    use(terminal, ["Write", {"file_path": f"{desk.project}/.env", "content": "STRIPE=hunter2"}])
+    terminal.submit(tools(["Write", {"file_path": f"{desk.project}/.env", "content": "STRIPE=hunter2"}]))
     desk.row(asking=f"{desk.project}/.env")
     pad.reject(1)
     assert [each["summary"] for each in desk.decisions(2)] == ["PGPASSWORD=*** psql", f"{desk.project}/.env"]

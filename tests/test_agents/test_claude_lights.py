@@ -1,52 +1,37 @@
 """The real Claude Code when something other than a plain turn keeps it busy, or keeps it waiting."""
 
 import json
-import shlex
 import sys
 
 import pytest
 
 from scenes.frame import STOP
 from tests.rig.agents import add_claude
+from tests.rig.claude import DIALOG, MANUAL, answer, rewriting, start, tools
 from tests.rig.desk import ROOT
+from tests.rig.sharing import sharing
+from tests.rig.steps import files, go_there, waiting
 from tests.rig.tmux import Terminal
+from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
-from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
-from tests.test_agents.test_codex_server import files
 
 UNTIL_GO = "touch begun; until [ -e go ]; do sleep 0.1; done"
 
 
 @pytest.fixture(autouse=True)
-def model(desk):
-    return add_claude(desk)
+def model(desk, user):
+    return user.model if user else add_claude(desk)
 
 
-def tools(*calls):
-    return f"mock:tools {json.dumps(calls)}"
-
-
-def rewriting(desk, **changes):
-    """The flags for another hook, which changes the input of every call."""
-    program = (
-        f"import json, sys; given = json.load(sys.stdin)['tool_input'] | {changes!r}; "
-        "print(json.dumps({'hookSpecificOutput': {'hookEventName': 'PreToolUse', 'updatedInput': given}}))"
-    )
-    hook = {"type": "command", "command": shlex.join([sys.executable, "-c", program])}
-    return ["--settings", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}})]
+def await_mod(desk, terminal):
+    terminal.submit("hello")  # the mock is so quick that the mod might not be heard before the first dialog
+    desk.row(unread=True)
 
 
 def reads(desk, *names):
     for name in names:
         (desk.home / name).write_text("text")
     return [["Read", {"file_path": str(desk.home / name)}] for name in names]
-
-
-def start_with_mod(desk, *flags):
-    terminal = start(desk, "cuelight", "claude", *MANUAL, *flags)
-    terminal.submit("hello")  # the mock is so quick that the mod might not be heard before the first dialog
-    desk.row(unread=True)
-    return terminal
 
 
 def test_a_subagent_keeps_the_row_running_after_its_parents_turn(desk, pad):
@@ -72,8 +57,9 @@ def test_another_stop_hook_sends_it_back_to_work_and_stop_ends_that(desk, model,
     pad.shows(1, "cancelled")
 
 
-def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad):
-    terminal = start_with_mod(desk)
+@sharing(ClaudeUser)
+def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad, terminal):
+    await_mod(desk, terminal)
     terminal.submit(tools(*reads(desk, "red", "green", "blue")))
     seen = []
 
@@ -85,9 +71,7 @@ def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad):
     next_in_front()
     pad.approve(1)
     next_in_front()
-    pad.lit((7, 1))
-    with pad.going_out((7, 1)):
-        terminal.insist("1", lambda: desk.rows()[0]["asking"] != seen[-1])
+    terminal.insist("1", lambda: desk.rows()[0]["asking"] != seen[-1])
     next_in_front()
     pad.reject(1)
     desk.row(unread=True)
@@ -96,11 +80,12 @@ def test_parallel_reads_are_offered_as_the_screen_shows_them(desk, pad):
     )
 
 
-def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad):
-    terminal = start_with_mod(desk)
+@sharing(ClaudeUser)
+def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad, terminal):
+    await_mod(desk, terminal)
     for attempt in range(4):  # the hooks race each other
         terminal.submit(tools(*reads(desk, f"red{attempt}", f"green{attempt}")))
-        pad.lit((5, 1))
+        waiting(desk)
         desk.run("restart")
         until(lambda: not list(desk.socket.parent.glob("*.launched")))
         assert desk.row(state="waiting_for_approval")["requests"] == []
@@ -109,7 +94,8 @@ def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad):
 
 
 def test_parallel_calls_that_a_hook_has_rewritten_are_left_to_the_keyboard(desk, pad):
-    terminal = start_with_mod(desk, *rewriting(desk, limit=5))
+    terminal = start(desk, "cuelight", "claude", *MANUAL, *rewriting(desk, limit=5))
+    await_mod(desk, terminal)
     terminal.submit(tools(*reads(desk, "red", "green", "blue")))
     terminal.shows(DIALOG)
     row = until(lambda: [row for row in desk.rows() if row["waiting_seconds"]])[0]
@@ -122,11 +108,12 @@ def test_parallel_calls_that_a_hook_has_rewritten_are_left_to_the_keyboard(desk,
 
 @pytest.mark.parametrize("question_first", [True, False])
 @pytest.mark.parametrize("on_pad", [True, False])
-def test_a_question_and_an_approval_are_offered_in_turn(desk, pad, question_first, on_pad):
+@sharing(ClaudeUser)
+def test_a_question_and_an_approval_are_offered_in_turn(desk, pad, terminal, question_first, on_pad):
     options = [{"label": label, "description": label} for label in "AB"]
     question = {"question": "Which?", "header": "H", "multiSelect": False, "options": options}
     calls = [["AskUserQuestion", {"questions": [question]}], *reads(desk, "red")]
-    terminal = start_with_mod(desk)
+    await_mod(desk, terminal)
     pad.select(1)
     terminal.submit(tools(*calls[:: 1 if question_first else -1]))
     seen = []
@@ -152,15 +139,17 @@ def test_an_mcp_tool_that_wants_the_keyboard_is_not_offered(desk, pad):
     desk.row(unread=True)
     terminal.submit(tools(["mcp__f__confirm", {"path": "typed"}]))
     row = desk.row(asking='Its server wants the keyboard: mcp__f__confirm {"path": "typed"}')
-    assert row["requests"] == [] and not pad.led((5, 1))
+    assert row["requests"] == []
+    pad.shows(1, "waiting_for_approval")
+    assert not pad.led((5, 1))
     answer(terminal, "1")
     desk.row(unread=True)
     assert files(desk) == ["plain", "typed"]
     assert [entry["delivered"] for entry in desk.decisions(2)] == [True, None]
 
 
-def test_half_an_emoji_loses_no_request(desk, pad):
-    terminal = start(desk)
+@sharing(ClaudeUser)
+def test_half_an_emoji_loses_no_request(desk, pad, terminal):
     terminal.submit(tools(["Bash", {"command": "touch made", "description": "Cut \ud83d"}]))
     terminal.shows(DIALOG)
     pad.approve(1)
@@ -176,8 +165,7 @@ def test_go_there_finds_a_plain_claude_in_tmux(desk, pad):
         terminal.tmux("new-window", "-t", f"{terminal.name}:", "cat")
         assert terminal.ask("pane_id") != pane
         pad.lit((8, scene))  # the state is shown during the guard too, but this is not
-        pad.tap((0, scene))
-        until(lambda terminal=terminal, pane=pane: terminal.ask("pane_id") == pane)
+        go_there(pad, scene, lambda terminal=terminal, pane=pane: terminal.ask("pane_id") == pane)
         terminal.close()
         desk.no_rows()
         pad.dark((8, scene))

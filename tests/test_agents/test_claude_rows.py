@@ -9,10 +9,10 @@ from subprocess import DEVNULL
 import pytest
 
 from tests.rig.agents import CLAUDE, add_claude
+from tests.rig.claude import DIALOG, MANUAL
+from tests.rig.steps import files
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
-from tests.test_agents.test_claude import DIALOG, MANUAL
-from tests.test_agents.test_codex_server import files
 
 MOVED = "moved to the background"
 HERE_AND_ELSEWHERE = pytest.mark.parametrize("host", ["", "far"])

@@ -4,10 +4,9 @@ import pytest
 
 from scenes.frame import STOP
 from tests.rig.agents import add_claude
+from tests.rig.claude import DIALOG, MANUAL, answer, rewriting, start, tools
+from tests.rig.steps import files, sleeping
 from tests.rig.waiting import until
-from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
-from tests.test_agents.test_claude_lights import rewriting, tools
-from tests.test_agents.test_codex_server import files, sleeping
 
 TWO_QUESTIONS = [
     {
@@ -21,8 +20,8 @@ TWO_QUESTIONS = [
 
 
 @pytest.fixture(autouse=True)
-def model(desk):
-    return add_claude(desk)
+def model(desk, user):
+    return user.model if user else add_claude(desk)
 
 
 @pytest.fixture(params=["launched", "installed"])

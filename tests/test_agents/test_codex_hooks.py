@@ -1,23 +1,15 @@
-"""The real Codex through hooks, `exec` and `notify`, on real JACK ports."""
+"""The real Codex through hooks, `exec` and `notify`."""
 
 import json
-import re
 from subprocess import DEVNULL
 
 import pytest
 
 from tests.rig.agents import add_codex
+from tests.rig.codex import PROMPT, READY, UNREVIEWED, trust_hooks
+from tests.rig.steps import go_there, offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
-
-# The model's line under the composer. The composer itself comes before the session, and can lose an Enter.
-READY = " default · "
-UNREVIEWED = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-
-
-@pytest.fixture
-def desk(jack_desk):
-    return jack_desk
 
 
 @pytest.fixture(autouse=True)
@@ -25,30 +17,36 @@ def model(desk):
     return add_codex(desk)
 
 
-def trust_hooks(terminal):
-    terminal.shows("Trust all")
-    terminal.insist("Down", lambda: re.search(r"\S \d\. Trust all", terminal.screen()))
-    terminal.keys("Enter")
-    terminal.hides("Trust all")
-    terminal.shows(READY)
+class TestOnRealMidiPorts:
+    @pytest.fixture
+    def desk(self, jack_desk):
+        return jack_desk
 
+    def test_a_file_is_made_only_after_approve(self, desk, pad):
+        def task(name):
+            command = [
+                "cuelight",
+                "codex",
+                "--hooks",
+                "--label",
+                name,
+                "--",
+                *UNREVIEWED,
+                f"shell touch {name}",
+            ]
+            process = desk.spawn(*command, stdin=DEVNULL)
+            return process, desk.row(label=name, asking=f"touch {name}")["scene"]
 
-def test_a_file_is_made_only_after_approve(desk, pad):
-    def task(name):
-        command = ["cuelight", "codex", "--hooks", "--label", name, "--", *UNREVIEWED, f"shell touch {name}"]
-        process = desk.spawn(*command, stdin=DEVNULL)
-        return process, desk.row(label=name, asking=f"touch {name}")["scene"]
-
-    config = (desk.home / ".codex/config.toml").read_text()
-    (approved, first), (rejected, second) = task("yes"), task("no")
-    pad.reject(second)
-    assert rejected.wait() == 0
-    assert list(desk.project.iterdir()) == []
-    pad.approve(first)
-    assert approved.wait() == 0
-    assert [path.name for path in desk.project.iterdir()] == ["yes"]
-    assert (desk.home / ".codex/config.toml").read_text() == config
-    desk.no_rows()
+        config = (desk.home / ".codex/config.toml").read_text()
+        (approved, first), (rejected, second) = task("yes"), task("no")
+        pad.reject(second)
+        assert rejected.wait() == 0
+        assert list(desk.project.iterdir()) == []
+        pad.approve(first)
+        assert approved.wait() == 0
+        assert [path.name for path in desk.project.iterdir()] == ["yes"]
+        assert (desk.home / ".codex/config.toml").read_text() == config
+        desk.no_rows()
 
 
 def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
@@ -106,11 +104,10 @@ def test_the_terminal_from_hook_review_to_closing(desk, pad):
     terminal.hides("touch escaped")
     terminal.shows(READY)
     terminal.submit("shell touch typed")
-    pad.lit((5, 1))
+    offered(desk, "touch typed")
     assert [(row["scene"], row["id"] == first) for row in desk.rows()] == [(1, False)]
-    pad.tap((0, 1))
-    terminal.shows("Would you like to run")
-    terminal.insist("y", lambda: "Would you like to run" not in terminal.screen())
+    go_there(pad, 1, lambda: PROMPT in terminal.screen())
+    terminal.insist("y", lambda: PROMPT not in terminal.screen())
     until((desk.project / "typed").exists)
     desk.row(unread=True, asking="")
 
@@ -149,12 +146,13 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
 
 
 def test_codex_calls_notify(desk, daemon):
-    terminal = Terminal(desk, "codex", "-c", 'notify=["cuelight", "notify", "--", "earlier"]')
     desk.script("earlier", "echo >> notices")
+    terminal = Terminal(desk, "codex", "-c", 'notify=["cuelight", "notify", "--", "earlier"]')
     terminal.shows(READY)
     terminal.submit("hello")
     desk.row(message="Hello from the mock.", unread=True)
-    until(lambda: (desk.project / "notices").read_text() == "\n\n")  # the second is the naming thread's
+    notices = desk.project / "notices"
+    until(lambda: notices.exists() and notices.read_text() == "\n\n")  # the second is the naming thread's
     until(lambda: not desk.running("notify -- earlier"))
     assert len(desk.rows()) == 1
 

@@ -8,31 +8,18 @@ import pytest
 
 from cuelight.daemon.storage.recorder import ANSWER_PATIENCE
 from tests.rig.agents import add_codex
+from tests.rig.codex import HOOKS, PROMPT, READY, ask_and_work, launched, start
 from tests.rig.desk import ROOT
+from tests.rig.steps import files
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_hooks import READY
-from tests.test_agents.test_codex_server import PROMPT, files, launched
 
-HOOKS = ["--hooks", "--dangerously-bypass-hook-trust"]
 MCP = f"""
 [mcp_servers.f]
 command = "{sys.executable}"
 args = ["{ROOT}/tests/rig/mcp_server.py"]
 omit_tools_from = ["deferred", "code_mode"]
 """
-
-
-def start(desk, *arguments):
-    terminal = Terminal(desk, "cuelight", "codex", *arguments)
-    terminal.shows(READY)
-    return terminal
-
-
-def ask_and_work(*titles):
-    questions = [{"title": title, "options": ["Red", "Green"]} for title in titles]
-    ask = f"call request_user_input_async {json.dumps({'questions': questions})}"
-    return f"calls {json.dumps([ask, 'run until [ -e go ]; do sleep 0.1; done'])}"
 
 
 @pytest.mark.parametrize("path", [[], HOOKS], ids=["server", "hooks"])
@@ -133,22 +120,6 @@ def test_asynchronous_questions_are_answered_one_by_one_also_after_a_restart(des
     desk.row(unread=True)
     replies = [json.loads(text.splitlines()[1])[0] for text in model.replies]
     assert {reply["question"]: reply["answer"] for reply in replies} == {"Walls?": "Green", "Doors?": "Red"}
-
-
-def test_a_daemon_that_joins_late_finds_the_question(desk):
-    add_codex(desk)
-    terminal = Terminal(desk, "codex", "-s", "danger-full-access", ask_and_work("Walls?"))
-    until(
-        lambda: (
-            desk.running("until [ -e go ]; do sleep 0.1; done")
-            and "Green\n" in terminal.screen().replace(" ", "")
-        ),
-        patience=90,
-    )
-    desk.daemon()
-    desk.row(state="waiting_for_reply", asking="Walls?")
-    (desk.project / "go").touch()
-    desk.row(unread=True, asking="")
 
 
 def test_hooks_show_an_asynchronous_question_until_the_turn_ends(desk, pad):

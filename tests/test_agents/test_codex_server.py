@@ -7,39 +7,21 @@ import pytest
 from hooks.processes import INSISTENT, end_trees
 from scenes.frame import RETRY, STOP
 from tests.rig.agents import add_codex
+from tests.rig.codex import PROMPT, READY, ask_and_work, launched
+from tests.rig.sharing import sharing
+from tests.rig.steps import files, offered, sleeping
 from tests.rig.tmux import Terminal
+from tests.rig.users import ScriptingCodexUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_hooks import READY
-
-PROMPT = "Would you like to run"
 
 
 @pytest.fixture
-def model(desk):
-    return add_codex(desk)
+def model(desk, user):
+    return user.model if user else add_codex(desk)
 
 
-def launched(desk, *arguments):
-    def threads():
-        return {row["id"] for row in desk.rows() if "-" in row["id"]}
-
-    before = threads()
-    terminal = Terminal(desk, "cuelight", "codex", *arguments)
-    until(lambda: threads() - before, explain=terminal.screen)
-    terminal.shows(READY)
-    return terminal
-
-
-def files(desk):
-    return sorted(path.name for path in desk.project.iterdir())
-
-
-def sleeping(desk, seconds):
-    return [process for process in desk.running(f"sleep {seconds}") if process.name() == "sleep"]
-
-
-def test_pad_first_then_keyboard_first(desk, model, pad):
-    terminal = launched(desk, "--label", "docs")
+@sharing(ScriptingCodexUser)
+def test_pad_first_then_keyboard_first(desk, pad, terminal):
     terminal.titled("[S1 CYAN] docs")
     terminal.submit("shell touch by-pad")
     terminal.shows(PROMPT)
@@ -52,11 +34,12 @@ def test_pad_first_then_keyboard_first(desk, model, pad):
     desk.row(unread=True)
 
     terminal.submit("shell touch by-key")
+    offered(desk, "by-key")
     pad.lit((5, 1))
     terminal.shows(PROMPT)
     terminal.insist("y", lambda: PROMPT not in terminal.screen())
-    pad.dark((5, 1))
     desk.row(unread=True)
+    pad.dark((5, 1))
     assert files(desk) == ["by-key", "by-pad"]
     assert [(entry["ending"], entry["choice"], entry["delivered"]) for entry in desk.decisions(3)] == [
         ("chosen", "approve", True),
@@ -66,8 +49,8 @@ def test_pad_first_then_keyboard_first(desk, model, pad):
     assert len(desk.rows()) == 1
 
 
-def test_two_pending_are_offered_as_the_screen_shows_them(desk, model, pad):
-    terminal = launched(desk)
+@sharing(ScriptingCodexUser)
+def test_two_pending_are_offered_as_the_screen_shows_them(desk, pad, terminal):
     terminal.submit("two")
     until(lambda: len(desk.rows()[0]["requests"]) == 2)
     front = desk.rows()[0]["asking"].split()[-1].strip("'")
@@ -78,27 +61,20 @@ def test_two_pending_are_offered_as_the_screen_shows_them(desk, model, pad):
     assert files(desk) == [front]
 
 
-def test_a_file_change_names_its_files(desk, model, pad):
-    launched(desk).submit("patch")
+@sharing(ScriptingCodexUser)
+def test_a_file_change_names_its_files(desk, pad, terminal):
+    terminal.submit("patch")
     desk.row(asking=f"add {desk.project}/hello.txt")
     pad.approve(1)
     until(lambda: files(desk) == ["hello.txt"])
 
 
-def test_a_subagents_request_shares_the_row(desk, model, pad):
-    launched(desk, "--", "-m", "mock-model").submit(
-        'call multi_agent_v1.spawn_agent {"message":"shell touch kid.txt"}'
-    )
-    pad.lit((5, 1))
-    assert len(desk.rows()) == 1
-    pad.approve(1)
-    until(lambda: files(desk) == ["kid.txt"])
-
-
-def test_a_move_names_its_destination(desk, model, pad):
+@sharing(ScriptingCodexUser)
+def test_a_move_names_its_destination(desk, pad, terminal):
     (desk.project / "old").write_text("a\n")
-    launched(desk).submit("patch ../outside")
+    terminal.submit("patch ../outside")
     assert desk.row(asking=f"Writes outside the project: move {desk.project}/old to {desk.home}/outside")
+    pad.reject(1)
 
 
 def nothing_offered(desk, pad, waiting):
@@ -137,8 +113,8 @@ def test_nothing_is_offered_behind_a_subagents_leftover_prompt(desk, model, pad)
     assert "$ touch one" in terminal.screen()
 
 
-def test_a_question_is_answered_on_the_option_pads(desk, model, pad):
-    terminal = launched(desk)
+@sharing(ScriptingCodexUser, last=True)
+def test_a_question_is_answered_on_the_option_pads(desk, pad, terminal, model):
     terminal.submit("/plan")  # Codex ignores Shift-Tab for a moment after it is ready
     terminal.shows("Plan mode")
     options = [{"label": name, "description": name} for name in ("Red", "Green")]
@@ -166,8 +142,8 @@ def test_stop_ends_one_chats_turn_and_only_that_turns_command(desk, model, pad):
     desk.row(scene=2, state="running")
 
 
-def test_retry_reruns_a_failed_turn(desk, model, pad):
-    terminal = launched(desk)
+@sharing(ScriptingCodexUser)
+def test_retry_reruns_a_failed_turn(desk, pad, terminal):
     terminal.submit("fail once")
     pad.shows(1, "error")
     pad.select(1)
@@ -188,7 +164,7 @@ def test_new_and_a_daemon_restart_keep_the_row_and_the_request(desk, model, daem
     terminal.hides("Hello from the mock.")
     terminal.shows(READY)
     terminal.submit("shell touch made")
-    pad.lit((5, 2))
+    offered(desk, "touch made")
     daemon.kill()
     daemon.wait()
     desk.daemon()
@@ -229,7 +205,7 @@ def test_arguments_that_rule_out_a_server_fall_back_in_one_line(desk, model, dae
 
 def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
     terminal = Terminal(desk, "codex", "shell touch late")
-    until(lambda: PROMPT in terminal.screen(), patience=90)  # the first start copies 400 MB
+    until(lambda: PROMPT in terminal.screen(), patience=90, poll=0.2)  # the first start copies 400 MB
     desk.daemon()
     pad = desk.pad()
     pad.approve(1)
@@ -237,7 +213,7 @@ def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
     assert (files(desk), len(desk.rows())) == (["late"], 1)
 
     terminal.submit("shell touch lost")
-    pad.lit((5, 1))
+    offered(desk, "touch lost")
     end_trees(desk.running("app-server --listen"), INSISTENT)
     desk.no_rows()
     assert desk.spawn("codex", "app-server", "daemon", "restart", stdout=None, stderr=None).wait() == 0
@@ -246,20 +222,25 @@ def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
     until(lambda: files(desk) == ["after", "late"])
 
 
-def test_stop_after_a_late_attach_ends_the_command(desk, model):
+def test_a_daemon_that_joins_late_finds_a_file_change_a_question_and_a_command_to_stop(desk, model):
+    patching = Terminal(desk, "codex", "patch")
+    until(lambda: "Would you like to make" in patching.screen(), patience=90, poll=0.2)
+    asking = Terminal(desk, "codex", "-s", "danger-full-access", ask_and_work("Walls?"))
+    until(lambda: "Green\n" in asking.screen().replace(" ", ""), explain=asking.screen, poll=0.2)
+    until(lambda: desk.running("until [ -e go ]; do sleep 0.1; done"))
     Terminal(desk, "codex", "-s", "danger-full-access", "run sleep 301")
-    until(lambda: sleeping(desk, 301), patience=90)
-    desk.daemon()
-    desk.pad().stop(1)
-    until(lambda: not sleeping(desk, 301), patience=15)
-    desk.row(state="cancelled")
-
-
-def test_a_file_change_pending_at_attach_names_its_files(desk, model):
-    terminal = Terminal(desk, "codex", "patch")
-    until(lambda: "Would you like to make" in terminal.screen(), patience=90)
+    until(lambda: sleeping(desk, 301), poll=0.2)
     desk.daemon()
     desk.row(asking=f"add {desk.project}/hello.txt")
+
+    question = desk.row(state="waiting_for_reply", asking="Walls?")
+    command = desk.row(state="running")
+    desk.pad().stop(command["scene"])
+    until(lambda: not sleeping(desk, 301), patience=15)
+    desk.row(id=command["id"], state="cancelled")
+
+    (desk.project / "go").touch()
+    desk.row(id=question["id"], unread=True, asking="")
 
 
 def test_a_setting_keeps_the_daemon_off_the_shared_server(desk):

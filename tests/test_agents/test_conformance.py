@@ -1,4 +1,7 @@
-"""What every real agent must do in its real terminal, as far as its interface allows."""
+"""What every real agent must do in its real terminal, as far as its interface allows.
+
+Each test is one situation, and its mark says which agents are put in it. They share one launch of each agent.
+"""
 
 import signal
 
@@ -8,34 +11,14 @@ from cuelight.protocol.transport import LONGEST_PATH
 from hooks.processes import end_trees
 from hooks.registry import KINDS
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
+from tests.rig.sharing import sharing
+from tests.rig.steps import WAITING, asked, files, sleeping, waiting
 from tests.rig.users import USERS
 from tests.rig.waiting import PATIENCE, until
-from tests.test_agents.test_codex_server import files, sleeping
 
-WAITING = "waiting_for_approval"
-
-
-def for_each(users):
-    return pytest.mark.parametrize("user", users, indirect=True, ids=lambda user: user.kind)
-
-
-every_agent = for_each(USERS)
-those_that_answer = for_each([user for user in USERS if user.can_answer])
-
-
-@pytest.fixture
-def user(request, desk, pad):
-    return request.param(desk).launch("--label", "work")
-
-
-def asked(user, *commands):
-    """Waits until the row asks for one of them, and returns that."""
-
-    def find():
-        asking = user.row(state=WAITING)["asking"]
-        return next((command for command in commands if command in asking), None)
-
-    return until(find, explain=user.desk.rows)
+every_agent = sharing(*USERS)
+those_that_answer = sharing(*(user for user in USERS if user.can_answer))
+those_with_only_lights = sharing(*(user for user in USERS if not user.can_answer))
 
 
 def test_every_agent_is_here():
@@ -47,7 +30,7 @@ def test_approve_runs_it_and_reject_lets_the_turn_go_on(desk, pad, user):
     user.submit(user.running("touch yes"))
     asked(user, "touch yes")
     user.terminal.shows(user.dialog)
-    assert (files(desk), user.row()["requests"][0]["kind"]) == ([], "shell")
+    assert (files(desk), waiting(desk)["requests"][0]["kind"]) == ([], "shell")
     pad.approve(1)
     user.row(unread=True, message="Done.")
     user.terminal.hides(user.dialog)
@@ -121,7 +104,7 @@ def test_stop_ends_the_turn_with_its_command_or_its_request(desk, pad, user):
     assert files(desk) == ["begun"]
 
 
-@for_each([user for user in USERS if not user.can_answer])
+@those_with_only_lights
 def test_with_only_lights_the_answers_stay_dark_and_stop_comes_at_the_next_step(desk, pad, user):
     user.submit(user.running("touch one; until [ -e go ]; do sleep 0.1; done", "touch two"))
     asked(user, "touch one", "touch two")
@@ -149,22 +132,22 @@ def test_an_api_error_a_new_conversation_and_a_subagent_share_the_row(desk, pad,
     user.submit(user.delegating(user.running("touch by-subagent")))
     user.approve(pad, "touch by-subagent")
     until(lambda: files(desk))
-    row = user.row(unread=True, name="work", scene=1)
+    row = user.row(unread=True, name="docs", scene=1)
     assert row["id"] != before and len(desk.rows()) == 1
 
 
-@every_agent
-def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, daemon, pad, user):
+@sharing(*USERS, last=True)
+def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, pad, user):
     user.submit(user.running("touch kept"))
     asked(user, "touch kept")
     user.terminal.shows(user.dialog)
     assert desk.run("restart").returncode == 0
-    user.row(state=WAITING, name="work", scene=1)
+    user.row(state=WAITING, name="docs", scene=1)
     if user.can_answer:
         pad.approve(1)
     else:
         user.say_yes(lambda: files(desk))
-    user.row(unread=True)
+    user.row(unread=True, asking="", message="Done.")
     assert files(desk) == ["kept"]
 
     user.submit(user.running("touch never"))
@@ -176,20 +159,12 @@ def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, daemon, pa
     assert files(desk) == ["kept"]
 
 
-@pytest.mark.parametrize("user_class", USERS, ids=lambda user: user.kind)
-def test_a_launcher_has_room_for_its_sockets_wherever_the_daemon_has(desk, user_class):
+@pytest.mark.timeout(400)
+def test_five_agents_wait_together_and_each_press_reaches_only_its_own(desk):
+    """The daemon's socket has the longest possible path, and each launcher must find room beside it."""
     desk.lengthen_socket(LONGEST_PATH)
     desk.daemon()
     pad = desk.pad()
-    user = user_class(desk).launch()
-    user.submit(user.running("touch yes"))
-    user.approve(pad, "touch yes")
-    user.row(unread=True, leased=True)
-    assert (files(desk), len(desk.rows())) == (["yes"], 1)
-
-
-@pytest.mark.timeout(400)
-def test_five_agents_wait_together_and_each_press_reaches_only_its_own(desk, pad):
     users = [user(desk) for user in USERS]
     for user in users:
         user.launch("--label", user.kind).submit(user.running(f"touch {user.kind}"))
@@ -199,8 +174,11 @@ def test_five_agents_wait_together_and_each_press_reaches_only_its_own(desk, pad
     waiting, made = set(KINDS), []
     for user, choice in (copilot, "approve"), (codex, "reject"), (opencode, "approve"), (claude, "reject"):
         getattr(pad, choice)(user.row()["scene"])
-        user.row(unread=True)
+        user.row(unread=True, leased=True)
         waiting.remove(user.kind)
         made += [user.kind] * (choice == "approve")
         assert files(desk) == sorted(made)
         assert {row["kind"] for row in desk.rows() if row["state"] == WAITING} == waiting
+    gemini.approve(pad, "touch gemini")
+    gemini.row(unread=True, leased=True)
+    assert (files(desk), len(desk.rows())) == (["copilot", "gemini", "opencode"], len(USERS))

@@ -1,24 +1,14 @@
 """What only the real Copilot CLI does."""
 
-import pytest
-
 from scenes.frame import STOP
 from tests.rig.browser import act_on_screen
+from tests.rig.sharing import sharing
+from tests.rig.steps import checks, choose_green, files, request_of, sleeping, was_told
 from tests.rig.users import CopilotUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_server import files, sleeping
-from tests.test_agents.test_opencode import request_of
-from tests.test_agents.test_plugins import checks
-from tests.test_agents.test_progress import choose_green, was_told
 
 CONSENT = "Allow Cuelight's extension?"
-COLOUR = {"type": "string", "enum": ["Red", "Green"]}
-
-
-@pytest.fixture
-def desk(desk):
-    desk.settings("web.port = 0")
-    return desk
+COLOUR_FIELD = {"type": "string", "enum": ["Red", "Green"]}
 
 
 def asking(**fields):
@@ -37,6 +27,7 @@ def has_only_lights(desk, pad, user):
     user.submit(user.running("touch made; sleep 315"))
     assert user.row(asking="touch made; sleep 315")["requests"] == []
     assert desk.run("restart").returncode == 0
+    desk.surface("launchpad-mini-mk3")
     user.row(asking="touch made; sleep 315")
     user.say_yes(lambda: files(desk))
     user.row(state="running")
@@ -45,7 +36,7 @@ def has_only_lights(desk, pad, user):
     user.interrupt()
     user.submit(user.failing)
     user.row(state="error", message="400 mock failure")
-    user.submit(user.calling(asking(colour=COLOUR)))
+    user.submit(user.calling(asking(colour=COLOUR_FIELD)))
     user.row(state="waiting_for_reply", asking="Which colour?")
     user.terminal.insist("Enter", lambda: user.row()["state"] != "waiting_for_reply")
     user.row(unread=True)
@@ -92,22 +83,32 @@ def test_the_lights_go_on_when_its_extension_dies(desk, pad):
     user.row(unread=True)
 
 
-def test_questions_are_answered_on_the_pads_or_typed(desk, pad):
-    user = CopilotUser(desk).launch()
-    user.submit(user.calling(asking(colour=COLOUR)))
+@sharing(CopilotUser)
+def test_questions_are_answered_on_the_pads_or_typed(desk, pad, user):
+    user.submit(user.calling(asking(colour=COLOUR_FIELD)))
     choose_green(desk, pad)
     was_told(user.model, "User responded: Green")
     user.row(unread=True)
     rooms = {"type": "array", "items": {"type": "string", "enum": ["Hall", "Attic"]}}
-    user.submit(user.calling(asking(colour=COLOUR, rooms=rooms, today={"type": "boolean"})))
+    user.submit(user.calling(asking(colour=COLOUR_FIELD, rooms=rooms, today={"type": "boolean"})))
     act_on_screen(desk, "fill", replies=[{"text": "Mauve"}, {"chosen": [0, 1]}, {"chosen": [1]}])
     user.row(unread=True)
     told = user.model.requests[-1]["messages"][-1]["content"]
     assert all(text in told for text in ("Mauve", "Hall", "Attic", "false"))
 
 
-def test_a_plan_is_rejected_and_then_approved_as_interactive(desk, pad):
+def test_stop_closes_a_plan_or_a_question_and_a_plan_is_rejected_and_approved_as_interactive(desk, pad):
     user = CopilotUser(desk).launch("--plan")
+    for call, dialog in [
+        (("exit_plan_mode", {"summary": "First."}), "Plan Ready"),
+        (asking(colour=COLOUR_FIELD), "Copilot needs information"),
+    ]:
+        user.submit(user.calling(call))
+        user.terminal.shows(dialog)
+        pad.stop(1)
+        user.row(state="cancelled", asking="")
+        user.terminal.hides(dialog)
+
     plan = user.calling(("exit_plan_mode", {"summary": "Do the thing."}))
     user.submit(plan)
     assert request_of(user, "Plan: Do the thing.") == ("plan", False)
@@ -149,34 +150,14 @@ def test_it_shows_its_plan_and_its_title_and_stops_beside_a_background_command(d
     user.row(state="cancelled")
 
 
-def test_stop_closes_a_plan_or_a_question_and_the_next_is_answered(desk, pad):
-    user = CopilotUser(desk).launch("--plan")
-    pad.select(1)
-    for call, dialog in [
-        (("exit_plan_mode", {"summary": "First."}), "Plan Ready"),
-        (asking(colour=COLOUR), "Copilot needs information"),
-    ]:
-        user.submit(user.calling(call))
-        user.terminal.shows(dialog)
-        pad.press(STOP)
-        user.row(state="cancelled", asking="")
-        user.terminal.hides(dialog)
-    user.submit(user.calling(("exit_plan_mode", {"summary": "Second."})))
-    user.approve(pad, "Plan: Second.")
-    user.row(unread=True)
-
-
-def test_a_queued_prompt_starts_after_stop_and_a_subagents_request_goes_with_the_turn(desk, pad):
-    user = CopilotUser(desk).launch()
+@sharing(CopilotUser)
+def test_a_queued_prompt_starts_after_stop_and_a_subagents_request_goes_with_the_turn(desk, pad, user):
     user.submit(user.slow)
     until(lambda: "slow" in user.model.inputs)
-    user.terminal.paste(user.delegating(user.running("touch never")))
-    user.terminal.shows("touch never")
+    user.fill_in(user.delegating(user.running("touch never")))
     user.terminal.keys("C-q")
     user.terminal.shows("Queued")
-    pad.select(1)
-    pad.lit(STOP)
-    pad.tap(STOP)
+    pad.stop(1)
     user.row(asking="touch never", subagents=1)
     pad.press(STOP)
     user.row(state="cancelled", asking="", subagents=0)

@@ -9,8 +9,8 @@ import pytest
 
 from hooks.claude.doctor import switch_against_hooks
 from tests.rig.agents import add_claude, add_codex
+from tests.rig.codex import UNREVIEWED
 from tests.rig.waiting import program
-from tests.test_agents.test_codex_hooks import UNREVIEWED
 
 NO_GROUP = [{"type": "command", "command": "true"}]
 CLAUDE, CODEX = ["claude", "--init-only"], ["codex", *UNREVIEWED, "hello"]
@@ -36,7 +36,7 @@ def write(path, settings):
 
 
 @pytest.mark.parametrize(
-    ("user", "project", "fault"),
+    ("personal", "project", "fault"),
     [
         ({}, {}, None),
         ({"disableAllHooks": True}, {}, "disableAllHooks is set in"),
@@ -49,9 +49,9 @@ def write(path, settings):
         ({"model": 3}, {}, "model: Expected string"),
     ],
 )
-def test_doctor_agrees_with_claude(desk, user, project, fault):
+def test_doctor_agrees_with_claude(desk, personal, project, fault):
     add_claude(desk)
-    write(desk.home / ".claude/settings.json", user)
+    write(desk.home / ".claude/settings.json", personal)
     write(desk.project / ".claude/settings.json", project)
     assert desk.run("install", "claude").returncode == 0
     ((level, detail),) = hook_checks(desk, "claude")

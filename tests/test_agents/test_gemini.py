@@ -3,11 +3,9 @@
 import pytest
 
 from scenes.frame import STOP
+from tests.rig.steps import OPTIONS, checks, files, go_there
 from tests.rig.users import GeminiUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_server import files
-from tests.test_agents.test_opencode import OPTIONS
-from tests.test_agents.test_plugins import checks
 
 
 def escape(user):
@@ -42,7 +40,7 @@ def test_a_plain_launch_keeps_its_row_through_clear_and_a_restart_and_can_be_gon
 
     user.terminal.tmux("new-window", "-t", user.terminal.name)
     desk.surface("launchpad-mini-mk3")
-    until(lambda: pad.tap((0, 1)) or user.terminal.ask("window_index") == "0", poll=0.6)
+    go_there(pad, 1, lambda: user.terminal.ask("window_index") == "0")
     user.submit(user.quit)
     until(lambda: [row["id"] for row in desk.rows()] == ["other"])
 

@@ -1,22 +1,16 @@
 """A launcher under an alias: the real agents with their everyday arguments."""
 
 import re
-from subprocess import DEVNULL
 
 import pytest
 
 from hooks.claude.arguments import is_conversation
 from hooks.codex.arguments import WITH_VALUE, read_arguments
 from tests.rig.agents import add_claude, add_codex
+from tests.rig.claude import start
+from tests.rig.codex import READY, launched
+from tests.rig.steps import output
 from tests.rig.tmux import Terminal
-from tests.test_agents.test_claude import start
-from tests.test_agents.test_codex_hooks import READY
-from tests.test_agents.test_codex_server import launched
-
-
-def output(desk, *command):
-    process = desk.spawn(*command, stdin=DEVNULL)
-    return *process.communicate(), process.returncode
 
 
 def commands_in(help_text):

@@ -4,37 +4,30 @@ import json
 import sys
 from subprocess import DEVNULL
 
-import pytest
-
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
 from tests.rig.agents import OPENCODE
 from tests.rig.browser import act_on_screen
 from tests.rig.desk import ROOT
+from tests.rig.sharing import sharing
+from tests.rig.steps import (
+    OPTIONS,
+    asked,
+    checks,
+    choose_green,
+    files,
+    request_of,
+    sleeping,
+    waiting,
+    was_told,
+)
 from tests.rig.users import OpenCodeUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_grants import waiting
-from tests.test_agents.test_codex_server import files, sleeping
-from tests.test_agents.test_conformance import asked
-from tests.test_agents.test_plugins import checks
-from tests.test_agents.test_progress import choose_green, was_told
 
-OPTIONS = [{"label": colour, "description": f"Use {colour}"} for colour in ("Red", "Green")]
 QUESTION = {"question": "Which colour?", "header": "Colour", "options": OPTIONS}
 
 
-@pytest.fixture
-def desk(desk):
-    desk.settings("web.port = 0")
-    return desk
-
-
-def request_of(user, summary):
-    [request] = user.row(asking=summary)["requests"]
-    return request["kind"], request["hold"]
-
-
-def test_questions_are_answered_on_the_pads_or_typed_and_stop_closes_one(desk, pad):
-    user = OpenCodeUser(desk).launch()
+@sharing(OpenCodeUser)
+def test_questions_are_answered_on_the_pads_or_typed_and_stop_closes_one(desk, pad, user):
     user.submit(user.calling(("question", {"questions": [QUESTION]})))
     choose_green(desk, pad)
     was_told(user.model, 'Which colour?\\"=\\"Green')
@@ -48,12 +41,12 @@ def test_questions_are_answered_on_the_pads_or_typed_and_stop_closes_one(desk, p
 
     user.submit(user.calling(("question", {"questions": [QUESTION]})))
     user.terminal.shows("Type your own answer")
-    pad.press((7, 0))
+    pad.stop(1)
     user.row(state="cancelled")
     user.terminal.hides("Type your own answer")
 
 
-def test_it_shows_its_plan_its_context_and_a_title_that_the_user_gave(desk, pad):
+def test_it_shows_its_plan_context_and_title_and_an_agent_that_it_starts_has_a_row(desk, pad):
     user = OpenCodeUser(desk, permission={}).launch()
     steps = {"Read": "completed", "Fix": "in_progress"}
     todos = [{"content": text, "status": status, "priority": "high"} for text, status in steps.items()]
@@ -68,6 +61,10 @@ def test_it_shows_its_plan_its_context_and_a_title_that_the_user_gave(desk, pad)
     user.terminal.keys("C-u")
     user.submit("Checkout flow")
     user.row(name="Checkout flow")
+
+    user.submit(user.running(f"{OPENCODE} run 'mock:slow 60'"))
+    user.row(scene=2, state="running", name="project")
+    assert "opencode run" in user.row(scene=1, name="Checkout flow")["activity"]
 
 
 def test_each_summary_is_that_of_the_whole_call(desk, pad):
@@ -96,8 +93,8 @@ def test_a_patch_outside_the_project_names_its_deletions(desk, pad):
     assert request_of(user, "Writes outside the project: delete kept, add ../note") == ("edit", True)
 
 
-def test_reject_is_dark_until_it_would_reject_only_its_own_request(desk, pad):
-    user = OpenCodeUser(desk).launch()
+@sharing(OpenCodeUser)
+def test_reject_is_dark_until_it_would_reject_only_its_own_request(desk, pad, user):
     commands = ["touch one; sleep 314", "touch two; sleep 314"]
     user.submit(user.running(*commands))
     until(lambda: len(user.row()["requests"]) == 2)
@@ -112,6 +109,7 @@ def test_reject_is_dark_until_it_would_reject_only_its_own_request(desk, pad):
     pad.reject(1)
     user.terminal.hides(user.dialog)
     assert len(files(desk)) == 1 and [each["delivered"] for each in desk.decisions(2)] == [True, True]
+    pad.stop(1)
 
 
 def test_a_call_is_shown_as_another_plugin_has_rewritten_it(desk, pad):
@@ -137,12 +135,14 @@ def test_a_call_is_shown_as_another_plugin_has_rewritten_it(desk, pad):
 def test_a_prompt_after_two_dashes_does_not_become_a_flag(desk, pad):
     user = OpenCodeUser(desk)
     run = desk.spawn("cuelight", "opencode", "run", "--", "--auto", stdin=DEVNULL)
-    until(lambda: "--auto" in json.dumps(user.model.requests) or run.poll() is not None, patience=90)
+    until(
+        lambda: "--auto" in json.dumps(user.model.requests) or run.poll() is not None, patience=90, poll=0.2
+    )
     assert "--auto" in json.dumps(user.model.requests)
 
 
-def test_stop_closes_a_subagents_request(desk, pad):
-    user = OpenCodeUser(desk).launch()
+@sharing(OpenCodeUser)
+def test_stop_closes_a_subagents_request(desk, pad, user):
     user.submit(user.delegating(user.running("touch never")))
     user.row(asking="touch never", subagents=1)
     pad.stop(1)
@@ -160,13 +160,6 @@ def test_the_users_inline_configuration_is_kept_and_auto_asks_for_nothing(desk, 
     user.submit(user.running("touch made"))
     user.row(unread=True)
     assert (files(desk), user.model.requests[-1]["model"]) == (["loaded", "made"], "gpt-5-mock")
-
-
-def test_an_agent_that_it_starts_has_a_row_of_its_own(desk, pad):
-    user = OpenCodeUser(desk, permission={}).launch("--label", "outer")
-    user.submit(user.running(f"{OPENCODE} run 'mock:slow 60'"))
-    user.row(scene=2, state="running", name="project")
-    assert "opencode run" in user.row(scene=1, name="outer")["activity"]
 
 
 def test_with_a_changed_interface_it_has_only_lights_and_doctor_says_so(desk, pad):

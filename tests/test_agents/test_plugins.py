@@ -11,20 +11,29 @@ from hooks.copilot import launch as copilot
 from hooks.gemini import launch as gemini
 from hooks.opencode import launch as opencode
 from tests.rig.browser import act_on_screen
+from tests.rig.sharing import sharing
+from tests.rig.steps import COLOUR, WAITING, asked, checks, choose_green, files, output, request_of, was_told
 from tests.rig.users import CopilotUser, GeminiUser, OpenCodeUser
 from tests.rig.waiting import until
-from tests.test_agents.test_codex_server import files
-from tests.test_agents.test_conformance import WAITING, asked, for_each
-from tests.test_agents.test_launchers import output
-from tests.test_agents.test_progress import COLOUR, choose_green, was_told
-
-both = for_each([OpenCodeUser, CopilotUser])
 
 
-@pytest.fixture
-def user(request, desk):
-    desk.settings("web.port = 0")
-    return request.param(desk)
+def for_each(*users):
+    return pytest.mark.parametrize("user_class", users, ids=lambda user: user.kind)
+
+
+both = for_each(OpenCodeUser, CopilotUser)
+
+
+def opens_no_port_and_its_commands_cannot_write_to_the_pipe(desk, pad, user):
+    [follower] = desk.running("cuelight follow")
+    (desk.project / "try").write_text(f"(echo '{{}}' > /proc/{follower.pid}/fd/1) 2> refused\n")
+    user.submit(user.running("sh try"))
+    user.approve(pad, "sh try")
+    user.row(unread=True)
+    assert "No such device" in (desk.project / "refused").read_text()
+    tables = [Path(f"/proc/{follower.pid}/net/{name}") for name in ("tcp", "tcp6")]  # of the agent's network
+    links = [line.split() for table in tables if table.exists() for line in table.read_text().splitlines()]
+    assert [int(link[1][-4:], 16) for link in links if link[3] == "0A"] == [user.model.server_port]
 
 
 def install(user):
@@ -33,17 +42,13 @@ def install(user):
     (user.desk.home / ".copilot/settings.json").write_text('{"experimental": true}')
 
 
-def checks(desk, kind):
-    found = json.loads(desk.run("doctor", "--json").stdout)["checks"]
-    return {each["name"]: (each["level"], each["detail"]) for each in found if each["name"].startswith(kind)}
-
-
 @both
-def test_a_plain_launch_runs_with_no_daemon_or_a_frozen_one_and_is_then_offered(desk, user):
+def test_a_plain_launch_runs_with_no_daemon_or_a_frozen_one_and_is_then_offered(desk, user_class):
+    user = user_class(desk)
     install(user)
     user.is_followed = lambda: True
     user.open(user.kind)
-    until(lambda: desk.running("cuelight follow"))
+    until(lambda: desk.running("cuelight follow"), poll=0.2)
     user.submit(user.running("touch first"))
     user.terminal.shows(user.dialog)
     daemon, pad = desk.daemon(), desk.pad()
@@ -58,6 +63,8 @@ def test_a_plain_launch_runs_with_no_daemon_or_a_frozen_one_and_is_then_offered(
     user.approve(pad, "touch second")
     user.row(unread=True, name="project")
     assert files(desk) == ["first", "second"] and len(desk.rows()) == 1
+
+    opens_no_port_and_its_commands_cannot_write_to_the_pipe(desk, pad, user)
     user.submit(user.quit)
     user.terminal.shows("[exit 0]")
     desk.no_rows()
@@ -65,22 +72,8 @@ def test_a_plain_launch_runs_with_no_daemon_or_a_frozen_one_and_is_then_offered(
 
 
 @both
-def test_no_port_is_opened_and_its_commands_cannot_write_to_the_pipe(desk, pad, user):
-    install(user)
-    user.open(user.kind)
-    [follower] = until(lambda: desk.running("cuelight follow"))
-    (desk.project / "try").write_text(f"(echo '{{}}' > /proc/{follower.pid}/fd/1) 2> refused\n")
-    user.submit(user.running("sh try"))
-    user.approve(pad, "sh try")
-    user.row(unread=True)
-    assert "No such device" in (desk.project / "refused").read_text()
-    tables = [Path(f"/proc/{follower.pid}/net/{name}") for name in ("tcp", "tcp6")]  # of the agent's network
-    links = [line.split() for table in tables if table.exists() for line in table.read_text().splitlines()]
-    assert [int(link[1][-4:], 16) for link in links if link[3] == "0A"] == [user.model.server_port]
-
-
-@both
-def test_installed_and_launched_it_asks_once_and_its_agent_outlives_the_launcher(desk, pad, user):
+def test_installed_and_launched_it_asks_once_and_its_agent_outlives_the_launcher(desk, pad, user_class):
+    user = user_class(desk)
     install(user)
     user.launch("--label", "both").submit(user.running("touch made"))
     asked(user, "touch made")
@@ -95,9 +88,9 @@ def test_installed_and_launched_it_asks_once_and_its_agent_outlives_the_launcher
     until(lambda: all(row["state"] != WAITING for row in desk.rows()), explain=desk.rows)
 
 
-@both
+@sharing(OpenCodeUser, CopilotUser)
 def test_a_conversation_that_is_left_waiting_gets_a_row_of_its_own(desk, pad, user):
-    user.launch().submit(f"mock:late {json.dumps([user.shell('touch late')])}")
+    user.submit(f"mock:late {json.dumps([user.shell('touch late')])}")
     until(lambda: "late" in user.model.inputs)
     before = user.row(state="running")["id"]
     user.submit("/new")
@@ -115,11 +108,11 @@ def test_a_conversation_that_is_left_waiting_gets_a_row_of_its_own(desk, pad, us
     until(lambda: len(desk.rows()) == 1)
 
 
-@both
+@sharing(OpenCodeUser, CopilotUser)
 def test_a_typed_reason_reaches_the_model_and_a_risky_command_needs_a_hold(desk, pad, user):
     (desk.project / "build").mkdir()
-    user.launch().submit(user.running("rm -rf build"))
-    assert user.row(asking="rm -rf build")["requests"][0]["hold"]
+    user.submit(user.running("rm -rf build"))
+    assert request_of(user, "rm -rf build") == ("shell", True)
     act_on_screen(desk, "reject", reason="Keep it for now")
     was_told(user.model, "Their reason: Keep it for now")
     user.row(unread=True)
@@ -127,7 +120,8 @@ def test_a_typed_reason_reaches_the_model_and_a_risky_command_needs_a_hold(desk,
 
 
 @both
-def test_it_can_ask_through_our_mcp_server(desk, pad, user):
+def test_it_can_ask_through_our_mcp_server(desk, pad, user_class):
+    user = user_class(desk)
     tool = {"opencode": "cuelight_ask_user", "copilot": "cuelight-ask_user"}[user.kind]
     user.launch("--mcp")
     until(lambda: desk.running("cuelight mcp") or user.kind == "opencode")  # which starts it on demand
@@ -136,8 +130,9 @@ def test_it_can_ask_through_our_mcp_server(desk, pad, user):
     was_told(user.model, "The user answered: Green")
 
 
-@for_each([OpenCodeUser, CopilotUser, GeminiUser])
-def test_other_commands_run_as_they_would_alone_and_we_know_them_all(desk, user):
+@for_each(OpenCodeUser, CopilotUser, GeminiUser)
+def test_other_commands_run_as_they_would_alone_and_we_know_them_all(desk, user_class):
+    user = user_class(desk)
     assert output(desk, "cuelight", user.kind, "--version") == output(desk, user.kind, "--version")
     assert not desk.socket.exists()
     listed = "".join(output(desk, user.kind, "--help")[:2]).partition("Commands:")[2].partition("\n\n")[0]
@@ -146,8 +141,9 @@ def test_other_commands_run_as_they_would_alone_and_we_know_them_all(desk, user)
     assert {name for name in names - tools if name.isalpha()} <= {"run", "pr"} and len(names) > 5
 
 
-@for_each([OpenCodeUser, CopilotUser, GeminiUser])
-def test_a_headless_run_keeps_its_output_and_leaves_no_row(desk, daemon, user):
+@for_each(OpenCodeUser, CopilotUser, GeminiUser)
+def test_a_headless_run_keeps_its_output_and_leaves_no_row(desk, daemon, user_class):
+    user = user_class(desk)
     words = ["run", "hello"] if user.kind == "opencode" else ["-p", "hello"]
     launched = desk.spawn("cuelight", user.kind, *words, stdin=DEVNULL)
     assert ("Done." in launched.communicate()[0], launched.returncode) == (True, 0)

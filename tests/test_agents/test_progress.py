@@ -6,15 +6,14 @@ from subprocess import DEVNULL
 import pytest
 
 from tests.rig.agents import add_claude, add_codex
+from tests.rig.claude import MANUAL, start
+from tests.rig.codex import READY, launched, trust_hooks
 from tests.rig.git import repository
+from tests.rig.steps import COLOUR, choose_green, was_told
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
-from tests.test_agents.test_claude import MANUAL, start
-from tests.test_agents.test_codex_hooks import READY, trust_hooks
-from tests.test_agents.test_codex_server import launched
 
 HALF_WAY = {"done": 1, "total": 2, "step": "Fix"}
-COLOUR = {"question": "Which colour?", "options": ["Red", "Green"]}
 PLAN = {"plan": [{"step": "Read", "status": "completed"}, {"step": "Fix", "status": "in_progress"}]}
 CODEX_STEPS = "steps " + json.dumps(
     [f"call update_plan {json.dumps(PLAN)}", "leave sleep 60", "run sleep 25"]
@@ -33,18 +32,6 @@ def is_half_full(desk, pad):
     desk.row(state="running", progress=HALF_WAY, activity="sleep 25")
     pad.lit((5, 1))
     assert [pad.led((x, 1)) for x in range(4, 8)] == [("blue", "dim", "steady")] * 2 + [None] * 2
-
-
-def choose_green(desk, pad):
-    desk.row(state="waiting_for_reply", asking="Which colour?")
-    assert len(desk.rows()) == 1
-    pad.select(1)
-    until(lambda: (led := pad.led((5, 1))) and led.hue == "lilac")
-    pad.tap((5, 1))
-
-
-def was_told(model, text):
-    until(lambda: text in json.dumps(model.requests[-3:]))
 
 
 @pytest.mark.parametrize("begin", [launched, with_hooks])

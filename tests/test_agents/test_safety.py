@@ -7,9 +7,18 @@ import pytest
 
 from hooks.registry import adapter_for
 from scenes.frame import REJECT_COLUMN
-from tests.rig.users import USERS, ClaudeUser, CodexUser, CopilotUser, GeminiUser, OpenCodeUser
+from tests.rig.sharing import sharing
+from tests.rig.steps import waiting
+from tests.rig.users import (
+    USERS,
+    ClaudeUser,
+    CodexUser,
+    CopilotUser,
+    GeminiUser,
+    OpenCodeUser,
+    ScriptingCodexUser,
+)
 from tests.rig.waiting import missing, until
-from tests.test_agents.test_codex_grants import waiting
 
 
 def writing(user, path):
@@ -24,26 +33,22 @@ def writing(user, path):
     return user.calling(calls[user.kind])
 
 
-@pytest.mark.parametrize("user_class", [ClaudeUser, CodexUser, OpenCodeUser, CopilotUser])
-def test_a_write_through_a_link_out_of_the_project_needs_a_hold(desk, pad, user_class):
+@sharing(ClaudeUser, ScriptingCodexUser, OpenCodeUser, CopilotUser)
+def test_a_write_through_a_link_out_of_the_project_needs_a_hold(desk, pad, user):
     (desk.home / "outside").mkdir()
     (desk.project / "docs").symlink_to(desk.home / "outside")
-    user = user_class(desk)
-    if user_class is CodexUser:
-        user.flags = ()  # Its other model has no tool for patches.
-    user.launch().submit(writing(user, f"{desk.project}/docs/notes.txt"))
+    user.submit(writing(user, f"{desk.project}/docs/notes.txt"))
     row = waiting(desk)
     assert row["requests"][0]["hold"] and row["asking"].startswith("Writes outside the project")
     assert f"{desk.home}/outside/notes.txt" in row["asking"]
+    pad.reject(1)
 
 
-@pytest.mark.parametrize("user_class", USERS)
-def test_an_agents_shell_gets_no_link_that_pairs_by_itself(desk, pad, user_class):
+@sharing(*USERS)
+def test_an_agents_shell_gets_no_link_that_pairs_by_itself(desk, pad, user):
     """It has even made itself a terminal, and dropped its launcher's variable."""
-    desk.settings("web.port = 0")
     command = f"env -u CUELIGHT_LEASE {desk.bin}/cuelight pad --no-browser"
     desk.script("eager", f"env >variables; script -qc '{command}' said; touch ended")
-    user = user_class(desk).launch()
     user.submit(user.running(f"{desk.bin}/eager"))
     user.approve(pad, "eager")
     until((desk.project / "ended").exists)

@@ -9,22 +9,14 @@ import pytest
 from hooks.claude.dialog_proof import DIALOG_LAG
 
 from tests.rig.agents import add_claude, add_codex
+from tests.rig.claude import DIALOG, MANUAL, answer, start
+from tests.rig.codex import PROMPT, READY, UNREVIEWED, launched
 from tests.rig.desk import decision
+from tests.rig.steps import files, offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
-from tests.test_agents.test_claude import DIALOG, MANUAL, answer, start
-from tests.test_agents.test_codex_hooks import READY, UNREVIEWED
-from tests.test_agents.test_codex_server import PROMPT, files, launched
 
 YES = (5, 1)
-
-
-def offered(desk, name):
-    def find():
-        wanted = [row for row in desk.rows() if name in row["asking"]]
-        return next((row for row in wanted if any(each["offered"] for each in row["requests"])), None)
-
-    return until(find, explain=lambda: f"{desk.rows()}\n{desk.daemon_log()}")
 
 
 def kill_daemon(desk):
