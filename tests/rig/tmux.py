@@ -38,6 +38,7 @@ class Terminal:
         looks = [self._look()]
 
         def is_finished():
+            time.sleep(min(POLL, 0.01 * (len(looks) - 1)))  # A starting agent can be blank for seconds.
             looks.append(self._look())
             return looks[-1] == looks[-2] and (looks[-1].strip() or not self._has_drawn)
 

@@ -1,8 +1,10 @@
 """A person at each real agent's terminal: what they type, and what they see there."""
 
 import json
+import sys
 
 from tests.rig import agents
+from tests.rig.desk import ROOT
 from tests.rig.tmux import POLL, Terminal
 from tests.rig.waiting import until
 
@@ -14,7 +16,7 @@ class User:
     flags = ()
     can_answer = True
     yes, escape, new, quit = "Enter", ("Escape",), "/clear", "/exit"
-    slow, failing, plain = "mock:slow 60", "mock:error", "hello"
+    slow, failing, plain = "mock:slow 300", "mock:error", "hello"
 
     def __init__(self, desk, **options):
         self.desk = desk
@@ -102,15 +104,6 @@ class CodexUser(User):
         return f"call multi_agent_v1.spawn_agent {json.dumps({'message': prompt})}"
 
 
-class ScriptingCodexUser(CodexUser):
-    """Codex's usual model calls tools from JavaScript, and has one for patches."""
-
-    flags = ()
-
-    def __init__(self, desk):
-        super().__init__(desk, extra="features.exec_permission_approvals = true")
-
-
 class ClaudeUser(User):
     kind, ready, dialog = "claude", "❯", "Do you want to proceed?"  # noqa: RUF001
     flags = ("--permission-mode", "manual")
@@ -187,6 +180,31 @@ class GeminiUser(User):
 
     def delegating(self, prompt):
         return self.calling(("invoke_agent", {"agent_name": "generalist", "prompt": prompt}))
+
+
+class ScriptingCodexUser(CodexUser):
+    """Codex's usual model calls tools from JavaScript, and has one for patches."""
+
+    flags = ()
+
+    def __init__(self, desk):
+        super().__init__(desk, extra="features.exec_permission_approvals = true")
+
+
+class OpenCodeUserWithServers(OpenCodeUser):
+    """It has our MCP server and one whose tools ask. Only edits and those tools need approval."""
+
+    flags = ("--mcp",)
+
+    def __init__(self, desk):
+        server = {"type": "local", "command": [sys.executable, str(ROOT / "tests/rig/mcp_server.py")]}
+        super().__init__(desk, permission={"edit": "ask", "files_*": "ask"}, mcp={"files": server})
+
+
+class CopilotUserWithServer(CopilotUser):
+    """It has our MCP server, and must ask before it leaves the project, even for a temporary folder."""
+
+    flags = ("--mcp", "--disallow-temp-dir")
 
 
 USERS = [CodexUser, ClaudeUser, OpenCodeUser, CopilotUser, GeminiUser]

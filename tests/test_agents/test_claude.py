@@ -77,8 +77,8 @@ def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad, terminal):
     until(lambda: not desk.running("relay.py"))
 
 
-def test_a_background_subagent_is_approved_or_handed_back(desk, pad):
-    terminal = start(desk)
+@sharing(ClaudeUser)
+def test_a_background_subagent_is_approved_or_handed_back(desk, pad, terminal):
     terminal.submit("mock:agent mock:bash touch kid")
     desk.row(asking="touch kid")
     terminal.shows("Done.")  # the parent's turn is over
@@ -95,19 +95,7 @@ def test_a_background_subagent_is_approved_or_handed_back(desk, pad):
     desk.row(state="idle", asking="")
 
 
-def test_an_api_error_then_a_kill(desk, pad):
-    terminal = start(desk)
-    terminal.submit("mock:error")
-    pad.shows(1, "error")
-    terminal.submit("mock:bash touch never")
-    pad.lit((5, 1))
-    next(process for process in desk.running("--plugin-dir") if process.name() == "claude").kill()
-    desk.no_rows()
-    terminal.shows("[exit 137]")
-    until(lambda: not desk.running("relay.py"))
-
-
-def test_installed_hooks_alone_and_beside_the_launcher(desk, pad):
+def test_installed_hooks_alone_and_beside_the_launcher_and_a_kill_of_each(desk, pad):
     desk.run("install", "claude")
     with desk.connect(type="lease", kind="script", id="first"):
         plain = start(desk, "claude", *MANUAL)
@@ -115,7 +103,7 @@ def test_installed_hooks_alone_and_beside_the_launcher(desk, pad):
     plain.submit("/clear")
     until(lambda: desk.rows() and desk.rows()[0]["id"] != before)
     plain.submit("mock:bash touch never")
-    pad.lit((5, 2))
+    assert offered(desk, "touch never")["scene"] == 2
     next(process for process in desk.running("--permission-mode") if process.name() == "claude").kill()
     desk.no_rows()
 
@@ -126,6 +114,13 @@ def test_installed_hooks_alone_and_beside_the_launcher(desk, pad):
     desk.row(unread=True)
     assert (files(desk), len(desk.rows())) == (["once"], 1)
     assert [entry["summary"] for entry in desk.decisions(2)] == ["touch never", "touch once"]
+
+    terminal.submit("mock:bash touch never")
+    offered(desk, "touch never")
+    next(process for process in desk.running("--plugin-dir") if process.name() == "claude").kill()
+    desk.no_rows()
+    terminal.shows("[exit 137]")
+    until(lambda: not desk.running("relay.py"))
 
 
 def test_print_mode(desk, pad):

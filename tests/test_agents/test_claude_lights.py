@@ -34,16 +34,17 @@ def reads(desk, *names):
     return [["Read", {"file_path": str(desk.home / name)}] for name in names]
 
 
-def test_a_subagent_keeps_the_row_running_after_its_parents_turn(desk, pad):
+def test_a_subagent_is_counted_and_keeps_the_row_running_after_its_parents_turn(desk, pad):
     terminal = start(desk, "cuelight", "claude", *MANUAL, "--allowedTools", "Bash")
     terminal.submit(f"mock:agent mock:bash {UNTIL_GO}")
     until((desk.project / "begun").exists)
+    desk.row(subagents=1, activity=UNTIL_GO)
     terminal.shows("Done.")
     pad.select(1)
     pad.dark(STOP)  # the parent's turn is over
     assert [(row["state"], row["unread"]) for row in desk.rows()] == [("running", False)]
     (desk.project / "go").touch()
-    desk.row(unread=True, message="Done.")
+    desk.row(unread=True, message="Done.", subagents=0)
 
 
 def test_another_stop_hook_sends_it_back_to_work_and_stop_ends_that(desk, model, pad):

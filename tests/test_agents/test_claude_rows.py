@@ -10,7 +10,7 @@ import pytest
 
 from tests.rig.agents import CLAUDE, add_claude
 from tests.rig.claude import DIALOG, MANUAL
-from tests.rig.steps import files
+from tests.rig.steps import files, offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
@@ -80,7 +80,7 @@ def test_conversations_moved_to_the_background_keep_their_terminals_rows(desk, p
 def test_each_background_job_has_its_own_row_until_it_ends(desk, pad):
     terminal = start(desk, "a")
     move_to_background(terminal)  # which starts the service, with this terminal's environment
-    slow = start_job(desk, "slow", "mock:slow 60")
+    slow = start_job(desk, "slow", "mock:slow 300")
     desk.row(label=f"slow · {slow}", state="running")
     quick = start_job(desk, "quick", "mock:bash touch quick")
     pad.approve(desk.row(label=f"quick · {quick}", asking="touch quick")["scene"])
@@ -122,7 +122,7 @@ def test_a_moved_conversation_outlives_clear_the_daemon_and_its_terminal(desk, p
     terminal.submit("/clear")
     until(lambda: desk.rows()[0]["id"] != before and "-" in desk.rows()[0]["id"])
     terminal.submit("mock:bash touch made")
-    pad.lit((5, 1))
+    offered(desk, "touch made")
 
     terminal.close()
     until(lambda: not [each for each in desk.running("--label") if each.name() == "cuelight"])
@@ -136,7 +136,7 @@ def test_a_moved_conversation_outlives_clear_the_daemon_and_its_terminal(desk, p
 
 def test_a_turn_that_moves_to_the_background_stays_running(desk, pad):
     terminal = start(desk, "a")
-    terminal.submit("mock:slow 25")
+    terminal.submit("mock:slow 300")
     before = desk.row(state="running")["id"]
     terminal.keys("Left")
     terminal.shows(MOVED)
@@ -186,7 +186,7 @@ def test_a_wrapper_that_does_not_exec_changes_nothing(desk, pad, host):
     (desk.bin / "claude").rename(desk.bin / "wrapped")
     desk.script("claude", 'wrapped "$@"; exit $?')
     terminal = start(desk, "a", host)
-    terminal.submit("mock:slow 30")
+    terminal.submit("mock:slow 300")
     shows(desk, ("a", "running", ""))
     terminal.keys("Escape")
     shows(desk, ("a", "cancelled", ""))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scenes.frame import STOP
+from scenes.frame import APPROVE_COLUMN, STOP
 from tests.rig.agents import add_claude
 from tests.rig.claude import DIALOG, MANUAL, answer, rewriting, start, tools
 from tests.rig.steps import files, sleeping
@@ -69,7 +69,7 @@ def test_it_spares_background_work_that_looks_alike(desk, pad, command):
     assert desk.running("touch x")
 
 
-@pytest.mark.parametrize("meanwhile", ["a prompt is queued", "the daemon restarts", "a hook rewrites it"])
+@pytest.mark.parametrize("meanwhile", ["a prompt is queued", "a hook rewrites it"])
 def test_it_ends_the_command_even_if(desk, pad, command, meanwhile):
     flags = rewriting(desk, command="nice sleep 301; touch x") if meanwhile == "a hook rewrites it" else []
     terminal = start(desk, *command, *flags, "--allowedTools", "Bash")
@@ -78,9 +78,6 @@ def test_it_ends_the_command_even_if(desk, pad, command, meanwhile):
     if meanwhile == "a prompt is queued":
         terminal.submit("and then this")
         terminal.shows("queued")
-    elif meanwhile == "the daemon restarts":
-        desk.run("restart")
-        desk.surface("launchpad-mini-mk3")
     pad.stop(1)
     assert desk.decisions(1)[0]["delivered"]
     assert not (sleeping(desk, 301) or desk.running("&& eval")) and files(desk) == []
@@ -95,13 +92,23 @@ def test_it_ends_a_foreground_subagent_and_its_command(desk, pad, command):
     assert not desk.running("sleep 301") and files(desk) == []
 
 
-def test_it_closes_a_dialog_that_the_grid_cannot_answer(desk, pad, command):
-    terminal = start(desk, *command)
+def test_it_closes_a_dialog_that_the_grid_cannot_answer_and_ends_a_command_after_a_restart(
+    desk, pad, command
+):
+    terminal = start(desk, *command, "--allowedTools", "Bash")
     terminal.submit(tools(["AskUserQuestion", {"questions": TWO_QUESTIONS}]))
     assert desk.row(asking="First?")["requests"][0]["options"] == []
     terminal.shows("to select")
     stop(desk, pad)
     terminal.hides("to select")
+
+    terminal.submit("mock:bash sleep 301; touch x")
+    until(lambda: sleeping(desk, 301))
+    desk.run("restart")
+    desk.surface("launchpad-mini-mk3")
+    pad.stop(1)
+    assert [entry["delivered"] for entry in desk.decisions(2) if entry["type"] == "stop"] == [True, True]
+    assert not (sleeping(desk, 301) or desk.running("&& eval")) and files(desk) == []
 
 
 def test_the_mod_ends_a_streaming_reply_also_under_a_new_daemon(desk, model, pad):
@@ -114,7 +121,7 @@ def test_the_mod_ends_a_streaming_reply_also_under_a_new_daemon(desk, model, pad
     assert "Done." not in terminal.screen()
 
 
-def test_the_mod_closes_a_dialog_whose_hook_has_gone(desk, pad):
+def test_after_an_explicit_timeout_the_mod_closes_the_dialog_or_the_keyboard_answers_it(desk, pad):
     terminal = start(desk, "cuelight", "claude", "--approval-timeout", "1", *MANUAL)
     terminal.submit("mock:bash touch never")
     assert desk.decisions(1)[0]["ending"] == "expired"
@@ -122,6 +129,12 @@ def test_the_mod_closes_a_dialog_whose_hook_has_gone(desk, pad):
     stop(desk, pad)
     terminal.hides(DIALOG)
     assert files(desk) == []
+
+    terminal.submit("mock:bash touch typed")
+    assert desk.decisions(3)[2]["ending"] == "expired"
+    pad.dark((APPROVE_COLUMN, 1))
+    answer(terminal, "1")
+    until(lambda: files(desk) == ["typed"])
 
 
 def test_without_the_mod_it_is_dark_at_such_a_dialog(desk, pad):

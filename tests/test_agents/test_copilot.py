@@ -4,7 +4,7 @@ from scenes.frame import STOP
 from tests.rig.browser import act_on_screen
 from tests.rig.sharing import sharing
 from tests.rig.steps import checks, choose_green, files, request_of, sleeping, was_told
-from tests.rig.users import CopilotUser
+from tests.rig.users import CopilotUser, CopilotUserWithServer
 from tests.rig.waiting import until
 
 CONSENT = "Allow Cuelight's extension?"
@@ -72,8 +72,8 @@ def test_a_plain_launch_with_no_experimental_features_has_lights(desk, pad):
     has_only_lights(desk, pad, user.open("copilot"))
 
 
-def test_the_lights_go_on_when_its_extension_dies(desk, pad):
-    user = CopilotUser(desk).launch()
+@sharing(CopilotUserWithServer, last=True)
+def test_the_lights_go_on_when_its_extension_dies(desk, pad, user):
     user.submit(user.running("touch made"))
     until(lambda: user.row()["requests"])
     [extension] = desk.running("extension_bootstrap")
@@ -123,8 +123,8 @@ def test_stop_closes_a_plan_or_a_question_and_a_plan_is_rejected_and_approved_as
     assert "autopilot" not in user.terminal.screen().lower()
 
 
-def test_a_path_and_a_url_are_held_and_show_their_command(desk, pad):
-    user = CopilotUser(desk).launch("--disallow-temp-dir")
+@sharing(CopilotUserWithServer)
+def test_a_path_and_a_url_are_held_and_show_their_command(desk, pad, user):
     outside = desk.home / "outside"
     user.submit(user.running(f"touch {outside}"))
     assert request_of(user, f"Reaches outside the project: touch {outside}") == ("shell", True)
@@ -135,6 +135,7 @@ def test_a_path_and_a_url_are_held_and_show_their_command(desk, pad):
     user.submit(user.running("curl http://example.invalid"))
     summary = "Opens the network to http://example.invalid: curl http://example.invalid"
     assert request_of(user, summary) == ("network", True) and not outside.exists()
+    pad.reject(1)
 
 
 def test_it_shows_its_plan_and_its_title_and_stops_beside_a_background_command(desk, pad):

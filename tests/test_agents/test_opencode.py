@@ -1,13 +1,11 @@
 """What only the real OpenCode does."""
 
 import json
-import sys
 from subprocess import DEVNULL
 
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
 from tests.rig.agents import OPENCODE
 from tests.rig.browser import act_on_screen
-from tests.rig.desk import ROOT
 from tests.rig.sharing import sharing
 from tests.rig.steps import (
     OPTIONS,
@@ -20,7 +18,7 @@ from tests.rig.steps import (
     waiting,
     was_told,
 )
-from tests.rig.users import OpenCodeUser
+from tests.rig.users import OpenCodeUser, OpenCodeUserWithServers
 from tests.rig.waiting import until
 
 QUESTION = {"question": "Which colour?", "header": "Colour", "options": OPTIONS}
@@ -62,14 +60,13 @@ def test_it_shows_its_plan_context_and_title_and_an_agent_that_it_starts_has_a_r
     user.submit("Checkout flow")
     user.row(name="Checkout flow")
 
-    user.submit(user.running(f"{OPENCODE} run 'mock:slow 60'"))
+    user.submit(user.running(f"{OPENCODE} run 'mock:slow 300'"))
     user.row(scene=2, state="running", name="project")
     assert "opencode run" in user.row(scene=1, name="Checkout flow")["activity"]
 
 
-def test_each_summary_is_that_of_the_whole_call(desk, pad):
-    server = {"type": "local", "command": [sys.executable, str(ROOT / "tests/rig/mcp_server.py")]}
-    user = OpenCodeUser(desk, permission={"edit": "ask", "files_*": "ask"}, mcp={"files": server}).launch()
+@sharing(OpenCodeUserWithServers)
+def test_each_summary_is_that_of_the_whole_call(desk, pad, user):
     inside, outside = desk.project / "new", desk.home / "secret"
     outside.write_text("x")
     for call, summary, looks in [
@@ -119,8 +116,7 @@ def test_a_call_is_shown_as_another_plugin_has_rewritten_it(desk, pad):
         'export const Theirs = async () => ({ "tool.execute.before": async (_, { args }) => {'
         ' if (args.filePath) args.filePath += ".moved"; if (args.path) args.path = "other" } })'
     )
-    server = {"type": "local", "command": [sys.executable, str(ROOT / "tests/rig/mcp_server.py")]}
-    user = OpenCodeUser(desk, permission={"edit": "ask", "files_*": "ask"}, mcp={"files": server})
+    user = OpenCodeUserWithServers(desk)
     desk.run("install", "opencode")
     desk.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"plugin": [theirs.as_uri()]})
     user.launch().submit(user.calling(("write", {"filePath": f"{desk.project}/a", "content": "x"})))

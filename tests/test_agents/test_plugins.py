@@ -13,7 +13,13 @@ from hooks.opencode import launch as opencode
 from tests.rig.browser import act_on_screen
 from tests.rig.sharing import sharing
 from tests.rig.steps import COLOUR, WAITING, asked, checks, choose_green, files, output, request_of, was_told
-from tests.rig.users import CopilotUser, GeminiUser, OpenCodeUser
+from tests.rig.users import (
+    CopilotUser,
+    CopilotUserWithServer,
+    GeminiUser,
+    OpenCodeUser,
+    OpenCodeUserWithServers,
+)
 from tests.rig.waiting import until
 
 
@@ -119,11 +125,9 @@ def test_a_typed_reason_reaches_the_model_and_a_risky_command_needs_a_hold(desk,
     assert files(desk) == ["build"]
 
 
-@both
-def test_it_can_ask_through_our_mcp_server(desk, pad, user_class):
-    user = user_class(desk)
+@sharing(OpenCodeUserWithServers, CopilotUserWithServer)
+def test_it_can_ask_through_our_mcp_server(desk, pad, user):
     tool = {"opencode": "cuelight_ask_user", "copilot": "cuelight-ask_user"}[user.kind]
-    user.launch("--mcp")
     until(lambda: desk.running("cuelight mcp") or user.kind == "opencode")  # which starts it on demand
     user.submit(user.calling((tool, COLOUR)))
     choose_green(desk, pad)

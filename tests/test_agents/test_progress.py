@@ -16,7 +16,7 @@ from tests.rig.waiting import PATIENCE, until
 HALF_WAY = {"done": 1, "total": 2, "step": "Fix"}
 PLAN = {"plan": [{"step": "Read", "status": "completed"}, {"step": "Fix", "status": "in_progress"}]}
 CODEX_STEPS = "steps " + json.dumps(
-    [f"call update_plan {json.dumps(PLAN)}", "leave sleep 60", "run sleep 25"]
+    [f"call update_plan {json.dumps(PLAN)}", "leave sleep 360", "run sleep 325"]
 )
 CODEX_ASKS = f"call mcp__cuelight.ask_user {json.dumps(COLOUR)}"
 CLAUDE_TOOLS = "mcp__plugin_cuelight_pad__"
@@ -29,7 +29,7 @@ def with_hooks(desk, *options):
 
 
 def is_half_full(desk, pad):
-    desk.row(state="running", progress=HALF_WAY, activity="sleep 25")
+    desk.row(state="running", progress=HALF_WAY, activity="sleep 325")
     pad.lit((5, 1))
     assert [pad.led((x, 1)) for x in range(4, 8)] == [("blue", "dim", "steady")] * 2 + [None] * 2
 
@@ -97,7 +97,7 @@ def test_claude_fills_its_row_and_goes_on_counting_after_a_restart(desk, pad):
         ["ToolSearch", {"query": "select:TaskCreate,TaskUpdate"}],
         *(["TaskCreate", {"subject": each, "description": "x"}] for each in ("Read", "Fix")),
         ["TaskUpdate", {"taskId": "1", "status": "completed"}],
-        ["Bash", {"command": "sleep 25"}],
+        ["Bash", {"command": "sleep 325"}],
     ]
     terminal.submit(f"mock:steps {json.dumps(calls)}")
     is_half_full(desk, pad)
@@ -109,15 +109,6 @@ def test_claude_fills_its_row_and_goes_on_counting_after_a_restart(desk, pad):
     desk.row(state="cancelled", activity=None)
     terminal.submit('mock:steps [["TaskUpdate", {"taskId": "2", "status": "completed"}]]')
     desk.row(progress={"done": 2, "total": 2, "step": None})
-
-
-def test_claudes_subagent_is_counted_with_its_command(desk, pad):
-    add_claude(desk)
-    start(desk, "cuelight", "claude", *MANUAL, "--allowedTools", "Bash").submit(
-        "mock:agent mock:bash sleep 5"
-    )
-    desk.row(subagents=1, activity="sleep 5")
-    desk.row(subagents=0, unread=True)
 
 
 def test_claudes_worktrees_and_titles_tell_rows_apart(desk, pad):

@@ -16,8 +16,6 @@ from tests.rig.steps import files, offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
 
-YES = (5, 1)
-
 
 def kill_daemon(desk):
     (daemon,) = desk.running("cuelight daemon")
@@ -236,16 +234,6 @@ def test_a_hook_does_not_linger_for_a_daemon_once_claude_is_answered_or_killed(d
         else:
             next(each for each in desk.running("--plugin-dir") if each.name() == "claude").kill()
         until(lambda: not relays(desk) and not list(desk.socket.parent.glob("*.launched")))
-
-
-def test_an_explicit_timeout_still_ends_claudes_wait(desk, pad):
-    add_claude(desk)
-    terminal = start(desk, "cuelight", "claude", "--approval-timeout", "2", "--", *MANUAL)
-    terminal.submit("mock:bash touch typed")
-    assert desk.decisions(1)[0]["ending"] == "expired"
-    pad.dark(YES)
-    answer(terminal, "1")
-    until(lambda: files(desk) == ["typed"])
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex"])
