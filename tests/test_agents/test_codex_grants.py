@@ -5,7 +5,8 @@ import shutil
 from subprocess import DEVNULL
 
 import pytest
-from hooks.codex.patches import read_patch
+
+from hooks.codex.hooked.patches import read_patch
 from tests.rig.codex import UNREVIEWED
 from tests.rig.sharing import sharing
 from tests.rig.steps import files, hold_is_needed, waiting

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from cuelight.daemon.storage.recorder import ANSWER_PATIENCE
+from cuelight.daemon.storage.recorder import ANSWER_TIMEOUT
 from tests.rig.agents import add_codex
 from tests.rig.codex import HOOKS, PROMPT, READY, ask_and_work, launched, start
 from tests.rig.desk import ROOT
@@ -142,7 +142,7 @@ def test_approve_during_ctrl_z_is_logged_as_delivered_after_fg(desk, pad):
     terminal.insist("C-z", lambda: launcher.status() == psutil.STATUS_STOPPED)
     pad.approve(1)
     # Another request's deadline tells us that the usual patience has run out.
-    assert desk.run("ask", "--timeout", str(round(ANSWER_PATIENCE) + 1), "Later?").returncode == 3
+    assert desk.run("ask", "--timeout", str(round(ANSWER_TIMEOUT) + 1), "Later?").returncode == 3
     terminal.submit("fg")
     until(lambda: files(desk) == ["made"])
     assert [entry["delivered"] for entry in desk.decisions(2) if entry["choice"]] == [True]
