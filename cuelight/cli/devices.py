@@ -24,7 +24,7 @@ Named = Annotated[str, Argument(metavar="ID|FILE")]
 @app.command()
 def release(socket: Socket = None) -> None:
     """Give every device back, until `reclaim`."""
-    from cuelight.devices.release import release
+    from cuelight.protocol.release import release
 
     print(release(paths.socket_path(socket)))
 
@@ -32,7 +32,7 @@ def release(socket: Socket = None) -> None:
 @app.command()
 def reclaim(socket: Socket = None) -> None:
     """Take the devices back, even from another program."""
-    from cuelight.devices.release import reclaim
+    from cuelight.protocol.release import reclaim
 
     print(reclaim(paths.socket_path(socket)))
 
