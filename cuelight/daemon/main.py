@@ -9,8 +9,7 @@ import resource
 import signal
 import socket
 import sys
-import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -25,28 +24,27 @@ from msgspec.structs import replace
 from cuelight import paths
 from cuelight.build import ROOT, build
 from cuelight.daemon.checkouts import Checkouts
-from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
-from cuelight.daemon.clients.server import Controls, Server
+from cuelight.daemon.clients.server import Controls
 from cuelight.daemon.configuration import Configuration
+from cuelight.daemon.core import Core
 from cuelight.daemon.go_there import go_there
-from cuelight.daemon.hub import Hub, contained, start_contained
+from cuelight.daemon.hub import start_contained
 from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notices.announcer import Announcer
 from cuelight.daemon.notices.notifier import Notifier
-from cuelight.daemon.routers import Routers
 from cuelight.daemon.shared_feeds import SharedFeed
-from cuelight.daemon.storage.keeper import Keeper
 from cuelight.daemon.storage.recorder import Recorder
+from cuelight.daemon.storage.saved_board import BoardFile
 from cuelight.daemon.surfaces.device_service import DeviceService
 from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
+from cuelight.daemon.system import DaemonSystem
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError
 from cuelight.protocol import transport, wire
 from cuelight.settings import Settings
 from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
-from hooks.system import System
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
 from scenes.rules import Rules
@@ -88,16 +86,17 @@ class Options:
 
 
 class Daemon:
-    def __init__(self, options: Options, tasks: TaskGroup) -> None:
-        self.hub = Hub(Rules())
+    def __init__(
+        self, options: Options, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup
+    ) -> None:
+        self._core = core = Core(system, file, tasks)
+        self.hub, self._routers, self._keeper = core.hub, core.routers, core.keeper
         self.virtual: VirtualPad | None = None
         self.exit: Exit | None = None
         self._options, self._configuration, self._tasks = options, options.configuration, tasks
-        self._build, self._started = build(), time.time()  # now, since an upgrade changes the files
-        self._devices = DeviceService(self.hub, self._wanted_devices())
-        self._routers = Routers(self.hub, System())
-        self._leases = Leases(self.hub, self._routers)
-        self._keeper = None if options.demo else Keeper(self.hub, self._routers, self._leases, options.socket)
+        self._system, self._started = system, system.wall_time()
+        self._build = build()  # An upgrade changes the files, so we read them now.
+        self._devices = DeviceService(self.hub, system, self._wanted_devices())
         # By the name that each has in the settings and in the status.
         self._feeds = {
             f"shared_{adapter.kind}": SharedFeed(self.hub, self._routers, adapter)
@@ -106,23 +105,32 @@ class Daemon:
         }
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
-        self._recorder = Recorder(self.hub, self._leases, lambda: self._settings.decision_log)
+        self._recorder = Recorder(self.hub, core.leases, lambda: self._settings.decision_log)
         self.hub.on_effect.append(self._raise_terminal)
         Announcer(self.hub, lambda: self._settings.notifications, self._terminal_of, tasks, options.virtual)
         Checkouts(self.hub)
 
-    async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
-        options = self._options
-        self._handle_signals()
-        if options.virtual:
-            from cuelight.daemon.surfaces.virtual_pad import VirtualPad
+    def add_virtual_pad(self) -> "VirtualPad":
+        from cuelight.daemon.surfaces.virtual_pad import VirtualPad
 
-            self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.LEFT))
-        start_logging(self.virtual if self.virtual and sys.stdout.isatty() else logging.StreamHandler())
-        self._keep(self.hub.run)
+        self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.LEFT))
+        return self.virtual
+
+    async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
+        options, keep_running = self._options, self._core.keep_running
         self._apply_configuration()
-        if self._keeper:
-            await self._start_lasting_parts(self._keeper, cleanup)
+        if self._keeper:  # Only the demo has none.
+            cleanup.callback(self._keeper.close)
+            self._keeper.restore()
+            await self._pads.adjust()
+            if not (options.is_restarted or options.on_demand):
+                self._report_on_pad_flags()
+            self._configuration.on_change += [
+                self._apply_configuration,
+                partial(start_contained, self._tasks, self._pads.adjust),
+            ]
+            keep_running(self._pads.run)
+            keep_running(self._watch_configuration)
         log.info("Listening at %s", options.socket)
         for trouble in self._configuration.troubles:
             log.warning("%s%s", "Skipped a profile: " * (trouble.part == "profile"), trouble.detail)
@@ -130,21 +138,23 @@ class Daemon:
         cleanup.callback(self._recorder.close)
         for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
-                self._keep(part.run)
-        self._keep(self._routers.watch)
-        self._keep(self._mind_socket)
-        may_be_mounted = options.socket.parent != paths.runtime_folder()
+                keep_running(part.run)
+        keep_running(self._quit_if_socket_is_removed)
         controls = Controls(
-            self._status, self.quit, self._restart, self._pads.asked, self._devices.reclaim, may_be_mounted
+            lambda: self._settings,
+            self._status,
+            self.quit,
+            self._restart,
+            self._pads.asked,
+            self._devices.reclaim,
+            may_be_mounted=options.socket.parent != paths.runtime_folder(),
         )
-        server = Server(self.hub, self._routers, self._leases, controls, lambda: self._settings)
-        self._tasks.start_soon(server.serve, listener)
+        self._core.serve(listener, controls)
         if options.demo:
             self._tasks.start_soon(options.demo, self)
-        gc.freeze()  # a full collection would otherwise walk every module in the middle of a press
 
     def quit(self, why: Exit = Exit.QUIT) -> None:
-        signal.alarm(EXIT_PATIENCE)
+        self._system.set_alarm(EXIT_PATIENCE)
         self.exit = self.exit or why
         self._tasks.cancel_scope.cancel()
         if self._keeper:
@@ -153,29 +163,6 @@ class Daemon:
     @property
     def _settings(self) -> Settings:
         return self._configuration.settings
-
-    def _handle_signals(self) -> None:
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGTERM, self.quit)
-        loop.add_signal_handler(signal.SIGINT, self.quit, Exit.LEFT)
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-            loop.add_signal_handler(signal.SIGHUP, self.quit, Exit.LEFT)
-        loop.add_signal_handler(signal.SIGCONT, self.hub.start_afresh)
-        loop.set_exception_handler(report_loop_error)
-
-    async def _start_lasting_parts(self, keeper: Keeper, cleanup: ExitStack) -> None:
-        """The parts that read or keep the user's files."""
-        cleanup.callback(keeper.close)
-        keeper.restore()
-        await self._pads.adjust()
-        if not (self._options.is_restarted or self._options.on_demand):
-            self._report_on_pad_flags()
-        self._configuration.on_change += [
-            self._apply_configuration,
-            partial(start_contained, self._tasks, self._pads.adjust),
-        ]
-        for part in keeper.run, self._pads.run, self._watch_configuration:
-            self._keep(part)
 
     def _report_on_pad_flags(self) -> None:
         """For whoever has just typed them. Later, a pad that cannot be served is no reason to end."""
@@ -222,16 +209,7 @@ class Daemon:
             reply(wire.Ok())
             self.quit(Exit.RESTART)
 
-    def _keep(self, part: Callable[[], Awaitable[None]]) -> None:
-        async def restarting() -> None:
-            while True:
-                with contained(part.__qualname__):
-                    await part()
-                await anyio.sleep(1)
-
-        self._tasks.start_soon(restarting)
-
-    async def _mind_socket(self) -> None:
+    async def _quit_if_socket_is_removed(self) -> None:
         ours = transport.identity(self._options.socket)
         while transport.identity(self._options.socket) == ours:
             await self.hub.beat()
@@ -298,8 +276,13 @@ def run_daemon(options: Options, listener: socket.socket) -> Exit:
     async def main() -> Exit:
         with ExitStack() as cleanup:
             async with anyio.create_task_group() as tasks:
-                daemon = Daemon(options, tasks)
+                file = None if options.demo else BoardFile(options.socket)
+                daemon = Daemon(options, DaemonSystem(), file, tasks)
+                _handle_signals(daemon)
+                screen = daemon.add_virtual_pad() if options.virtual else None
+                start_logging(screen if screen and sys.stdout.isatty() else logging.StreamHandler())
                 await daemon.start(listener, cleanup)
+                gc.freeze()  # A full collection would otherwise walk every module in the middle of a press.
         return daemon.exit or Exit.QUIT
 
     _allow_a_descriptor_per_connection()
@@ -307,6 +290,16 @@ def run_daemon(options: Options, listener: socket.socket) -> Exit:
     if why is not Exit.QUIT:
         signal.alarm(0)  # the process has more to do, and an alarm would outlast an exec
     return why
+
+
+def _handle_signals(daemon: Daemon) -> None:
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGTERM, daemon.quit)
+    loop.add_signal_handler(signal.SIGINT, daemon.quit, Exit.LEFT)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        loop.add_signal_handler(signal.SIGHUP, daemon.quit, Exit.LEFT)
+    loop.add_signal_handler(signal.SIGCONT, daemon.hub.start_afresh)
+    loop.set_exception_handler(report_loop_error)
 
 
 def _allow_a_descriptor_per_connection() -> None:

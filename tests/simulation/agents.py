@@ -4,14 +4,14 @@ A subclass says each step in the dialect of one real agent.
 """
 
 import json
+from asyncio import Event, sleep
 from itertools import count
 
 from tests.simulation.clients import ModelLease
 from tests.simulation.facts import APPROVE, ASKING, AT_REST, GONE, REJECT, RUNNING, STOP, Question
-from tests.simulation.machine import Event, sleep
 
 OPTIONS = ("red", "green", "blue")
-RISKY, QUESTIONS = 0.15, 0.07  # shares of all requests
+QUESTIONS = 0.07  # their share of all requests
 
 
 class Asked:
@@ -182,9 +182,9 @@ class Agent:
     def _request(self):
         number, luck = next(self._numbers), self.chance.random()
         subject = f"{self.name}/{number}"
-        if luck < RISKY:
+        if luck < self.world.mix.risky:
             return Asked(number, self.question(f"rm -rf {subject}", needs_hold=True))
-        if luck < RISKY + QUESTIONS and self.asks_questions:
+        if luck < self.world.mix.risky + QUESTIONS and self.asks_questions:
             return Asked(number, self.question(f"Which for {subject}?", options=OPTIONS))
         return Asked(number, self.question(f"cat {subject}"))
 

@@ -1,18 +1,19 @@
 """What reaches the daemon for an agent: a model of the relay, and a launcher's real lease."""
 
 import json
+from asyncio import Event
 from pathlib import Path
 
 import msgspec
 
-from cuelight.launch.lease import RECONNECT, Lease
+from cuelight.errors import NoDaemon
+from cuelight.launch.lease import Connector, Lease
 from cuelight.protocol import wire
 from scenes.messages import Describe
 from scenes.model import Terminal
-from tests.simulation.machine import Event
+from tests.simulation.sockets import LeaseSocket
 
-FIRST_SIGN, HEARTBEAT, POLL = 1.0, 3.0, 0.25  # the relay's patience, in seconds
-_DOWNWARD = msgspec.json.Decoder(wire.Downward)
+FIRST_SIGN, HEARTBEAT, POLL = 1.0, 3.0, 0.25  # the relay's timeouts, in seconds
 
 
 class Relay:
@@ -94,40 +95,29 @@ class Relay:
 
 
 class ModelLease(Lease):
-    """All that it remembers, sends and hears is the real lease's. Only `keep`, its I/O, is replaced."""
+    """The real lease, on the model's socket."""
 
     def __init__(self, world, process, kind, name):
-        super().__init__(Path("agents.sock"), kind, Describe(name, f"/work/{name}"), Terminal())
+        connector = Connector(self._dial, lambda: {"version": wire.VERSION, "pid": process.pid})
+        super().__init__(
+            Path("agents.sock"), kind, Describe(name, f"/work/{name}"), Terminal(), connector=connector
+        )
         self.id = f"lease-of-{name}"
-        self._world, self._process = world, process
-        self._wire = None
-        process.call_soon(self._try)
+        self._world, self._process, self._client = world, process, None
+        process.spawn(self.keep())
 
     def close(self):
         self._process.kill()
-        if self._wire:
-            self._wire.hang_up()
-
-    def send_nowait(self, message):
-        self._wire.send(wire.line(message))
+        if self._client:
+            self._client.hang_up()
 
     def send_bytes(self, data):
-        if self._wire:
-            self._wire.send(data)
+        if self._client:
+            self._client.send(data)
 
-    def _try(self):
-        self._wire = self._world.connect(self._process, self._read, self._lose)
-        if self._wire:
-            self._connect()
-        else:
-            self._lose()
-
-    def _adopt(self, link):
-        self._outbox = self
-
-    def _read(self, line):
-        self._hear(_DOWNWARD.decode(line))
-
-    def _lose(self):
-        self._wire = self._outbox = None
-        self._process.call_later(RECONNECT, self._try)
+    def _dial(self, path, timeout):
+        link = LeaseSocket(self._world, self._process)
+        self._client = link.client
+        if not link.client:
+            raise NoDaemon("no daemon")
+        return link

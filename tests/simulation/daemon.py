@@ -1,12 +1,12 @@
-"""One life of the real daemon's core."""
+"""One run of the real daemon's core, on the model machine."""
 
-from pathlib import Path
+import logging
+from contextlib import contextmanager
+from types import SimpleNamespace
 
-from cuelight.daemon.clients.leases import Leases
-from cuelight.daemon.clients.server import Server
-from cuelight.daemon.hub import Hub
-from cuelight.daemon.routers import Routers
-from cuelight.daemon.storage.keeper import Keeper
+import anyio
+
+from cuelight.daemon.core import Core
 from scenes import screens
 from scenes.events import Ruled
 from scenes.rules import Rules
@@ -14,23 +14,24 @@ from tests.simulation.machine import ModelSystem
 from tests.simulation.sockets import Listener
 
 
-class Daemon:
-    """Wired as `cuelight/daemon/main.py` does it, without the parts that only tell or record."""
+class ModelBoardFile:
+    def __init__(self, machine):
+        self._machine, self._saved = machine, None
+        self.path = SimpleNamespace(exists=lambda: bool(self._saved))
 
-    def __init__(self, machine, settings):
-        self.process = machine.running = machine.start("cuelight")
+    def read(self):
+        return self._saved or ([], 0.0)
+
+    def write(self, rows):
+        self._saved = rows, self._machine.wall_time()
+
+
+class Daemon:
+    def __init__(self, machine, file, settings):
+        self.process = machine.start("cuelight")
         self.listener = Listener(self.process)
         self.cards = {}  # the last one of each place, by page and Scene button
-        self.hub = hub = Hub(Rules())
-        hub.on_row.append(self._draw_card)
-        routers = Routers(hub, ModelSystem(machine))
-        leases = Leases(hub, routers)
-        self._keeper = Keeper(hub, routers, leases, Path("agents.sock"))
-        self.reload()
-        self._keeper.restore()
-        server = Server(hub, routers, leases, None, lambda: settings)
-        for task in hub.run(), routers.watch(), server.serve(self.listener):
-            self.process.spawn(task)
+        self.process.spawn(self._run(ModelSystem(machine), file, settings))
 
     def reload(self):
         self.hub.apply(Ruled(Rules()))
@@ -41,10 +42,35 @@ class Daemon:
 
     def end(self):
         self.process.kill()
-        for socket in self.listener.sockets.values():
+        for socket in self.process.sockets.values():
             socket.cut()
+
+    async def _run(self, system, file, settings):
+        async with anyio.create_task_group() as tasks:
+            core = Core(system, file, tasks)
+            self.hub, self._keeper = core.hub, core.keeper
+            self.hub.on_row.append(self._draw_card)
+            self.reload()
+            self._keeper.restore()
+            core.serve(self.listener, SimpleNamespace(settings=lambda: settings))
 
     def _draw_card(self, row):
         card = screens.card(row, self.hub.board.ends_at)
         if card != self.cards.get((card.page, card.scene)):
             self.cards = self.cards | {(card.page, card.scene): card}
+
+
+class _RaiseErrors(logging.Handler):
+    def handle(self, record):
+        raise record.exc_info[1] if record.exc_info else RuntimeError(record.getMessage())
+
+
+@contextmanager
+def errors_raised():
+    """The daemon logs an exception and goes on. Here that is to end the episode."""
+    log, handler = logging.getLogger("cuelight"), _RaiseErrors(logging.ERROR)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -2,18 +2,22 @@
 
 import random
 import traceback
+from asyncio import sleep
 from collections import Counter
+from contextlib import closing
 from itertools import count
 from typing import NamedTuple
+from unittest.mock import patch
 
 from cuelight.settings import Settings
+from scenes.rows import Row
+from tests.rig.virtual_loop import BOOTED
 from tests.simulation.checker import Broken, Checker
-from tests.simulation.daemon import Daemon
-from tests.simulation.environment import running_on
+from tests.simulation.daemon import Daemon, ModelBoardFile, errors_raised
 from tests.simulation.faults import Faults
 from tests.simulation.hook_agents import Claude, CodexHooks, Gemini, PlainClaude, PlainCodexHooks
 from tests.simulation.lease_agents import CodexServer, Copilot, OpenCode, Script
-from tests.simulation.machine import BOOTED, Machine, sleep
+from tests.simulation.machine import Machine, ModelLoop
 from tests.simulation.people import AtTheGrid, AtTheScreen
 from tests.simulation.sockets import Client
 from tests.simulation.surfaces import Grid, Screen
@@ -33,6 +37,21 @@ AGENTS = {  # and how often each is chosen
 DESKS = [(Grid,), (Screen,), (Grid, Screen), (Grid, Screen), (Grid, Screen, Screen), (Grid, Grid, Screen)]
 
 
+class Mix(NamedTuple):
+    """What an episode is made of. A narrower mix meets one kind of trouble sooner."""
+
+    desks: list = DESKS
+    agents: dict = AGENTS
+    risky: float = 0.15  # the share of requests that need a hold
+    faults: tuple[str, ...] = ()  # the only methods of `Faults` to choose from, if any are named
+    habits: tuple[str, ...] = ()  # likewise, the ways in which `AtTheGrid` answers
+    is_attended: bool = True  # If not, people only look.
+    requests: int = REQUESTS
+
+
+USUAL = Mix()
+
+
 class Result(NamedTuple):
     counts: Counter
     failure: str  # empty if all went well
@@ -41,9 +60,10 @@ class Result(NamedTuple):
 
 
 class World:
-    def __init__(self, machine, chance):
-        self.machine, self.chance = machine, chance
-        self.checker = Checker(lambda: machine.time)
+    def __init__(self, machine, chance, mix):
+        self.machine, self.chance, self.mix = machine, chance, mix
+        self._board_file = ModelBoardFile(machine)
+        self.checker = Checker(machine.loop.time)
         self.process, self.nowhere = machine.start("world"), machine.start("nowhere")
         self.nowhere.kill()
         self.approval_timeout = chance.choice((3, 8, 45))
@@ -55,7 +75,7 @@ class World:
         self.start_daemon()
         self.surfaces = [
             kind(self, f"{kind.__name__.lower()}-{number}")
-            for number, kind in enumerate(self.chance.choice(DESKS), 1)
+            for number, kind in enumerate(self.chance.choice(self.mix.desks), 1)
         ]
         for surface in self.surfaces:
             surface.connect()
@@ -85,7 +105,7 @@ class World:
 
     def start_daemon(self):
         self.checker.daemon_started()
-        self.daemon = Daemon(self.machine, Settings(approval_timeout=self.approval_timeout))
+        self.daemon = Daemon(self.machine, self._board_file, Settings(approval_timeout=self.approval_timeout))
         for surface in self.surfaces:
             if surface.is_wanted:
                 self.process.call_later(self.chance.uniform(0, 0.3), surface.connect)
@@ -105,7 +125,7 @@ class World:
         self._start_agent()
 
     def _start_agent(self):
-        kind = self.chance.choices(list(AGENTS), list(AGENTS.values()))[0]
+        kind = self.chance.choices(list(self.mix.agents), list(self.mix.agents.values()))[0]
         self.agents.append(kind(self, f"{kind.__name__}-{next(self._numbers)}"))
 
     async def _keep_looking(self, people):
@@ -117,13 +137,14 @@ class World:
                     person.look()
 
 
-def run_episode(seed, number, with_trace=False):
-    machine, failure, promise = Machine(), "", None
-    world = World(machine, random.Random(f"{seed}/{number}"))
-    with running_on(machine):
+def run_episode(seed, number, with_trace=False, mix=USUAL):
+    machine, failure, promise = Machine(ModelLoop()), "", None
+    world = World(machine, random.Random(f"{seed}/{number}"), mix)
+    # The board has sets of rows, which are otherwise in the order of addresses that no seed decides.
+    with patch.object(Row, "__hash__", lambda row: row.serial), errors_raised(), closing(machine.loop):
         try:
-            world.begin()
-            machine.run_until(lambda: world.requests >= REQUESTS)
+            world.process.call_soon(world.begin)
+            machine.loop.run(is_over=lambda: world.requests >= mix.requests)
         except Broken as broken:
             failure, promise = str(broken), broken.promise
         except Exception:

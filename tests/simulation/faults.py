@@ -1,7 +1,8 @@
 """Things that break. Each says whether it has found something to break."""
 
+from asyncio import sleep
+
 from tests.simulation.hook_agents import HookAgent, OnlyHooks
-from tests.simulation.machine import sleep
 from tests.simulation.surfaces import Grid, Screen
 
 LATEST = 0.3  # seconds that a message can be on its way
@@ -21,6 +22,7 @@ class Faults:
             *(self.agent_is_killed, self.lease_is_cut, self.payload_is_bad, self.agent_answers_itself),
             *(self.clock_is_set, self.another_program_paints, self.device_is_lent),
         ]
+        faults = [getattr(self, name) for name in self._world.mix.faults] or faults
         while True:
             await sleep(self._chance.uniform(0.05, 7))
             fault = self._chance.choice(faults)
@@ -62,7 +64,7 @@ class Faults:
         return self._end_daemon(self._chance.uniform(0, SAVED_EVERY), gap=self._chance.uniform(0.3, 4))
 
     def machine_sleeps(self):
-        self._world.machine.slept += self._chance.choice((2, 45, 600, 30_000))
+        self._world.machine.loop.slept += self._chance.choice((2, 45, 600, 30_000))
         self._checker.trouble(None, 0.5)
         return True
 
@@ -89,7 +91,7 @@ class Faults:
             self._world.process.call_later(gap, start)
 
         def start():
-            has_slept = self._world.machine.slept > slept  # which makes the gap a long one
+            has_slept = self._world.machine.loop.slept > slept  # which makes the gap a long one
             for agent in self._world.agents:
                 if has_slept and isinstance(agent, OnlyHooks):
                     agent.lose_track()
@@ -100,7 +102,7 @@ class Faults:
         self._is_ending = True
         self._checker.trouble(None, unsaved_for + gap + LATEST, cuts_links=True)
         daemon.save()
-        saved_at, slept = self._world.machine.time, self._world.machine.slept
+        saved_at, slept = self._world.machine.time, self._world.machine.loop.slept
         self._world.process.call_later(unsaved_for, end)
         return True
 
@@ -175,7 +177,7 @@ class Faults:
         if not (daemon and agent.lease) or isinstance(agent, HookAgent):
             return False
         self._checker.trouble(agent.name, 2 * LATEST, cuts_links=True)
-        sockets = [each for each in daemon.listener.sockets.values() if each.pid == agent.launcher.pid]
+        sockets = [each for each in daemon.process.sockets.values() if each.pid == agent.launcher.pid]
         for socket in sockets:
             socket.cut()
         return bool(sockets)

@@ -1,5 +1,6 @@
 """Models of the agents that speak through hooks."""
 
+from asyncio import sleep
 from math import inf
 
 import msgspec
@@ -8,7 +9,6 @@ from hooks.sessions.feed import Observed
 from tests.simulation.agents import OPTIONS, Agent, option_numbers, verdict_in
 from tests.simulation.clients import POLL, Relay
 from tests.simulation.facts import APPROVE, REJECT
-from tests.simulation.machine import sleep
 
 
 class HookAgent(Agent):

@@ -1,7 +1,10 @@
 """Models of the agents whose launcher follows them: through a server, through a plugin, or as `ask`."""
 
 import json
+from asyncio import Event, sleep
+from math import inf
 
+import anyio
 import msgspec
 
 from hooks.codex.server.client import ServerClient
@@ -12,9 +15,7 @@ from hooks.plugin.terminal_rows import TerminalRows
 from hooks.registry import adapter_for
 from tests.simulation.agents import OPTIONS, Agent, option_numbers, verdict_in
 from tests.simulation.clients import HEARTBEAT
-from tests.simulation.environment import Queue
 from tests.simulation.facts import APPROVE, REJECT, RETRY
-from tests.simulation.machine import Event, sleep
 
 
 class LivePrompts(Agent):
@@ -42,7 +43,7 @@ class CodexServer(LivePrompts):
     most_at_once = 3
 
     async def start(self):
-        self.incoming = Queue()
+        self._outgoing, self.incoming = anyio.create_memory_object_stream(inf)
         self._status, self._latest_turn, self._retried = {"type": "idle"}, None, Event()
         row = OneRow(self.lease.say, self.lease.cover)
         self.launcher.spawn(ServerClient(_Rpc(self), row.hear).run())
@@ -97,7 +98,7 @@ class CodexServer(LivePrompts):
 
     def _notify(self, method, server_id=None, **params):
         content = msgspec.Raw(msgspec.json.encode({"threadId": self.session} | params))
-        self.incoming.send_nowait(Envelope(server_id, method, content))
+        self._outgoing.send_nowait(Envelope(server_id, method, content))
 
 
 class _Rpc:

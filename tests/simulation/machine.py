@@ -1,86 +1,61 @@
-"""A model of one machine: a clock, and processes that can be frozen or killed.
-
-Nothing here takes real time. Jobs run one at a time in the order of their virtual times.
-"""
+"""A model of one machine: a clock, and processes that can be frozen or killed."""
 
 import json
-import types
-from heapq import heappop, heappush
 from itertools import count
 from pathlib import Path
 
 import psutil
 
-from hooks.system import System
+from cuelight.daemon.system import DaemonSystem
+from tests.rig.virtual_loop import VirtualLoop, owner
 
-BOOTED = 1000.0  # what the clock reads at first
 EPOCH = 1_800_000_000.0
 
 
 class Machine:
-    def __init__(self):
-        self.time = BOOTED  # leaves out sleep, as the monotonic clock does
-        self.slept = self.clock_offset = 0.0
+    def __init__(self, loop):
+        self.loop, self.since_boot = loop, loop.since_boot
+        self.clock_offset = 0.0
         self.processes = {}
-        self.running = None  # the process whose job this is
-        self._jobs, self._order, self._pids = [], count(), count(100)
-        self._tasks = {}
+        self._pids = count(5_000_000)  # No real process has one of these.
 
-    def since_boot(self):
-        return self.time + self.slept
+    @property
+    def time(self):
+        return self.loop.now
 
     def wall_time(self):
-        return EPOCH + self.time + self.slept + self.clock_offset
+        return EPOCH + self.since_boot() + self.clock_offset
 
     def start(self, name, parent=None):
         process = Process(self, next(self._pids), name, parent)
+        process.context = self.loop.new_context(process, lambda: self.since_boot() + process.clock_ahead)
         self.processes[process.pid] = process
         return process
 
-    def find(self, pid):
-        if pid not in self.processes:
-            raise psutil.NoSuchProcess(pid)
-        return self.processes[pid]
 
-    def schedule(self, when, job):
-        heappush(self._jobs, (when, next(self._order), job))
-        return job
+class ModelLoop(VirtualLoop):
+    """It watches the model's sockets, which are known by themselves or by their descriptors."""
 
-    def run_until(self, is_over):
-        jobs = self._jobs
-        while not is_over():
-            self.time, _, job = heappop(jobs)
-            process = self.running = job.process
-            if job.action is None or not process.is_alive:
-                continue
-            if process.is_frozen:
-                process.backlog.append(job)
-            else:
-                job.action(*job.arguments)
+    def add_reader(self, key, read, *arguments):
+        owner.get().sockets.get(key, key).watch(lambda: read(*arguments))
 
-    def spawn(self, process, task):
-        def step():
-            try:
-                task.send(None)(lambda seconds=0.0: process.call_later(seconds, step))
-            except StopIteration:
-                del self._tasks[task]
-
-        self._tasks[task] = None
-        process.call_soon(step)
-
-    def switch_off(self):
-        """Ends every task now. The garbage collector would do it in the middle of some later episode."""
-        while self._tasks:
-            self._tasks.popitem()[0].close()
+    def remove_reader(self, key):
+        owner.get().sockets.get(key, key).watch(None)
 
 
-class ModelSystem(System):
-    """The machine as routers and decoders see it. Its only files are the agents' status files."""
+class ModelSystem(DaemonSystem):
+    """The machine as the daemon sees it. Its only files are the agents' status files."""
 
     def __init__(self, machine):
         super().__init__()
         self._machine = machine
         self.now, self.wall_time, self.process = machine.since_boot, machine.wall_time, machine.processes.get
+
+    def peer_pid(self, link):
+        return link.pid
+
+    def place_of(self, pid):
+        return ""
 
     def pids(self):
         return set(self._machine.processes)
@@ -96,55 +71,44 @@ class ModelSystem(System):
         return json.dumps(process.status_file).encode() if process and process.status_file else b""
 
 
-class Job:
-    __slots__ = ("action", "arguments", "process")
-
-    def __init__(self, process, action, arguments):
-        self.process, self.action, self.arguments = process, action, arguments
-
-    def cancel(self):
-        self.action = None
-
-
 class Process:
-    """It also passes for the event loop of that process, and for what psutil would say of it."""
+    """It also passes for what psutil would say of that process."""
 
     def __init__(self, machine, pid, name, parent):
         self.machine, self.pid = machine, pid
         self.is_alive, self.is_frozen = True, False
-        self.backlog = []
+        self.context = None  # that of its jobs, if it runs on a loop
+        self.sockets = {}  # by descriptor
         self.status_file = None
         self.clock_ahead = 0
         self._name, self._parent, self._started = name, parent, machine.wall_time()
 
     def freeze(self):
         self.is_frozen = True
+        self.machine.loop.held.setdefault(self, [])
 
     def thaw(self):
-        """All that has fallen due meanwhile runs at once, in its order."""
-        backlog, self.backlog, self.is_frozen = self.backlog, [], False
-        for job in backlog:
-            self.machine.schedule(self.machine.time, job)
+        self.is_frozen = False
+        if self.is_alive:
+            self.machine.loop.release(self)
 
     def kill(self):
         self.is_alive = False
         self.machine.processes.pop(self.pid, None)
-
-    # As an event loop
+        if self.context:
+            self.machine.loop.held.setdefault(self, [])
 
     def call_at(self, when, action, *arguments):
-        return self.machine.schedule(when, Job(self, action, arguments))
+        return self.machine.loop.call_at(when, action, *arguments, context=self.context)
 
     def call_soon(self, action, *arguments):
-        return self.machine.schedule(self.machine.time, Job(self, action, arguments))
+        return self.machine.loop.call_soon(action, *arguments, context=self.context)
 
     def call_later(self, seconds, action, *arguments):
-        # A real timer is always a little late, and rounding must not make this one early.
-        when = self.machine.time + (seconds + 1e-9 if seconds > 0 else 0.0)
-        return self.machine.schedule(when, Job(self, action, arguments))
+        return self.machine.loop.call_later(seconds, action, *arguments, context=self.context)
 
-    def spawn(self, task):
-        self.machine.spawn(self, task)
+    def spawn(self, coroutine):
+        return self.machine.loop.spawn(coroutine, self.context)
 
     # As psutil's
 
@@ -182,26 +146,3 @@ class Line:
     def send(self, action, *arguments):
         self._last = max(self._last, self._receiver.machine.time + self._delay())
         self._receiver.call_at(self._last, action, *arguments)
-
-
-@types.coroutine
-def sleep(seconds):
-    yield lambda wake: wake(seconds)
-
-
-class Event:
-    def __init__(self):
-        self._is_set, self._waiters = False, []
-
-    def is_set(self):
-        return self._is_set
-
-    def set(self):
-        self._is_set = True
-        while self._waiters:
-            self._waiters.pop(0)()
-
-    @types.coroutine
-    def wait(self):
-        if not self._is_set:
-            yield self._waiters.append

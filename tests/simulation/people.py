@@ -1,7 +1,8 @@
 """A person at each surface, who reads it and presses: often well, and often late, twice or clumsily."""
 
+from asyncio import sleep
+
 from tests.simulation.facts import GO_THERE
-from tests.simulation.machine import sleep
 from tests.simulation.surfaces import MORE, SCENE
 
 SLOWEST_FINGER = 0.25  # from looking to landing
@@ -13,7 +14,8 @@ class Person:
         self.world, self.surface = world, surface
         self.checker, self.chance = world.checker, world.chance
         self.pace = self.chance.choice((0.15, 0.5, 1.5))
-        world.process.spawn(self._stay())
+        if world.mix.is_attended:
+            world.process.spawn(self._stay())
 
     def look(self):
         """Tells the checker all that the surface shows."""
@@ -73,6 +75,8 @@ class AtTheGrid(Person):
         ways = self._cleanly, self._twice, self._palm, self._lose_release, self._stall, self._play_a_clip
         # A hold has the most to fear from a fault, so it meets them more often.
         weights = (50, 5, 10, 15, 20, 2) if seen.wants_hold else (85, 8, 3, 3, 1, 3)
+        if habits := self.world.mix.habits:
+            ways, weights = [getattr(self, f"_{habit}") for habit in habits], None
         await self.chance.choices(ways, weights)[0](place, aimed)
 
     async def _cleanly(self, place, aimed):

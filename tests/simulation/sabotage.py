@@ -26,6 +26,10 @@ from scenes.model import Ending, State
 from scenes.touches import Down, Pressed, Up
 from surface.midi.driver import driver
 from surface.midi.driver.painter import Painter
+from tests.simulation.episode import Mix
+from tests.simulation.hook_agents import CodexHooks, PlainClaude
+from tests.simulation.lease_agents import Copilot
+from tests.simulation.surfaces import Grid, Screen
 
 
 def _around(owner, name, wrapper):
@@ -154,21 +158,54 @@ def _both(first, second):
         yield
 
 
+def _at_a_grid(*habits, risky=0.0):
+    return Mix([(Grid,)], {Copilot: 1}, risky, ("settings_reload",), habits)
+
+
+def _at_a_screen(agent, fault="settings_reload"):
+    return Mix([(Screen,)], {agent: 1}, faults=(fault,))
+
+
+def _with_nobody_pressing(agent, fault="settings_reload"):
+    return Mix([(Grid, Screen)], {agent: 1}, faults=(fault,), is_attended=False)
+
+
+# The usual mix catches each too, but can take a hundred episodes over it.
 BREAKS = {
-    a_lost_release_makes_the_next_tap_a_hold: (1, "where it needs a hold"),
-    presses_are_timed_by_when_the_daemon_gets_to_them: (1, "where it needs a hold"),
-    a_free_request_expires: (6, "which is still open"),
-    a_free_request_goes_with_the_last_surface: (6, "which is still open"),
-    there_is_no_guard: (1, "on its way to"),
-    a_palm_approves: (1, "a palm"),
-    a_pad_that_another_program_has_painted_approves: (1, "which nobody pressed"),
-    approve_adds_a_lasting_rule: (1, "addRules"),
-    a_lit_approve_does_nothing: (2, "did nothing"),
-    an_answered_request_stays_lit: (2, "who does not ask it"),
-    a_timeout_approves: (3, "which nobody pressed"),
-    a_blocking_request_has_no_deadline: (3, "still hangs"),
-    the_end_of_a_turn_is_not_shown: (4, "as running, but it is at rest"),
-    the_socket_takes_a_press: (5, "which nobody pressed"),
-    a_lease_does_not_ask_the_next_daemon: (6, "which is still open"),
-    sleep_counts_against_a_request: (6, "for no reason"),
+    a_lost_release_makes_the_next_tap_a_hold: (
+        1,
+        "where it needs a hold",
+        _at_a_grid("lose_release", risky=1),
+    ),
+    presses_are_timed_by_when_the_daemon_gets_to_them: (
+        1,
+        "where it needs a hold",
+        _at_a_grid("stall", risky=1),
+    ),
+    a_free_request_expires: (6, "which is still open", _with_nobody_pressing(PlainClaude)),
+    a_free_request_goes_with_the_last_surface: (
+        6,
+        "which is still open",
+        _at_a_screen(PlainClaude, "every_surface_goes"),
+    ),
+    there_is_no_guard: (1, "on its way to", _at_a_grid("cleanly")),
+    a_palm_approves: (1, "a palm", _at_a_grid("palm")),
+    a_pad_that_another_program_has_painted_approves: (1, "which nobody pressed", _at_a_grid("play_a_clip")),
+    approve_adds_a_lasting_rule: (1, "addRules", _at_a_screen(PlainClaude)),
+    a_lit_approve_does_nothing: (2, "did nothing", _at_a_grid("cleanly")),
+    an_answered_request_stays_lit: (2, "who does not ask it", _with_nobody_pressing(Copilot)),
+    a_timeout_approves: (3, "which nobody pressed", _with_nobody_pressing(CodexHooks)),
+    a_blocking_request_has_no_deadline: (3, "still hangs", _with_nobody_pressing(CodexHooks)),
+    the_end_of_a_turn_is_not_shown: (4, "as running, but it is at rest", _at_a_screen(Copilot)),
+    the_socket_takes_a_press: (
+        5,
+        "which nobody pressed",
+        _with_nobody_pressing(Copilot, "agent_answers_itself"),
+    ),
+    a_lease_does_not_ask_the_next_daemon: (
+        6,
+        "which is still open",
+        _with_nobody_pressing(Copilot, "daemon_restarts"),
+    ),
+    sleep_counts_against_a_request: (6, "for no reason", _with_nobody_pressing(CodexHooks, "machine_sleeps")),
 }

@@ -1,5 +1,6 @@
 """A grid behind the real driver, and a model of a browser's screen, with what a person reads on each."""
 
+from asyncio import sleep
 from functools import partial
 from itertools import count
 from types import SimpleNamespace
@@ -29,7 +30,7 @@ from tests.simulation.facts import (
     Contact,
     Sight,
 )
-from tests.simulation.machine import Line, sleep
+from tests.simulation.machine import Line
 
 PROFILES = [Catalog().find(model) for model in ("launchpad-x", "launchpad-mk2")]
 PAINTED_OVER = 0.5  # The manual says that a pad decides nothing once it has been another's for so long.

@@ -7,15 +7,12 @@ from pathlib import Path
 import pytest
 
 from tests.rig.desk import ROOT
-from tests.simulation import agents, episode
 from tests.simulation.__main__ import replay, simulate
 from tests.simulation.checker import PROMISES
-from tests.simulation.episode import AGENTS, run_episode
-from tests.simulation.hook_agents import CodexHooks
-from tests.simulation.sabotage import BREAKS, there_is_no_guard
-from tests.simulation.surfaces import Grid
+from tests.simulation.episode import AGENTS, Mix, run_episode
+from tests.simulation.sabotage import BREAKS, a_lit_approve_does_nothing
 
-MOST_EPISODES = 150  # in which a fault must be caught; most are caught in the first few
+MOST_EPISODES = 8  # A fault is caught in the first or second, until a change shuffles the random numbers.
 FAULTS = {
     *("late message", "late press", "lost release", "double tap", "palm", "stall in mid-press"),
     *("daemon stalls", "daemon restarts", "daemon crashes", "machine sleeps", "settings reload"),
@@ -40,30 +37,24 @@ def test_every_promise_is_kept_and_every_agent_fault_and_check_has_its_turn():
 
 
 @pytest.mark.parametrize("fault", BREAKS, ids=lambda fault: fault.__name__)
-def test_the_checker_catches(fault, monkeypatch):
-    promise, words = BREAKS[fault]
-    # The usual mix catches each too, but these narrower ones take fewer episodes.
-    if promise == 1:
-        monkeypatch.setattr(episode, "DESKS", [(Grid,)])
-        monkeypatch.setattr(agents, "RISKY", 0.6)
-    elif promise == 3:
-        monkeypatch.setattr(episode, "AGENTS", {CodexHooks: 1})
+def test_the_checker_catches(fault):
+    promise, words, mix = BREAKS[fault]
     with fault():
-        results = (run_episode(1, number) for number in range(MOST_EPISODES))
+        results = (run_episode(1, number, mix=mix) for number in range(MOST_EPISODES))
         assert any(result.promise == promise and words in result.failure for result in results)
 
 
 def test_each_promise_has_a_fault_that_breaks_it():
-    assert {promise for promise, _ in BREAKS.values()} == set(PROMISES)
+    assert {promise for promise, *_ in BREAKS.values()} == set(PROMISES)
 
 
-@pytest.mark.parametrize("hash_seed", ["1", "2"])
-def test_an_episode_replays_exactly_in_another_process(hash_seed):
-    run_episode(7, 0)  # what has run before must not matter
+def test_an_episode_replays_exactly_in_another_process():
+    """That process has another seed for its hashes, and has run no episode before."""
+    other = run_episode(8, 3, with_trace=True, mix=Mix(requests=20)).trace
     trace = run_episode(7, 3, with_trace=True).trace
     replayed = subprocess.run(
         [sys.executable, "-m", "tests.simulation", "--seed", "7", "--episode", "3"],
-        env=os.environ | {"PYTHONHASHSEED": hash_seed},
+        env=os.environ | {"PYTHONHASHSEED": "random"},
         cwd=ROOT,
         capture_output=True,
         text=True,
@@ -71,18 +62,18 @@ def test_an_episode_replays_exactly_in_another_process(hash_seed):
     )
     assert replayed.stdout.splitlines() == [*trace, "Every promise was kept."]
     assert len(trace) > 1000
-    assert trace != run_episode(8, 3, with_trace=True).trace
+    assert trace[: len(other)] != other
 
 
 def test_a_failure_says_how_to_replay_it_and_the_replay_ends_the_same_way(capsys):
-    with there_is_no_guard():
-        assert not simulate(seed=1, requests=1000, jobs=1)
+    with a_lit_approve_does_nothing():
+        assert not simulate(seed=1, requests=750, jobs=1)
         report, _, rest = capsys.readouterr().out.partition(
             "Replay: python -m tests.simulation --seed 1 --episode "
         )
         assert not replay(1, int(rest.split()[0]))
     assert "a finger lands on" in report
-    assert "Promise 1 (One press, one request) is broken" in report
+    assert "Promise 2 (Lit means live) is broken" in report
     assert capsys.readouterr().out.endswith(report)
 
 

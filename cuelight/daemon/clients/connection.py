@@ -9,14 +9,14 @@ import os
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 import psutil
 
 from cuelight.daemon.clients.framing import Framer
 from cuelight.daemon.clients.link import Link
 from cuelight.daemon.clients.pool import MOST_BUFFERED, Clients
-from cuelight.protocol import transport, wire
+from cuelight.daemon.system import DaemonSystem
+from cuelight.protocol import wire
 from scenes.messages import Message
 from scenes.model import HOST_MARK
 
@@ -30,9 +30,9 @@ SLOW_SECONDS = 10  # to finish the first message, or to collect the last
 
 
 class Connection:
-    def __init__(self, clients: Clients, accepted: socket.socket) -> None:
+    def __init__(self, clients: Clients, accepted: socket.socket, system: DaemonSystem) -> None:
         self.on_close: Callable[[], None] | None = None
-        self._clients = clients
+        self._clients, self._system = clients, system
         self._buffer = Framer()
         self._counted = 0
         self._is_busy = False  # It is waiting for its turn.
@@ -40,13 +40,13 @@ class Connection:
         self._heartbeat = b""
         self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
         self._link, self._descriptor = Link(accepted, self), accepted.fileno()
-        self._peer_pid = transport.peer_pid(accepted)
-        self._place = transport.place_of(self._peer_pid)
+        self._peer_pid = system.peer_pid(accepted)
+        self._place = system.place_of(self._peer_pid)
         self._pinned = ""  # the host that a shared socket has named for it
 
     def open(self) -> None:
         """Call once it has been told how to read its first message."""
-        self._clients.connections.add(self)
+        self._clients.connections[self] = None
         if self._clients.have_room_for(self._descriptor):
             self._link.read()
         else:
@@ -125,10 +125,8 @@ class Connection:
 
     def local_process(self, claimed_pid: int, host: str) -> psutil.Process | None:
         """The client, if the kernel agrees that it is this process here and not the end of a tunnel."""
-        if not (host or self._pinned or self._place) and claimed_pid == self._peer_pid:
-            with suppress(psutil.Error):
-                return psutil.Process(claimed_pid)
-        return None
+        is_here = not (host or self._pinned or self._place) and claimed_pid == self._peer_pid
+        return self._system.process(claimed_pid) if is_here else None
 
     def has_ended_here(self, claimed_pid: int) -> bool:
         """Whether the client was that process on this machine, and has gone before we got round to it."""
@@ -151,7 +149,7 @@ class Connection:
         self._ask_for_turn()
 
     def link_closed(self) -> None:
-        self._clients.connections.discard(self)
+        self._clients.connections.pop(self, None)
         self.eof_received()
 
     def _pulse(self) -> None:

@@ -12,7 +12,6 @@ from cuelight.daemon.clients.connection import Connection
 from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.speaker import Speaker
 from cuelight.daemon.hub import Hub
-from cuelight.daemon.routers import Routers
 from cuelight.protocol import wire
 from hooks.processes import ancestors
 from hooks.routing.launchers import first_lease
@@ -24,10 +23,10 @@ _LAUNCHERS_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class Guests:
-    def __init__(self, hub: Hub, leases: Leases, routers: Routers) -> None:
-        self._hub, self._leases, self._routers = hub, leases, routers
+    def __init__(self, leases: Leases) -> None:
+        self._hub, self._leases, self._routers = leases.hub, leases, leases.routers
         self._present: set[_Guest] = set()
-        hub.on_effect.append(self._close_guests_of)
+        leases.hub.on_effect.append(self._close_guests_of)
 
     def row_above(self, process: psutil.Process | None, host: str, hint: str) -> AgentId | None:
         """`hint` is a lease's id from the environment. It counts only where we cannot look at processes."""

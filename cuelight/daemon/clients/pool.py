@@ -7,10 +7,10 @@ import asyncio
 import resource
 from collections import defaultdict, deque
 from collections.abc import Callable
-from time import perf_counter
 from typing import Protocol
 
 from cuelight.daemon.hub import call_contained
+from surface.clock import now
 
 MOST_CONNECTIONS = 1536  # every agent and every pending request, with room to spare
 SPARE_DESCRIPTORS = 64  # for logs, the MIDI process and the browser pad
@@ -28,7 +28,7 @@ class Client(Protocol):
 
 class Clients:
     def __init__(self) -> None:
-        self.connections: set[Client] = set()
+        self.connections: dict[Client, None] = {}  # Unlike a set, this keeps their order.
         self.buffered = 0
         self._queues: defaultdict[object, deque[Callable[[], None]]] = defaultdict(deque)
         self._is_scheduled = False
@@ -51,8 +51,8 @@ class Clients:
             asyncio.get_running_loop().call_soon(self._work)
 
     def _work(self) -> None:
-        until = perf_counter() + SLICE
-        while self._queues and perf_counter() < until:
+        until = now() + SLICE
+        while self._queues and now() < until:
             client = next(iter(self._queues))
             jobs = self._queues.pop(client)
             job = jobs.popleft()

@@ -14,8 +14,7 @@ from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.link import Acceptor
 from cuelight.daemon.clients.pool import Clients
 from cuelight.daemon.clients.relay_call import NO_DECISION, RelayCall
-from cuelight.daemon.hub import Hub
-from cuelight.daemon.routers import Routers
+from cuelight.daemon.system import DaemonSystem
 from cuelight.protocol import wire
 from cuelight.settings import Settings
 from cuelight.status import lines
@@ -35,6 +34,7 @@ _GONE = "the process that opened a connection has gone; it must wait for its rep
 class Controls:
     """What the daemon as a whole does for a client."""
 
+    settings: Callable[[], Settings]
     status: Callable[[str], wire.Snapshot]  # for that host
     quit: Callable[[], None]
     restart: Callable[[Callable[[wire.Reply], None]], None]
@@ -44,17 +44,9 @@ class Controls:
 
 
 class Server:
-    def __init__(
-        self,
-        hub: Hub,
-        routers: Routers,
-        leases: Leases,
-        controls: Controls,
-        settings: Callable[[], Settings],
-    ) -> None:
-        self._settings = settings
-        self._hub, self._routers, self._controls = hub, routers, controls
-        self._leases, self._guests = leases, Guests(hub, leases, routers)
+    def __init__(self, leases: Leases, controls: Controls, system: DaemonSystem) -> None:
+        self._hub, self._routers, self._controls = leases.hub, leases.routers, controls
+        self._leases, self._guests, self._system = leases, Guests(leases), system
 
     async def serve(self, listener: socket.socket) -> None:
         clients = Clients()
@@ -75,7 +67,7 @@ class Server:
                 connection.abort()
 
     def _connect(self, clients: Clients, accepted: socket.socket) -> None:
-        connection = Connection(clients, accepted)
+        connection = Connection(clients, accepted, self._system)
         connection.read_lines(partial(self._opened, connection), wire.LARGEST_HELLO)
         connection.open()
 
@@ -138,7 +130,7 @@ class Server:
             connection.refuse(f"no kind of agent is called {hello.kind!r}")
             return
         try:
-            call = RelayCall(connection, read_context(context), self._settings())
+            call = RelayCall(connection, read_context(context), self._controls.settings())
         except ValueError:
             connection.refuse("a hook comes from another version of Cuelight; upgrade it on every machine")
             return

@@ -6,7 +6,6 @@ One that a launcher or a server reports is only reserved until that reconnects.
 
 import asyncio
 import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from pathlib import Path
@@ -20,6 +19,7 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.routers import Routers
 from cuelight.daemon.storage.saved_board import BoardFile, SavedConversation, SavedProcess, SavedRow
 from cuelight.protocol.wire import Trouble
+from hooks.system import System
 from scenes.events import Reserved, Restored
 from scenes.model import BUSY, AgentId, Place, State
 from scenes.rows import Row
@@ -34,11 +34,11 @@ STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has b
 
 
 class Keeper:
-    def __init__(self, hub: Hub, routers: Routers, leases: Leases, socket: Path) -> None:
-        self._leases = leases
-        self._hub, self._routers, self._file = hub, routers, BoardFile(socket)
+    def __init__(self, hub: Hub, routers: Routers, leases: Leases, system: System, file: BoardFile) -> None:
+        self._leases, self._system, self._wall_time = leases, system, system.wall_time
+        self._hub, self._routers, self._file = hub, routers, file
         self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
-        self._epoch = time.time() - now()  # fixed, so that a row which has not changed reads the same
+        self._epoch = self._wall_time() - now()  # fixed, so that a row which has not changed reads the same
         self._reserved: dict[int, SavedRow] = {}
         self._written: list[SavedRow] = []
         self._written_at = -inf
@@ -47,19 +47,25 @@ class Keeper:
 
     def restore(self) -> None:
         self._written, written_at = self._file.read()
-        is_recent = abs(time.time() - written_at) < STILL_BUSY_FOR
+        is_recent = abs(self._wall_time() - written_at) < STILL_BUSY_FOR
         for saved in self._written:
             place = saved.place
             if saved.perishes and not is_recent:
                 place = replace(place, state=State.IDLE, may_have_ended=False)
             if saved.reconnects:
-                if saved.launcher is None or saved.launcher.find():
+                if saved.launcher is None or saved.launcher.find(self._system):
                     self._reserved[place.index] = replace(saved, place=place)
                     self._hub.apply(Reserved(place))
             elif saved.heard is not None:
-                self._hub.apply(Restored(place, quiet_for=max(0.0, time.time() - saved.heard)))
-            elif alive := [(each, found) for each in saved.conversations if (found := each.process.find())]:
-                self._hub.apply(Restored(place))
+                self._hub.apply(Restored(place, quiet_for=max(0.0, self._wall_time() - saved.heard)))
+            else:
+                alive = [
+                    (each, found)
+                    for each in saved.conversations
+                    if (found := each.process.find(self._system))
+                ]
+                if alive:
+                    self._hub.apply(Restored(place))
                 for conversation, process in alive:
                     self._resume(conversation, process)
 
@@ -70,7 +76,7 @@ class Keeper:
             if rows == self._written and due_in > 0:
                 with anyio.move_on_after(due_in):
                     await self._hub.change()
-            elif await asyncio.wrap_future(self._writer.submit(self._write, rows)):
+            elif await asyncio.get_running_loop().run_in_executor(self._writer, self._write, rows):
                 self._written, self._written_at = rows, now()
             else:
                 await anyio.sleep(RETRY)
@@ -88,8 +94,8 @@ class Keeper:
 
     def _rows(self) -> list[SavedRow]:
         rows = self._hub.board.rows
-        if abs(time.time() - now() - self._epoch) > 1:  # The clock has been set.
-            self._epoch = time.time() - now()
+        if abs(self._wall_time() - now() - self._epoch) > 1:  # The clock has been set.
+            self._epoch = self._wall_time() - now()
         # A restart can come again before everyone has returned from the last one.
         awaited = [self._reserved[index] for index in rows.reserved]
         awaited = [saved for saved in awaited if not any(map(rows.find, saved.place.names))]

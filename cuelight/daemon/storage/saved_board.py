@@ -16,6 +16,7 @@ from cuelight.files import write_atomically
 from hooks.agent_process import Origin
 from hooks.decoding.json_data import decode
 from hooks.processes import is_alive
+from hooks.system import System
 from scenes.model import MAX_AGENTS, AgentId, Place
 
 log = logging.getLogger("cuelight")
@@ -38,11 +39,11 @@ class SavedProcess(Struct, frozen=True):
         except psutil.Error:  # it has just ended, and will not be found again
             return cls(process.pid, 0.0)
 
-    def find(self) -> psutil.Process | None:
+    def find(self, system: System) -> psutil.Process | None:
         """None if it has ended, even where its pid has been used again."""
         with suppress(psutil.Error):
-            process = psutil.Process(self.pid)
-            if abs(process.create_time() - self.started) < SAME_START and is_alive(process):
+            process = system.process(self.pid)
+            if process and abs(process.create_time() - self.started) < SAME_START and is_alive(process):
                 return process
         return None
 

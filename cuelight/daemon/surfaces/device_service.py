@@ -6,9 +6,9 @@ import anyio
 
 from cuelight import paths
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.system import DaemonSystem
 from cuelight.devices.notes import read_notes, write_notes, yielded_in
 from scenes.events import Lent
-from surface.midi.child import ChildFinder
 from surface.midi.devices import Devices
 from surface.midi.pipe import Start
 
@@ -16,8 +16,8 @@ RELEASED = "The devices are released; `cuelight reclaim` takes them back"
 
 
 class DeviceService:
-    def __init__(self, hub: Hub, start: Start) -> None:
-        self._hub, self._devices = hub, Devices(hub, "midi", ChildFinder, start)
+    def __init__(self, hub: Hub, system: DaemonSystem, start: Start) -> None:
+        self._hub, self._devices = hub, Devices(hub, "midi", system.make_finder, start)
         self._devices.notes, self._devices.on_notes = read_notes(), self._notes_changed
         self._release_file = paths.release_file()
         self._lent: tuple[bool, list[str]] = False, []

@@ -1,0 +1,41 @@
+"""The board, its agents and their socket. It has no surface, and tells nobody anything."""
+
+from collections.abc import Awaitable, Callable
+from socket import socket
+
+import anyio
+from anyio.abc import TaskGroup
+
+from cuelight.daemon.clients.leases import Leases
+from cuelight.daemon.clients.server import Controls, Server
+from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.routers import Routers
+from cuelight.daemon.storage.keeper import Keeper
+from cuelight.daemon.storage.saved_board import BoardFile
+from cuelight.daemon.system import DaemonSystem
+from scenes.rules import Rules
+
+
+class Core:
+    def __init__(self, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup) -> None:
+        self._system, self._tasks = system, tasks
+        self.hub = Hub(Rules())
+        self.routers = Routers(self.hub, system)
+        self.leases = Leases(self.hub, self.routers)
+        self.keeper = file and Keeper(self.hub, self.routers, self.leases, system, file)
+        self.keep_running(self.hub.run)
+
+    def serve(self, listener: socket, controls: Controls) -> None:
+        if self.keeper:
+            self.keep_running(self.keeper.run)
+        self.keep_running(self.routers.watch)
+        self._tasks.start_soon(Server(self.leases, controls, self._system).serve, listener)
+
+    def keep_running(self, part: Callable[[], Awaitable[None]]) -> None:
+        async def restarting() -> None:
+            while True:
+                with contained(part.__qualname__):
+                    await part()
+                await anyio.sleep(1)
+
+        self._tasks.start_soon(restarting)
