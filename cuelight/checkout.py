@@ -21,13 +21,13 @@ _BRANCH = re.compile(r"ref: refs/heads/(?!\.invalid$)(\S+)")  # the reftable for
 class _Tree(NamedTuple):
     root: Path
     own: Path  # git's folder for this worktree
-    common: Path  # and for all the worktrees of its repository
+    common: Path  # git's folder for all the worktrees of the repository
 
     @property
     def project(self) -> str:
         if self.own == self.common:
             return self.root.name
-        is_hidden = self.common.name.startswith(".")  # else the repository is bare, or a submodule
+        is_hidden = self.common.name.startswith(".")  # A bare repository or a submodule is not hidden.
         return self.common.parent.name if is_hidden else self.common.name.removesuffix(".git")
 
 

@@ -19,6 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from cuelight import paths
+from hooks.decoding.json_data import decode_or_none
 from scenes.model import Ending
 from scenes.words.text import one_line
 
@@ -51,8 +52,8 @@ class Entry(Struct, kw_only=True):
     surface: str | None = None
     delivered: bool | None = None  # null when there was no choice to deliver, or we never heard
     reason: str | None = None  # typed with a rejection
-    name: str = ""  # of its row, as every surface showed it
-    question: bool = False  # then `choice` is an answer, even if it reads "approve"
+    name: str = ""  # the row's name, as every surface showed it
+    question: bool = False  # If so, `choice` is an answer, even if it reads "approve".
 
     @property
     def is_unconfirmed(self) -> bool:
@@ -81,12 +82,9 @@ class Entry(Struct, kw_only=True):
         return one_line("  ".join(filter(None, parts)), 1000)
 
 
-_DECODER = msgspec.json.Decoder(Entry)
-
-
 @cache
 def _files() -> list[Path]:
-    """Newest first."""
+    """The newest file comes first."""
     return [
         paths.state_folder() / f"decisions{f'.{age}' if age else ''}.jsonl" for age in range(OLDER_FILES + 1)
     ]
@@ -127,7 +125,7 @@ def confirm(written: Written, delivered: bool) -> None:
 
 
 def read_latest() -> list[Entry]:
-    """Those at the end of the newest file, oldest first."""
+    """Returns the entries at the end of the newest file, oldest first."""
     with open(_files()[0], "rb") as file:
         file.seek(max(0, os.fstat(file.fileno()).st_size - LATEST))
         return list(Reader().entries_in(file, is_growing=False))
@@ -141,7 +139,7 @@ class Reader:
         self._newest: BinaryIO | None = None
 
     def past(self, goes_on: bool) -> Iterator[Entry]:
-        """Oldest first. With `goes_on`, `future` continues from where this ends."""
+        """The oldest entry comes first. With `goes_on`, `future` continues from where this ends."""
         with ExitStack() as stack:
             # All are opened first, so that a rotation meanwhile neither repeats nor drops any.
             self._newest, *older = map(_open, _files())
@@ -156,7 +154,7 @@ class Reader:
             yield from self.entries_in(file, is_growing=True) if file else ()
             if file and current and os.path.sameopenfile(file.fileno(), current.fileno()):
                 current.close()
-                if os.fstat(file.fileno()).st_size < file.tell():  # it has been emptied
+                if os.fstat(file.fileno()).st_size < file.tell():  # The log has been emptied.
                     file.seek(0)
             elif current:  # the log has been rotated, or is new
                 self._newest = current
@@ -168,16 +166,14 @@ class Reader:
         is_inside_long_line = False
         while line := file.readline(LONGEST_LINE):
             is_whole = line.endswith(b"\n")
-            if is_growing and not is_whole and len(line) < LONGEST_LINE:  # it is still being written
+            if is_growing and not is_whole and len(line) < LONGEST_LINE:  # The line is still being written.
                 file.seek(-len(line), os.SEEK_CUR)
                 return
             if line.strip() and not is_inside_long_line:
-                try:
-                    entry = _DECODER.decode(line)
-                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                    self.damaged += 1
-                else:
+                if entry := decode_or_none(line, Entry):
                     yield _once_confirmed(entry, file, len(line)) if is_growing else entry
+                else:
+                    self.damaged += 1
             is_inside_long_line = not is_whole
 
 
@@ -189,10 +185,9 @@ def _open(path: Path) -> BinaryIO | None:
 
 
 def _once_confirmed(entry: Entry, file: BinaryIO, length: int) -> Entry:
-    """For the line that has just been read."""
+    """Reads the last line again until it says whether its entry was delivered."""
     while entry.is_unconfirmed:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            entry = _DECODER.decode(os.pread(file.fileno(), length, file.tell() - length))
+        entry = decode_or_none(os.pread(file.fileno(), length, file.tell() - length), Entry) or entry
         if not entry.is_unconfirmed or abs(time.time() - entry.time.timestamp()) > CONFIRMED_WITHIN:
             break
         time.sleep(POLL / 10)

@@ -33,14 +33,14 @@ from scenes.messages import (
 )
 from scenes.model import Request, RequestKind, State, Terminal
 
-OWN_PAD_PATIENCE = 3  # in pauses: how long a user gets when the tour cannot press for them
-PEEK_PAUSES = 4  # at the usual pace, long enough for the whole text
+PAUSES_FOR_A_PRESS = 3  # A user gets this long when the tour cannot press for them.
+PEEK_PAUSES = 4  # At the usual pace, the whole text scrolls by in this time.
 
 Tap = Callable[[tuple[int, int], float], None]
 
 
 def run_demo(socket: Path, profile: str | None, pause: float) -> None:
-    """On the running daemon if it has a surface, since that one holds the device."""
+    """Plays on the running daemon if it has a surface, since that one holds the device."""
     with suppress(UserError):
         if client.status(socket).surfaces:
             anyio.run(_Tour(socket, pause, None).play)
@@ -186,6 +186,6 @@ class _Tour:
             return awaited and agent.order is not None
 
         self._narrate(caption)
-        if not await order_within(self._pause * (1 if self._tap else OWN_PAD_PATIENCE)) and self._tap:
+        if not await order_within(self._pause * (1 if self._tap else PAUSES_FOR_A_PRESS)) and self._tap:
             self._tap(place, hold)
             await order_within(hold + (2 if awaited else 0.1))

@@ -17,12 +17,12 @@ _VARIABLES = ("CUELIGHT_LEASE", "AI_AGENT", "CURSOR_AGENT")
 
 
 def why_not_a_person() -> str:
-    """Empty at a real terminal outside any agent."""
+    """Returns nothing at a real terminal outside any agent."""
     return _sign_of_an_agent() or ("" if os.isatty(0) else "it was not typed at a terminal")
 
 
 def refuse_an_agents_keyboard() -> None:
-    """For a command whose keys can approve."""
+    """Guards a command whose keys can approve."""
     if os.isatty(0) and (sign := _sign_of_an_agent()):
         raise UserError(f"its keys approve requests, and {sign}; run it in a terminal of your own")
 

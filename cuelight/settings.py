@@ -63,6 +63,6 @@ def load_settings() -> Settings:
 
 
 def doubts_about(settings: Settings) -> list[str]:
-    """What loads, but may not do what its user means."""
+    """Returns warnings about what loads, but may not do what its user means."""
     own = (pattern for pattern in settings.hold if pattern not in DEFAULT_PATTERNS)
     return [f"the hold pattern `{pattern}` {doubt}" for pattern in own if (doubt := doubt_about(pattern))]

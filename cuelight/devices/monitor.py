@@ -87,7 +87,7 @@ async def monitor(profile: str | None, source: str | None) -> None:
 
 
 def _in_words(profile: Profile | None, message: bytes) -> str:
-    """Empty for the routine replies to the driver's own questions."""
+    """Returns nothing for the routine replies to the driver's own questions."""
     if profile is None:
         return message.hex(" ").upper()
     routine = tuple(each.start if each.question else each.ours[0] for each in topics_of(profile.spec.mode))

@@ -7,14 +7,15 @@ import psutil
 
 from cuelight import paths
 from cuelight.files import write_atomically
+from hooks.decoding.json_data import decode_or_none
 from surface.midi.pipe import Note
 
 
 def read_notes() -> list[Note]:
-    """Those from before the machine started are void, and a Mac may keep the file."""
-    with suppress(OSError, msgspec.DecodeError):
+    """Notes from before the machine started are void, and a Mac may keep the file."""
+    with suppress(OSError):
         if paths.device_notes().stat().st_mtime > psutil.boot_time():
-            return msgspec.json.decode(paths.device_notes().read_bytes(), type=list[Note])
+            return decode_or_none(paths.device_notes().read_bytes(), list[Note]) or []
     return []
 
 

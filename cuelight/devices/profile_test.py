@@ -20,8 +20,8 @@ from surface.midi.child import survey
 from surface.midi.match import pick
 from surface.midi.pipe import Start
 
-PRESS_PATIENCE = 15
-CHANGE_PATIENCE = 90
+PRESS_TIMEOUT = 15
+CHANGE_TIMEOUT = 90
 _TO_PRESS = [*RAIL.values(), *(Control(x, y) for y in (1, 8) for x in (0, 5, 7, SCENE_COLUMN))]
 
 
@@ -74,8 +74,8 @@ async def _change_of_mode(start: Start) -> list[str]:
         device.said.clear()
         # While Approve is lit, the driver keeps asking everything that the device answers.
         device.show({APPROVE: Light(Colour.GREEN, target=Target(Action.APPROVE))})
-        print(f"Do that now. We listen until the device says so, or for {CHANGE_PATIENCE} s.", flush=True)
-        with anyio.move_on_after(CHANGE_PATIENCE):
+        print(f"Do that now. We listen until the device says so, or for {CHANGE_TIMEOUT} s.", flush=True)
+        with anyio.move_on_after(CHANGE_TIMEOUT):
             await device.yielded.wait()
     return [f"change of mode: {'noticed' if device.yielded.is_set() else 'not noticed'}", *device.said]
 
@@ -99,7 +99,7 @@ async def _look(device: DeviceUnderTest) -> dict[str, str]:
 async def _press(device: DeviceUnderTest, control: Control) -> str:
     device.show({control: Light(Colour.GREEN)})
     print(f"Press the one lit control ({name_of(control)}).", flush=True)
-    with anyio.move_on_after(PRESS_PATIENCE):
+    with anyio.move_on_after(PRESS_TIMEOUT):
         pressed = await device.next_press()
         return "ok" if pressed == control else f"arrived as {name_of(pressed)}"
     if not device.is_taken:

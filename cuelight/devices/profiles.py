@@ -6,7 +6,7 @@ from surface.midi.profile import Profile, Spec
 
 
 def usable_profiles(wanted: str | None) -> tuple[list[Profile], list[str]]:
-    """The wanted profile or else all of them, and what is wrong with those left out."""
+    """Returns the wanted profile or else all of them, and what is wrong with those left out."""
     catalog = Catalog(paths.own_profiles())
     if wanted:
         return [catalog.find(wanted)], []
@@ -15,5 +15,5 @@ def usable_profiles(wanted: str | None) -> tuple[list[Profile], list[str]]:
 
 
 def specs(profiles: list[Profile]) -> dict[str, Spec]:
-    """The profiles as a finder is given them."""
+    """Returns the profiles as a finder is given them."""
     return {profile.id: profile.spec for profile in profiles}

@@ -39,7 +39,7 @@ def _has_cuelight(python: tuple[str, ...]) -> bool:
 
 
 def _source() -> str:
-    """Where this Cuelight was installed from, as Windows would name it."""
+    """Returns where this Cuelight was installed from, as Windows would name it."""
     installed = distribution("cuelight")
     match json.loads(installed.read_text("direct_url.json") or "{}"):
         case {"url": str(url), "vcs_info": {"vcs": vcs, "commit_id": commit}}:

@@ -6,43 +6,42 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from cuelight import paths
 from cuelight.build import build
 from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
 from cuelight.protocol import transport, wire
+from hooks.decoding.json_data import BadJson, decode
 
-START_PATIENCE = 10.0
+START_TIMEOUT = 10.0
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
-def send(socket: Path, hello: wire.Hello, patience: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
+def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
     try:
-        with transport.connect(socket, patience) as link, link.makefile("rb") as lines:
+        with transport.connect(socket, timeout) as link, link.makefile("rb") as lines:
             link.sendall(wire.line(hello))
-            reply: wire.Reply = msgspec.json.decode(lines.readline(), type=wire.Reply)
-    except (OSError, msgspec.DecodeError) as error:
+            reply: wire.Reply = decode(lines.readline(), wire.Reply)
+    except (OSError, BadJson) as error:
         raise NoAnswer(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
     if isinstance(reply, wire.Error):
         raise UserError(reply.message)
     return reply
 
 
-def status(socket: Path, patience: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
-    reply = send(socket, wire.StatusHello(**wire.origin()), patience)
+def status(socket: Path, timeout: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
+    reply = send(socket, wire.StatusHello(**wire.origin()), timeout)
     assert isinstance(reply, wire.Snapshot)
     return reply
 
 
 def open_pad(socket: Path, lan: bool) -> wire.Ok:
-    reply = send(socket, wire.PadHello(lan, **wire.origin()), START_PATIENCE)
+    reply = send(socket, wire.PadHello(lan, **wire.origin()), START_TIMEOUT)
     assert isinstance(reply, wire.Ok)
     return reply
 
 
 def other_version(snapshot: wire.Snapshot) -> wire.Trouble | None:
-    """If the daemon is not running the code that this command is."""
+    """Returns a notice if the daemon is not running the code that this command is."""
     theirs = snapshot.daemon.build if snapshot.daemon else "an earlier version"
     if theirs == build():
         return None
@@ -58,7 +57,7 @@ def is_listening(socket: Path) -> bool:
     except NoDaemon:
         return False
     except (BlockingIOError, TimeoutError):
-        pass  # frozen, with a full backlog
+        pass  # The daemon is frozen, and its backlog is full.
     return True
 
 
@@ -78,7 +77,7 @@ def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") ->
         start_new_session=True,
     )
     assert daemon.stderr
-    deadline = time.monotonic() + START_PATIENCE
+    deadline = time.monotonic() + START_TIMEOUT
     with daemon.stderr:
         while not is_listening(socket):
             if daemon.poll() not in (None, AlreadyRunning.exit_code):
@@ -91,7 +90,7 @@ def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") ->
 
 
 def ensure_daemon_with_devices(socket: Path) -> None:
-    """For a blocking request, which a daemon that has yet to find its surfaces would hand back."""
+    """A daemon that has yet to find its surfaces would hand a blocking request back."""
     if ensure_daemon(socket):
         deadline = time.monotonic() + FIRST_SCAN
         while not status(socket).surfaces and time.monotonic() < deadline:
@@ -107,7 +106,7 @@ def quit_daemon(socket: Path) -> None:
 
 def wait_for_end(socket: Path, ours: int | None) -> None:
     """`ours` is the identity that the socket had, since another daemon may be quick to follow."""
-    deadline = time.monotonic() + START_PATIENCE
+    deadline = time.monotonic() + START_TIMEOUT
     while transport.identity(socket) == ours and is_listening(socket):
         if time.monotonic() > deadline:
             raise UserError("the daemon has not ended")

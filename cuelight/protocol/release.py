@@ -7,19 +7,19 @@ from cuelight import paths
 from cuelight.errors import NoDaemon, UserError
 from cuelight.protocol import client, transport, wire
 
-PATIENCE = 10
+TIMEOUT = 10
 
 
 def release(socket: Path) -> str:
     _refuse_elsewhere()
     paths.private(paths.state_folder())
     paths.release_file().touch()
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     try:
-        while not (snapshot := client.status(socket)).released:
+        while not client.status(socket).released:
             if not paths.release_file().exists():
                 raise UserError("the devices were reclaimed in the meantime")
-            if time.monotonic() > deadline or snapshot.released is None:
+            if time.monotonic() > deadline:
                 raise UserError("the daemon has not let go of the devices; run `cuelight restart`")
             time.sleep(0.05)
     except NoDaemon:

@@ -10,7 +10,7 @@ import psutil
 from cuelight import paths
 from cuelight.build import ROOT
 from cuelight.devices.profiles import usable_profiles
-from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
+from cuelight.errors import NoAnswer, NoDaemon, UserError
 from cuelight.protocol import client, transport, wire
 from cuelight.settings import load_settings
 
@@ -29,7 +29,7 @@ def restart(socket: Path) -> str:
         _replace(socket, politely=False)
         return "The daemon did not answer, so it was killed. A new one runs in the background."
     if not (before := snapshot.daemon):
-        _replace(socket, politely=False)  # as it quit, it would tell waiting hooks to give up
+        _replace(socket, politely=False)  # If it were asked to quit, it would tell waiting hooks to give up.
         if not paths.release_file().exists():  # It has left its devices in a mode that looks like another's.
             client.send(socket, wire.ReclaimHello(**wire.origin()))
         return (
@@ -41,7 +41,7 @@ def restart(socket: Path) -> str:
     # It starts afresh in its own process, and so keeps its terminal or its service manager.
     with suppress(NoAnswer):  # someone else has just asked for the same
         client.send(socket, wire.RestartHello(**wire.origin()))
-    deadline = time.monotonic() + 2 * client.START_PATIENCE
+    deadline = time.monotonic() + 2 * client.START_TIMEOUT
     while time.monotonic() < deadline:
         with suppress(NoAnswer):
             if (after := client.status(socket).daemon) and after.started != before.started:
@@ -56,9 +56,7 @@ def make_way(socket: Path) -> bool:
         snapshot = client.status(socket)
     except UserError:
         return False
-    if snapshot.daemon is None:
-        raise AlreadyRunning("a daemon from an earlier version is running; run `cuelight restart` first")
-    if not snapshot.daemon.on_demand:
+    if not (snapshot.daemon and snapshot.daemon.on_demand):
         return False
     client.quit_daemon(socket)
     return True
@@ -67,14 +65,14 @@ def make_way(socket: Path) -> bool:
 def _status_unless_frozen(socket: Path) -> wire.Snapshot | None:
     with suppress(NoAnswer):
         return client.status(socket)
-    with suppress(NoAnswer):  # it may have been in the middle of a restart
+    with suppress(NoAnswer):  # The daemon may have been in the middle of a restart.
         return client.status(socket)
     return None
 
 
 def _replace(socket: Path, politely: bool) -> None:
     """The new daemon gets the old one's flags."""
-    usable_profiles(load_settings().profile)  # the old one stays if no new one could start
+    usable_profiles(load_settings().profile)  # The old daemon stays if no new one could start.
     with _daemon_process(socket) as process:
         words, folder = process.cmdline(), process.cwd()
         if "daemon" not in words:
@@ -87,7 +85,7 @@ def _replace(socket: Path, politely: bool) -> None:
             process.kill()
             client.wait_for_end(socket, ours)
     client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
-    client.status(socket, client.START_PATIENCE)
+    client.status(socket, client.START_TIMEOUT)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def invite_a_browser(socket: Path, opens_it: bool) -> None:
         remark(f"the pad is open already, in {open_in[0]}; the link opens another")
     elif opens_it and is_wsl() and "BROWSER" not in os.environ:
         open_in_windows(access.page_leading_to(link))
-    elif opens_it and has_screen:  # else a text browser would use the link up
+    elif opens_it and has_screen:  # With no screen, a text browser would use the link up.
         webbrowser.open(access.page_leading_to(link).as_uri())
 
 

@@ -8,7 +8,7 @@ import _socket
 import os
 import sys
 
-PATIENCE = 1.0
+TIMEOUT = 1.0
 
 
 def show_if_plain(words: list[str]) -> bool:
@@ -24,7 +24,7 @@ def show_if_plain(words: list[str]) -> bool:
         reply = _ask(path, "tmux" if words == ["--tmux"] else form_of_line())
     except OSError:
         return False
-    if is_line := reply.startswith(b"=") and reply.endswith(b"\n"):  # an earlier daemon sends its status
+    if is_line := reply.startswith(b"=") and reply.endswith(b"\n"):
         print(reply[1:-1].decode())
     return is_line
 
@@ -35,7 +35,7 @@ def form_of_line() -> str:
 
 
 def usual_socket() -> str:
-    """Where `paths.socket_path` leads on an ordinary system."""
+    """Returns where `paths.socket_path` leads on an ordinary system."""
     folder, user = os.environ.get("XDG_RUNTIME_DIR", ""), os.getuid()
     if not folder and sys.platform == "darwin":
         folder = os.path.expanduser("~/Library/Caches/TemporaryItems")
@@ -49,7 +49,7 @@ def _ask(path: str, form: str) -> bytes:
         raise PermissionError
     link, reply = _socket.socket(_socket.AF_UNIX), b""
     try:
-        link.settimeout(PATIENCE)
+        link.settimeout(TIMEOUT)
         link.connect(path)
         link.sendall(b'{"version":1,"type":"status","line":"%s"}\n' % form.encode())
         while chunk := link.recv(1 << 16):

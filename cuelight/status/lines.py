@@ -28,7 +28,7 @@ def plain(snapshot: Snapshot) -> str:
 
 
 def _summary(snapshot: Snapshot) -> str:
-    """Those who need the user by label, and the rest counted."""
+    """Names the agents that need the user, and counts the rest."""
     rows = snapshot.sessions
     urgent = [row for row in rows if row.state in _URGENT]
     parts = [f"{row.place} {one_line(row.label_at_host, 30)} {row.state_in_words}" for row in urgent]

@@ -79,7 +79,7 @@ def hook_flags(hooks: Definitions) -> list[str]:
 
 
 def tool_flags(launch: Launch) -> list[str]:
-    """For the tools that this launch asks for."""
+    """Returns the flags that turn on the tools that this launch asks for."""
     flags = ["-c", "tools.update_plan.enabled=true"] if launch.wants_plans else []
     if server := launch.mcp_server:
         entry = {
@@ -95,6 +95,6 @@ def tool_flags(launch: Launch) -> list[str]:
 
 
 def _table(fields: dict[str, Any]) -> str:
-    """In TOML."""
+    """Returns an inline table of TOML."""
     pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     return "{" + ",".join(pairs) + "}"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from scenes.messages import Report
 
-INPUT_PATIENCE = 1.0
+INPUT_TIMEOUT = 1.0
 
 
 def run_task(launch: Launch, prompt: str, arguments: list[str]) -> int:
@@ -31,7 +31,7 @@ def _has_input(launch: Launch) -> bool:
     """Codex adds piped input to the prompt, and would wait for ever on a pipe that is merely open."""
     if os.isatty(0):
         return False
-    if _is_in_a_pipeline() or select.select([0], [], [], INPUT_PATIENCE)[0]:
+    if _is_in_a_pipeline() or select.select([0], [], [], INPUT_TIMEOUT)[0]:
         return True
     launch.remark("standard input is silent, so it is ignored; give the prompt as - to wait for it")
     return False

@@ -48,7 +48,7 @@ def _our_extension(program: str) -> object:
     command = [program, "extensions", "list", "--output-format", "json"]
     with suppress(OSError, subprocess.SubprocessError, ValueError, TypeError, KeyError):
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-        text = (done.stdout + done.stderr).decode(errors="replace")  # it lists them among its warnings
+        text = (done.stdout + done.stderr).decode(errors="replace")  # The list is among warnings.
         listed, _ = json.JSONDecoder().raw_decode(text, text.index("[\n"))
         return next((extension for extension in listed if extension["name"] == "cuelight"), None)
     return None

@@ -20,7 +20,7 @@ Definitions = dict[str, Any]  # the JSON of a hooks file
 
 
 def command_hooks(command: str, events: tuple[str, ...], waits: dict[str, int]) -> Definitions:
-    """In the form that several agents share. `waits` has the seconds for each event that asks a person."""
+    """Several agents share this form. `waits` has the seconds for each event that asks a person."""
 
     def handler(event: str) -> dict[str, Any]:
         seconds = waits[event] + 5 if event in waits else STATUS_TIMEOUT
@@ -39,18 +39,18 @@ def relay_command(kind: str, socket: Path, limit: int | None, launched: bool, la
 
 
 def is_ours(command: object) -> bool:
-    """Also for a handler that another install of Cuelight wrote."""
+    """It also knows a command that another install of Cuelight wrote."""
     return isinstance(command, str) and bool(_OURS.search(command))
 
 
 def limit_in(command: str) -> int | None:
-    """The seconds that one of our commands gives a request, if it sets a limit."""
+    """Returns the seconds that one of our commands gives a request, if it sets a limit."""
     found = _TIMEOUT.search(command)
     return int(found[1]) if found else None
 
 
 def programs_in(command: str) -> list[Path]:
-    """The interpreter and the relay of one of our commands."""
+    """Returns the interpreter and the relay of one of our commands."""
     with suppress(ValueError):  # its user has changed it
         words = shlex.split(command)
         return [Path(words[words.index("-I") - 1]), Path(words[words.index("-S") + 1])]

@@ -13,7 +13,7 @@ from hooks.codex.arguments import OLDEST_SERVER
 from hooks.errors import AgentError
 from hooks.install.checks import version_in
 
-START_PATIENCE = 15.0
+START_TIMEOUT = 15.0
 
 
 class PrivateServer:
@@ -69,7 +69,7 @@ def _check_version(program: str) -> None:
 
 
 def _wait_for_socket(process: Popen[bytes], socket: Path, complaints: IO[bytes]) -> None:
-    deadline = time.monotonic() + START_PATIENCE
+    deadline = time.monotonic() + START_TIMEOUT
     while process.poll() is None and not socket.exists() and time.monotonic() < deadline:
         time.sleep(0.005)
     if not socket.exists():
