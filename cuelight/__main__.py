@@ -26,9 +26,11 @@ def main() -> None:
 
     with failures_as_one_line():
         if command == "run" or command.removesuffix("-exec") in KINDS:
-            from cuelight.launch.shortcut import launch_if_plain
+            from cuelight.launch.commands import command_named
+            from cuelight.launch.launcher import launch
 
-            launch_if_plain(command, words)
+            if (launcher := command_named(command)) and not (line := launcher.parse(words)).wants_help:
+                launch(launcher, line)
 
         from cuelight.cli import run
 

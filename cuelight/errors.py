@@ -19,6 +19,10 @@ class UserError(Exception):
     exit_code = 1
 
 
+class UsageError(UserError):
+    exit_code = 2
+
+
 class NoDaemon(UserError):
     pass
 

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from cuelight import paths
-from cuelight.cli.options import Input, Json, Output, ProfileName
+from cuelight.cli.options import Input, Json, Output, ProfileName, Socket
 from cuelight.errors import AlreadyRunning, NoDaemon, UserError
-from hooks.launch.options import Socket
 
 app = Typer()
 

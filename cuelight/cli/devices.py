@@ -8,9 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from cuelight import paths
-from cuelight.cli.options import Input, Json, Output, ProfileName
+from cuelight.cli.options import Input, Json, Output, ProfileName, Socket
 from cuelight.errors import UserError, remark
-from hooks.launch.options import Socket
 from scenes.words.text import one_line
 from surface.errors import FileError
 

@@ -6,24 +6,12 @@ from typer import Argument, BadParameter, Exit, Option, Typer
 from typer.core import TyperCommand
 
 from cuelight import paths
+from cuelight.cli.options import Label, Socket
 from cuelight.errors import remark
-from hooks.launch.options import Label, Socket
 
 REJECTED, NO_ANSWER = 1, 3
 
 app = Typer()
-
-
-@app.command(context_settings={"allow_interspersed_args": False})
-def run(
-    command: Annotated[list[str], Argument(metavar="-- CMD [ARGS]", help="The program to run.")],
-    label: Label = None,
-    socket: Socket = None,
-) -> None:
-    """Run any program, with a row and Stop."""
-    from cuelight.launch.launcher import launch_script
-
-    launch_script(command, socket=socket, label=label)
 
 
 class _AskCommand(TyperCommand):

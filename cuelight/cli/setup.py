@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option, Typer
 
 from cuelight import paths
-from cuelight.cli.options import Json, Timeout
+from cuelight.cli.options import Json, Socket, Timeout
 from cuelight.errors import UserError
-from hooks.launch.options import Socket
 from hooks.registry import KINDS, adapter_for
 
 app = Typer()

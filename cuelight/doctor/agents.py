@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuelight import agent_trouble, paths
-from cuelight.errors import UserError
 from cuelight.protocol.wire import Snapshot
 from cuelight.setup import agent_hooks
 from hooks.adapter import Adapter
+from hooks.errors import AgentError
 from hooks.install.checks import Check, Examination, version_in
 from hooks.install.definitions import limit_in
+from hooks.install.installation import Installation, installation
 
 
 def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> Iterator[Check]:
@@ -34,10 +35,10 @@ def check_agent(adapter: Adapter, socket: Path, snapshot: Snapshot | None) -> It
         usual.append(Check(f"{kind} interface", "broken", detail, fix))
     install = adapter.module("install")
     try:
-        found = agent_hooks.installation(install.files(socket))
+        found = installation(install.files(socket))
         is_installed = bool(found.programs or found.commands)
         usual.append(_installed_hooks(adapter, socket, found))
-    except (UserError, OSError) as error:
+    except (AgentError, OSError) as error:
         usual.append(Check(f"{kind} hooks", "broken", str(error), "mend the file"))
     examination = Examination(
         program,
@@ -62,7 +63,7 @@ def _version(adapter: Adapter, version: str) -> Check:
     return Check(adapter.kind, "ok", version)
 
 
-def _installed_hooks(adapter: Adapter, socket: Path, found: agent_hooks.Installation) -> Check:
+def _installed_hooks(adapter: Adapter, socket: Path, found: Installation) -> Check:
     name, install = f"{adapter.kind} hooks", f"run `cuelight install {adapter.kind}`"
     again = f"{install} again"
     if not (found.programs or found.commands):

@@ -1,18 +1,19 @@
 """`cuelight ask`: one request, on one connection. If that is lost there is no answer."""
 
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
+import anyio
 from msgspec.structs import replace
 
 from cuelight.errors import UserError, remark
-from cuelight.protocol import client, transport, wire
+from cuelight.launch.asker import Asker
+from cuelight.launch.lease import Lease
+from cuelight.protocol import client
 from cuelight.settings import Settings, load_settings
 from cuelight.whereabouts import own_description, own_terminal
 from hooks.requests import forms
-from scenes.messages import Answer, Ask, End, Receipt
+from scenes.messages import Answer
 from scenes.model import Ending, FormQuestion, Request, RequestKind
 from surface.errors import FileError
 
@@ -29,36 +30,26 @@ def ask(
         request = forms.request(name, [question])
         if not (request.options or any(each.kind == "web" for each in client.status(socket).surfaces)):
             remark("only the browser pad can answer this; `cuelight pad` opens it")
-    opening = [
-        wire.LeaseHello(
-            "script", name, terminal=own_terminal(settings.go_there), heartbeat=True, **wire.origin()
-        ),
-        own_description(label, "ask"),
-        Ask(replace(request, timeout=seconds)),
-    ]
-    with transport.connect(socket, wire.SILENCE_LIMIT) as link, link.makefile("rb") as lines:
-        link.sendall(b"".join(map(wire.line, opening)))
-        for line in lines:
-            # The answer may still be there to read after the daemon has gone.
-            with suppress(msgspec.ValidationError, BrokenPipeError):
-                match msgspec.json.decode(line, type=wire.Downward):
-                    case wire.Ping():
-                        link.sendall(wire.line(wire.Pong()))
-                    case wire.Error(message):
-                        raise UserError(message)
-                    case Answer(ending=Ending.CHOSEN, receipt=receipt) as answer:
-                        with suppress(OSError):
-                            link.settimeout(wire.ACKNOWLEDGED_WITHIN)
-                            link.sendall(wire.line(Receipt(receipt)) + wire.line(End()))
-                            lines.read()  # if we closed first, the daemon might never read the receipt
-                        return answer
-                    case Answer(ending=Ending.EXPIRED):
-                        raise UserError("nobody pressed in time")
-                    case Answer():
-                        raise UserError(
-                            "there is no surface; plug in a device, or run `cuelight pad [--lan]`"
-                        )
-    raise UserError("the daemon has gone")
+    describe, terminal = own_description(label, "ask"), own_terminal(settings.go_there)
+    lease, reasons = Lease(socket, "script", describe, terminal, heartbeat=True), ["the daemon has gone"]
+    lease.on_refusal = reasons.append
+    if not (answer := anyio.run(_ask_once, lease, replace(request, timeout=seconds))):
+        raise UserError(reasons[-1])
+    if answer.ending is Ending.EXPIRED:
+        raise UserError("nobody pressed in time")
+    if answer.ending is not Ending.CHOSEN:
+        raise UserError("there is no surface; plug in a device, or run `cuelight pad [--lan]`")
+    return answer
+
+
+async def _ask_once(lease: Lease, request: Request) -> Answer | None:
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(lease.keep)
+        answer = await Asker(lease).ask(request)
+        if answer and answer.ending is Ending.CHOSEN:
+            await lease.end()
+        tasks.cancel_scope.cancel()
+    return answer
 
 
 def _settings(socket: Path) -> Settings:

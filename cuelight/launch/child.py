@@ -3,11 +3,11 @@
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import termios
 from collections.abc import Sequence
 from contextlib import suppress
+from subprocess import Popen
 from typing import NoReturn
 
 from cuelight.errors import NoSuchProgram
@@ -23,36 +23,31 @@ def find(program: str) -> str:
     raise NoSuchProgram(f"cannot run {program}: it is not on PATH, or not executable")
 
 
-class Child(subprocess.Popen[bytes]):
-    def pass_on(self, number: int) -> None:
-        if not (number in _FROM_THE_KEYBOARD and _terminal_signals_us_both()):
-            self.send_signal(number)
-
-    async def ending(self) -> int:
-        import asyncio
-
-        import anyio.to_thread
-
-        for number in _signals_to_pass_on():  # a signal that reaches another thread must wake the loop
-            asyncio.get_running_loop().add_signal_handler(number, self.pass_on, number)
-        return await anyio.to_thread.run_sync(self.wait, abandon_on_cancel=True)
-
-
 def start(
     command: Sequence[str],
     environment: dict[str, str] | None = None,
     stdin: int | None = None,
     stdout: int | None = None,
-) -> Child:
-    child: Child | None = None
+) -> Popen[bytes]:
+    child: Popen[bytes] | None = None
     early: list[int] = []
     # Before the program starts, or a signal in between would end us and leave it running.
     for number in _signals_to_pass_on():
-        signal.signal(number, lambda number, _: child.pass_on(number) if child else early.append(number))
-    child = Child(command, stdin=stdin, stdout=stdout, env=environment, pass_fds=_inherited_descriptors())
+        signal.signal(number, lambda number, _: _pass_on(child, number) if child else early.append(number))
+    child = Popen(command, stdin=stdin, stdout=stdout, env=environment, pass_fds=_inherited_descriptors())
     for missed in early:
         child.send_signal(missed)
     return child
+
+
+async def wait(child: Popen[bytes]) -> int:
+    import asyncio
+
+    import anyio.to_thread
+
+    for number in _signals_to_pass_on():  # A signal that reaches another thread must wake the loop.
+        asyncio.get_running_loop().add_signal_handler(number, _pass_on, child, number)
+    return await anyio.to_thread.run_sync(child.wait, abandon_on_cancel=True)
 
 
 def exit_like(status: int) -> NoReturn:
@@ -63,15 +58,20 @@ def exit_like(status: int) -> NoReturn:
     sys.exit(status if status >= 0 else 128 - status)
 
 
+def _pass_on(child: Popen[bytes], number: int) -> None:
+    if not (number in _FROM_THE_KEYBOARD and _terminal_signals_us_both()):
+        child.send_signal(number)
+
+
 def _signals_to_pass_on() -> list[signal.Signals]:
     return [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
 
 
 def _inherited_descriptors() -> list[int]:
-    """Such as a shell's `<(...)`. Those that Python opens are not inheritable."""
+    """A shell passes some for `<(...)`. Those that Python opens are not inheritable."""
     found = []
     for descriptor in map(int, os.listdir("/dev/fd")):
-        with suppress(OSError):  # the listing's own, closed by now
+        with suppress(OSError):  # The listing's own descriptor has been closed by now.
             if descriptor > 2 and os.get_inheritable(descriptor):
                 found.append(descriptor)
     return found

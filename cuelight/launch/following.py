@@ -1,8 +1,9 @@
-"""A launcher while its agent runs: it keeps the lease and the title, and does the adapter's jobs."""
+"""A launcher while its agent runs: it keeps the lease and the title, and does the agent's folder's jobs."""
 
-import socket
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from socket import socket as Socket
+from subprocess import Popen
 
 import anyio
 import anyio.to_thread
@@ -10,52 +11,40 @@ import anyio.to_thread
 from cuelight.checkout import POLL, read_checkout
 from cuelight.launch import child
 from cuelight.launch.lease import Lease
-from cuelight.launch.reservation import Reservation
-from cuelight.launch.task import follow_task
 from cuelight.launch.title import titled
 from cuelight.protocol import transport
-from hooks.launch.interface import Agent, Job, Reader
+from hooks.launch.interface import Job
 
 
-class Following:
-    def __init__(self, reservation: Reservation, has_title: bool, on_refusal: Callable[[str], None]) -> None:
-        self._reservation, self._has_title, self._on_refusal = reservation, has_title, on_refusal
-
-    def beside(self, agent: Agent, jobs: Sequence[Job], plugin_listener: socket.socket | None) -> int:
-        return anyio.run(self._beside, agent, jobs, plugin_listener)
-
-    def task(self, process: child.Child, command: list[str], reader: Reader | None) -> int:
-        return anyio.run(self._task, process, command, reader)
-
-    async def _beside(self, agent: Agent, jobs: Sequence[Job], plugin_listener: socket.socket | None) -> int:
-        async with self._lease() as lease, AsyncExitStack() as stack:
-            if plugin_listener:
-                from cuelight.launch.plugins import listening
-
-                await stack.enter_async_context(listening(self._reservation.kind, plugin_listener, lease))
-            async with anyio.create_task_group() as tasks:
-                for job in jobs:
-                    tasks.start_soon(job, lease)
-                status = await agent.ending()
-                tasks.cancel_scope.cancel()
-        return status
-
-    async def _task(self, process: child.Child, command: list[str], reader: Reader | None) -> int:
-        async with self._lease() as lease:
-            return await follow_task(lease, process, command, reader)
-
-    @asynccontextmanager
-    async def _lease(self) -> AsyncIterator[Lease]:
-        lease, description = Lease.taking_over(self._reservation), self._reservation.description
-        lease.on_refusal = self._on_refusal
-        async with AsyncExitStack() as stack, anyio.create_task_group() as tasks:
-            if self._has_title:
-                lease.on_row = stack.enter_context(titled(description["label"]))
+def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]) -> int:
+    async def keep() -> int:
+        async with anyio.create_task_group() as tasks:
             tasks.start_soon(lease.keep)
             if transport.remote_name():
-                tasks.start_soon(_follow_checkout, lease, description["home"])
-            yield lease
+                tasks.start_soon(_follow_checkout, lease, lease.describe.home)
+            status = await follow()
             tasks.cancel_scope.cancel()
+        return status
+
+    with ExitStack() as stack:
+        if has_title:
+            lease.on_row = stack.enter_context(titled(lease.describe.label))
+        return anyio.run(keep)
+
+
+async def follow_agent(
+    lease: Lease, agent: Popen[bytes], jobs: Sequence[Job], plugin_pipe: Socket | None
+) -> int:
+    async with anyio.create_task_group() as tasks:
+        if plugin_pipe:
+            from cuelight.launch import plugins
+
+            tasks.start_soon(plugins.listen, plugin_pipe, lease)
+        for job in jobs:
+            tasks.start_soon(job, lease)
+        status = await child.wait(agent)
+        tasks.cancel_scope.cancel()
+    return status
 
 
 async def _follow_checkout(lease: Lease, home: str) -> None:

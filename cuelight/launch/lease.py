@@ -16,8 +16,8 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from cuelight.errors import UserError
-from cuelight.launch.reservation import Reservation
 from cuelight.protocol import transport, wire
+from hooks.decoding.json_data import BadJson, decode
 from hooks.routing.launchers import further_lease
 from hooks.sessions.feed import Observed
 from hooks.sessions.latest import Latest
@@ -40,10 +40,10 @@ RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
 REMEMBERED_SESSIONS = 32
 
-_Link = tuple[Socket, MemoryObjectReceiveStream[Message]]  # and what waits to be sent on it
+_Link = tuple[Socket, MemoryObjectReceiveStream[Message]]  # The stream holds what is still to be sent.
 
 _numbers = count(1)
-_LOST = (OSError, UserError, msgspec.DecodeError, anyio.BrokenResourceError, anyio.IncompleteRead)
+_LOST = (OSError, UserError, anyio.BrokenResourceError, anyio.IncompleteRead)
 
 
 class Connector(NamedTuple):
@@ -66,15 +66,17 @@ class Lease:
         demo: bool = False,
         within: str | None = None,
         connector: Connector = UNIX_SOCKET,
+        heartbeat: bool = False,
     ) -> None:
-        """`within` is for a guest, as `wire.LeaseHello` says."""
+        """`within` is for a guest, as `wire.LeaseHello` says. With `heartbeat`, a frozen daemon is lost."""
         self.id = uuid.uuid4().hex
         self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
         self.on_refusal: Callable[[str], None] = lambda reason: None
-        self.on_loss: Callable[[], None] = lambda: None  # also when a try to connect fails
-        self._refusal = ""  # of the last connection
-        self._socket, self._kind, self._describe, self._terminal = socket, kind, describe, terminal
+        self.on_loss: Callable[[], None] = lambda: None  # A failed attempt to connect calls it too.
+        self._refusal = ""  # the daemon's reason for refusing the last connection
+        self._socket, self.kind, self.describe, self._terminal = socket, kind, describe, terminal
         self._demo, self._within, self._connector = demo, within, connector
+        self._wants_heartbeat = heartbeat
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._source: Source | None = None
@@ -84,33 +86,33 @@ class Lease:
         self._link: _Link | None = None
         self._closed = anyio.Event()
 
-    @classmethod
-    def taking_over(cls, reserved: Reservation) -> "Lease":
-        lease = cls(
-            reserved.path, reserved.kind, Describe(**reserved.description), Terminal(**reserved.terminal)
-        )
-        lease.id = reserved.id
-        if reserved.report:  # it has been sent, so it is only to be remembered
-            lease.say(msgspec.convert(reserved.report, Report))
-        if reserved.link:
-            lease._adopt(reserved.link)
-        return lease
+    def take_over(self, lease_id: str, link: Socket | None, report: dict[str, Any] | None) -> None:
+        """Continues a reservation, which has sent the hello and this report on `link`."""
+        self.id = lease_id
+        if report:
+            self.say(msgspec.convert(report, Report))
+        if link:
+            self._adopt(link)
 
     @property
     def conversation(self) -> str:
-        session = self._row.session.partition("/")[0] if self._row else ""  # a second name has a suffix
+        session = self._row.session.partition("/")[0] if self._row else ""  # A second name has a suffix.
         return "" if session == self.id or session in self._sessions else session
 
     def another(self) -> "Lease":
-        """For a further row of the same terminal."""
-        other = Lease(self._socket, self._kind, self._describe, self._terminal, connector=self._connector)
+        """Returns a lease for a further row of the same terminal."""
+        other = Lease(self._socket, self.kind, self.describe, self._terminal, connector=self._connector)
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
         return other
 
     def say(self, news: News | Observed | wire.Caption, source: Source | None = None) -> None:
         self._source = source or self._source
-        if isinstance(news, Report) and news.state is State.SUCCESS and self._outbox:
-            self._latest.note(Report(State.IDLE, news.message))  # The next daemon must not show it again.
+        if isinstance(news, Report):
+            # A guest's result does not end its launcher's turn, so its progress is still to be shown.
+            kept = [each for each in self._latest if isinstance(each, Progress) and self._within is not None]
+            has_been_shown = news.state is State.SUCCESS and self._outbox  # The next daemon must not show it.
+            for each in Report(State.IDLE, news.message) if has_been_shown else news, *kept:
+                self._latest.note(each)
         elif not isinstance(news, wire.Caption):
             self._latest.note(news)
         self._send(news)
@@ -129,10 +131,10 @@ class Lease:
         if self._sessions.pop(session, None):
             self._send(wire.Session(session))
 
-    async def end_with_result(self) -> None:
-        """Leaves the last state up for a moment after we have gone."""
+    async def end(self, linger: bool = False) -> None:
+        """Waits for the daemon to read all that we sent. `linger` keeps the last state up for a moment."""
         if self._outbox:
-            self._send(End(linger=True))
+            self._send(End(linger=linger))
             with anyio.move_on_after(wire.ACKNOWLEDGED_WITHIN):
                 await self._closed.wait()
 
@@ -146,7 +148,7 @@ class Lease:
             self._closed.set()
             self.on_row(None)
             self.on_loss()
-            if self._within is not None:  # a guest does not hear when the turn that it spoke of ends
+            if self._within is not None:  # A guest does not hear when the turn that it spoke of ends.
                 self._latest.forget(Progress)
             if self._refusal:
                 self.on_refusal(self._refusal)
@@ -154,8 +156,9 @@ class Lease:
             self._closed, self._refusal = anyio.Event(), ""
 
     @property
-    def _is_remote(self) -> bool:
-        return bool(self._connector.origin().get("host"))
+    def _has_heartbeat(self) -> bool:
+        """A remote lease always has one, because a tunnel can die without closing."""
+        return self._wants_heartbeat or bool(self._connector.origin().get("host"))
 
     def _send(self, message: Message) -> None:
         if self._outbox:
@@ -170,12 +173,12 @@ class Lease:
     def _connect(self) -> _Link:
         row = self._row
         hello = wire.LeaseHello(
-            self._kind,
+            self.kind,
             self.id,
             row=row.row if row else None,
             session=row.session if row and row.session != self.id else None,
             terminal=self._terminal,
-            heartbeat=self._is_remote,  # a tunnel can die without closing
+            heartbeat=self._has_heartbeat,
             demo=self._demo,
             within=self._within,
             **self._connector.origin(),
@@ -183,7 +186,7 @@ class Lease:
         link = self._adopt(self._connector.connect(self._socket, 0))
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
         sessions = [wire.Session(session, covers=True) for session in ours[-REMEMBERED_SESSIONS:]]
-        for message in hello, self._describe, *sessions, *self._latest:
+        for message in hello, self.describe, *sessions, *self._latest:
             self._send(message)
         return link
 
@@ -194,10 +197,10 @@ class Lease:
             tasks.start_soon(_write, stream, waiting)
             lines = BufferedByteReceiveStream(stream)
             while True:
-                with anyio.fail_after(wire.SILENCE_LIMIT if self._is_remote else None):
+                with anyio.fail_after(wire.SILENCE_LIMIT if self._has_heartbeat else None):
                     line = await lines.receive_until(b"\n", 2 * wire.LARGEST_PAYLOAD)
-                with suppress(msgspec.ValidationError):  # from a later daemon
-                    self._hear(msgspec.json.decode(line, type=wire.Downward))
+                with suppress(BadJson):  # A later daemon may send a message that we do not know.
+                    self._hear(decode(line, wire.Downward))
 
     def _hear(self, message: wire.Downward) -> None:
         match message:
@@ -216,6 +219,6 @@ class Lease:
 
 
 async def _write(stream: UNIXSocketStream, waiting: MemoryObjectReceiveStream[Message]) -> None:
-    with suppress(anyio.BrokenResourceError):  # the daemon's reason for closing is still to be read
+    with suppress(anyio.BrokenResourceError):  # The daemon's reason for closing is still to be read.
         async for message in waiting:
             await stream.send(wire.line(message))

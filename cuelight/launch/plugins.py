@@ -4,8 +4,8 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from socket import socket as Socket
@@ -62,9 +62,8 @@ async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:
         await lease.keep()
 
 
-@asynccontextmanager
-async def listening(kind: str, listener: Socket, terminal_row: Lease) -> AsyncIterator[None]:
-    """For a launcher."""
+async def listen(listener: Socket, terminal_row: Lease) -> None:
+    """Serves a launcher's plugin pipe until it is cancelled."""
 
     async def serve(lines: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -74,21 +73,20 @@ async def listening(kind: str, listener: Socket, terminal_row: Lease) -> AsyncIt
             writer.close()
 
     async with anyio.create_task_group() as tasks:
-        host, started = _Host(kind, terminal_row.another, tasks, terminal_row), time.monotonic()
+        host, started = _Host(terminal_row.kind, terminal_row.another, tasks, terminal_row), time.monotonic()
         server = await asyncio.start_unix_server(
             lambda *streams: tasks.start_soon(serve, *streams), sock=listener, limit=LONGEST_LINE
         )
         try:
-            yield
+            await anyio.sleep_forever()
         finally:
             server.close()
-            tasks.cancel_scope.cancel()
-    if not host.has_followed and time.monotonic() > started + LOADS_WITHIN:
-        agent_trouble.record(kind, "it never loaded Cuelight's plugin")
+            if not host.has_followed and time.monotonic() > started + LOADS_WITHIN:
+                agent_trouble.record(terminal_row.kind, "it never loaded Cuelight's plugin")
 
 
 async def follow(kind: str, socket: Path) -> int:
-    """For a plugin that has no launcher. The pipe is our standard input and output."""
+    """Serves a plugin that has no launcher. The pipe is our standard input and output."""
     settings = Settings()
     with suppress(FileError):
         settings = load_settings()

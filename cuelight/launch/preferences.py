@@ -37,7 +37,7 @@ def load_preferences(complain: Callable[[str], None]) -> Preferences:
     except FileError as error:
         complain(str(error))
         return _taken_from(Settings())
-    with suppress(OSError):  # then the next launch checks it again
+    with suppress(OSError):  # The next launch will check the file again.
         content = json.dumps([version, preferences._asdict()]).encode()
         write_atomically(paths.private(paths.state_folder()) / "launch-settings.json", content)
     return preferences

@@ -1,45 +1,121 @@
-"""The beginning of a lease. It holds the row before the agent starts, so that no hook can arrive first.
+"""A launcher's row. It is reserved before the agent starts, so that no hook can arrive first.
 
-Once the agent is running, a `Lease` takes the connection over and reads what the daemon has said.
+That takes only a plain socket. Once the agent is running, a `Lease` takes the connection over.
 """
 
 import json
 import os
-import socket
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
+from socket import AF_UNIX, MSG_PEEK, create_server
+from socket import socket as Socket
+from subprocess import Popen
+from typing import Any
 
+from cuelight import paths
+from cuelight.errors import NoDaemon, UserError
+from cuelight.launch.remarks import Remarks
 from cuelight.protocol import greeting, transport
 from cuelight.protocol.greeting import Fields
+from hooks.launch.interface import Job, Reader
+from hooks.plugin import PIPE_VARIABLE
 
-PATIENCE = 0.5  # a daemon that is slow to answer must not keep the agent from starting
+TIMEOUT = 0.5  # A daemon that is slow to answer must not keep the agent from starting.
 
 
 class Reservation:
-    def __init__(self, path: Path, kind: str, description: Fields, terminal: Fields) -> None:
-        self.id = os.urandom(16).hex()
-        self.path, self.kind, self.description, self.terminal = path, kind, description, terminal
-        self.link: socket.socket | None = None
-        self.report: Fields | None = None
-        self.refusal = ""
+    def __init__(
+        self,
+        socket: Path,
+        kind: str,
+        description: Fields,
+        terminal: Fields,
+        has_title: bool,
+        remarks: Remarks,
+    ) -> None:
+        self._id, self._socket, self._kind = os.urandom(16).hex(), socket, kind
+        self.environment = os.environ | {"CUELIGHT_LEASE": self._id, "CUELIGHT_SOCKET": str(socket)}
+        self._description, self._terminal = description, terminal
+        self._has_title, self._remarks = has_title, remarks
+        self._link: Socket | None = None
+        self._plugin_pipe: Socket | None = None
+        self._report: Fields | None = None
+        self._may_be_another_version = False
+        try:
+            self._reach_daemon()
+        except (BlockingIOError, TimeoutError):
+            pass  # The daemon is frozen, and the lease will keep trying.
+        except (UserError, OSError) as error:
+            remarks.say_there_is_no_pad(str(error))
 
-    def open(self) -> None:
-        """Raises as `transport.connect` does."""
-        self.link = transport.connect(self.path, 0)
-        self.link.settimeout(PATIENCE)
-        hello = {"type": "lease", "kind": self.kind, "id": self.id, "terminal": self.terminal}
+    def report(self, state: str, message: str = "") -> None:
+        self._report = {"type": "report", "state": state, "message": message}
+        self._send(self._report)
+
+    def open_plugin_pipe(self) -> None:
+        try:
+            # A socket's path is limited. This short name fits wherever the daemon's socket does.
+            path = paths.private(paths.runtime_folder()) / f"{os.getpid()}.sock"
+            path.unlink(missing_ok=True)  # A killed launcher may have had this pid.
+            self._plugin_pipe = create_server(str(path), family=AF_UNIX)
+            self.environment[PIPE_VARIABLE] = str(path)
+        except OSError as error:
+            self._remarks.say(
+                f"the agent gets a second row, because its plugin cannot reach this one: {error}"
+            )
+
+    def close_plugin_pipe(self) -> None:
+        if self._plugin_pipe:
+            Path(self.environment[PIPE_VARIABLE]).unlink(missing_ok=True)
+
+    def follow(self, agent: Popen[bytes], *jobs: Job) -> int:
+        from cuelight.launch.following import follow_agent
+
+        return self._hand_over(follow_agent, agent, jobs, self._plugin_pipe)
+
+    def follow_task(self, task: Popen[bytes], command: list[str], reader: Reader | None) -> int:
+        from cuelight.launch.task import follow_task
+
+        return self._hand_over(follow_task, task, command, reader)
+
+    def _hand_over(self, follow: Callable[..., Awaitable[int]], *arguments: Any) -> int:
+        from cuelight.launch.following import keep_row
+        from cuelight.launch.lease import Lease
+        from cuelight.protocol import client
+        from scenes.messages import Describe
+        from scenes.model import Terminal
+
+        with suppress(UserError):
+            if self._may_be_another_version and (
+                other := client.other_version(client.status(self._socket, TIMEOUT))
+            ):
+                self._remarks.say(other.line)
+        lease = Lease(self._socket, self._kind, Describe(**self._description), Terminal(**self._terminal))
+        lease.take_over(self._id, self._link, self._report)
+        lease.on_refusal = self._remarks.say_there_is_no_pad
+        return keep_row(lease, self._has_title, lambda: follow(lease, *arguments))
+
+    def _reach_daemon(self) -> None:
+        is_ours = False
+        try:
+            self._link = transport.connect(self._socket, 0)
+        except NoDaemon:
+            from cuelight.protocol import client
+
+            is_ours = client.ensure_daemon(self._socket)
+            self._link = transport.connect(self._socket, 0)
+        self._link.settimeout(TIMEOUT)
+        hello = {"type": "lease", "kind": self._kind, "id": self._id, "terminal": self._terminal}
         self._send(hello | greeting.origin() | {"heartbeat": bool(transport.remote_name())})
-        self._send({"type": "describe"} | self.description)
+        self._send({"type": "describe"} | self._description)
         with suppress(OSError, ValueError):
-            match json.loads(self.link.recv(1 << 16, socket.MSG_PEEK).partition(b"\n")[0]):
+            match json.loads(self._link.recv(1 << 16, MSG_PEEK).partition(b"\n")[0]):
                 case {"type": "error", "message": str(reason)}:
-                    self.refusal = reason
-
-    def say(self, state: str, message: str = "") -> None:
-        self.report = {"type": "report", "state": state, "message": message}
-        self._send(self.report)
+                    raise UserError(reason)
+        self._may_be_another_version = not is_ours
 
     def _send(self, fields: Fields) -> None:
-        if self.link:
-            with suppress(OSError):  # the lease will find that the connection has gone
-                self.link.sendall(greeting.line(fields))
+        if self._link:
+            with suppress(OSError):  # The lease will find that the connection has gone.
+                self._link.sendall(greeting.line(fields))

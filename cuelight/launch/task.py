@@ -5,12 +5,13 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
+from subprocess import Popen
 
 import anyio
 import anyio.to_thread
 import psutil
 
-from cuelight.launch.child import INTERRUPTIONS, Child
+from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from hooks.launch.interface import Reader
 from hooks.processes import POLITE, end_trees
@@ -19,7 +20,7 @@ from scenes.model import State
 from scenes.words.commands import LONGEST_UNWRAPPED
 
 
-async def follow_task(lease: Lease, process: Child, command: list[str], reader: Reader | None) -> int:
+async def follow_task(lease: Lease, process: Popen[bytes], command: list[str], reader: Reader | None) -> int:
     stopped = False
     async with anyio.create_task_group() as stopping:
 
@@ -35,24 +36,24 @@ async def follow_task(lease: Lease, process: Child, command: list[str], reader: 
         if not reader:
             lease.say(Work({lease.id: shlex.join([Path(command[0]).name, *command[1:]])[:LONGEST_UNWRAPPED]}))
         result = await reader(await _output_of(process), lease) if reader else None
-        status = await process.ending()
+        status = await child.wait(process)
     if stopped:
         result = Report(State.CANCELLED)
     elif status != 0 and not (result and result.state is State.ERROR):
-        interrupted = -status in INTERRUPTIONS
+        interrupted = -status in child.INTERRUPTIONS
         result = Report(State.CANCELLED if interrupted else State.ERROR, f"exit status {status}")
     lease.say(result or Report(State.SUCCESS))
-    await lease.end_with_result()
+    await lease.end(linger=True)
     return status
 
 
-async def _output_of(process: Child) -> asyncio.StreamReader:
+async def _output_of(process: Popen[bytes]) -> asyncio.StreamReader:
     lines, loop = asyncio.StreamReader(sys.maxsize), asyncio.get_running_loop()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), process.stdout)
     return lines
 
 
-async def _stop(process: Child) -> None:
+async def _stop(process: Popen[bytes]) -> None:
     with suppress(psutil.Error):
         if process.poll() is None:
             await anyio.to_thread.run_sync(end_trees, [psutil.Process(process.pid)], POLITE)

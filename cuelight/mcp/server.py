@@ -12,15 +12,15 @@ from pydantic import Field
 
 from cuelight import __version__
 from cuelight.errors import NoAnswer
-from cuelight.mcp.voice import Voice
+from cuelight.mcp.row import ServerRow
 from cuelight.settings import load_settings
 from scenes.messages import Progress
 from scenes.model import MAX_FORM_OPTIONS, MAX_OPTIONS, FormOption, FormQuestion
 from scenes.working import LONGEST_WORDS
 from surface.errors import FileError
 
-SIGN_OF_LIFE = 5.0  # some clients give up on a call that is silent for long
-LONGEST_USUAL_WAIT = 55  # and many give up after a minute, whatever they hear
+KEEP_ALIVE = 5.0  # Some clients give up on a call that is silent for long.
+LONGEST_USUAL_WAIT = 55  # Many clients give up after a minute, whatever they hear.
 LONGEST_QUESTION, LONGEST_OPTION = 4000, 200
 
 INSTRUCTIONS = (
@@ -40,6 +40,12 @@ _HARMLESS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_wo
 
 
 async def serve(socket: Path, label: str | None, timeout: int | None, is_launched: bool) -> None:
+    async with anyio.create_task_group() as tasks:
+        await server_for(ServerRow(socket, label, is_launched, tasks), timeout).run_stdio_async()
+        tasks.cancel_scope.cancel()
+
+
+def server_for(row: ServerRow, timeout: int | None) -> MCPServer:
     server = MCPServer("cuelight", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(annotations=_HARMLESS, structured_output=False)
@@ -49,7 +55,7 @@ async def serve(socket: Path, label: str | None, timeout: int | None, is_launche
             progress = Progress(done, total, step[:LONGEST_WORDS])
         except ValueError as error:
             raise ToolError(str(error)) from None
-        await voice.report(progress, _caller(context))
+        await row.report(progress, _caller(context))
         return "Noted."
 
     @server.tool(annotations=_HARMLESS, structured_output=False)
@@ -57,20 +63,17 @@ async def serve(socket: Path, label: str | None, timeout: int | None, is_launche
         """Ask the user, and wait. They pick an option or type a reply. An answer permits no other tool."""
         asked = FormQuestion(question, tuple(map(FormOption, options)), typed=True)
         async with anyio.create_task_group() as waiting:
-            waiting.start_soon(_show_signs_of_life, context)
+            waiting.start_soon(_keep_alive, context)
             try:
                 result = (
-                    f"The user answered: {await voice.ask(asked, timeout or _usual_wait(), _caller(context))}"
+                    f"The user answered: {await row.ask(asked, timeout or _usual_wait(), _caller(context))}"
                 )
             except NoAnswer as reason:
                 result = f"No answer: {reason}. The user has not chosen anything."
             waiting.cancel_scope.cancel()
         return result
 
-    async with anyio.create_task_group() as tasks:
-        voice = Voice(socket, label, is_launched, tasks)
-        await server.run_stdio_async()
-        tasks.cancel_scope.cancel()
+    return server
 
 
 def _usual_wait() -> int:
@@ -80,12 +83,12 @@ def _usual_wait() -> int:
         return LONGEST_USUAL_WAIT
 
 
-async def _show_signs_of_life(context: Context[Any, Any]) -> None:
+async def _keep_alive(context: Context[Any, Any]) -> None:
     for number in count(1):
         await context.report_progress(number, message="Waiting for an answer on the pad")
-        await anyio.sleep(SIGN_OF_LIFE)
+        await anyio.sleep(KEEP_ALIVE)
 
 
 def _caller(context: Context[Any, Any]) -> str:
-    greeting = context.session.client_params
-    return str(greeting.client_info.name) if greeting else ""
+    client = context.session.client_params
+    return str(client.client_info.name) if client else ""

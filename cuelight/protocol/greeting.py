@@ -28,10 +28,6 @@ def origin() -> Fields:
     return {"version": VERSION, "pid": os.getpid(), "host": remote_name(), "hostname": os.uname().nodename}
 
 
-def lease_variables(lease_id: str, socket: os.PathLike[str]) -> dict[str, str]:
-    return {"CUELIGHT_LEASE": lease_id, "CUELIGHT_SOCKET": os.fspath(socket)}
-
-
 def own_description(label: str | None, command: str, home: str = "") -> Fields:
     here = os.getcwd()
     return {

@@ -23,12 +23,9 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 def lan_pad(socket: Path, address: str | None, agreed: bool) -> wire.Ok:
     """Turns the LAN on first if need be. That goes through the settings, since the socket must not do it."""
-    if client.is_listening(socket):
-        if not address:
-            with suppress(UserError):
-                return client.open_pad(socket, lan=True)
-        if client.status(socket).daemon is None:
-            raise UserError("the daemon is from an earlier Cuelight; run `cuelight restart`, then this again")
+    if not address:
+        with suppress(UserError):
+            return client.open_pad(socket, lan=True)
     web, changes = load_settings().web, dict[str, object]()
     if not web.lan:
         _get_consent(agreed)
@@ -49,7 +46,7 @@ def explain(pad: wire.Ok) -> None:
         pushes_are_set = bool(load_settings().notifications.urls)
     steps = ["Put the phone on this machine's network, and scan the code below."]
     warning = "If it warns about the certificate, go on only if the SHA-256 fingerprint is"
-    steps.append(f"{warning}\n   {pad.fingerprint or 'the one in the daemon.log file'}")
+    steps.append(f"{warning}\n   {pad.fingerprint}")
     steps.append(f"Bookmark the page. If it does not load, let {pad.url} through this machine's firewall.")
     if not pushes_are_set:
         steps.append(
@@ -95,8 +92,8 @@ def _web_settings(changes: dict[str, object]) -> Iterator[None]:
         yield
         return
     path = paths.settings_file()
-    before = edit.read_text(path)
-    edit.write(path, edit.keeping_mark(before, lambda text: _with_web(text, changes)))
+    before, after = edit.rewritten(path, lambda text: _with_web(text, changes))
+    edit.write(path, after)
     try:
         yield
     except UserError as error:

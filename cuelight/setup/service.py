@@ -11,6 +11,7 @@ from platformdirs import user_config_path
 from cuelight import paths
 from cuelight.errors import AlreadyRunning, UserError
 from cuelight.setup import edit
+from hooks.install.installation import read_text
 from hooks.registry import adapters
 
 LAUNCHD_LABEL = "cuelight.daemon"
@@ -62,7 +63,7 @@ def _enabling_link() -> Path:
 
 
 def _ours(path: Path) -> str:
-    text = edit.read_text(path)
+    text = read_text(path)
     if text and _MARK not in text:
         raise UserError(f"{path} was not written by Cuelight, so it was left alone")
     return text

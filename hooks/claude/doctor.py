@@ -1,6 +1,5 @@
 """`doctor`'s checks of Claude Code: the ways in which it can decline our hooks."""
 
-import json
 import os
 import re
 import subprocess
@@ -11,7 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from hooks.claude.adapter import home
+from hooks.decoding.json_data import decode_or_none
+from hooks.errors import AgentError
 from hooks.install.checks import Check, Examination
+from hooks.install.installation import parse
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
@@ -21,7 +23,12 @@ _VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --bare and 
 
 def check(examination: Examination) -> Iterator[Check]:
     faults = _voided_files(examination.program)
-    if switch := switch_against_hooks(Path.cwd(), MANAGED, set(faults)):
+    try:
+        switch = switch_against_hooks(Path.cwd(), MANAGED, set(faults))
+    except AgentError as error:
+        yield Check(_NAME, "note", f"not checked: {error}", "then run `cuelight doctor` again")
+        return
+    if switch:
         yield Check(_NAME, "broken", f"none can run, not even a launcher's: {switch}", "remove that setting")
     elif examination.is_installed and (fault := faults.get(home() / "settings.json")):
         detail = f"installed, but Claude Code ignores all of {home() / 'settings.json'}: {fault}"
@@ -48,7 +55,7 @@ def switch_against_hooks(project: Path, managed: Path, voided: set[Path]) -> str
 
 
 def _voided_files(program: str) -> dict[Path, str]:
-    """Each with its first fault. For a fault that costs only one entry, Claude Code says it is ignored."""
+    """Returns each file's first fault. Claude Code says "ignored" of one that costs only an entry."""
     try:
         done = subprocess.run([program, "doctor"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
     except (OSError, subprocess.SubprocessError):
@@ -60,10 +67,8 @@ def _voided_files(program: str) -> dict[Path, str]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, RecursionError):
-        content = path.read_bytes()  # Claude Code reads past bytes that are not text
-        if isinstance(settings := json.loads(content.decode(json.detect_encoding(content), "replace")), dict):
-            return settings
+    with suppress(OSError):
+        return parse(path, lambda text: decode_or_none(text.encode(), dict)) or {}
     return {}
 
 

@@ -23,4 +23,4 @@ def definitions(
 
 
 def files(socket: Path, limit: int | None = None) -> list[InstalledFile]:
-    return [SharedFile(home() / "settings.json", definitions(socket, limit), is_lenient=True)]
+    return [SharedFile(home() / "settings.json", definitions(socket, limit))]

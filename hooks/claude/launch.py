@@ -18,18 +18,18 @@ def launch(launch: Launch, arguments: list[str]) -> int:
         launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
         arguments = [f"--plugin-dir={launch.plugin(plugin_files(launch))}", *arguments]
-        if launch.mcp_server:  # else a question to the user would need their approval first
+        if launch.mcp_server:  # Otherwise a question to the user would need their approval first.
             arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
     except OSError as error:
         launch.remark(f"running without hooks: {error}")
     # A background job inherits flags but not variables. Any --settings of the user's wins, since it is later.
     if variables := _variables_for_tools(launch):
         arguments = [f"--settings={json.dumps({'env': variables})}", *arguments]
-    environment = launch.take_row() | variables
+    row = launch.take_row()
     if launch.title:
-        environment["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
-    claude = launch.start(arguments, environment)
-    return launch.follow(claude, lambda lease: _forward_status(lease, claude.pid))
+        variables["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
+    claude = launch.start(arguments, row.environment | variables)
+    return row.follow(claude, lambda lease: _forward_status(lease, claude.pid))
 
 
 def _variables_for_tools(launch: Launch) -> dict[str, str]:

@@ -1,39 +1,27 @@
-"""`cuelight codex-exec` and `cuelight notify`."""
+"""`cuelight notify`."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Typer
 
-from hooks.launch.interface import Wiring
-from hooks.launch.options import Label, Mcp, Passed, Plans, Socket
+from hooks.launch.options import SOCKET
 
 
-def add_commands(app: Typer, wiring: Wiring) -> None:
-    @app.command()
-    def codex_exec(
-        prompt: Annotated[str, Argument(help="The task, or - to read it from standard input.")],
-        arguments: Passed = None,
-        label: Label = None,
-        progress: Plans = None,
-        mcp: Mcp = None,
-        socket: Socket = None,
-    ) -> None:
-        """Run one Codex task, with a row and Stop."""
-        words = [prompt, *(arguments or [])]
-        wiring.become_task("codex", words, socket=socket, label=label, progress=progress, mcp=mcp)
-
+def add_commands(app: Typer, socket_path: Callable[[Path | None], Path]) -> None:
     @app.command(context_settings={"ignore_unknown_options": True})
     def notify(
         words: Annotated[
             list[str] | None, Argument(metavar="[-- PROGRAM ARGS] JSON", help="Codex adds the JSON.")
         ] = None,
-        socket: Socket = None,
+        socket: Annotated[Path | None, SOCKET.for_typer()] = None,
     ) -> None:
         """Be Codex's notify program, and chain another."""
         if words:
-            _notify(words, str(wiring.socket_path(socket)))
+            _notify(words, str(socket_path(socket)))
 
 
 def _notify(words: list[str], socket: str) -> None:
@@ -45,7 +33,7 @@ def _notify(words: list[str], socket: str) -> None:
 
     chained = None
     if len(words) > 1:
-        with suppress(OSError):  # first, because the relay leaves at once if the daemon is frozen
+        with suppress(OSError):  # It starts first, because the relay exits at once if the daemon is frozen.
             chained = subprocess.Popen(words, stdin=subprocess.DEVNULL)
     if payload := payload_for(os.fsencode(words[-1])):
         with suppress(OSError):

@@ -6,7 +6,7 @@ from pathlib import Path
 from hooks.codex.arguments import NO_TITLE, Reading, hook_flags, read_arguments, tool_flags
 from hooks.codex.server.private import private_server
 from hooks.errors import AgentError
-from hooks.launch.interface import Launch, RowHolder
+from hooks.launch.interface import Launch, Row, RowHolder
 
 RECONNECT = 0.25
 ALLOWANCE = 1000  # A launcher holds up nobody else, so it reads a frame of any size.
@@ -21,26 +21,28 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     reading = read_arguments(arguments)
     if launch.title:
         arguments = NO_TITLE + arguments
-    environment = launch.take_row(home=reading.directory)
+    row = launch.take_row(home=reading.directory)
     if "--hooks" not in launch.switches:
         try:
-            return _with_server(launch, environment, arguments, reading)
+            return _with_server(launch, row, arguments, reading)
         except AgentError as obstacle:
             launch.remark(f"using hooks, because {obstacle}")
-            launch.explain_row(f"Using hooks, because {obstacle}")
+            row.report("idle", f"Using hooks, because {obstacle}")
     flags = hook_flags(launch.hooks())
-    launch.remark_once(_REVIEW, about="\n".join(flags))  # Codex asks again whenever these change
-    return launch.follow(launch.start([*flags, *arguments], environment))
+    launch.remark(_REVIEW, once_for="\n".join(flags))  # Codex asks again whenever these change
+    return row.follow(launch.start([*flags, *arguments], row.environment))
 
 
-def _with_server(launch: Launch, environment: dict[str, str], arguments: list[str], reading: Reading) -> int:
+def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Reading) -> int:
     if reading.obstacle:
         raise AgentError(f"a private server cannot take `{reading.obstacle}`")
-    with private_server(launch.program, reading.server_flags, environment, launch.private_folder) as server:
+    with private_server(
+        launch.program, reading.server_flags, row.environment, launch.private_folder
+    ) as server:
         directory = [] if reading.directory else ["-C", str(Path.cwd())]
-        codex = launch.start(["--remote", f"unix://{server.socket}", *directory, *arguments], environment)
+        codex = launch.start(["--remote", f"unix://{server.socket}", *directory, *arguments], row.environment)
         server.end_with_launcher(codex.pid)
-        return launch.follow(codex, partial(_follow, server.socket))
+        return row.follow(codex, partial(_follow, server.socket))
 
 
 async def _follow(socket: Path, lease: RowHolder) -> None:

@@ -4,7 +4,8 @@ import json
 import os
 
 from hooks.copilot.adapter import home
-from hooks.copilot.install import CONSENT, EXTENSION, extension_text
+from hooks.copilot.install import CONSENT, EXTENSION, extension_text, files
+from hooks.install.installation import working_installation
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch, RowHolder
 
@@ -20,16 +21,18 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS) or has_option(arguments, "--acp"):
         return launch.start(arguments).wait()
     variables = {"COPILOT_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}
-    has_terminal = not has_option(arguments, "-p", "--prompt")  # with none, nobody could consent
+    has_terminal = not has_option(arguments, "-p", "--prompt")  # Without one, nobody could consent.
     if has_terminal:
         variables[FLAGS] = ",".join(filter(None, (os.environ.get(FLAGS), "EXTENSIONS")))
-        launch.remark_once(CONSENT, about="")
+        launch.remark(CONSENT, once_for="")
     try:
         arguments = [f"--plugin-dir={launch.plugin(_plugin_files(launch, has_terminal))}", *arguments]
     except OSError as error:
         launch.remark(f"running without the plugin: {error}")
-    environment = launch.take_row() | variables | launch.open_plugin_pipe()
-    return launch.follow(launch.start(_tool_flags(launch) + arguments, environment), _forward_transcript)
+    row = launch.take_row()
+    row.open_plugin_pipe()
+    copilot = launch.start(_tool_flags(launch) + arguments, row.environment | variables)
+    return row.follow(copilot, _forward_transcript)
 
 
 async def _forward_transcript(lease: RowHolder) -> None:
@@ -40,14 +43,14 @@ async def _forward_transcript(lease: RowHolder) -> None:
 
 
 def _plugin_files(launch: Launch, has_terminal: bool) -> dict[str, str]:
-    files = {
+    texts = {
         "plugin.json": json.dumps({"name": "cuelight", "version": "1.0.0", "hooks": "hooks.json"}),
         "hooks.json": json.dumps(launch.hooks()),
     }
     # An installed extension is loaded too, and finds this launcher. A second would ask for consent again.
-    if has_terminal and not (launch.is_installed and (home() / EXTENSION).exists()):
-        files[EXTENSION] = extension_text(launch.socket)
-    return files
+    if has_terminal and not (working_installation(files(launch.socket)) and (home() / EXTENSION).exists()):
+        texts[EXTENSION] = extension_text(launch.socket)
+    return texts
 
 
 def _tool_flags(launch: Launch) -> list[str]:

@@ -4,6 +4,8 @@ import glob
 from pathlib import Path
 
 from hooks.gemini.adapter import home
+from hooks.gemini.install import files
+from hooks.install.installation import working_installation
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch, RowHolder
 
@@ -16,12 +18,13 @@ def launch(launch: Launch, arguments: list[str]) -> int:
         return launch.start(arguments).wait()
     launch.title = False  # Gemini keeps writing its own, and only its settings can stop that
     if launch.mcp_server:
-        launch.remark_once("Gemini CLI takes no MCP server for one run; see `gemini mcp add`", about="")
-    environment = launch.take_row()
-    if not launch.has_installed_hooks:
+        launch.remark("Gemini CLI takes no MCP server for one run; see `gemini mcp add`", once_for="")
+    row, installed = launch.take_row(), working_installation(files(launch.socket))
+    is_remote = row.environment.get("CUELIGHT_HOST")  # There the relay takes its socket from a variable.
+    if not (installed and any(is_remote or str(launch.socket) in command for command in installed.commands)):
         launch.remark("the row stays idle until you run `cuelight install gemini`")
-        launch.explain_row("Needs `cuelight install gemini`")
-    return launch.follow(launch.start(arguments, environment), _forward_transcript)
+        row.report("idle", "Needs `cuelight install gemini`")
+    return row.follow(launch.start(arguments, row.environment), _forward_transcript)
 
 
 async def _forward_transcript(lease: RowHolder) -> None:

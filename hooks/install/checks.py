@@ -33,10 +33,20 @@ def version_in(text: str) -> tuple[int, ...]:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """For JSON that may have comments. The agent itself complains of a file that it cannot read."""
+    """The agent itself complains of a file that it cannot read."""
+    with suppress(OSError, ValueError):
+        return parse_settings(path.read_text("utf-8"))
+    return {}
+
+
+def parse_settings(text: str) -> dict[str, Any]:
+    """Parses JSON that may have comments and trailing commas. Raises ValueError."""
     import json5
 
-    with suppress(OSError, ValueError, RecursionError):
-        if isinstance(settings := json5.loads(path.read_text("utf-8-sig")), dict):
-            return settings
-    return {}
+    try:
+        settings = json5.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"cannot be read: {error}") from None
+    if not isinstance(settings, dict):
+        raise ValueError("is not a JSON object")
+    return settings

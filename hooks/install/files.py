@@ -18,9 +18,6 @@ class InstalledFile(ABC):
     """Its methods raise AgentError for a text that must be left alone."""
 
     path: Path
-    is_lenient = (
-        False  # the agent reads it even if it repeats a key, is UTF-16, or has bytes that are no text
-    )
 
     @abstractmethod
     def with_ours(self, text: str) -> str: ...
@@ -30,10 +27,10 @@ class InstalledFile(ABC):
 
     @abstractmethod
     def commands(self, text: str) -> list[str]:
-        """Those of our hooks."""
+        """Returns the commands of our hooks."""
 
     def programs(self, text: str) -> list[Path]:
-        """The files of ours that it has the agent run."""
+        """Returns the files of ours that the text has the agent run."""
         return [path for command in self.commands(text) for path in programs_in(command)]
 
 
@@ -43,26 +40,20 @@ class SharedFile(InstalledFile):
 
     path: Path
     wanted: Definitions
-    is_lenient: bool = False
 
     def with_ours(self, text: str) -> str:
-        return hooks_json.with_hooks(self._checked(text), self.wanted)
+        return hooks_json.with_hooks(text, self.wanted)
 
     def without_ours(self, text: str) -> str:
-        return hooks_json.without_hooks(self._checked(text))
+        return hooks_json.without_hooks(text)
 
     def commands(self, text: str) -> list[str]:
-        return hooks_json.our_commands(self._checked(text))
-
-    def _checked(self, text: str) -> str:
-        if not self.is_lenient:
-            hooks_json.refuse_repeated_keys(text)
-        return text
+        return hooks_json.our_commands(text)
 
 
 @dataclass
 class OwnFile(InstalledFile):
-    """One that holds nothing of anyone else's."""
+    """A file that holds nothing of anyone else's."""
 
     path: Path
     wanted: str

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from hooks.errors import AgentError
@@ -71,15 +70,9 @@ def _ours(events: dict[str, Any], event: str) -> list[tuple[int, int]]:
     ]
 
 
-def refuse_repeated_keys(text: str) -> None:
-    with suppress(ValueError, RecursionError):  # editing it will say so
-        json.loads(text, object_pairs_hook=_unique)
-
-
 def _parse(text: str) -> dict[str, Any]:
-    """Of a repeated key, the last counts."""
     try:
-        settings = json.loads(text)
+        settings = json.loads(text, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
         raise AgentError(f"not valid JSON (no comments or trailing commas): {error}") from None
     if not isinstance(settings, dict) or not isinstance(settings.get("hooks"), dict | None):
@@ -88,6 +81,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Agents differ in what they make of a repeated key, so we edit no file that has one."""
     for key, times in Counter(key for key, _ in pairs).items():
         if times > 1:
             raise AgentError(f'the key "{key}" appears twice in one object')

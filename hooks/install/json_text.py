@@ -1,4 +1,4 @@
-"""Edits to JSON text that leave every other byte where it was. Of a repeated key, they edit the last."""
+"""Edits to JSON text that leave every other byte where it was."""
 
 import json
 import re
@@ -43,10 +43,7 @@ def replace(text: str, path: Path, value: Any) -> str:
 def remove(text: str, path: Path) -> str:
     parent = _find(text, path[:-1])
     children = _children(text, parent)
-    *earlier, index = [position for position, child in enumerate(children) if child.key == path[-1]]
-    if earlier:  # which would come into force
-        span = children[index]
-        return text[: span.value + 1] + text[span.end - 1 :]
+    index = [child.key for child in children].index(path[-1])
     if index > 0:
         return text[: children[index - 1].end] + text[children[index].end :]
     if len(children) > 1:
@@ -58,7 +55,7 @@ def _find(text: str, path: Path) -> _Span:
     start = _skip(text, 0)
     span = _Span("", start, start, _decode(text, start)[1])
     for step in path:
-        span = next(child for child in reversed(_children(text, span)) if child.key == step)
+        span = next(child for child in _children(text, span) if child.key == step)
     return span
 
 

@@ -1,6 +1,6 @@
 """What the wiring does for an adapter that launches its agent.
 
-The usual order is `take_row`, `start` and `follow`. The user waits for everything before `start`, so an
+The usual order is `take_row`, `start` and `Row.follow`. The user waits for everything before `start`, so an
 adapter imports anyio, msgspec and psutil only inside its jobs.
 """
 
@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, Protocol
+from subprocess import Popen
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from asyncio import StreamReader
@@ -31,27 +32,16 @@ class RowHolder(Protocol):
 
     @property
     def conversation(self) -> str:
-        """The id of the one that hooks have put in this row, or nothing."""
+        """The id of the conversation that hooks have put in this row, or nothing."""
 
     def show_row(self, on_screen: bool) -> None:
-        """Whether the terminal's title may name the row."""
+        """Sets whether the terminal's title may name the row."""
 
 
 # Reads a task's output to its end, and returns what that said of the result.
 Reader = Callable[["StreamReader", RowHolder], Awaitable["Report | None"]]
 # Runs beside the agent, and is cancelled when that ends.
 Job = Callable[[RowHolder], Coroutine[None, None, None]]
-
-
-class Agent(Protocol):
-    """The process that a launcher has started."""
-
-    pid: int
-
-    def wait(self) -> int:
-        """Returns its exit status. This is for a command that has no row; see `Launch.follow`."""
-
-    async def ending(self) -> int: ...
 
 
 class McpServer(NamedTuple):
@@ -61,76 +51,48 @@ class McpServer(NamedTuple):
     timeout: int  # the seconds that the agent must allow for one call
 
 
+class Row(Protocol):
+    environment: dict[str, str]  # With this, the agent's hooks can be traced to the row.
+
+    def report(self, state: str, message: str = "") -> None:
+        """Sets the row before the agent starts."""
+
+    def open_plugin_pipe(self) -> None:
+        """Has `follow` run the agent's plugin decoder, and adds the way to it to `environment`."""
+
+    def follow(self, agent: Popen[bytes], *jobs: Job) -> int:
+        """Keeps the row until the agent ends, and returns its exit status."""
+
+
 class Launch(Protocol):
     """One run of a launcher."""
 
+    program: str  # the path of the agent
     socket: Path
     label: str | None
-    title: bool  # we keep the terminal's title, so the agent should leave it alone
-    switches: frozenset[str]  # those of the adapter's that were given
-
-    @property
-    def program(self) -> str:
-        """The path of the agent."""
-
-    @property
-    def wants_plans(self) -> bool:
-        """Whether to turn on the agent's tools for keeping a plan."""
-
-    @property
-    def mcp_server(self) -> McpServer | None:
-        """None unless it is wanted."""
+    title: bool  # We keep the terminal's title, so the agent should leave it alone.
+    switches: set[str]  # the flags that were given
+    wants_plans: bool  # The agent's tools for keeping a plan are to be turned on.
+    mcp_server: McpServer | None  # if it is wanted
 
     def hooks(self, label: str = "") -> Definitions: ...
 
-    @property
-    def is_installed(self) -> bool:
-        """Whether what `install` wrote is there, and can run."""
+    def take_row(self, home: str = "") -> Row:
+        """Starts the daemon if need be. `home` is where the agent will work, if that is not here."""
 
-    @property
-    def has_installed_hooks(self) -> bool:
-        """Whether, beyond that, its hooks would reach our daemon."""
-
-    def take_row(self, *, home: str = "") -> dict[str, str]:
-        """Returns an environment with which the agent's hooks can be traced to the row.
-
-        It starts the daemon if need be, and the agent runs even if there can be none. `home` is the
-        directory that the agent will work in, if that is not ours.
-        """
-
-    def explain_row(self, text: str) -> None:
-        """Shows this beside the row, while that is still idle."""
-
-    def open_plugin_pipe(self) -> dict[str, str]:
-        """Has `follow` run the agent's plugin decoder. Returns the variables that the plugin needs."""
-
-    def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Agent:
+    def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Popen[bytes]:
         """Starts the agent in our terminal."""
-
-    def follow(self, agent: Agent, *jobs: Job) -> int:
-        """Keeps the row until the agent ends, and returns its exit status."""
 
     def run_task(
         self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None, home: str = ""
     ) -> int:
         """Takes a row, and runs the agent to its end with Stop and its result."""
 
-    def remark(self, text: str) -> None: ...
-
-    def remark_once(self, text: str, about: str) -> None:
-        """Not again, in any later run, until `about` has changed."""
+    def remark(self, text: str, once_for: str | None = None) -> None:
+        """With `once_for`, no later run says it again until that value has changed."""
 
     def private_folder(self) -> Path:
-        """For sockets and the like. This and the next raise OSError."""
+        """Returns a folder for sockets and the like. This and the next raise OSError."""
 
     def plugin(self, files: dict[str, str]) -> Path:
-        """A folder that holds these texts, by relative path."""
-
-
-class Wiring(NamedTuple):
-    """For an adapter's own commands."""
-
-    socket_path: Callable[[Path | None], Path]
-    # Takes the kind, a list of the prompt and the agent's arguments, and by name `socket`, `label`,
-    # `progress` and `mcp`. It leads to the adapter's `run_task`, and exits as the agent has.
-    become_task: Callable[..., NoReturn]
+        """Returns a folder that holds these texts, by relative path."""

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from hooks.errors import AgentError
+from hooks.install.checks import parse_settings
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch
 from hooks.opencode.install import ASKS_FOR_LITTLE, plugin_text
@@ -24,15 +25,17 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     try:
         if switch := switch_against_plugins(arguments):
             raise AgentError(f"{switch} turns plugins off")
-        theirs = os.environb.get(CONFIG.encode(), b"").decode(errors="replace")  # whatever our locale is
+        theirs = os.environb.get(CONFIG.encode(), b"").decode(errors="replace")  # It is UTF-8 in any locale.
         variables[CONFIG] = with_ours(theirs, _our_config(launch))
     except (AgentError, OSError) as error:
         launch.remark(f"the row stays idle, because {error}")
-        return launch.follow(launch.start(arguments, launch.take_row() | variables))
-    launch.remark_once(f"{ASKS_FOR_LITTLE}; its first start with any plugin is slow", about="")
+        row = launch.take_row()
+        return row.follow(launch.start(arguments, row.environment | variables))
+    launch.remark(f"{ASKS_FOR_LITTLE}; its first start with any plugin is slow", once_for="")
     project = arguments[0] if arguments and os.path.isdir(arguments[0]) else ""
-    environment = launch.take_row(home=project) | variables | launch.open_plugin_pipe()
-    return launch.follow(launch.start(arguments, environment))
+    row = launch.take_row(home=project)
+    row.open_plugin_pipe()
+    return row.follow(launch.start(arguments, row.environment | variables))
 
 
 def switch_against_plugins(arguments: list[str]) -> str | None:
@@ -42,8 +45,11 @@ def switch_against_plugins(arguments: list[str]) -> str | None:
 
 
 def with_ours(theirs: str, ours: dict[str, Any]) -> str:
-    """Ours has a list of plugins, and may have MCP servers."""
-    config = _parsed(theirs) if theirs.strip() else {}
+    """Our configuration has a list of plugins, and may have MCP servers."""
+    try:
+        config = parse_settings(theirs) if theirs.strip() else {}
+    except ValueError as error:
+        raise AgentError(f"{CONFIG} {error}") from None
     plugins, servers = config.get("plugin", []), config.get("mcp", {})
     if not (isinstance(plugins, list) and isinstance(servers, dict)):
         raise AgentError(f'{CONFIG} should have a list under "plugin", and an object under "mcp"')
@@ -51,18 +57,6 @@ def with_ours(theirs: str, ours: dict[str, Any]) -> str:
     if "mcp" in ours:
         config["mcp"] = servers | ours["mcp"]
     return json.dumps(config)
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    import json5  # OpenCode allows comments and trailing commas
-
-    try:
-        config = json5.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise AgentError(f"{CONFIG} cannot be read: {error}") from None
-    if not isinstance(config, dict):
-        raise AgentError(f"{CONFIG} is not a JSON object")
-    return config
 
 
 def _our_config(launch: Launch) -> dict[str, Any]:

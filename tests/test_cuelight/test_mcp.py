@@ -1,11 +1,14 @@
 """`cuelight mcp`, with the official client."""
 
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 
+import anyio
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from cuelight.mcp.row import ServerRow
+from cuelight.mcp.server import server_for
 from tests.rig.waiting import PATIENCE, until
 
 COLOUR = {"question": "Which colour?", "options": ["Red", "Green"]}
@@ -37,6 +40,21 @@ def serving(desk, *options, below=()):
         yield Tools(portal, client)
 
 
+@contextmanager
+def serving_here(desk, timeout=600):
+    """The server runs in this process, since it is slow to start."""
+
+    @asynccontextmanager
+    async def connected():
+        async with anyio.create_task_group() as tasks:
+            async with Client(server_for(ServerRow(desk.socket, None, True, tasks), timeout)) as client:
+                yield client
+            tasks.cancel_scope.cancel()
+
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(connected()) as client:
+        yield Tools(portal, client)
+
+
 def test_with_no_launcher_it_has_a_row_of_its_own(desk, pad):
     with serving(desk) as tools:
         listed = tools.portal.call(tools.client.list_tools).tools
@@ -53,7 +71,7 @@ def test_with_no_launcher_it_has_a_row_of_its_own(desk, pad):
         pad.dark((5, 1))
         pad.select(1)
         assert pad.lit((5, 1)).hue == "lilac" and not pad.led((0, 0)) and not pad.led((7, 1))
-        pad.tap((5, 1))
+        pad.press((5, 1))
         assert said(asked) == "The user answered: Green"
         assert (desk.decisions(1)[0]["choice"], desk.decisions(1)[0]["delivered"]) == ("Green", True)
     desk.no_rows()
@@ -87,7 +105,7 @@ def test_cancelling_withdraws_the_question_and_so_does_leaving(desk, pad):
 
 
 def test_with_no_answer_it_says_so(desk, daemon):
-    with serving(desk, "--timeout", "1") as tools:
+    with serving_here(desk, timeout=1) as tools:
         assert tools.call("ask_user", **COLOUR).startswith("No answer: no pad")
         desk.pad()
         assert tools.call("ask_user", **COLOUR).startswith("No answer: nobody answered in time.")
@@ -95,7 +113,7 @@ def test_with_no_answer_it_says_so(desk, daemon):
 
 
 def test_a_dead_daemon_is_no_answer(desk, daemon, pad):
-    with serving(desk) as tools:
+    with serving_here(desk) as tools:
         asked = tools.start("ask_user", **COLOUR)
         desk.row(asking="Which colour?")
         daemon.kill()
@@ -103,7 +121,7 @@ def test_a_dead_daemon_is_no_answer(desk, daemon, pad):
 
 
 def test_bad_arguments_are_refused_with_the_reason_and_change_nothing(desk, pad):
-    with serving(desk) as tools:
+    with serving_here(desk) as tools:
         tools.call("report_progress", done=1, total=2)
         for done, reason in (-1, "negative"), (3, "more than total"), (10**30, "at most"), ("two", "integer"):
             answer = tools.call("report_progress", done=done, total=2)
@@ -114,7 +132,7 @@ def test_bad_arguments_are_refused_with_the_reason_and_change_nothing(desk, pad)
 
 @pytest.mark.parametrize("option", ["approve", "reject"])
 def test_an_answer_is_not_logged_as_a_verdict(desk, pad, option):
-    with serving(desk) as tools:
+    with serving_here(desk) as tools:
         asked = tools.start("ask_user", question="Well?", options=[option])
         desk.row(asking="Well?")
         pad.select(1)

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cuelight.doctor.agents import check_agent
 from hooks.install.hooks_json import with_hooks, without_hooks
 from hooks.registry import adapter_for
+from tests.rig.commands import at, run_here
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit"}]}
 SETTINGS = {"model": "é", "hooks": {"Stop": [THEIRS], "Other": [THEIRS]}, "z": [1.50, {}]}
@@ -58,15 +60,18 @@ def test_a_symlink_its_mode_and_a_byte_order_mark_survive(desk, file):
     real.write_bytes(content)
     real.chmod(0o640)
     file.symlink_to(real)
-    assert '+                        "timeout": 2000005' in desk.run("install", "claude", "--dry-run").stdout
+    assert (
+        '+                        "timeout": 2000005'
+        in run_here(desk, "install", "claude", "--dry-run").stdout
+    )
     assert real.read_bytes() == content
-    assert desk.run("install", "claude").returncode == 0
+    assert run_here(desk, "install", "claude").returncode == 0
     assert set(json.loads(real.read_bytes())["hooks"]) == {
         *adapter_for("claude").module("install").EVENTS,
         "Other",
     }
-    assert "Nothing to change" in desk.run("install", "claude").stdout
-    desk.run("uninstall", "claude")
+    assert "Nothing to change" in run_here(desk, "install", "claude").stdout
+    run_here(desk, "uninstall", "claude")
     assert (file.is_symlink(), real.stat().st_mode & 0o777, real.read_bytes()) == (True, 0o640, content)
 
 
@@ -76,20 +81,37 @@ def test_a_symlink_its_mode_and_a_byte_order_mark_survive(desk, file):
         (b'{"a": 1,}', "trailing commas"),
         (b'{"hooks": []}', "expected an object"),
         (b'{"hooks": {}, "hooks": {}}', "appears twice"),
+        (b'{"theme": "dark", "theme": "light"}', "appears twice"),
+        (b"[" * 100_000, "not valid JSON"),
         ("{}".encode("utf-16"), "not UTF-8"),
+        ("{}".encode("utf-16-le"), "not UTF-8"),
+        ('{"note": "café"}'.encode("latin-1"), "not UTF-8"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
-def test_a_file_that_does_not_parse_is_left_alone(desk, content, reason):
-    (desk.home / ".codex").mkdir()
-    (file := desk.home / ".codex/hooks.json").write_bytes(content)
+@pytest.mark.parametrize(("kind", "name"), [("codex", "hooks.json"), ("claude", "settings.json")])
+def test_a_file_that_does_not_parse_is_left_alone(desk, kind, name, content, reason):
+    (desk.home / f".{kind}").mkdir()
+    (file := desk.home / f".{kind}" / name).write_bytes(content)
     for command in "install", "uninstall":
-        done = desk.run(command, "codex")
+        done = run_here(desk, command, kind)
         assert (done.returncode, done.stderr.count("\n"), file.read_bytes()) == (1, 1, content)
         assert str(file) in done.stderr and reason in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("encoding", "verdict"), [("utf-8-sig", "disableAllHooks is set"), ("utf-16", "not UTF-8 text")]
+)
+def test_doctor_reads_a_projects_settings_as_utf8_or_says_why_not(desk, encoding, verdict):
+    desk.script("claude", "echo 1.0.0")
+    (desk.project / ".claude").mkdir()
+    (desk.project / ".claude/settings.json").write_text('{"disableAllHooks": true}', encoding)
+    with at(desk):
+        assert verdict in list(check_agent(adapter_for("claude"), desk.socket, None))[-1].detail
+
+
 def test_hooks_prints_what_install_writes(desk):
-    printed = desk.run("hooks", "codex", "--approval-timeout", "30").stdout
-    desk.run("install", "codex", "--approval-timeout", "30")
+    printed = run_here(desk, "hooks", "codex", "--approval-timeout", "30").stdout
+    run_here(desk, "install", "codex", "--approval-timeout", "30")
     assert json.loads(printed) == json.loads((desk.home / ".codex/hooks.json").read_text())
     assert json.loads(printed)["hooks"]["PermissionRequest"][0]["hooks"][0]["timeout"] == 35

@@ -2,6 +2,11 @@
 
 import pytest
 
+from cuelight.doctor import in_words
+from cuelight.doctor.agents import check_agent
+from hooks.registry import adapter_for
+from tests.rig.commands import at, run_here
+
 AGENTS = pytest.mark.parametrize("kind", ["opencode", "copilot", "gemini"])
 
 
@@ -12,36 +17,38 @@ def written(desk):
 
 def hooks_check(desk, kind):
     desk.script(kind, "echo 1.0.0")
-    return next(line for line in desk.run("doctor").stdout.splitlines() if f"{kind} hooks" in line)
+    with at(desk):
+        checks = {check.name: check for check in check_agent(adapter_for(kind), desk.socket, None)}
+    return in_words(checks[f"{kind} hooks"])
 
 
 @AGENTS
 def test_they_come_and_go_and_a_second_install_changes_nothing(desk, kind):
-    assert "+" in desk.run("install", kind, "--dry-run").stdout and not written(desk)
-    desk.run("install", kind)
+    assert "+" in run_here(desk, "install", kind, "--dry-run").stdout and not written(desk)
+    run_here(desk, "install", kind)
     for path in written(desk):  # as an editor on Windows, or git, may leave it
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert written(desk) and "Wrote" not in desk.run("install", kind).stdout
-    assert desk.run("uninstall", kind).returncode == 0
+    assert written(desk) and "Wrote" not in run_here(desk, "install", kind).stdout
+    assert run_here(desk, "uninstall", kind).returncode == 0
     assert not [path for path in desk.home.rglob("cuelight*") if path.parent != desk.bin]
 
 
 @AGENTS
 def test_a_strangers_file_of_the_same_name_stops_the_whole_change(desk, kind):
-    desk.run("install", kind)
+    run_here(desk, "install", kind)
     *others, theirs = written(desk)
     theirs.write_text("{}")
     for path in others:
         path.unlink()
     for command in "install", "uninstall":
-        done = desk.run(command, kind)
+        done = run_here(desk, command, kind)
         assert (done.returncode, "Cuelight did not write this file" in done.stderr) == (1, True)
     assert (written(desk), theirs.read_text()) == ([theirs], "{}")
 
 
 @pytest.mark.parametrize("kind", ["opencode", "copilot"])
 def test_doctor_finds_a_plugin_whose_cuelight_has_gone(desk, kind):
-    desk.run("install", kind)
+    run_here(desk, "install", kind)
     assert hooks_check(desk, kind).startswith("ok")
     for path in written(desk):
         path.write_text(path.read_text().replace("plugin.mjs", "moved.mjs"))

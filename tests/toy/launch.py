@@ -2,5 +2,5 @@ import json
 
 
 def launch(launch, arguments):
-    environment = launch.take_row() | {"TOY_HOOKS": json.dumps(launch.hooks())}
-    return launch.follow(launch.start(arguments, environment))
+    row = launch.take_row()
+    return row.follow(launch.start(arguments, row.environment | {"TOY_HOOKS": json.dumps(launch.hooks())}))
