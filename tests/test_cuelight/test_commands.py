@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cuelight import __version__
+from tests.rig.commands import run_here
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
@@ -21,32 +22,32 @@ from tests.rig.waiting import until
 )
 def test_bad_settings_get_one_line(desk, text, message):
     desk.settings(text)
-    done = desk.run("daemon")
+    done = run_here(desk, "daemon")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert done.stderr.startswith(f"cuelight: {desk.config}/settings.toml: {message}")
 
 
 def test_one_daemon_owns_a_private_socket(desk, daemon):
-    assert desk.run("daemon").returncode == 3
+    assert run_here(desk, "daemon").returncode == 3
     assert [path.stat().st_mode & 0o777 for path in (desk.socket, desk.socket.parent)] == [0o600, 0o700]
     assert desk.status()["version"] == 1
     desk.socket.chmod(0o666)
-    assert f"chmod 600 {desk.socket}" in desk.run("doctor").stdout
+    assert f"chmod 600 {desk.socket}" in run_here(desk, "doctor").stdout
 
 
 def test_a_socket_path_that_cannot_be_used_loses_nothing(desk):
     (desk.project / "notes").write_text("mine")
-    assert "is not a socket" in desk.run("daemon", "--socket", "notes").stderr
+    assert "is not a socket" in run_here(desk, "daemon", "--socket", "notes").stderr
     assert (desk.project / "notes").read_text() == "mine"
-    assert "over 103 bytes" in desk.run("daemon", "--socket", "x" * 100).stderr
+    assert "over 103 bytes" in run_here(desk, "daemon", "--socket", "x" * 100).stderr
 
 
 def test_with_no_midi_system_the_daemon_says_so_once_and_carries_on(desk):
     desk.daemon(env={"MIDO_BACKEND": "no_such_backend"})
     until(lambda: "No MIDI system" in desk.daemon_log())
-    assert desk.run("report", "idle", "--id", "x").returncode == 0
+    assert run_here(desk, "report", "idle", "--id", "x").returncode == 0
     assert desk.daemon_log().count("No MIDI system") == 1
-    assert desk.run("doctor", env={"MIDO_BACKEND": "no_such_backend"}).returncode == 1
+    assert run_here(desk, "doctor", env={"MIDO_BACKEND": "no_such_backend"}).returncode == 1
 
 
 def test_a_terminal_that_is_not_utf8_gets_escapes(desk):
@@ -57,9 +58,9 @@ def test_a_terminal_that_is_not_utf8_gets_escapes(desk):
 def test_status_in_its_forms(desk, pad):
     desk.hook("codex", "UserPromptSubmit", "0199-aaaaaa")
     desk.request("claude", "make", "0199-bbbbbb")
-    pad.lit((5, 2))
-    assert desk.run("status", "--line").stdout == "S2 0199-bbbbbb waiting for approval | 1 running\n"
-    row = json.loads(desk.run("status", "--json").stdout)["sessions"][1]
+    desk.row(asking="make")
+    assert run_here(desk, "status", "--line").stdout == "S2 0199-bbbbbb waiting for approval | 1 running\n"
+    row = json.loads(run_here(desk, "status", "--json").stdout)["sessions"][1]
     assert (row["accent"], row["requests"][0]["summary"]) == ("MAGENTA", "make")
 
     watching = Terminal(desk, "cuelight", "status", "--watch")
@@ -67,7 +68,7 @@ def test_status_in_its_forms(desk, pad):
     for terminal, coloured in (watching, True), (plain, False):
         terminal.shows("Bash: make")
         assert ("[38;" in terminal.tmux("capture-pane", "-pe", "-t", terminal.name)) == coloured
-    desk.run("quit")
+    run_here(desk, "quit")
     watching.shows("no daemon at")
 
 
@@ -82,17 +83,21 @@ def test_lights_dim_when_idle_and_wake_for_a_request(desk):
 
 
 def test_version_and_completion(desk):
-    assert desk.run("--version").stdout == f"cuelight {__version__}\n"
+    assert run_here(desk, "--version").stdout == f"cuelight {__version__}\n"
     asking = {"_CUELIGHT_COMPLETE": "complete_bash", "COMP_WORDS": "cuelight cod", "COMP_CWORD": "1"}
     assert desk.run(env=asking).stdout.split() == ["codex", "codex-exec"]
+    asking |= {"COMP_WORDS": "cuelight codex --ho", "COMP_CWORD": "2"}
+    assert desk.run(env=asking).stdout.split() == ["--hooks"]
 
 
 def test_profile_commands(desk):
     (desk.config / "profiles").mkdir(parents=True)
     (desk.config / "profiles/mine.toml").write_text('format = 1\nextends = "launchpad-y"')
-    listed = desk.run("profile", "list")
+    listed = run_here(desk, "profile", "list")
     assert len(listed.stdout.splitlines()) == 9 and "did you mean launchpad-" in listed.stderr
-    assert desk.run("profile", "check").returncode == 1
-    assert desk.run("profile", "check", "launchpad-x").returncode == 0
-    assert "stop: CC 111" in desk.run("profile", "show", "launchpad-s").stdout
-    assert "not what `cuelight ports --json` prints" in desk.run("profile", "match", "-", input="[").stderr
+    assert run_here(desk, "profile", "check").returncode == 1
+    assert run_here(desk, "profile", "check", "launchpad-x").returncode == 0
+    assert "stop: CC 111" in run_here(desk, "profile", "show", "launchpad-s").stdout
+    assert (
+        "not what `cuelight ports --json` prints" in run_here(desk, "profile", "match", "-", input="[").stderr
+    )

@@ -7,20 +7,21 @@ import shutil
 import sys
 import time
 import tomllib
-from subprocess import DEVNULL
 
 import msgspec
 import pytest
 
+from cuelight.doctor.agents import check_agent
 from cuelight.settings import load_settings
 from hooks.install.definitions import RELAY, is_ours
+from hooks.registry import adapter_for
 from scenes.frame import STOP, Colour
 from surface.midi.catalog import Catalog
 from surface.web.access import Access
-from tests.rig.agents import add_claude
+from tests.rig.commands import at, run_here
 from tests.rig.desk import ROOT, decision
 from tests.rig.users import OpenCodeUser
-from tests.rig.waiting import PATIENCE, until
+from tests.rig.waiting import until
 
 SAMPLES = ROOT / "tests/samples"
 
@@ -69,27 +70,35 @@ def install_as_first_released(desk):
     text = (SAMPLES / "claude-hooks-1.json").read_text()
     (desk.home / ".claude").mkdir(exist_ok=True)
     filled = text.replace("PYTHON", python).replace("RELAY", relay).replace("SOCKET", socket)
-    (desk.home / ".claude/settings.json").write_text(filled)
+    (file := desk.home / ".claude/settings.json").write_text(filled)
+    return file
 
 
-def test_hooks_of_the_first_release_wait_as_they_did_and_doctor_says_what_is_new(desk, daemon):
-    add_claude(desk)
+def test_hooks_of_the_first_release_keep_their_limit_and_are_updated_or_removed(desk, pad):
+    def verdict():
+        with at(desk):
+            return list(check_agent(adapter_for("claude"), desk.socket, None))[-1][1:]
+
+    desk.script("claude", "echo 1.0.0")
+    file = install_as_first_released(desk)
+    [group] = json.loads(file.read_text())["hooks"]["PermissionRequest"]
+    desk.hook_command = lambda *_: group["hooks"][0]["command"]
+    hook = desk.request("claude", "make")
+    assert 30 < until(lambda: desk.row(asking="make")["requests"])[0]["seconds_left"] <= 60
+    pad.approve(1)
+    assert decision(hook) == "allow"
+
+    level, _, fix = verdict()
+    assert (level, fix) == ("note", "run `cuelight install claude` again")
+    run_here(desk, "install", "claude")
+    assert verdict() == ("ok", "installed", "")
     install_as_first_released(desk)
-    script = ["claude", "--permission-mode", "manual", "-p", "mock:bash touch made"]
-    assert desk.spawn(*script, stdin=DEVNULL).wait(PATIENCE) == 0  # there is no surface
-    pad = desk.pad()
-    headless = desk.spawn(*script, stdin=DEVNULL)
-    assert (
-        30 < desk.row(asking="touch made", state="waiting_for_approval")["requests"][0]["seconds_left"] <= 60
-    )
-    pad.approve(desk.row(asking="touch made")["scene"])
-    assert headless.wait() == 0 and (desk.project / "made").exists()
-
-    assert "again, so that a request waits for as long as its dialog" in desk.run("doctor").stdout
-    desk.run("install", "claude")
-    assert "ok     claude hooks: installed\n" in desk.run("doctor").stdout
+    run_here(desk, "uninstall", "claude")
+    assert "relay.py" not in file.read_text()
 
 
+@pytest.mark.slow
+@pytest.mark.agent
 def test_an_installed_plugin(desk, pad):
     user, text = OpenCodeUser(desk), (SAMPLES / "opencode-plugin-1.js").read_text()
     for name, value in {"PYTHON": sys.executable, "SOCKET": desk.socket, "ROOT": ROOT}.items():
@@ -146,7 +155,7 @@ def test_the_socket_protocol(desk, pad):
                 case "<", wanted:
                     assert any(holds(json.loads(heard), json.loads(wanted)) for heard in link)
                 case "status", wanted:
-                    assert holds(json.loads(desk.run("status", "--json").stdout), json.loads(wanted))
+                    assert holds(json.loads(run_here(desk, "status", "--json").stdout), json.loads(wanted))
                 case "press", place:
                     control = tuple(map(int, place.split()))
                     pad.select(control[1]) if control[0] == 8 else pad.press(control)

@@ -9,6 +9,7 @@ from hooks.copilot.plugin_decoder import CopilotDecoder
 from hooks.opencode.plugin_decoder import OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
+from tests.rig.commands import run_here
 from tests.rig.waiting import until
 from tests.test_hooks.test_terminal_rows import Row
 
@@ -58,13 +59,12 @@ def test_a_request_of_any_size_still_shows(desk, pad):
 
 
 def test_doctor_is_told_of_a_hook_that_cannot_be_read_until_one_can(desk, daemon):
-    desk.hook_command = lambda *_: json.loads(desk.run("hooks", "gemini").stdout)["hooks"]["AfterTool"][0][
-        "hooks"
-    ][0]["command"]
+    [group] = json.loads(run_here(desk, "hooks", "gemini").stdout)["hooks"]["AfterTool"]
+    desk.hook_command = lambda *_: group["hooks"][0]["command"]
     desk.hook("gemini", "BeforeAgent", session_id=None)
-    assert "broken gemini interface: the latest hook of Gemini CLI" in desk.run("doctor").stdout
+    assert "broken gemini interface: the latest hook of Gemini CLI" in run_here(desk, "doctor").stdout
     desk.hook("gemini", "BeforeAgent")
-    assert "gemini interface" not in desk.run("doctor").stdout
+    assert "gemini interface" not in run_here(desk, "doctor").stdout
 
 
 FIELDS = """

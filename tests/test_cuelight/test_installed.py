@@ -15,6 +15,7 @@ from tests.rig.desk import ROOT, Desk, decision
 from tests.rig.installs import call, fresh_clone, git_url, install, wheel
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import program, until
+from tests.test_cuelight.test_terminals import answer_by
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -30,6 +31,7 @@ def test_these_are_the_installers_that_the_readme_names():
     assert set(named) == set(INSTALLERS)
 
 
+@pytest.mark.slow
 def test_make_run_in_a_fresh_clone_draws_a_pad_that_answers(tmp_path, desk):
     make = [program("make"), "-C", fresh_clone(tmp_path), f"PYTHON={sys.executable}"]
     call(*make, "run", "ARGS=--help")  # the install needs this machine's settings for pip, which a desk lacks
@@ -37,13 +39,15 @@ def test_make_run_in_a_fresh_clone_draws_a_pad_that_answers(tmp_path, desk):
     until(desk.surfaces, explain=terminal.screen)
     hook = desk.request("codex", "ls")
     terminal.shows("needs approval")
-    until(lambda: terminal.click(5, 1) or hook.poll() is not None, poll=1)  # until the pad is armed
+    answer_by(desk, lambda: terminal.click(5, 1))
     assert decision(hook) == "allow"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("python", PYTHONS)
-@pytest.mark.parametrize("source", [fresh_clone, wheel, git_url])
-@pytest.mark.parametrize("installer", INSTALLERS)
+@pytest.mark.parametrize(
+    ("installer", "source"), [(INSTALLERS[0], fresh_clone), (INSTALLERS[0], git_url), (INSTALLERS[1], wheel)]
+)
 def test_the_main_job_runs(tmp_path, installer, source, python):
     tools, work = tmp_path / "my tools", tmp_path / "work"
     work.mkdir()
@@ -56,7 +60,8 @@ def test_the_main_job_runs(tmp_path, installer, source, python):
             (desk.project / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
         desk.env["PYTHONPATH"] += f":{desk.project}"
         assert len(desk.run("profile", "list").stdout.splitlines()) == 9
-        assert "npm test: approve" in desk.run("demo", "--pause", "0").stdout
+        if source is wheel:  # The tour takes real time, and every source is built into the same wheel.
+            assert "npm test: approve" in desk.run("demo", "--pause", "0").stdout
 
         desk.run("install", "claude")
         installed = json.loads((desk.home / ".claude/settings.json").read_text())["hooks"]

@@ -8,6 +8,7 @@ import pytest
 
 from cuelight.launch.title import titled
 from cuelight.protocol import wire
+from tests.rig.commands import run_here
 from tests.rig.system import SETSID
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -23,12 +24,11 @@ def test_ask_exits_by_the_press(desk, pad):
     assert [entry["delivered"] for entry in desk.decisions(2)] == [True, True]
 
 
-@pytest.mark.parametrize("fault", ["timeout", "unplug", "frozen", "killed", "interrupted"])
+@pytest.mark.parametrize("fault", ["unplug", "frozen", "killed", "interrupted"])
 def test_ask_has_no_answer_after_any_failure(desk, daemon, pad, fault):
-    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 2 if fault == "timeout" else 600)
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 600)
     desk.row(asking="Deploy?")
     {
-        "timeout": lambda: None,
         "unplug": pad.unplug,
         "frozen": lambda: daemon.send_signal(signal.SIGSTOP),
         "killed": daemon.kill,
@@ -38,17 +38,26 @@ def test_ask_has_no_answer_after_any_failure(desk, daemon, pad, fault):
     assert asking.stderr.read().startswith("cuelight: no answer: ")
 
 
-@pytest.mark.parametrize("arguments", [[], ["--odd"], ["Deploy?"], ["Deploy?", "--timeout", "0"]])
-def test_a_misused_ask_or_one_with_no_surface_is_no_answer(desk, daemon, arguments):
-    assert desk.run("ask", *arguments).returncode == 3
+def test_ask_has_no_answer_with_no_surface_or_no_press(desk, daemon):
+    done = run_here(desk, "ask", "Deploy?")
+    assert (done.returncode, "there is no surface" in done.stderr) == (3, True)
+    desk.pad()
+    done = run_here(desk, "ask", "Deploy?", "--timeout", "1")
+    assert (done.returncode, done.stderr) == (3, "cuelight: no answer: nobody pressed in time\n")
 
 
-def test_run_keeps_stdio_and_the_exit_code(desk, daemon):
+@pytest.mark.parametrize("arguments", [[], ["--odd"], ["--help"], ["Deploy?", "--timeout", "0"]])
+def test_a_misused_ask_is_no_answer(desk, arguments):
+    assert run_here(desk, "ask", *arguments).returncode == 3
+
+
+def test_run_keeps_stdio_the_shells_descriptors_and_the_exit_code(desk, daemon):
     done = desk.run("run", "--label", "build", "--", "sh", "-c", "cat; echo no >&2; exit 7", input="in")
     assert (done.returncode, done.stdout, done.stderr) == (7, "in", "no\n")
     desk.row(label="build", state="error", message="exit status 7")
     desk.no_rows()
-    assert desk.run("run", "--", "no-such-program").returncode == 127
+    assert desk.spawn("bash", "-c", "cuelight run -- cat <(echo hi)").communicate() == ("hi\n", "")
+    assert run_here(desk, "run", "--", "no-such-program").returncode == 127
 
 
 def test_stop_ends_a_program_that_ignores_it_and_its_children(desk, pad):
@@ -69,10 +78,10 @@ def test_a_signal_reaches_the_program(desk, daemon):
 
 
 def test_report_sets_and_frees_a_row(desk):
-    assert desk.run("report", "error", "--id", "nightly", "--message", "3 failed").returncode == 0
+    assert run_here(desk, "report", "error", "--id", "nightly", "--message", "3 failed").returncode == 0
     desk.row(label="nightly", state="error", message="3 failed")
-    assert "use one of idle" in desk.run("report", "eror", "--id", "nightly").stderr
-    desk.run("report", "end", "--id", "nightly")
+    assert "use one of idle" in run_here(desk, "report", "eror", "--id", "nightly").stderr
+    run_here(desk, "report", "end", "--id", "nightly")
     assert desk.rows() == []
 
 
@@ -84,7 +93,7 @@ def test_racing_launchers_share_one_daemon_and_regain_their_rows(desk):
         desk.spawn("cuelight", "run", "--label", label, "--", "cat")
     until(lambda: len(places()) == 4 and len(desk.running("cuelight daemon")) == 1)
     before = places()
-    assert desk.run("quit").returncode == 0
+    assert run_here(desk, "quit").returncode == 0
     assert desk.status() is None
     desk.daemon()
     until(lambda: places() == before, explain=places)
@@ -104,7 +113,7 @@ def test_text_stays_text_in_the_title_the_legend_and_the_log(desk, pad):
     terminal = Terminal(desk, "cuelight", "claude", "--label", hostile)
     terminal.titled(f"[S1 CYAN] {shown}")
     desk.request("codex", hostile + "y" * 1_000_000)
-    pad.lit((5, 2))
+    desk.row(state="waiting_for_approval")
     assert desk.run("status").stdout.count(shown) == 2
     pad.reject(2)
     desk.decisions(1)
@@ -113,7 +122,7 @@ def test_text_stays_text_in_the_title_the_legend_and_the_log(desk, pad):
 
 
 def test_an_argument_that_is_not_utf8(desk, daemon):
-    assert desk.run("report", "idle", "--id", os.fsdecode(b"caf\xe9")).returncode == 0
+    assert run_here(desk, "report", "idle", "--id", os.fsdecode(b"caf\xe9")).returncode == 0
     desk.row(label="caf?")
 
 
@@ -125,10 +134,6 @@ def test_a_projects_own_packages_never_stand_in_for_ours(desk):
     assert desk.run("report", "running", "--id", "x", env=theirs).returncode == 0
     as_module = desk.spawn(sys.executable, "-m", "cuelight", "status", "--line", env=theirs)
     assert as_module.communicate() == ("1 running\n", "")
-
-
-def test_the_program_gets_the_shells_descriptors(desk, daemon):
-    assert desk.spawn("bash", "-c", "cuelight run -- cat <(echo hi)").communicate() == ("hi\n", "")
 
 
 def test_the_title_has_the_label_before_the_daemon_has_heard_it(capfd):

@@ -10,6 +10,7 @@ import pytest
 
 from cuelight.errors import UserError
 from cuelight.setup import service
+from tests.rig.commands import run_here
 from tests.rig.system import ON_MACOS
 from tests.rig.waiting import PATIENCE, until
 
@@ -65,7 +66,7 @@ def test_the_service_and_a_shell_use_one_socket(desk, job, is_first_at_login):
         shutil.rmtree(desk.env["XDG_RUNTIME_DIR"])
     daemon = start(desk, job)
     until(desk.status)
-    assert desk.run("status").returncode == desk.run("quit").returncode == 0
+    assert run_here(desk, "status").returncode == run_here(desk, "quit").returncode == 0
     assert daemon.wait(PATIENCE) in job.final_codes
 
 
@@ -105,4 +106,4 @@ def test_the_commands_choose_this_systems_manager(desk):
         ("install service", True),
         ("uninstall service", False),
     ):
-        assert (desk.run(*command.split()).returncode, file.exists()) == (0, exists)
+        assert (run_here(desk, *command.split()).returncode, file.exists()) == (0, exists)

@@ -48,6 +48,8 @@ def ssh(desk):
     return ["cuelight", "ssh", "box", "--", "-F", desk.home / "ssh"]
 
 
+@pytest.mark.slow
+@pytest.mark.agent
 def test_a_real_agents_approval_and_escape_cross_the_link(desk, pad, request):
     add_claude(desk)
     ssh = request.getfixturevalue("ssh")
@@ -65,6 +67,8 @@ def test_a_real_agents_approval_and_escape_cross_the_link(desk, pad, request):
 
 
 @pytest.mark.parametrize("user_class", [OpenCodeUser, CopilotUser, GeminiUser])
+@pytest.mark.slow
+@pytest.mark.agent
 def test_the_other_agents_cross_the_link_too(desk, pad, user_class, request):
     user = user_class(desk)
     user.open(*request.getfixturevalue("ssh"), "-t", f"cuelight {user.kind}")
@@ -78,6 +82,7 @@ def test_the_other_agents_cross_the_link_too(desk, pad, user_class, request):
     user.interrupt()
 
 
+@pytest.mark.slow
 def test_reject_stop_and_exit_codes(desk, pad, ssh):
     session = desk.spawn(*ssh, "cuelight ask Deploy; echo $?; cuelight run -- sleep 304; exit 5")
     pad.reject(1)
@@ -85,6 +90,7 @@ def test_reject_stop_and_exit_codes(desk, pad, ssh):
     assert (session.communicate()[0], session.returncode) == ("1\n", 5)
 
 
+@pytest.mark.slow
 def test_a_dropped_link_hands_back_and_the_rows_return_with_it(desk, pad, ssh):
     detached = "</dev/null >/dev/null 2>&1 &"
     script = f"{SETSID} cuelight run --label job -- sleep 305 {detached} "
@@ -132,6 +138,7 @@ def approve_from_afar(desk, pad, ssh, **options):
 
 
 @pytest.mark.parametrize("letters", [20, 40])
+@pytest.mark.slow
 def test_a_long_user_name_leaves_room_for_the_control_socket(desk, ssh, letters):
     on_a_mac = f"/Users/{'u' * letters}/Library/Caches/TemporaryItems"
     length = len(on_a_mac) + (0 if ON_MACOS else 4)  # Linux allows a socket's path 4 bytes more
@@ -146,6 +153,7 @@ def test_a_long_user_name_leaves_room_for_the_control_socket(desk, ssh, letters)
     ["ForkAfterAuthentication|StdinNull", "ForkAfterAuthentication|StdinNull|RemoteCommand"],
     ids=["8.6", "7.5"],
 )
+@pytest.mark.slow
 def test_an_older_ssh_gets_only_options_that_it_knows(desk, pad, ssh, unknown):
     """The real ssh behaves as an older one would, once those options have names that it does not know."""
     rename = f"[re.sub('^-o({unknown})=', '-oNotYetKnown=', word) for word in sys.argv[1:]]"
@@ -154,6 +162,7 @@ def test_an_older_ssh_gets_only_options_that_it_knows(desk, pad, ssh, unknown):
     approve_from_afar(desk, pad, ssh)
 
 
+@pytest.mark.slow
 def test_the_users_ssh_config_cannot_detach_the_link_and_keeps_its_ignored_options(desk, pad, ssh):
     with (desk.home / "ssh").open("a") as config:
         config.write("IgnoreUnknown UseKeychain,ForkAfterAuthentication,StdinNull\nUseKeychain no\n")

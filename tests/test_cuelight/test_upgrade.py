@@ -11,14 +11,14 @@ import tarfile
 import pytest
 
 from cuelight.build import build
-from tests.rig.agents import add_claude, add_codex
+from tests.rig.agents import add_codex
 from tests.rig.browser import Client, invitation, target_at
 from tests.rig.desk import ROOT, Desk, decision
 from tests.rig.installs import fresh_clone, install
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 RELEASE = "1c6c9e8a9bcc8a2f75330048858ac5211085f998"
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
@@ -76,6 +76,8 @@ def test_an_upgrade_keeps_hooks_launchers_settings_profiles_the_log_and_pairings
         assert "daemon" not in desk.status()  # the released daemon does not describe itself
 
         install(["uv", "tool", "install", "--reinstall", "."], tmp_path / "tools", fresh_clone(tmp_path))
+        assert "run `cuelight restart`" in desk.run("status").stdout
+        assert decision(desk.request("codex", "make too soon", "codex")) is None  # The agent asks by itself.
         assert "has been replaced" in desk.run("restart").stdout
         assert desk.status()["daemon"]["build"] == build()
         desk.surface("mine")
@@ -98,7 +100,7 @@ def test_an_upgrade_keeps_hooks_launchers_settings_profiles_the_log_and_pairings
         assert desk.status()["problems"] == [] and "Traceback" not in desk.daemon_log()
 
 
-def test_the_releases_own_relay_and_commands_reach_this_daemon(desk, pad, released):
+def test_the_releases_own_commands_reach_this_daemon_and_its_relay_hands_back(desk, pad, released):
     def run(*arguments):
         process = desk.spawn(released, *arguments)
         output, errors = process.communicate(timeout=PATIENCE)
@@ -109,7 +111,8 @@ def test_the_releases_own_relay_and_commands_reach_this_daemon(desk, pad, releas
     for kind in HOOK_FILES:
         run("install", kind)
         assert str(released.parents[1]) in desk.hook_command(kind)
-        approve_a_request(desk, pad, kind, "make")
+        assert decision(desk.request(kind, "make", kind)) is None
+    assert desk.rows() == []
     asking = desk.spawn(released, "ask", "Deploy?")
     pad.reject(desk.row(asking="Deploy?")["scene"])
     assert asking.wait(PATIENCE) == 1
@@ -119,16 +122,10 @@ def test_the_releases_own_relay_and_commands_reach_this_daemon(desk, pad, releas
     assert desk.status() is None
 
 
-@pytest.mark.parametrize(
-    ("add_agent", "arguments"),
-    [
-        (add_claude, ["claude", "--", "--permission-mode", "manual", "mock:bash touch made"]),
-        (add_codex, ["codex", "--", "shell touch made"]),
-    ],
-)
-def test_the_releases_launchers_run_real_agents_on_this_daemon(desk, pad, released, add_agent, arguments):
-    add_agent(desk)
-    Terminal(desk, released, *arguments)
+@pytest.mark.agent
+def test_the_releases_launcher_runs_codex_on_this_daemon_since_it_needs_no_hooks(desk, pad, released):
+    add_codex(desk)
+    Terminal(desk, released, "codex", "--", "shell touch made")
     pad.approve(desk.row(leased=True, state="waiting_for_approval")["scene"])
     until((desk.project / "made").exists)
     assert len(desk.rows()) == 1
