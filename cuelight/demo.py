@@ -99,15 +99,15 @@ class _Tour:
             await self._show_progress(api)
             edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
             await self._ask(api, edit, "The fourth pad says what is asked: blue is an edit.", APPROVE_COLUMN)
-            command = Request("test", "npm test", "Bash", command="npm test")
+            command = Request("test", "npm test", "Shell", command="npm test")
             await self._ask(api, command, "Amber is a command. The green pad approves.", APPROVE_COLUMN)
-            command = Request("push", "git push --force", "Bash", command="git push --force")
+            command = Request("push", "git push --force", "Shell", command="git push --force")
             docs.say(Ask(command))
             await self._peek(docs)
             await self._ask(
                 docs, command, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN
             )
-            command = Request("clean", "rm -rf dist", "Bash", command="rm -rf dist")
+            command = Request("clean", "rm -rf dist", "Shell", command="rm -rf dist")
             await self._ask(api, command, "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3)
             await self._step(
                 docs,
