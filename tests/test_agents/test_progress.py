@@ -30,8 +30,8 @@ def with_hooks(desk, *options):
 
 def is_half_full(desk, pad):
     desk.row(state="running", progress=HALF_WAY, activity="sleep 325")
-    pad.lit((5, 1))
-    assert [pad.led((x, 1)) for x in range(4, 8)] == [("blue", "dim", "steady")] * 2 + [None] * 2
+    half = [("blue", "dim", "steady")] * 2 + [None] * 2
+    until(lambda: [pad.led((x, 1)) for x in range(4, 8)] == half, explain=lambda: pad.device.picture)
 
 
 @pytest.mark.parametrize("begin", [launched, with_hooks])

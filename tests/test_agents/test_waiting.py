@@ -167,6 +167,9 @@ def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again
         terminal.submit("mock:bash touch second")
     desk.daemon()
     offered(desk, "second")
+    # If the installed hook reached the new daemon first, the launcher's takes over with a new request.
+    until(lambda: not list(desk.socket.parent.glob("*.installed")))
+    offered(desk, "second")
     if stale.is_running():
         stale.resume()
         psutil.wait_procs([stale], PATIENCE)
