@@ -4,7 +4,7 @@ import json
 import os
 
 from hooks.claude.arguments import flag_against_hooks, is_conversation
-from hooks.claude.plugin import plugin_files
+from hooks.claude.plugin import plugins
 from hooks.launch.interface import Launch, RowHolder
 
 OUR_TOOLS = "mcp__plugin_cuelight_pad"
@@ -17,7 +17,7 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     if flag := flag_against_hooks(arguments):
         launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
-        arguments = [f"--plugin-dir={launch.plugin(plugin_files(launch))}", *arguments]
+        arguments = [*(f"--plugin-dir={launch.plugin(files)}" for files in plugins(launch)), *arguments]
         if launch.mcp_server:  # Otherwise a question to the user would need their approval first.
             arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
     except OSError as error:

@@ -1,40 +1,176 @@
-// Tells Cuelight what no hook of Claude Code can, and ends a turn on Stop.
-// It runs the relay as a hook would, with events of its own. The launcher writes relay.js beside it.
-import { relay } from "./relay.js"
+// Tells Cuelight of each tool call without starting a process, adds what no hook of Claude Code can tell,
+// and ends a turn on Stop. The launcher writes commands.js beside it.
+import { modRelay, relay } from "./commands.js"
 
+const OLDEST = [2, 1, 358] // This version is known to let a mod take over the hooks of tool calls.
 const RETRY_MS = 2000
+const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
+const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
+let token // It stands for our running child, which is mod_relay.py.
+let unanswered // The line that we are waiting for the child to take or to answer.
+let isWatching = false
+let lastReply = Promise.resolve()
+let hearsCalls // It resolves to whether tool calls are ours to tell of.
+let hasHeardRead = false
+let place // What the latest hook event of this turn said of the session. That saves asking for it.
 let runningTurn
 let frontDialog
 let order = 0
 const source = String(Math.random()) // After a reload the count starts again, and this says so.
 
-// Resolves to whatever the relay has printed, which may take as long as the turn.
-async function tell($, event, fields) {
-  const env = await $.process.hookEnv()
-  const input = JSON.stringify({ hook_event_name: event, session_id: env.CLAUDE_CODE_SESSION_ID, ...fields })
+// Runs the relay as a hook would, and resolves to what it has printed. That may take as long as the turn.
+async function runRelay($, input) {
   let printed = ""
-  for await (const piece of $.process.spawn({ argv: relay, env, input })) {
+  for await (const piece of $.process.spawn({ argv: relay, env: await $.process.hookEnv(), input })) {
     if (piece.stream === "stdout") printed += piece.text
   }
   return printed
 }
 
+// Kills a child that has frozen. A timer for each line would cost as much as sending it does.
+async function watchChild($) {
+  isWatching = true
+  try {
+    while (unanswered) {
+      const before = unanswered
+      await $.clock.sleep(WATCH_MS)
+      if (unanswered === before) await $.process.signal({ token, signal: "SIGKILL" })
+    }
+  } finally {
+    isWatching = false
+  }
+}
+
+async function readLine($) {
+  let printed = ""
+  while (!printed.endsWith("\n")) {
+    const piece = await $.process.read({ token }) // After the child's exit, the next read throws.
+    if (piece.stream === "stdout") printed += piece.text
+  }
+  return printed
+}
+
+// Resolves to what the relay would have printed. If the child fails, the next event starts another.
+async function useChild($, line, wantsReply) {
+  try {
+    token ??= (await $.process.open({ argv: modRelay, env: await $.process.hookEnv() })).token
+    unanswered = line
+    if (!isWatching) watchChild($).catch(ignore)
+    const [, printed] = await Promise.all([$.process.send({ token, text: line }), wantsReply ? readLine($) : ""])
+    return printed.trim()
+  } catch (error) {
+    if (token) $.process.close({ token }).catch(ignore)
+    token = undefined
+    throw error
+  } finally {
+    unanswered = undefined
+  }
+}
+
+// Resolves to the daemon's reply, if there is one. Events reach the daemon in the order of the calls to this.
+function tell($, event, wantsReply = false) {
+  const happened = Date.now()
+  const send = async () => {
+    const input = JSON.stringify(await event)
+    const line = `${happened} ${wantsReply ? "ask" : "tell"} ${input}\n`
+    const alone = () => runRelay($, input)
+    const printed = line.length > LONGEST_LINE ? alone() : useChild($, line, wantsReply).catch(alone)
+    return JSON.parse((await printed) || "{}")
+  }
+  lastReply = lastReply.then(send).catch(() => ({}))
+  return lastReply
+}
+
+async function hookEvent($, name, fields) {
+  const common = place ?? { session_id: await $.session.id(), cwd: await $.session.cwd() }
+  return { hook_event_name: name, ...common, ...fields }
+}
+
+// Under an organization's guard, a user's mod hears neither hook events nor reads of the settings.
+// We must know before the first hook event, so we make such a read and see whether we hear it.
+async function canHearCalls($) {
+  try {
+    hasHeardRead = false
+    const [{ version }, policy] = await Promise.all([$.session.version(), $.settings.read({ source: "policy" })])
+    const [major, minor, patch] = version.split(".").map((part) => Number.parseInt(part, 10))
+    const isNewEnough = (major - OLDEST[0] || minor - OLDEST[1] || patch - OLDEST[2]) >= 0
+    return isNewEnough && hasHeardRead && Object.keys(policy).length === 0
+  } catch {
+    return false
+  }
+}
+
+async function tellOfCall($, event, wantsReply) {
+  hearsCalls ??= canHearCalls($)
+  return (await hearsCalls) ? tell($, event, wantsReply) : {}
+}
+
+// A result gets no reply, so nothing waits for it but the events after it.
+function tellOfResult($, event) {
+  const { session_id, cwd, transcript_path, context_window } = event
+  if (!event.agent_id) place = { session_id, cwd, transcript_path, context_window }
+  tellOfCall($, event, false)
+}
+
 // The relay also returns when its daemon has gone, and the next daemon needs a listener too.
 async function listenForStop($, turnId) {
   while (runningTurn === turnId) {
-    if (await tell($, "TurnListener", { turn_id: turnId })) return $.turn.abort({ turnId })
+    const event = await hookEvent($, "TurnListener", { turn_id: turnId })
+    if (await runRelay($, JSON.stringify(event))) return $.turn.abort({ turnId })
     await $.clock.sleep(RETRY_MS)
   }
 }
 
-// Whatever goes wrong here, the hooks remain.
+// Whatever goes wrong here decides nothing.
 function ignore() {}
 
 export function register(on) {
+  // That plugin's hooks are for a Claude Code in which this mod cannot do their work.
+  on("plugin.register", { name: "cuelight-tool-hooks" }, async ($, event, next) => {
+    hearsCalls = canHearCalls($)
+    return next((await hearsCalls) ? { ...event, provides: { ...event.provides, hooks: [] } } : event)
+  })
+  on("settings.read", { source: "policy" }, (_$, event, next) => {
+    hasHeardRead = true
+    return next(event)
+  })
+  // A mod's PreToolUse does not name the subagent. This check follows it, comes before any dialog, and does.
+  on("tool.check", async ($, event, next) => {
+    if (!event.tool_use_id) return next(event) // Another plugin only asks what would happen.
+    const { tool: tool_name, input: tool_input, tool_use_id, agentId: agent_id } = event
+    const call = hookEvent($, "PreToolUse", { tool_name, tool_input, tool_use_id, agent_id })
+    const [reply, verdict] = await Promise.all([tellOfCall($, call, true), next(event)])
+    return reply.continue === false ? { decision: "deny", reason: reply.stopReason } : verdict
+  })
+  on("classic.PostToolUse", ($, event, next) => {
+    tellOfResult($, event)
+    return next(event)
+  })
+  on("classic.PostToolUseFailure", ($, event, next) => {
+    tellOfResult($, event)
+    return next(event)
+  })
+  // The model need not wait for this reply, since we can still end the turn when it comes.
+  on("classic.PostToolBatch", ($, event, next) => {
+    const turnId = runningTurn
+    tellOfCall($, { ...event, tool_calls: undefined }, true) // The calls only repeat each result.
+      .then((reply) => reply.continue === false && $.turn.abort({ turnId }))
+      .catch(ignore)
+    return next(event)
+  })
+  // The command hooks that can come next must not overtake what we have yet to tell.
+  on("classic.Stop", (_$, event, next) => lastReply.then(() => next(event)))
+  on("classic.StopFailure", (_$, event, next) => lastReply.then(() => next(event)))
+  on("classic.SubagentStop", (_$, event, next) => lastReply.then(() => next(event)))
+  on("session.end", (_$, event, next) => {
+    place = undefined
+    return next(event)
+  })
   on("turn.start", ($, event, next) => {
     if (event.agentId === undefined) {
       runningTurn = event.turnId
+      place = undefined
       listenForStop($, event.turnId).catch(ignore)
     }
     return next(event)
@@ -42,7 +178,7 @@ export function register(on) {
   on("turn.complete", ($, event, next) => {
     if (event.turnId === runningTurn) {
       runningTurn = undefined
-      if (event.isAborted) tell($, "TurnAborted", { turn_id: event.turnId }).catch(ignore)
+      if (event.isAborted) tell($, hookEvent($, "TurnAborted", { turn_id: event.turnId }))
     }
     return next(event)
   })
@@ -50,7 +186,7 @@ export function register(on) {
     if (event.props.tool_use_id !== frontDialog) {
       frontDialog = event.props.tool_use_id
       order += 1
-      tell($, "DialogInFront", { tool_use_id: frontDialog, source, order }).catch(ignore)
+      tell($, hookEvent($, "DialogInFront", { tool_use_id: frontDialog, source, order }))
     }
     return next(event)
   })

@@ -107,7 +107,7 @@ def main():
                 time.sleep(0.2)
         case ["-c", flag, *_]:
             through_hooks(tomllib.loads(flag)["hooks"]["SessionStart"][0]["hooks"][0]["command"])
-        case [flag] if flag.startswith("--plugin-dir="):
+        case [flag, _] if flag.startswith("--plugin-dir="):
             hooks = json.loads(Path(flag.partition("=")[2], "hooks/hooks.json").read_text())
             through_hooks(hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"], has_dialogs=True)
         case ["--installed", command]:

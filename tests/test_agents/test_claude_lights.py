@@ -14,6 +14,7 @@ from tests.rig.steps import files, go_there, waiting
 from tests.rig.tmux import Terminal
 from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
+from tests.test_agents.test_claude_mod import manage
 
 UNTIL_GO = "touch begun; until [ -e go ]; do sleep 0.1; done"
 
@@ -94,7 +95,21 @@ def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad, termi
         desk.surface("launchpad-mini-mk3")
 
 
-def test_parallel_calls_that_a_hook_has_rewritten_are_left_to_the_keyboard(desk, pad):
+def test_parallel_calls_that_a_hook_has_rewritten_are_offered_in_turn(desk, pad):
+    terminal = start(desk, "cuelight", "claude", *MANUAL, *rewriting(desk, limit=5))
+    await_mod(desk, terminal)
+    terminal.submit(tools(*reads(desk, "red", "green", "blue")))
+    seen = []
+    for _ in range(3):
+        request = until(lambda: [each for each in desk.rows()[0]["requests"] if each["summary"] not in seen])
+        seen.append(request[0]["summary"])
+        until(lambda: seen[-1] in terminal.screen().rpartition("Read file")[2], explain=terminal.screen)
+        pad.approve(1)
+    desk.row(unread=True)
+
+
+def test_where_hooks_tell_of_such_calls_they_are_left_to_the_keyboard(desk, pad):
+    manage(desk)
     terminal = start(desk, "cuelight", "claude", *MANUAL, *rewriting(desk, limit=5))
     await_mod(desk, terminal)
     terminal.submit(tools(*reads(desk, "red", "green", "blue")))
