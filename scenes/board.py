@@ -203,8 +203,8 @@ class Board:
                 if target := self._panels[surface].press(control, shown, at):
                     self._act(surface, target)
                     return surface if target.action is Action.SELECT else None
-            case Up(surface, control, at, cancelled) if surface in self._panels:
-                if target := self._panels[surface].release(control, at, cancelled):
+            case Up(surface, control, at) if surface in self._panels:
+                if target := self._panels[surface].release(control, at):
                     self._act(surface, target)
             case Quiet(surface, at) if surface in self._panels:
                 if target := self._panels[surface].settle(at):

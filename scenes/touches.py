@@ -20,7 +20,6 @@ class Up(Message, frozen=True):
     surface: str
     control: Control
     at: float
-    cancelled: bool = False  # the finger slid off
 
 
 class Quiet(Message, frozen=True):

@@ -5,7 +5,6 @@ from math import ceil
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import force_setattr
 
 from scenes.model import BUSY, WAITING, RequestKind, State
 from scenes.names import folder_name
@@ -54,6 +53,7 @@ class RowView(Struct, frozen=True):
     asking: str  # also set when only the keyboard can answer
     waiting_seconds: int | None
     requests: tuple[RequestView, ...]
+    # `cuelight restart` reads the status of an earlier daemon, which lacks the fields below.
     name: str = ""
     brief: str = ""  # `asking`, in fewer words
     title: str | None = None
@@ -63,11 +63,6 @@ class RowView(Struct, frozen=True):
     subagents: int | None = None
     context: float | None = None
     progress: Steps | None = None
-
-    def __post_init__(self) -> None:
-        if not self.name:  # it comes from an earlier daemon
-            force_setattr(self, "name", self.label_at_host)
-            force_setattr(self, "brief", self.asking)
 
     @property
     def place(self) -> str:

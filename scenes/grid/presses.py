@@ -114,18 +114,16 @@ class Panel:
             self._contact = _Contact(control, target, at)
         return None
 
-    def release(self, control: Control, at: float, cancelled: bool) -> Target | None:
+    def release(self, control: Control, at: float) -> Target | None:
         """Returns the target of a hold that has lasted. A tap stays, to be settled."""
         self._down_since.pop(control, None)
         if self._on_scene and self._on_scene.control == control:
             self._on_scene = None
         contact = self._contact
-        if not contact or contact.control != control:
+        if not contact or contact.control != control or not contact.is_hold:
             return None
-        if contact.is_hold or cancelled:
-            self._contact = None
-        lasted = contact.since + HOLD <= at < contact.since + FORGOTTEN
-        return contact.target if contact.is_hold and lasted and not cancelled else None
+        self._contact = None
+        return contact.target if contact.since + HOLD <= at < contact.since + FORGOTTEN else None
 
     def settle(self, at: float) -> Target | None:
         """Returns the target of a tap that has been alone for long enough."""

@@ -3,12 +3,11 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -19,14 +18,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scenes import screens
-from scenes.frame import Control, Target
+from scenes.frame import Target
 from scenes.model import FormReply
 from scenes.touches import Pressed
 from surface.host import Host
 from surface.web.access import Access, PairedDevice
-from surface.web.grid_stream import GridStream
 from surface.web.pairing import Candidates
-from surface.web.screen_stream import ScreenStream
 from surface.web.stream import Stream, Streams
 
 MOST_PADS = 16
@@ -49,8 +46,6 @@ _HEADERS = [
 ]
 
 Body = TypeVar("Body")
-SomeStream = TypeVar("SomeStream", bound=Stream)
-Position = Annotated[int, Meta(ge=0, le=8)]
 
 
 class Pairing(Struct):
@@ -60,14 +55,6 @@ class Pairing(Struct):
 
 class StillOpen(Struct):
     stream: str
-
-
-class Press(StillOpen):
-    x: Position
-    y: Position
-    touch: Literal["tap", "down", "up", "cancel"]
-    target: Target | None = None
-    at: float | None = None  # when it happened, in milliseconds on the page's own clock
 
 
 class Act(StillOpen):
@@ -92,11 +79,9 @@ class WebPad:
             routes=[
                 Route("/pair", self._pair, methods=["POST"]),
                 Route("/alive", self._alive, methods=["POST"]),
-                Route("/screen", partial(self._open, ScreenStream)),
+                Route("/screen", self._open),
                 Route("/read", self._read, methods=["POST"]),
                 Route("/act", self._act, methods=["POST"]),
-                Route("/events", partial(self._open, GridStream)),
-                Route("/press", self._press, methods=["POST"]),
                 Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
             ]
         )
@@ -132,22 +117,22 @@ class WebPad:
             admit()
         return JSONResponse({"token": invitation.token})
 
-    async def _open(self, kind: Callable[..., Stream], request: Request) -> Response:
+    async def _open(self, request: Request) -> Response:
         if number := self._candidates.numbers.get(_token(request)):
             self._count(_address(request), STRANGERS_PER_SECOND)
             return JSONResponse({"number": number}, status_code=403)
         device, token = self._admit(request), _token(request)
         if len(self._streams) >= MOST_PADS:
             raise HTTPException(503, f"{MOST_PADS} pads are open already")
-        return kind(self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams)
+        return Stream(self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams)
 
     async def _alive(self, request: Request) -> Response:
-        self._stream(await self._admitted_body(request, StillOpen), Stream).unanswered = 0
+        self._stream(await self._admitted_body(request, StillOpen)).unanswered = 0
         return Response(status_code=204)
 
     async def _read(self, request: Request) -> Response:
         reading = await self._admitted_body(request, Reading)
-        self._stream(reading, ScreenStream)
+        self._stream(reading)
         for row in self._host.board.rows:
             if row.queue and (front := row.front) and front.serial == reading.request:
                 return Response(
@@ -157,20 +142,11 @@ class WebPad:
 
     async def _act(self, request: Request) -> Response:
         act = await self._admitted_body(request, Act)
-        surface = self._stream(act, ScreenStream).surface.id
+        surface = self._stream(act).surface.id
         press = Pressed(surface, act.target, act.seconds_down, act.reason, act.replies)
         if not screens.is_live(self._host.board.rows, press):
             raise HTTPException(410, "that press would do nothing")
         self._host.apply(press)
-        return Response(status_code=204)
-
-    async def _press(self, request: Request) -> Response:
-        press = await self._admitted_body(request, Press)
-        stream, control = self._stream(press, GridStream), Control(press.x, press.y)
-        if press.touch in ("tap", "down"):
-            stream.down(control, press.target, press.at)
-        if press.touch != "down":
-            stream.up(control, press.at, cancelled=press.touch == "cancel")
         return Response(status_code=204)
 
     async def _admitted_body(self, request: Request, shape: type[Body]) -> Body:
@@ -187,8 +163,8 @@ class WebPad:
         self._count(device.id, REQUESTS_PER_SECOND)
         return device
 
-    def _stream(self, named: StillOpen, kind: type[SomeStream]) -> SomeStream:
-        if not isinstance(stream := self._streams.get(named.stream), kind):
+    def _stream(self, named: StillOpen) -> Stream:
+        if (stream := self._streams.get(named.stream)) is None:
             raise HTTPException(409, "that stream has closed")
         return stream
 

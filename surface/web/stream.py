@@ -1,4 +1,7 @@
-"""One connection of a browser: a surface of the board for as long as it keeps answering."""
+"""`/screen`: one connection of a browser, which is a surface of the board while it answers our pings.
+
+The browser is sent every row once, and from then on only what has changed.
+"""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -11,12 +14,17 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from scenes import screens
+from scenes.rows import Row
+from scenes.screens import Card, PastDecision
 from scenes.views import SurfaceView
+from surface.clock import now
 from surface.host import Host
 
 BEATS_PER_PING = 3
 MISSED_PINGS = 2  # a sleeping phone leaves its connection open
 REDRAW_GAP = 0.02
+CARDS_AT_ONCE = 32
 SENT_AT_ONCE = 64 << 10  # bytes; an event can be megabytes, and a press must not wait for it
 
 Emit = Callable[[dict[str, Any]], Awaitable[None]]
@@ -43,13 +51,6 @@ class Stream(Response):
         self.surface = SurfaceView(f"web-{next(_serials)}", "web", name)
         self.unanswered = 0
         self._host, self._is_allowed, self._streams = host, is_allowed, streams
-
-    def _attach(self) -> None:
-        raise NotImplementedError
-
-    async def _draw(self, emit: Emit) -> None:
-        """Keeps the page up to date, for ever."""
-        raise NotImplementedError
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         sending = anyio.Lock(fast_acquire=True)
@@ -85,7 +86,7 @@ class Stream(Response):
         # Random, so that a press meant for an earlier daemon's serials finds no stream.
         key = secrets.token_urlsafe(12)
         self._streams[key] = self
-        self._attach()
+        self._host.attach_screen(self.surface)
         try:
             headers = [(b"content-type", b"text/event-stream")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
@@ -101,3 +102,48 @@ class Stream(Response):
             self._host.detach(self.surface.id)
         with anyio.move_on_after(1):
             await send({"type": "http.response.body"})
+
+    async def _draw(self, emit: Emit) -> None:
+        host, stale, woken = self._host, set(self._host.board.rows), anyio.Event()
+        cards: dict[int, Card] = {}
+        decisions: set[PastDecision] = set()
+        caption: str | None = None
+
+        async def wake_on_change() -> None:
+            while True:
+                await host.change()
+                woken.set()
+
+        host.on_row.append(stale.add)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(wake_on_change)
+                while True:
+                    woken = anyio.Event()
+                    changed = await self._changed_cards(stale, cards)
+                    gone = cards.keys() - {row.serial for row in host.board.rows}
+                    for serial in gone:
+                        del cards[serial]
+                    decided = [each for each in host.recent if each not in decisions]
+                    if changed or gone or decided or caption != host.caption:
+                        decisions, caption = set(host.recent), host.caption
+                        await emit(
+                            {"type": "changes", "now": now(), "caption": caption}
+                            | {"cards": changed, "gone": sorted(gone), "decisions": decided}
+                        )
+                    await woken.wait()
+                    await anyio.sleep(REDRAW_GAP)
+        finally:
+            host.on_row.remove(stale.add)
+
+    async def _changed_cards(self, stale: set[Row], cards: dict[int, Card]) -> list[Card]:
+        """Brings `cards` up to date for the rows that are stale now. Later ones wait for the next round."""
+        rows, changed = list(stale), []
+        for position, row in enumerate(rows):
+            if position % CARDS_AT_ONCE == 0:
+                await self._streams.take_turn()
+            stale.discard(row)
+            if row.names and (card := screens.card(row, self._host.board.ends_at)) != cards.get(row.serial):
+                cards[row.serial] = card
+                changed.append(card)
+        return changed

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
 from tests.rig.waiting import PATIENCE, program
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -137,7 +138,7 @@ class Client:
             self.token = json.load(response)["token"]
         return self
 
-    def events(self, route="/events"):
+    def events(self, route="/screen"):
         with self.request(route) as response:
             assert response.status == 200
             for line in filter(bytes.strip, response):
@@ -148,26 +149,23 @@ class Client:
                     self.status("/alive", {"stream": self.stream})
                 yield event
 
-    def touch(self, x, y, target, touch="tap", at=None, **headers):
-        body = {"stream": self.stream, "x": x, "y": y, "touch": touch, "target": target}
-        if at is not None:  # a page from before presses had times sends none
-            body["at"] = at
-        return self.status("/press", body, **headers)
+    def touch(self, x, y, target):
+        return self.act(target)
 
     def act(self, target, **fields):
         return self.status("/act", {"stream": self.stream, "target": target} | fields)
 
 
 def target_at(event, x, y):
-    return next(
-        (each["target"] for each in event.get("lights", []) if (each["x"], each["y"]) == (x, y)), None
-    )
+    """The target of the button that does what a grid's Approve or Reject does at that place."""
+    action = {APPROVE_COLUMN: "approve", REJECT_COLUMN: "reject"}[x]
+    return next((card["targets"].get(action) for card in event.get("cards", []) if card["scene"] == y), None)
 
 
 def act_on_screen(desk, action, **fields):
     """Presses that button of whichever request has it, as a browser pad would."""
     client = Client(invitation(desk)).pair()
-    with closing(client.events("/screen")) as events:
+    with closing(client.events()) as events:
         cards = (card for event in events for card in event.get("cards", []))
         target = next(card["targets"][action] for card in cards if action in card["targets"])
         assert client.act(target, **fields) == 204

@@ -27,7 +27,7 @@ def test_an_agents_link_opens_nothing_until_a_hold_and_nothing_after_a_reject(de
     desk.daemon()
     pad, client = desk.pad(), Client(link_for_an_agent(desk)).pair()
     assert desk.row(asking="Pair a browser")["requests"][0]["hold"]
-    assert [client.status("/screen"), client.status("/events")] == [403, 403]
+    assert client.status("/screen") == 403
     assert client.status("/act", {"stream": "", "target": ["hold", 1, 2, 0]}) == 401
     pad.reject(1)
     desk.no_rows()

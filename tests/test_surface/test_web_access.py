@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from surface.web.certificate import check, fingerprint, self_signed
-from tests.rig.browser import Client, invitation, target_at
+from tests.rig.browser import Client, invitation
 from tests.rig.desk import decision
 
 
@@ -36,7 +36,8 @@ def test_a_press_needs_the_token_the_host_and_the_origin(desk, client):
     events = client.events()
     next(events)
     hook = desk.request("codex", "ls")
-    picture = next(event for event in events if target_at(event, 5, 1))
+    targets = next(card["targets"] for event in events for card in event.get("cards", []) if card["request"])
+    approve = {"stream": client.stream, "target": targets["approve"]}
     for headers, refusal in [
         ({"Authorization": None}, 401),
         ({"Authorization": f"Bearer {client.code}"}, 401),
@@ -44,14 +45,14 @@ def test_a_press_needs_the_token_the_host_and_the_origin(desk, client):
         ({"Origin": "http://elsewhere.test"}, 403),
         ({"Origin": None}, 403),
     ]:
-        assert client.touch(5, 1, target_at(picture, 5, 1), **headers) == refusal
-    assert client.status(f"/events?token={client.token}", Authorization=None) == 401
-    assert client.touch(99, 1, None) == 400
-    assert client.touch(7, 1, target_at(picture, 7, 1)) == 204
+        assert client.status("/act", approve, **headers) == refusal
+    assert client.status(f"/screen?token={client.token}", Authorization=None) == 401
+    assert client.act(["no such action", 1, 1, 0]) == 400
+    assert client.act(targets["reject"]) == 204
     assert decision(hook) == "deny"
 
     desk.run("pad", "--revoke", "all")
-    assert (client.touch(8, 1, None), client.status("/events")) == (401, 401)
+    assert (client.act(targets["select"]), client.status("/screen")) == (401, 401)
 
 
 def test_a_used_or_expired_invitation_gets_nothing(desk, client):
@@ -63,12 +64,12 @@ def test_a_used_or_expired_invitation_gets_nothing(desk, client):
 
 def test_limits_on_size_clients_and_rate(desk, client):
     assert client.status("/pair", {"code": "x" * 3000}) == 413
-    assert [desk.enter_context(client.request("/events")).status for _ in range(17)] == [200] * 16 + [503]
+    assert [desk.enter_context(client.request("/screen")).status for _ in range(17)] == [200] * 16 + [503]
     assert 429 in {client.status("/pair", {"code": "guess"}) for _ in range(100)}
 
 
 def test_a_pad_that_stops_answering_is_no_surface(desk, client):
-    with client.request("/events"):
+    with client.request("/screen"):
         hook = desk.request("codex", "ls", timeout=600)
         assert decision(hook) is None
         assert desk.surfaces() == []
