@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import time
 from contextlib import closing, contextmanager
@@ -11,14 +12,47 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
-from tests.rig.waiting import PATIENCE, program
+from surface.web.access import Access
+from tests.rig.waiting import PATIENCE, program, until
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 SIDEWAYS = {"width": 667, "height": 320}
 
+# The page's own times, in seconds.
+LONGEST_GUARD = 1.6
+GLIDE = 0.25  # A touch this soon after a scroll only stops it.
+TYPING_PAUSE = 1.0  # Until then a letter is a part of a sentence, and no shortcut.
+
+PRESS_TIMEOUT = 1.0  # A press that the page has not sent by then has been dropped.
+
 in_both = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
 _OFFLINE = ["background-networking", "component-update", "sync", "quic"]
+
+# `replies` has the HTTP status of each press: null while it is on its way, and 0 if it was lost.
+_WATCH_PRESSES = """{
+  const { fetch, setTimeout } = window;
+  const wait = (seconds) => new Promise((done) => setTimeout(requestAnimationFrame, seconds * 1000, done));
+  const sends = (count, seconds) => new Promise((done) => {
+    rig.onSend = () => rig.replies.length >= count && done(true);
+    rig.onSend();
+    setTimeout(done, seconds * 1000, false);
+  });
+  window.rig = { replies: [], wait, sends };
+  window.fetch = async (path, options) => {
+    if (path !== "act" || options.body.includes('"target":["select"')) return fetch(path, options);
+    const position = rig.replies.push(null) - 1, { delay } = rig;
+    rig.delay = null;
+    rig.onSend?.();
+    let reply;
+    try {
+      if (delay) await delay.promise;
+      return (reply = await fetch(path, delay ? { ...options, signal: null } : options));
+    } finally {
+      rig.replies[position] = reply?.status ?? 0;
+    }
+  };
+}"""
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -27,23 +61,22 @@ def _app(name):
     return f"/Applications/{name}.app/Contents/MacOS/{name}"
 
 
-@contextmanager
-def chromium():
+def launch(playwright, engine):
+    if engine == "firefox":  # Playwright drives Mozilla's or Debian's own build through WebDriver BiDi.
+        binary = program("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox")
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=binary)
     binary = program(
         "chromium", "chromium-browser", "google-chrome", *map(_app, ["Chromium", "Google Chrome"])
     )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=binary, args=[f"--disable-{feature}" for feature in _OFFLINE]
-        )
+    return playwright.chromium.launch(
+        executable_path=binary, args=[f"--disable-{feature}" for feature in _OFFLINE]
+    )
 
 
 @contextmanager
-def firefox():
-    """Mozilla's or Debian's own build, which Playwright drives through WebDriver BiDi."""
-    binary = program("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox")
+def chromium():
     with sync_playwright() as playwright:
-        yield playwright.firefox.launch(channel="moz-firefox", executable_path=binary)
+        yield launch(playwright, "chromium")
 
 
 def invitation(desk, *arguments):
@@ -52,11 +85,27 @@ def invitation(desk, *arguments):
     return done.stdout.splitlines()[-1]
 
 
+def link_for_an_agent(desk):
+    return desk.run("pad", "--no-browser").stdout.splitlines()[-1]
+
+
+def quick_invitation(desk):
+    """Does what `cuelight pad` does for a running daemon, without the cost of starting a command."""
+    with desk.connect(type="pad", pid=os.getpid()) as link:
+        url = json.loads(link.readline())["url"]
+    return Access(desk.state / "pad").invite(url)
+
+
+def click(button):
+    button.click()
+
+
 class Tab:
-    def __init__(self, context, link):
-        self.context, self.page, self.errors = context, context.new_page(), []
+    def __init__(self, context, link, desk=None):
+        self.context, self.page, self.desk, self.errors = context, context.new_page(), desk, []
         self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.on("console", lambda line: "Policy" in line.text and self.errors.append(line.text))
+        self.page.add_init_script(_WATCH_PRESSES)
         self.page.goto(link)
         self.name, self.paper, self.outcome = map(self.page.locator, ["#name", "#paper", "#foot .outcome"])
 
@@ -65,6 +114,12 @@ class Tab:
 
     def agent(self, row):
         return self.page.locator(f'.agent[data-row="{row}"]')
+
+    def open(self, **wanted):
+        """Opens the row that has those fields in the status."""
+        row = self.desk.row(**wanted)
+        self.agent(row["row"]).click()
+        expect(self.name).to_have_text(row["name"])
 
     def button(self, name):
         return self.page.locator("#reader").get_by_role("button", name=re.compile(f"^{re.escape(name)}"))
@@ -78,9 +133,68 @@ class Tab:
     def dark(self, name):
         expect(self.button(name)).to_have_attribute("aria-disabled", "true")
 
+    def stays_dark(self, name):
+        """Checks that more than a guard keeps that button dark."""
+        self.wait(LONGEST_GUARD)
+        self.dark(name)
+
+    def answer(self, name, about="", by=click):
+        """The one way to answer a request, or to stop a turn. It returns once the daemon has acted.
+
+        The request is known by its id, from the status. `by` presses the button that it is given.
+        """
+        request = self.send(name, about, by)
+        assert until(lambda: self._replies()[-1]) == 204
+        assert request not in self._offers().values(), "the press went to another request"
+
+    def send(self, name, about="", by=click):
+        """Presses until the page sends the press, and returns the ids of the row and the request.
+
+        The page drops a press if its layout has just moved. So we press again, as a person would, but only
+        while that same request is on offer.
+        """
+        self.armed(name, about)
+        place, before = self.page.locator("#badge").text_content(), len(self._replies())
+        request = self._offers().get(place)
+
+        def press():
+            assert self._offers().get(place) == request, f"{request} ended without this press"
+            by(self.armed(name, about))
+            return self.page.evaluate("(each) => rig.sends(...each)", [before + 1, PRESS_TIMEOUT])
+
+        until(press, explain=lambda: f"{request} took no press")
+        return request
+
+    def delay_next_press(self):
+        """The network keeps it until `deliver_press` or `lose_press`."""
+        self.page.evaluate("() => { rig.delay = rig.delayed = Promise.withResolvers() }")
+
+    def deliver_press(self):
+        self.page.evaluate("() => rig.delayed.resolve()")
+
+    def lose_press(self):
+        self.page.evaluate("() => rig.delayed.reject(new TypeError('Failed to fetch'))")
+
+    def wait(self, seconds):
+        """Uses a timer in the page, so that the page's earlier timers run first even on a busy machine."""
+        self.page.evaluate("(seconds) => rig.wait(seconds)", seconds)
+
     def settle(self):
-        """Waits for a round trip, so that any press which the page has sent has arrived."""
-        self.page.wait_for_event("response", lambda response: response.url.endswith("/alive"))
+        """Waits until the page has handled its input, and the daemon has replied to every press."""
+        self.wait(0.1)
+        until(lambda: None not in self._replies())
+
+    def _replies(self):
+        return self.page.evaluate("() => rig.replies")
+
+    def _offers(self):
+        """The request that each row offers, by the place that the page shows for the row."""
+        return {
+            f"{row['page']}·{row['scene']}".removeprefix("1·"): (row["id"], request["id"])
+            for row in self.desk.rows()
+            for request in row["requests"]
+            if request["offered"]
+        }
 
 
 def centre(locator):
@@ -92,7 +206,7 @@ class Finger:
     """Touches that go through Chromium's own recognition of taps, scrolls and flings."""
 
     def __init__(self, tab):
-        self._session = tab.context.new_cdp_session(tab.page)
+        self._page, self._session = tab.page, tab.context.new_cdp_session(tab.page)
 
     def touch(self, kind, *points, **options):
         event = {"type": f"touch{kind}", "touchPoints": list(points)}
@@ -103,6 +217,9 @@ class Finger:
         time.sleep(seconds)
         self.touch("End")
 
+    def press(self, button, seconds=0.0):
+        self.tap(centre(button), seconds)
+
     def flick(self, start, distance):
         """It carries its own times, so that it is as fast on a busy machine."""
         began = time.time()
@@ -110,6 +227,13 @@ class Finger:
         for step in range(1, 7):
             self.touch("Move", start | {"y": start["y"] - distance * step / 6}, timestamp=began + step / 100)
         self.touch("End", timestamp=began + 0.065)
+
+    def stop_glide(self, point):
+        """Taps while the paper is gliding after a flick of 300 pixels. The tap carries the time of that."""
+        gliding = "() => document.getElementById('paper').scrollTop > 320 && Date.now() / 1000"
+        moment = self._page.wait_for_function(gliding).json_value()
+        self.touch("Start", point, timestamp=moment)
+        self.touch("End", timestamp=moment + 0.03)
 
     def pinch(self, point, scale):
         self._session.send("Input.synthesizePinchGesture", point | {"scaleFactor": scale})

@@ -27,7 +27,9 @@ def wine_prefix():
         subprocess.run([server, "--persistent"], check=True, **quiet)
         try:
             subprocess.run([wine, "wineboot", "--init"], check=True, **quiet)
-            yield ["env", *(f"{name}={value}" for name, value in variables.items()), wine]
+            # Wine ends its services with its last program, and would start them again for each test.
+            with subprocess.Popen([wine, "cmd"], stdin=subprocess.PIPE, **quiet):
+                yield ["env", *(f"{name}={value}" for name, value in variables.items()), wine]
         finally:
             subprocess.run([server, "--kill"], **quiet)
             subprocess.run([server, "--wait"], **quiet)

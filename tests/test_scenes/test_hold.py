@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from cuelight.settings import load_settings
 from scenes.hold import DEFAULT_PATTERNS, Risk, risk_of
 from scenes.hold.patterns import doubt_about
+from tests.test_scenes.corpus import corpus
 
 HERE = Path(__file__).parent
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -189,16 +190,6 @@ def test_dropping_a_table_matches():
 def test_input_counts_only_where_it_is_run(feeding, program, text):
     assert risk(feeding.format(program=program, text=text)) is Risk.MATCH
     assert risk(feeding.format(program="wc -l", text=text)) is Risk.NONE
-
-
-def corpus(names):
-    text = "".join(path.read_text() for path in (HERE / "hold_corpus").glob(names)).replace("\n\t", "\0")
-    lines = [line.replace("\0", "\n") for line in text.splitlines() if not line.startswith("#")]
-    commands = {"risky": [], "plain": []}
-    for line in lines:
-        label, command = line.split(" ", 1)
-        commands[label].append(command)
-    return commands["risky"], commands["plain"]
 
 
 # The third batch alone has 6% false alarms, so it counts only as part of the whole.

@@ -7,7 +7,7 @@ import pytest
 
 from scenes.words.masking import masked, masked_for_storing
 from scenes.words.text import one_line
-from tests.test_scenes.test_hold import corpus
+from tests.test_scenes.corpus import corpus
 
 SECRETS = [
     "PGPASSWORD=hunter2 psql -h db",

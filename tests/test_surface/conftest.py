@@ -1,9 +1,15 @@
+import logging
 from types import SimpleNamespace
 
 import pytest
 
-from tests.rig.browser import PHONE, Tab, chromium, firefox, invitation
 from tests.rig.driven import clock
+from tests.rig.wired import VirtualLoop, wired_up
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "browser: needs a real Chromium or Firefox")
+    config.addinivalue_line("markers", "midi: needs the real MIDI process, and perhaps JACK or Wine")
 
 
 @pytest.fixture
@@ -11,42 +17,21 @@ def moving_clock(monkeypatch):
     def sleep(seconds):
         clock.time += seconds
 
-    monkeypatch.setattr("time.clock_gettime", lambda kind: clock.time)
-    monkeypatch.setattr("surface.midi.driver.painter.time", SimpleNamespace(sleep=sleep))
+    clock.time = 1000.0
+    time = SimpleNamespace(clock_gettime=lambda kind: clock.time, monotonic=lambda: clock.time, sleep=sleep)
+    for module in "surface.clock", "surface.midi.finder", "surface.midi.driver.painter":
+        monkeypatch.setattr(f"{module}.time", time)
     return clock
 
 
 @pytest.fixture
-def browser(request):
-    """Chromium, unless a test has asked for both."""
-    with {"chromium": chromium, "firefox": firefox}[getattr(request, "param", "chromium")]() as browser:
-        yield browser
-        browser.close()
+def anyio_backend(moving_clock):
+    return "asyncio", {"loop_factory": VirtualLoop}
 
 
 @pytest.fixture
-def open_tab(desk, browser):
-    desk.settings("web.port = 0")
-    tabs = []
-
-    def open_tab(link, beside=None, **options):
-        context = beside.context if beside else browser.new_context(ignore_https_errors=True, **options)
-        tabs.append(Tab(context, link))
-        return tabs[-1]
-
-    yield open_tab
-    assert [error for tab in tabs for error in tab.errors] == []
-
-
-@pytest.fixture
-def tab(desk, open_tab):
-    tab = open_tab(invitation(desk))
-    tab.link_is("live")
-    return tab
-
-
-@pytest.fixture
-def phone(desk, open_tab):
-    phone = open_tab(invitation(desk), **PHONE)
-    phone.link_is("live")
-    return phone
+async def wired(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr("surface.midi.driver.claim._SHARED", str(tmp_path))
+    async with wired_up() as wired:
+        yield wired
+    assert [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []

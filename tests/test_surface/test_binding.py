@@ -3,6 +3,8 @@
 import sys
 from importlib.util import find_spec
 
+import pytest
+
 from tests.rig.system import ON_MACOS
 from tests.rig.waiting import PATIENCE
 
@@ -19,6 +21,7 @@ os._exit(0)
 """
 
 
+@pytest.mark.midi
 def test_it_opens_sends_and_lists(desk, request):
     if ON_MACOS:
         api, listed = "MACOSX_CORE", 1

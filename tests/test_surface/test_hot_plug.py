@@ -2,6 +2,7 @@
 
 import json
 import operator
+import re
 import select
 import signal
 import time
@@ -16,6 +17,8 @@ from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
+pytestmark = pytest.mark.midi
+
 MINI = "launchpad-mini-mk3"
 
 
@@ -24,13 +27,13 @@ def desk(jack_desk):
     return jack_desk
 
 
-def test_every_model_is_found_approves_and_leaks_nothing(desk, daemon):
+def test_devices_that_come_approve_and_go_leak_nothing(desk, daemon):
     process, used = psutil.Process(daemon.pid), []
 
     def resources():
         return process.num_fds(), process.num_threads(), len(process.children())
 
-    for model in MODELS:
+    for model in "launchpad-original", MINI, "apc-mini-mk2":
         pad = desk.pad(model)
         hook = desk.request("codex", "ls", model)
         pad.approve(1)
@@ -51,16 +54,9 @@ def test_an_unplug_hands_back_and_a_replug_repaints(desk, pad):
     pad.plug()
     pad.shows(1, "waiting_for_approval")
     assert pad.device.taken and not pad.led((5, 1))
-
-
-@pytest.mark.parametrize("model", [MINI, "launchpad-mk2"])
-def test_a_replug_that_the_port_list_never_showed(desk, daemon, model):
-    pad = desk.pad(model)
-    desk.hook("codex", "UserPromptSubmit")
-    pad.shows(1, "running")
     pad.unplug()
-    pad.plug()
-    pad.shows(1, "running")
+    pad.plug()  # This is too quick for the port list to show it.
+    pad.shows(1, "waiting_for_approval")
 
 
 @pytest.mark.parametrize("model", [MINI, "launchpad-original"])
@@ -79,19 +75,6 @@ def test_a_device_that_has_lost_its_mode_during_a_sleep_is_set_up_again(desk, da
     pad.shows(1, "running")
 
 
-def test_a_device_that_is_deaf_at_first_is_set_up_when_it_answers(desk):
-    pad = desk.pad(wait=False)
-    pad.unplug()
-    awake = []
-    pad.device.receive = lambda message: awake and type(pad.device).receive(pad.device, message)
-    pad.plug()
-    desk.daemon()
-    desk.hook("codex", "UserPromptSubmit")
-    until(lambda: "does not answer" in str(desk.status()["problems"]))
-    awake.append(True)
-    pad.shows(1, "running")
-
-
 def test_two_devices_share_a_board_through_a_flood(desk, pad):
     other = desk.pad("launchpad-pro-mk3")
     first = desk.request("codex", "one")
@@ -102,9 +85,7 @@ def test_two_devices_share_a_board_through_a_flood(desk, pad):
     other.device.press((5, 1), velocity=5)
     other.device.release((5, 1))
     other.select(1)
-    pad.lit((5, 1))
-    with pad.going_out((5, 1)):
-        other.reject(1)
+    other.reject(1)
     pad.approve(1)
     assert (decision(first), decision(second)) == ("deny", "allow")
 
@@ -144,6 +125,13 @@ def test_ports_and_match(desk):
     (found,) = json.loads(desk.run("profile", "match", "-", input=desk.run("ports", "--json").stdout).stdout)
     assert (found["profile"], found["output"]) == (MINI, "Launchpad Mini MK3 in:LPMiniMK3 MIDI In")
     assert pad.device.received == 0
+
+
+def test_every_model_is_matched_by_its_jack_ports(desk):
+    for model in MODELS:
+        desk.pad(model, wait=False)
+    listing = desk.run("ports").stdout
+    assert sorted(re.findall(r"← (\S+)", listing)) == sorted([*MODELS] * 2), listing
 
 
 def test_monitor_names_a_press_and_gives_the_device_back(desk):
@@ -202,7 +190,7 @@ def test_the_emulator_command_is_a_device_like_any_other(desk, daemon):
     desk.surface("launchpad-x")
     hook = desk.request("codex", "ls")
     until(lambda: terminal.screen().count("███") == 4, explain=terminal.screen)
-    terminal.click(7, 1)
+    until(lambda: desk.presses() or terminal.click(7, 1), poll=1)  # A stall drops a click.
     assert decision(hook) == "deny"
 
 

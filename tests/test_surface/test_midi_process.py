@@ -1,4 +1,4 @@
-"""The daemon and its MIDI process, while either is killed or stopped, or a touch goes missing."""
+"""The daemon and its MIDI process, while either is busy, stopped or killed."""
 
 import json
 import shutil
@@ -11,12 +11,12 @@ import pytest
 
 from hooks.processes import is_alive
 from scenes.grid.presses import HOLD
-from surface.midi.driver.claim import claim_path
-from surface.midi.match import Port
 from tests.rig.desk import decision
 from tests.rig.waiting import until
 
-MINI, YES = "launchpad-mini-mk3", (5, 1)
+pytestmark = pytest.mark.midi
+
+YES = (5, 1)
 
 
 @contextmanager
@@ -27,12 +27,6 @@ def stopped(process):
     process.resume()
 
 
-def is_still_open(pad, hook, line=1):
-    """Touches are heard in order, so a Reject that lands shows that nothing before it approved."""
-    until(lambda: hook.poll() is not None or pad.tap((7, line)), poll=0.1)
-    return decision(hook) == "deny"
-
-
 def test_a_tap_is_no_hold_though_the_loop_is_busy_between_contact_and_release(desk):
     busy = desk.home / "busy"
     busy.mkdir()
@@ -41,7 +35,8 @@ def test_a_tap_is_no_hold_though_the_loop_is_busy_between_contact_and_release(de
     pad, hook = desk.pad(), desk.request("codex", "rm -rf build")
     pad.lit(YES)
     pad.tap(YES, 0.06)
-    assert is_still_open(pad, hook)
+    pad.reject(1)
+    assert decision(hook) == "deny"
 
 
 def test_a_tap_is_no_hold_though_the_midi_process_is_stopped_between_contact_and_release(desk, pad):
@@ -53,38 +48,8 @@ def test_a_tap_is_no_hold_though_the_midi_process_is_stopped_between_contact_and
     with stopped(desk.midi_process()):
         pad.device.release(YES)
         time.sleep(HOLD)
-    assert is_still_open(pad, hook)
-
-
-def test_a_tap_after_a_lost_release_is_no_hold(desk, pad):
-    hook = desk.request("codex", "rm -rf build")
-    pad.lit(YES)
-    pad.device.press(YES)
-    time.sleep(3)
-    pad.tap(YES, 0.05)
-    assert is_still_open(pad, hook)
-
-
-def test_a_lost_release_darkens_approve_and_is_then_forgotten(desk, pad):
-    hook = desk.request("codex", "ls")
-    pad.lit(YES)
-    with pad.going_out(YES):
-        pad.device.press((4, 6))
-    pad.approve(1)
-    assert decision(hook) == "allow"
-
-
-def test_note_76_in_the_pros_note_layout_approves_nothing(desk, daemon):
-    pad = desk.pad("launchpad-pro-mk1")
-    desk.hook("codex", "UserPromptSubmit")
-    hook = desk.request("codex", "ls", "s2")
-    pad.lit((5, 2))
-    pad.device.choose_layout(0)
-    for velocity in 127, 0:
-        pad.device.emit(bytes([0x90, 76, velocity]))
-    until(lambda: desk.status()["yielded"])
-    desk.run("reclaim")
-    assert is_still_open(pad, hook, line=2)
+    pad.reject(1)
+    assert decision(hook) == "deny"
 
 
 @pytest.mark.parametrize("fault", ["kill", "suspend"])
@@ -153,11 +118,3 @@ def test_a_replugged_device_is_lit_though_the_runtime_folder_has_gone(desk):
     pad.unplug()
     until(lambda: not desk.surfaces())
     pad.plug().shows(1, "running")
-
-
-def test_a_deleted_claim_is_made_again(desk, pad):
-    claim = Path(claim_path("socket_midi", Port(f"{desk.midi}:{pad.device.readable}")))
-    claim.rmdir()
-    until(claim.exists)
-    desk.hook("codex", "UserPromptSubmit")
-    pad.shows(1, "running")

@@ -1,34 +1,24 @@
-"""Peek, read back from each emulator through a real daemon and its MIDI process."""
+"""Peek, read back from each emulator through the real finder and driver."""
 
+import anyio
 import pytest
 
-from surface.emulator.families import MODELS
-from tests.rig.desk import decision
+from tests.rig.driven import every_profile
 from tests.rig.reading import read_scroll
-from tests.rig.waiting import until
+
+pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_the_letters_can_be_read_and_approve_comes_back(desk, daemon, model):
-    pad = desk.pad(model)
-    hook = desk.request("codex", "/bin/bash -lc 'ls -R é'", "a")
-    pad.lit((5, 1))
-    until(lambda: pad.led((8, 1)) or pad.tap((8, 1)), poll=0.1)  # an APC lights it only once it is selected
-    device, pictures = pad.device, []
-
-    def read():
-        """A machine that stalls can drop a step, and a person would look again."""
-        pad.lit((5, 1))
-        pictures.clear()
-        device.changed = lambda: pictures.append(device.picture)
-        device.press((8, 1))
-        until(lambda: any(y > 1 for _, y in device.picture))
-        until(lambda: (led := pad.led((5, 1))) and led.hue == "green")
-        device.changed = lambda: None
-        device.release((8, 1))
-        return read_scroll(pictures)
-
-    readings = []
-    assert any(readings.append(read()) or readings[-1] == "a ls -R □" for _ in range(3)), readings
-    pad.approve(1)
-    assert decision(hook) == "allow"
+@every_profile
+async def test_the_letters_can_be_read_and_approve_comes_back(wired, model):
+    pad, pictures = wired.pad(model), []
+    wired.ask("/bin/bash -lc 'ls -R é'")
+    await wired.settle()
+    await pad.tap((8, 1))  # An APC lights a Scene button only once its row is selected.
+    pad.device.changed = lambda: pictures.append(pad.device.picture)
+    pad.device.press((8, 1))
+    await anyio.sleep(10)
+    pad.device.release((8, 1))
+    assert read_scroll(pictures) == "a ls -R □"
+    await pad.tap((5, 1))
+    assert wired.choices == ["approve"]

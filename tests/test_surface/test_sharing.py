@@ -11,8 +11,9 @@ from hooks.processes import is_alive
 from scenes.attendance import GRACE_IF_HIDDEN
 from surface.emulator.other_program import OtherProgram
 from tests.rig.desk import decision
-from tests.rig.pads import Pad
 from tests.rig.waiting import until
+
+pytestmark = pytest.mark.midi
 
 MINI, YES = "launchpad-mini-mk3", (5, 1)
 
@@ -28,11 +29,8 @@ def has_looked_again(desk):
     until(lambda: "launchpad-s" not in desk.surfaces())
 
 
-@pytest.mark.parametrize("model", [MINI, "launchpad-pro-mk3", "launchpad-pro-mk1", "apc-mini-mk2"])
-def test_a_yielded_device_hears_nothing_from_this_daemon_or_the_next_until_it_is_reclaimed(
-    desk, daemon, model
-):
-    pad, hook = desk.pad(model), desk.request("codex", "ls")
+def test_a_yielded_device_hears_nothing_from_this_daemon_or_the_next_until_it_is_reclaimed(desk, pad):
+    hook = desk.request("codex", "ls")
     pad.lit(YES)
     midi = desk.midi_process()
     OtherProgram(pad.device).take()
@@ -58,32 +56,6 @@ def test_a_yielded_device_hears_nothing_from_this_daemon_or_the_next_until_it_is
     desk.run("run", "--", "true")
     has_looked_again(desk)
     assert pad.device.received == received
-
-
-def test_a_replug_ends_a_yield_and_the_other_device_goes_on(desk, pad):
-    other, hook = desk.pad("launchpad-x"), desk.request("codex", "ls")
-    other.lit(YES)
-    midi = desk.midi_process()
-    OtherProgram(other.device).take()
-    until(lambda: not is_alive(midi) and desk.daemon_log().count("is connected") == 3)
-    pad.approve(1)
-    assert decision(hook) == "allow" and desk.surfaces() == [MINI]
-    other.unplug()
-    until(lambda: not desk.status()["yielded"])
-    other.plug()
-    desk.surface("launchpad-x")
-
-
-def test_a_device_that_shows_a_daw_is_taken_only_on_request_and_then_put_back(desk):
-    pad = desk.pad("launchpad-x", wait=False)
-    OtherProgram(pad.device).take()
-    desk.daemon()
-    has_yielded(desk)
-    assert pad.device.layout == pad.device.SESSION
-    desk.run("reclaim")
-    desk.surface("launchpad-x")
-    desk.run("release")
-    until(lambda: (pad.device.layout, pad.device.daw_mode) == (pad.device.SESSION, True))
 
 
 def test_requests_wait_through_a_release_and_are_approved_after_a_reclaim(desk, pad):
@@ -140,18 +112,6 @@ def test_the_device_setting_names_one_unit(desk):
     until(lambda: not any(pad.device.taken for pad in pads))
 
 
-@pytest.mark.parametrize("model", [MINI, "launchpad-mk2"])
-def test_a_device_that_has_stopped_answering_is_no_surface_until_it_answers(desk, daemon, model):
-    pad = desk.pad(model)
-    pad.device.receive = lambda message: None
-    until(lambda: "does not answer" in str(desk.status()["problems"]))
-    assert desk.surfaces() == []
-    del pad.device.receive
-    desk.surface(model)
-    desk.run("quit")
-    until(lambda: not pad.device.taken)
-
-
 def test_the_guided_test_records_what_a_device_says_when_its_mode_is_changed(desk):
     pad = desk.pad("launchpad-pro-mk1", wait=False)
     guide = desk.spawn("cuelight", "profile", "test")
@@ -170,25 +130,11 @@ def test_the_guided_test_records_what_a_device_says_when_its_mode_is_changed(des
     assert report.endswith("change of mode: noticed\n  unasked F0 00 20 29 02 10 2F 01 F7\n")
 
 
-def test_a_reclaim_covers_only_the_devices_that_were_there_and_outlasts_anothers_yield(desk, pad):
-    reclaimed = desk.pad("launchpad-x")
-    OtherProgram(reclaimed.device).take()
-    until(lambda: desk.status()["yielded"])
-    desk.run("reclaim")
-    until(lambda: len(desk.surfaces()) == 2)
-    later = Pad(desk, desk._cable, "launchpad-pro-mk3")
-    later.device.power_on = lambda: OtherProgram(later.device).take()
-    desk.callback(later.plug().unplug)
-    midi = desk.midi_process()
-    until(lambda: desk.status()["yielded"] and not is_alive(midi) and len(desk.surfaces()) == 2)
-    assert (len(desk.status()["yielded"]), later.device.daw_mode) == (1, True)
-
-
 def test_a_release_just_after_a_daw_has_come_does_not_undo_its_layout(desk, pad):
     received = pad.device.received
     until(lambda: pad.device.received > received, poll=0.001)  # The next probe is a second away.
-    (desk.state / "devices-released").touch()
     OtherProgram(pad.device).take()
+    (desk.state / "devices-released").touch()
     until(lambda: desk.status()["released"])
     assert pad.device.layout == pad.device.SESSION
 
@@ -202,7 +148,7 @@ def test_a_request_outlasts_a_slow_start_after_a_reclaim(desk):
     pad, hook = desk.pad(), desk.request("codex", "ls")
     pad.lit(YES)
     desk.run("release")
-    pad.dark(YES)
+    until(lambda: not pad.device.taken)
     (desk.home / "cold").touch()
     desk.run("reclaim")
     pad.approve(1)

@@ -3,18 +3,23 @@
 import os
 import stat
 
+import anyio
 import psutil
 import pytest
 
+from scenes.attendance import GRACE_IF_HIDDEN
+from scenes.model import Prompt
 from surface.web.certificate import check, fingerprint, self_signed
-from tests.rig.browser import Client, invitation
+from surface.web.stream import Stream, Streams
+from tests.rig.browser import Client, invitation, quick_invitation
 from tests.rig.desk import decision
 
 
 @pytest.fixture
 def client(desk):
     desk.settings("web.port = 0")
-    return Client(invitation(desk)).pair()
+    desk.daemon()
+    return Client(quick_invitation(desk)).pair()
 
 
 def test_it_listens_on_loopback_alone_and_keeps_no_secret(desk, client):
@@ -68,11 +73,17 @@ def test_limits_on_size_clients_and_rate(desk, client):
     assert 429 in {client.status("/pair", {"code": "guess"}) for _ in range(100)}
 
 
-def test_a_pad_that_stops_answering_is_no_surface(desk, client):
-    with client.request("/screen"):
-        hook = desk.request("codex", "ls", timeout=600)
-        assert decision(hook) is None
-        assert desk.surfaces() == []
+@pytest.mark.anyio
+async def test_a_pad_that_stops_answering_is_no_surface(wired, mocker):
+    stream = Stream(wired.hub, "A phone", lambda: True, Streams())
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(stream, {}, anyio.sleep_forever, mocker.AsyncMock())
+        await anyio.sleep(1)
+        wired.ask("ls", timeout=600, prompt=Prompt.HIDDEN)
+        await anyio.sleep(3)
+        assert (len(wired.surfaces), wired.choices) == (1, [])
+        await anyio.sleep(3 + GRACE_IF_HIDDEN)
+        assert (wired.surfaces, wired.choices) == ([], [None])
 
 
 @pytest.mark.parametrize(

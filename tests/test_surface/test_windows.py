@@ -1,6 +1,7 @@
 """The MIDI process as a Windows program, under Wine, and the ways in which WSL reaches Windows."""
 
 import json
+import select
 import shlex
 import shutil
 import subprocess
@@ -12,13 +13,12 @@ import pytest
 from hooks.processes import is_alive
 from scenes.grid.presses import HOLD
 from surface.emulator.other_program import OtherProgram
-from tests.rig.agents import add_claude
 from tests.rig.desk import ROOT, decision
+from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
 from tests.rig.wine import use_windows, windows_python, wine_prefix
-from tests.test_agents.test_claude import DIALOG, start
-from tests.test_agents.test_codex_server import files
-from tests.test_surface.test_midi_process import is_still_open
+
+pytestmark = pytest.mark.midi
 
 YES, DAY = (5, 1), 86_400
 WSL = {"WSL_DISTRO_NAME": "Debian"}
@@ -36,16 +36,15 @@ def midi_check(desk, env=None):
 
 
 def test_the_real_claude_code_is_approved(desk, wine):
-    add_claude(desk)
     use_windows(desk, wine, clock_ahead=400 * DAY)
     desk.daemon()
-    pad, terminal = desk.pad(), start(desk)
+    pad, user = desk.pad(), ClaudeUser(desk).launch()
     assert "python.exe" in desk.midi_process().cmdline()[0]
-    terminal.submit("mock:bash touch yes")
-    terminal.shows(DIALOG)
+    user.submit("mock:bash touch yes")
+    user.terminal.shows(user.dialog)
     pad.approve(1)
     desk.row(unread=True, message="Done.")
-    assert files(desk) == ["yes"]
+    assert [path.name for path in desk.project.iterdir()] == ["yes"]
 
 
 @pytest.mark.parametrize("clock_ahead", [-30 * DAY, 30 * DAY])
@@ -54,16 +53,16 @@ def test_one_finger_and_the_hold_need_no_shared_clock(desk, wine, clock_ahead):
     desk.daemon()
     pad, hook = desk.pad(), desk.request("codex", "ls")
     pad.lit(YES)
-    for act in pad.device.press, pad.device.release:
-        for place in YES, (4, 1):
-            act(place)
-    assert is_still_open(pad, hook)
+    for velocity in 127, 0:  # Both fingers are in one write, so that a busy machine cannot part them.
+        pad.device.emit(b"".join(bytes([*pad.device.address(place), velocity]) for place in (YES, (4, 1))))
+    pad.reject(1)
+    assert decision(hook) == "deny"
     hook = desk.request("codex", "rm -rf build")
-    pad.lit(YES)
+    until(lambda: (led := pad.led(YES)) and led.motion == "pulse")
     pad.tap(YES, HOLD / 2)
-    assert is_still_open(pad, hook)
+    pad.reject(1)
+    assert decision(hook) == "deny"
     hook = desk.request("codex", "rm -rf dist")
-    desk.row(asking="rm -rf dist")
     pad.approve(1, hold=True)
     assert decision(hook) == "allow"
 
@@ -111,7 +110,8 @@ def test_ports_monitor_and_the_guided_test_go_through_it(desk, wine):
     assert "← launchpad-mini-mk3" in desk.run("ports").stdout
     monitor = desk.spawn("cuelight", "monitor")
     assert "listening" in monitor.stderr.readline()
-    pad.tap((7, 0))
+    # A stall replaces the MIDI process, and a tap in between is not heard.
+    until(lambda: pad.tap((7, 0)) or select.select([monitor.stdout], [], [], 0.2)[0])
     until(lambda: "Stop: press" in monitor.stdout.readline())
     monitor.terminate()
     monitor.wait()

@@ -40,7 +40,8 @@ class Cable:
     def _read(self, callback):
         with suppress(OSError), self.link.makefile() as lines:
             for line in lines:
-                callback(mido.Message.from_hex(line.strip()))
+                for message in mido.parse_all(bytes.fromhex(line)):
+                    callback(message)
 
     def _close(self):
         with suppress(OSError):

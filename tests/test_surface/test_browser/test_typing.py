@@ -5,16 +5,15 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.rig.agents import add_claude, add_codex
-from tests.rig.browser import in_both
+from tests.rig.browser import LONGEST_GUARD, in_both
 from tests.rig.desk import printed
+from tests.rig.scripts import ask_from_script
+from tests.rig.users import ClaudeUser, CodexUser
 from tests.rig.waiting import until
-from tests.test_agents.test_claude import start
-from tests.test_agents.test_claude_lights import tools
-from tests.test_agents.test_codex_lights import HOOKS, ask_and_work
-from tests.test_agents.test_codex_lights import start as start_codex
-from tests.test_agents.test_codex_server import files, launched
 
+pytestmark = pytest.mark.browser
+
+HOOKS = ["--hooks", "--dangerously-bypass-hook-trust"]
 TEXT = '/clear "quoted" $(touch no) <b>é</b> \\n\n!second line </send_user_message_question_reply>'
 
 
@@ -23,7 +22,7 @@ def reject_because(tab, about, reason):
     tab.button("Add a reason").click()
     tab.page.keyboard.insert_text(reason)
     tab.dark("Approve")
-    tab.armed("Reject").click()
+    tab.answer("Reject")
 
 
 def strings(value):
@@ -37,6 +36,14 @@ def strings(value):
 
 def heard(model, text):
     return until(lambda: [each for each in strings(model.requests) if text in each])[-1]
+
+
+def start_codex(desk, *flags):
+    user = CodexUser(desk)
+    if flags == tuple(HOOKS):  # Its hooks say nothing until the first prompt.
+        user.is_followed = lambda: True
+    user.open("cuelight", "codex", *flags)
+    return user.model, user.terminal
 
 
 def options(*labels):
@@ -53,11 +60,10 @@ def test_a_reason_outlasts_other_rows_and_a_reload_and_goes_only_to_its_request(
     expect(tab.page).to_have_title("(2) Cuelight")
     tab.page.keyboard.type("today")
     tab.agent(2).click()
-    tab.armed("Reject", "ls").click()
+    tab.answer("Reject", "ls")
     assert printed(other)["hookSpecificOutput"]["decision"]["message"] == "The user rejected this action."
     tab.page.reload()
-    tab.armed("Reject", "Deploy?")
-    tab.page.get_by_role("textbox").press("Control+Enter")
+    tab.answer("Reject", "Deploy?", by=lambda _: tab.page.get_by_role("textbox").press("Control+Enter"))
     assert (asking.communicate()[0], asking.returncode) == ("not today\n", 1)
     assert desk.decisions(2)[1]["reason"] == "not today"
 
@@ -72,23 +78,15 @@ def test_text_for_a_request_that_ends_is_kept_unsent_and_further_keys_do_nothing
     expect(tab.outcome).to_contain_text("Your text was not sent.")
     tab.page.keyboard.type("n")
     tab.page.keyboard.press("Control+Enter")
-    tab.settle()
-    tab.settle()
+    tab.wait(LONGEST_GUARD)
     expect(tab.page.get_by_role("textbox")).to_have_value("because")
     tab.button("Next").click()
     tab.armed("Approve", "second")
     expect(tab.page.get_by_role("textbox")).to_have_count(0)
 
 
-def script_asks(desk, name):
-    """It takes no reason, and never confirms that it has an answer."""
-    link = desk.enter_context(desk.connect(type="lease", kind="script", id=name))
-    link.write(b'{"type": "ask", "request": {"id": "1", "summary": "Ship?"}}\n')
-    link.flush()
-
-
 def test_a_sentence_with_no_box_to_go_to_is_no_string_of_shortcuts(desk, tab):
-    script_asks(desk, "plain")
+    ask_from_script(desk, summary="Ship?")
     tab.armed("Reject")
     desk.request("codex", "ls", timeout=600)
     expect(tab.page).to_have_title("(2) Cuelight")
@@ -98,19 +96,18 @@ def test_a_sentence_with_no_box_to_go_to_is_no_string_of_shortcuts(desk, tab):
 
 
 def test_news_of_an_earlier_answer_waits_for_the_end_of_a_sentence(desk, tab):
-    script_asks(desk, "deaf")
+    ask_from_script(desk, summary="Ship?")
     tab.armed("Approve")
-    hook, delayed = desk.request("codex", "ls", timeout=600), []
-    tab.page.route("**/act", lambda route: delayed.append(route), times=1)
-    tab.armed("Approve").click()
+    hook = desk.request("codex", "ls", timeout=600)
+    tab.delay_next_press()
+    tab.send("Approve")
     tab.agent(2).click()
     tab.armed("Reject", "ls")
     tab.page.keyboard.type("tnot ")
-    delayed[0].abort()
+    tab.lose_press()
     tab.settle()
     tab.page.keyboard.type("that one")
-    tab.armed("Reject", "ls")
-    tab.page.keyboard.press("Control+Enter")
+    tab.answer("Reject", "ls", by=lambda _: tab.page.keyboard.press("Control+Enter"))
     assert printed(hook)["hookSpecificOutput"]["decision"]["message"].endswith("reason: not that one")
     expect(tab.page.locator(".hint")).to_contain_text("Your Approve may not have arrived")
 
@@ -124,8 +121,7 @@ def test_an_option_does_not_drop_typed_text(desk, tab):
     tab.armed("Red")
     expect(tab.paper.get_by_text("Use Red")).to_have_count(1)
     tab.page.get_by_role("textbox").fill("Teal")
-    tab.settle()
-    tab.dark("Red")
+    tab.stays_dark("Red")
     tab.agent(2).click()
     doors = tab.page.get_by_role("group", name="Doors?")
     doors.get_by_role("textbox").fill("Teal")
@@ -139,10 +135,9 @@ def test_the_limit_is_stated_and_loses_nothing(desk, tab):
     box = tab.page.get_by_role("textbox")
     box.fill("😀" * 4001)
     expect(tab.page.locator(".counter")).to_have_text("4,001 of 4,000 characters")
-    tab.settle()
-    tab.dark("Send answer")
+    tab.stays_dark("Send answer")
     box.press("Backspace")
-    tab.armed("Send answer").click()
+    tab.answer("Send answer")
     assert (asking.communicate()[0], asking.returncode) == ("😀" * 4000 + "\n", 0)
 
 
@@ -154,12 +149,13 @@ def test_a_script_offers_several_choices(desk, tab):
     for label in "EB":
         tab.page.get_by_role("checkbox", name=label).check()
     tab.page.get_by_role("textbox").fill("Mars")
-    tab.armed("Send answer").click()
+    tab.answer("Send answer")
     assert asking.communicate()[0] == "B\nE\nMars\n"
 
 
 def test_the_real_claude_gets_a_reason_a_typed_reply_and_a_form(desk, tab):
-    model, terminal = add_claude(desk), start(desk)
+    user = ClaudeUser(desk).launch()
+    model, terminal = user.model, user.terminal
     terminal.submit("mock:bash touch made")
     reject_because(tab, "touch made", TEXT)
     heard(model, f"Their reason: {TEXT}")
@@ -167,7 +163,7 @@ def test_the_real_claude_gets_a_reason_a_typed_reply_and_a_form(desk, tab):
 
     terminal.submit("mock:ask")
     tab.page.get_by_role("textbox", name="Or type").fill("Teal, please")
-    tab.armed("Send answer").click()
+    tab.answer("Send answer")
     assert "Which colour?" in heard(model, "Teal, please")
     desk.row(unread=True)
 
@@ -175,21 +171,21 @@ def test_the_real_claude_gets_a_reason_a_typed_reply_and_a_form(desk, tab):
         {"question": "Walls?", "header": "W", "multiSelect": False, "options": options("Red", "Green")},
         {"question": "Rooms?", "header": "R", "multiSelect": True, "options": options("Hall", "Loft", "Den")},
     ]
-    terminal.submit(tools(["AskUserQuestion", {"questions": questions}]))
+    terminal.submit(user.calling(["AskUserQuestion", {"questions": questions}]))
     tab.page.get_by_role("radio", name="Green").check()
-    tab.settle()
-    tab.dark("Send answers")
+    tab.stays_dark("Send answers")
     for room in "Den", "Hall":
         tab.page.get_by_role("checkbox", name=room).check()
-    tab.armed("Send answers").click()
+    tab.answer("Send answers")
     assert '"Walls?"="Green"' in heard(model, '"Rooms?"="Hall, Den"')
-    assert files(desk) == [] and [entry["delivered"] for entry in desk.decisions(3)] == [True] * 3
+    assert (
+        not any(desk.project.iterdir()) and [entry["delivered"] for entry in desk.decisions(3)] == [True] * 3
+    )
 
 
 @pytest.mark.parametrize("path", ["server", "hooks"])
 def test_the_real_codex_gets_a_reason(desk, tab, path):
-    model = add_codex(desk)
-    terminal = launched(desk) if path == "server" else start_codex(desk, *HOOKS)
+    model, terminal = start_codex(desk, *HOOKS if path == "hooks" else [])
     terminal.submit("shell touch made")
     reject_because(tab, "touch made", TEXT)
     quoted = TEXT
@@ -197,14 +193,16 @@ def test_the_real_codex_gets_a_reason(desk, tab, path):
         quoted = json.dumps(quoted, ensure_ascii=False)[1:-1]
     heard(model, f"Their reason: {quoted}")
     desk.row(unread=True)
-    assert files(desk) == [] and desk.decisions(1)[0]["delivered"]
+    assert not any(desk.project.iterdir()) and desk.decisions(1)[0]["delivered"]
 
 
 def test_the_real_codex_gets_a_typed_reply_to_an_asynchronous_question(desk, tab):
-    model, terminal = add_codex(desk), launched(desk, "-s", "danger-full-access")
-    terminal.submit(ask_and_work("Walls?"))
+    model, terminal = start_codex(desk, "-s", "danger-full-access")
+    questions = [{"title": "Walls?", "options": ["Red", "Green"]}]
+    ask = f"call request_user_input_async {json.dumps({'questions': questions})}"
+    terminal.submit(f"calls {json.dumps([ask, 'run until [ -e go ]; do sleep 0.1; done'])}")
     tab.page.get_by_role("textbox").fill(TEXT)
-    tab.armed("Send answer").click()
+    tab.answer("Send answer")
     desk.decisions(1)
     (desk.project / "go").touch()
     desk.row(unread=True)
@@ -214,7 +212,7 @@ def test_the_real_codex_gets_a_typed_reply_to_an_asynchronous_question(desk, tab
 
 
 def test_the_real_codex_gets_a_form_in_plan_mode(desk, tab):
-    model, terminal = add_codex(desk), launched(desk, "-m", "mock-model")
+    model, terminal = start_codex(desk, "-m", "mock-model")
     terminal.insist("BTab", lambda: "Plan mode" in terminal.screen())
     questions = [
         {"id": name, "header": name, "question": f"{name}?", "options": options("Red", "Green")}
@@ -223,6 +221,6 @@ def test_the_real_codex_gets_a_form_in_plan_mode(desk, tab):
     terminal.submit(f"call request_user_input {json.dumps({'questions': questions})}")
     tab.page.get_by_role("group", name="walls?").get_by_role("radio", name="Green").check()
     tab.page.get_by_role("group", name="doors?").get_by_role("textbox").fill(TEXT)
-    tab.armed("Send answers").click()
+    tab.answer("Send answers")
     answers = json.loads(until(lambda: model.outputs)[0])["answers"]
     assert answers == {"walls": {"answers": ["Green"]}, "doors": {"answers": [TEXT]}}

@@ -10,9 +10,11 @@ from playwright.sync_api import expect
 from scenes.model import RequestKind
 from tests.rig.browser import PHONE, SIDEWAYS, in_both
 from tests.rig.desk import decision
+from tests.rig.scripts import ask_from_script, report, say
 from tests.rig.system import SYSTEM
 from tests.rig.waiting import until
-from tests.test_cuelight.test_mcp import said, serving
+
+pytestmark = pytest.mark.browser
 
 LEFT_EDGES = """(node, letters) => [...letters].map((letter) => {
   const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), range = document.createRange();
@@ -33,7 +35,7 @@ def test_the_title_icon_queue_and_announcement_follow_every_row(desk, tab):
     icon, announcer = tab.page.locator("#icon"), tab.page.locator("#announcer")
     for number in range(1, 9):
         desk.hook("codex", "UserPromptSubmit", f"s{number}")
-    desk.run("report", "error", "--id", "ninth")
+    report(desk, "ninth", "error")
     expect(tab.page).to_have_title("1 failed · Cuelight")
     expect(tab.agent(9)).to_contain_text("2·1")
     for name in "s5", "s2":
@@ -50,7 +52,7 @@ def test_the_title_icon_queue_and_announcement_follow_every_row(desk, tab):
 
 def test_text_stays_text_fits_a_phone_and_is_said_to_be_cut(desk, phone):
     nasty = "<img src=x onerror=alert(1)>\x1b[2J\u202e\u3164"
-    desk.run("report", "error", "--id", "x", "--label", nasty, "--message", nasty + "m" * 10_000)
+    report(desk, "x", "error", label=nasty, message=nasty + "m" * 10_000)
     desk.request("codex", f"echo {nasty} " + "x" * (1 << 20))
     shown = r"<img src=x onerror=alert(1)>\x1b[2J\u202e\u3164"
     expect(phone.agent(1).locator(".name")).to_have_text(shown)
@@ -86,20 +88,16 @@ def test_diffs_are_coloured_and_plans_are_styled(desk, tab):
     assert plan in tab.paper.text_content()
 
 
-def send(desk, **request):
-    link = desk.enter_context(desk.connect(type="lease", kind="script", id="deploy"))
-    link.write(json.dumps({"type": "ask", "request": {"id": "1"} | request}).encode() + b"\n")
-    link.flush()
-    return link
-
-
-@pytest.mark.parametrize(
-    "fence", ["   ```diff\n   - old\n   +     `new`\n   ```\n", "~~~\n- old\n+ new\n```\n~~~\n"]
-)
-def test_every_kind_of_fence_in_a_plan_is_code(desk, tab, fence):
-    ask(desk, "ExitPlanMode", plan=f"1. Change it:\n{fence}2. Test it")
-    expect(tab.paper.locator(".item")).to_have_count(2)
-    assert tab.paper.locator("pre").text_content() == fence
+def test_every_kind_of_fence_in_a_plan_is_code(desk, tab):
+    fences = {
+        "ticks": "   ```diff\n   - old\n   +     `new`\n   ```\n",
+        "tildes": "~~~\n- old\n+ new\n```\n~~~\n",
+    }
+    for name, fence in fences.items():
+        ask(desk, "ExitPlanMode", name, plan=f"1. Change it:\n{fence}2. Test it")
+        tab.open(id=name, state="waiting_for_approval")
+        expect(tab.paper.locator(".item")).to_have_count(2)
+        assert tab.paper.locator("pre").text_content() == fence
 
 
 PIECES = [
@@ -169,34 +167,34 @@ def test_every_character_that_was_sent_is_shown_in_order(tab):
     ] == []
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
+def test_a_scripts_summary_command_and_detail_are_all_shown(desk, tab):
+    requests = [
         {"summary": "Clean up", "command": "rm -rf ~/photos"},
         {"summary": "Clean up\nand more", "detail": "Some files", "command": "rm a\nrm b"},
         {"summary": "Deploy: yes", "detail": "They said yes"},
         {"summary": "Release\nit", "question": True, "form": [{"text": "Where?", "typed": True}]},
-    ],
-)
-def test_a_scripts_summary_command_and_detail_are_all_shown(desk, tab, fields):
-    send(desk, **fields)
-    expect(tab.paper.locator(".summary")).to_be_visible()
-    texts = [fields[key] for key in ("summary", "command", "detail") if key in fields]
-    assert tab.paper.text_content().startswith("".join(texts))
+    ]
+    for name, fields in zip("abcd", requests, strict=True):
+        ask_from_script(desk, name, **fields)
+        tab.open(id=name)
+        expect(tab.paper.locator(".summary")).to_be_visible()
+        texts = [fields[key] for key in ("summary", "command", "detail") if key in fields]
+        assert tab.paper.text_content().startswith("".join(texts))
 
 
-@pytest.mark.parametrize(
-    ("kind", "tool", "detail", "part"),
-    [("edit", "write", "-old\n+new", ".added"), ("plan", "exit_plan_mode", "# Title", "h3")],
-)
-def test_the_layout_goes_by_the_kind_and_not_by_the_tools_name(desk, tab, kind, tool, detail, part):
-    send(desk, summary="a", kind=kind, tool=tool, detail=detail)
-    expect(tab.paper.locator(part)).to_be_visible()
+def test_the_layout_goes_by_the_kind_and_not_by_the_tools_name(desk, tab):
+    for kind, tool, detail, part in [
+        ("edit", "write", "-old\n+new", ".added"),
+        ("plan", "exit_plan_mode", "# Title", "h3"),
+    ]:
+        ask_from_script(desk, kind, summary="a", kind=kind, tool=tool, detail=detail)
+        tab.open(id=kind)
+        expect(tab.paper.locator(part)).to_be_visible()
 
 
 def test_any_agents_command_keeps_its_hebrew_arguments_in_order(desk, tab):
     command = f"cp {ALEF}{BET} {GIMEL}{DALET}"
-    send(desk, summary=command, command=command, detail=command, tool="bash", kind="shell")
+    ask_from_script(desk, summary=command, command=command, detail=command, tool="bash", kind="shell")
     expect(tab.paper).to_contain_text(ALEF)
     edges = tab.paper.evaluate(LEFT_EDGES, BET + ALEF + DALET + GIMEL)
     assert edges == sorted(edges)
@@ -205,60 +203,55 @@ def test_any_agents_command_keeps_its_hebrew_arguments_in_order(desk, tab):
 def test_the_choice_of_a_form_has_the_options_as_they_were_sent(desk, tab):
     labels = ["a\x1b", "b\u202e" + "x" * 200]
     form = [{"text": "Which?", "multiple": True, "options": [{"label": each} for each in labels]}]
-    link = send(desk, summary="Which?", question=True, form=form)
+    link = ask_from_script(desk, summary="Which?", question=True, form=form)
     expect(tab.paper.get_by_role("checkbox")).to_have_count(2)
     for box in tab.paper.get_by_role("checkbox").all():
         box.check()
-    tab.armed("Send answer").click()
+    tab.answer("Send answer")
     assert next(each for each in map(json.loads, link) if each["type"] == "answer")["choice"] == ", ".join(
         labels
     )
 
 
 def test_reject_is_dark_with_its_reason_while_it_would_reject_another(desk, tab):
-    link = send(desk, summary="first", rejected_with="s")
+    link = ask_from_script(desk, summary="first", rejected_with="s")
     tab.armed("Reject", "first")
-    for message in {"type": "ask", "request": {"id": "2", "summary": "b", "rejected_with": "s"}}, None:
-        link.write(json.dumps(message or {"type": "withdraw", "id": "2"}).encode() + b"\n")
-        link.flush()
-        if message:
-            expect(tab.page.locator(".hint")).to_contain_text("Reject is dark")
-            tab.dark("Reject")
-            tab.armed("Approve")
-    tab.armed("Reject").click()
+    say(link, type="ask", request={"id": "2", "summary": "b", "rejected_with": "s"})
+    expect(tab.page.locator(".hint")).to_contain_text("Reject is dark")
+    tab.armed("Approve")
+    tab.dark("Reject")
+    say(link, type="withdraw", id="2")
+    tab.answer("Reject")
     assert next(each for each in map(json.loads, link) if each.get("id") == "1")["choice"] == "reject"
 
 
 @in_both
-@pytest.mark.parametrize(
-    ("tool", "arguments", "from_the_left"),
-    [
-        ("ExitPlanMode", {"plan": f"{ALEF}{BET} {GIMEL}{DALET}"}, DALET + GIMEL + BET + ALEF),
-        ("Bash", {"command": f"echo '{ALEF}{BET} {GIMEL}{DALET}'"}, DALET + GIMEL + BET + ALEF),
-        ("Bash", {"command": f"cp {ALEF}{BET} {GIMEL}{DALET}"}, BET + ALEF + DALET + GIMEL),
-        ("Bash", {"command": f"sh -c 'cp {ALEF}{BET} {GIMEL}{DALET}'"}, BET + ALEF + DALET + GIMEL),
-        ("Bash", {"command": f'echo "\\""; cp {ALEF}{BET} {GIMEL}{DALET} "x"'}, BET + ALEF + DALET + GIMEL),
-    ],
-    ids=["prose", "quoted", "arguments", "quoted arguments", "escaped quote"],
-)
-def test_hebrew_reads_from_the_right_but_arguments_keep_their_order(
-    desk, tab, tool, arguments, from_the_left
-):
-    ask(desk, tool, **arguments)
-    expect(tab.paper).to_contain_text(ALEF)
-    edges = tab.paper.evaluate(LEFT_EDGES, from_the_left)
-    assert edges == sorted(edges)
+def test_hebrew_reads_from_the_right_but_arguments_keep_their_order(desk, tab):
+    words = f"{ALEF}{BET} {GIMEL}{DALET}"
+    as_prose, as_arguments = DALET + GIMEL + BET + ALEF, BET + ALEF + DALET + GIMEL
+    for name, tool, arguments, from_the_left in [
+        ("prose", "ExitPlanMode", {"plan": words}, as_prose),
+        ("quoted", "Bash", {"command": f"echo '{words}'"}, as_prose),
+        ("arguments", "Bash", {"command": f"cp {words}"}, as_arguments),
+        ("quoted-arguments", "Bash", {"command": f"sh -c 'cp {words}'"}, as_arguments),
+        ("escaped-quote", "Bash", {"command": f'echo "\\""; cp {words} "x"'}, as_arguments),
+    ]:
+        ask(desk, tool, name, **arguments)
+        tab.open(id=name, state="waiting_for_approval")
+        expect(tab.paper).to_contain_text(ALEF)
+        edges = tab.paper.evaluate(LEFT_EDGES, from_the_left)
+        assert edges == sorted(edges), name
 
 
 @in_both
 def test_stop_and_hand_back_and_then_the_recent_decisions_also_after_a_restart(desk, tab):
     hook = desk.request("codex", "ls", timeout=600)
-    tab.armed("Hand back").click()
+    tab.answer("Hand back")
     assert decision(hook) is None
     expect(tab.outcome).to_have_text("Handed back to the agent here.")
     running = desk.spawn("cuelight", "run", "--label", "build", "--", "sleep", "300")
     tab.agent(2).click()
-    tab.armed("Stop").click()
+    tab.answer("Stop")
     assert running.wait() != 0
     expect(tab.page.locator("#ordered")).to_have_text("Stopped here.")
     desk.decisions(2)
@@ -273,18 +266,19 @@ def test_stop_and_hand_back_and_then_the_recent_decisions_also_after_a_restart(d
 def test_a_stop_that_is_lost_is_told_and_the_agent_stays_open_through_a_restart(desk, tab):
     running = desk.spawn("cuelight", "run", "--", "sleep", "300")
     tab.agent(1).click()
-    tab.page.route("**/act", lambda route: route.abort(), times=1)
-    tab.armed("Stop").click()
+    tab.delay_next_press()
+    tab.send("Stop")
+    tab.lose_press()
     expect(tab.page.locator("#ordered")).to_have_text("Your Stop may not have arrived.")
     desk.run("restart")
     expect(tab.page.locator("#ordered")).to_be_empty()
-    tab.armed("Stop").click()
+    tab.answer("Stop")
     assert running.wait() != 0
 
 
 def test_the_result_follows_an_approval(desk, tab):
     hook = desk.request("codex", "ls")
-    tab.armed("Approve").click()
+    tab.answer("Approve")
     assert decision(hook) == "allow"
     desk.hook("codex", "Stop", last_assistant_message="All done.")
     expect(tab.paper).to_have_text("All done.")
@@ -306,22 +300,20 @@ def test_opening_an_agent_reads_its_result(desk, tab):
 
 
 def test_an_answer_that_does_not_arrive_is_told(desk, tab):
-    with desk.connect(type="lease", kind="script", id="deaf") as link:
-        link.write(b'{"type": "ask", "request": {"id": "1", "summary": "Ship?"}}\n')
-        link.flush()
-        tab.armed("Approve").click()
-        expect(tab.page.get_by_role("alert")).to_have_text("Approved here, but it did not reach the agent.")
+    ask_from_script(desk, summary="Ship?")
+    tab.answer("Approve")
+    expect(tab.page.get_by_role("alert")).to_have_text("Approved here, but it did not reach the agent.")
 
 
 def test_the_demo_has_captions_here_and_is_not_logged(desk, tab):
     demo = desk.spawn("cuelight", "demo")
     expect(tab.page.locator("#caption")).to_contain_text("blue is an edit")
-    tab.armed("Approve", "src/cart.py").click()
+    tab.answer("Approve", "src/cart.py")
     tab.armed("Reject", "npm test")
     demo.terminate()
     expect(tab.page.locator("#caption")).to_be_hidden()
     hook = desk.request("codex", "ls real")
-    tab.armed("Approve", "ls real").click()
+    tab.answer("Approve", "ls real")
     assert decision(hook) == "allow"
     until(lambda: [entry["summary"] for entry in desk.decisions(1)] == ["ls real"])
 
@@ -341,9 +333,23 @@ def test_the_list_and_the_reader_say_what_runs_and_how_far_it_is(desk, tab):
 
 
 def test_an_mcp_question_takes_typed_text_and_no_answer_reads_as_a_verdict(desk, tab):
-    with serving(desk) as tools:
-        asked = tools.start("ask_user", question="What now?")
-        tab.paper.locator("textarea").fill("approve")
-        tab.armed("Send answer").click()
-        assert said(asked) == "The user answered: approve"
-        expect(tab.outcome).to_have_text("Answered “approve” here.")
+    server = desk.spawn("cuelight", "mcp")
+
+    def send(method, **fields):
+        print(json.dumps({"jsonrpc": "2.0", "method": method} | fields), file=server.stdin, flush=True)
+
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "a", "version": "1"},
+    }
+    send("initialize", id=1, params=client)
+    server.stdout.readline()
+    send("notifications/initialized")
+    send("tools/call", id=2, params={"name": "ask_user", "arguments": {"question": "What now?"}})
+    tab.paper.locator("textarea").fill("approve")
+    tab.answer("Send answer")
+    assert (
+        json.loads(server.stdout.readline())["result"]["content"][0]["text"] == "The user answered: approve"
+    )
+    expect(tab.outcome).to_have_text("Answered “approve” here.")

@@ -1,16 +1,20 @@
 """Ways in which a screen could give a wrong approval, with a real mouse, keyboard and touches."""
 
 import time
+from functools import partial
 from subprocess import DEVNULL
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.rig.agents import add_claude
-from tests.rig.browser import SIDEWAYS, Finger, centre, in_both
+from tests.rig.browser import GLIDE, LONGEST_GUARD, SIDEWAYS, TYPING_PAUSE, Finger, centre, click, in_both
 from tests.rig.desk import decision
+from tests.rig.scripts import report
 from tests.rig.system import SYSTEM
 from tests.rig.waiting import until
+
+pytestmark = pytest.mark.browser
 
 LONG_PLAN = "\n".join(f"{number}. Step {number}" for number in range(1, 61))
 
@@ -20,15 +24,20 @@ def is_unanswered(desk, tab, summary):
     return any(each["summary"] == summary for row in desk.rows() for each in row["requests"])
 
 
+def keys(tab, chord, **options):
+    """A way to press that leaves the focus where it is."""
+    return lambda button: tab.page.keyboard.press(chord, **options)
+
+
 def test_a_real_agents_command_runs_only_once_it_is_approved(desk, tab):
     add_claude(desk)
     arguments = ["--permission-mode", "manual", "-p", "mock:bash touch made"]
     agent = desk.spawn("cuelight", "claude", "--label", "docs", "--", *arguments, stdin=DEVNULL)
-    approve = tab.armed("Approve", "touch made")
+    tab.armed("Approve", "touch made")
     expect(tab.name).to_have_text("docs")
     expect(tab.page).to_have_title("(1) Cuelight")
     assert not (desk.project / "made").exists()
-    approve.click()
+    tab.answer("Approve", "touch made")
     assert agent.wait() == 0 and (desk.project / "made").exists()
     assert desk.decisions(1)[0]["surface"] == f"web: Chrome on {SYSTEM} at 127.0.0.1"
 
@@ -40,7 +49,7 @@ def test_the_keyboard_alone_answers_a_question(desk, tab):
     )
     green = tab.armed("Green")
     until(lambda: green.evaluate("it => it.matches(':focus')") or tab.page.keyboard.press("Tab"))
-    tab.page.keyboard.press("Enter")
+    tab.answer("Green", by=keys(tab, "Enter"))
     assert '"answers":{"Which colour?":"Green"}' in hook.stdout.read()
 
 
@@ -48,8 +57,7 @@ def test_the_keyboard_alone_answers_a_question(desk, tab):
 @pytest.mark.parametrize("how", ["click", "keyboard"])
 def test_space_after_an_approval_scrolls_the_next_request(desk, tab, how):
     first = desk.request("codex", "ls first")
-    button = tab.armed("Approve", "first")
-    button.click() if how == "click" else button.press("Enter")
+    tab.answer("Approve", "first", by=click if how == "click" else lambda button: button.press("Enter"))
     assert decision(first) == "allow"
     desk.hook("codex", "SessionEnd")
     desk.request("codex", "ls second" + "\n" * 100, "s2")
@@ -69,12 +77,11 @@ def test_a_touch_that_stops_a_glide_presses_nothing(desk, phone):
     for _ in range(3):
         phone.paper.evaluate("it => it.scrollTo(0, 0)")
         finger.flick(middle | {"y": middle["y"] + 150}, 300)
-        phone.page.wait_for_function("() => document.getElementById('paper').scrollTop > 320")  # it glides
-        finger.tap(middle)
+        finger.stop_glide(middle)
     assert is_unanswered(desk, phone, "Which?")
     phone.button("Option 31.").scroll_into_view_if_needed()
-    phone.settle()
-    finger.tap(centre(phone.armed("Option 31.")))
+    phone.wait(GLIDE)
+    phone.answer("Option 31.", by=finger.press)
     assert asking.communicate()[0].startswith("Option 31.")
 
 
@@ -82,14 +89,13 @@ def test_nor_does_one_that_lands_on_approve_or_drags_from_it(desk, phone):
     hook = desk.request("codex", "echo '" + "\n." * 1000 + "'", timeout=600)
     finger, approve, middle = Finger(phone), centre(phone.armed("Approve")), centre(phone.paper)
     finger.flick(middle | {"y": middle["y"] + 150}, 300)
-    phone.page.wait_for_function("() => document.getElementById('paper').scrollTop > 320")
-    finger.tap(approve)
+    finger.stop_glide(approve)
     phone.settle()
     finger.flick(approve, 200)
     finger.touch("Start", approve | {"id": 0}, middle | {"id": 1})
     finger.touch("End")
-    phone.settle()
-    finger.tap(centre(phone.armed("Reject")))
+    phone.wait(GLIDE)
+    phone.answer("Reject", by=finger.press)
     assert decision(hook) == "deny"
 
 
@@ -110,8 +116,8 @@ def test_the_only_approve_under_a_long_plan_is_its_own_and_beside_its_name(desk,
         expect(part).to_be_in_viewport(ratio=0.99)
     boxes = [button.bounding_box() for button in phone.page.locator("button:visible").all()]
     assert min(min(box["width"], box["height"]) for box in boxes) >= 44
-    phone.settle()
-    Finger(phone).tap(centre(phone.armed("Approve")))
+    phone.wait(GLIDE)
+    phone.answer("Approve", by=Finger(phone).press)
     assert decision(planner) == "allow" and is_unanswered(desk, phone, "terraform destroy")
 
 
@@ -120,21 +126,20 @@ def test_zoomed_in_on_the_buttons_they_are_inert(desk, phone):
     finger, approve = Finger(phone), centre(phone.armed("Approve"))
     finger.pinch(approve, 3)
     assert phone.page.evaluate("visualViewport.scale") > 2
-    phone.settle()
-    phone.dark("Approve")
+    phone.stays_dark("Approve")
 
 
 @in_both
 def test_further_clicks_after_an_answer_land_on_nothing_and_the_device_keeps_its_page(desk, tab):
     for number in range(2, 9):
-        desk.run("report", "running", "--id", f"filler-{number}")
+        report(desk, f"filler-{number}", "running")
     desk.request("codex", "ls eighth", "eighth", timeout=600)
     desk.row(id="eighth")
     ninth = desk.request("codex", "ls ninth", "ninth")
     tab.agent(9).click()
     point = centre(tab.armed("Approve", "ninth"))
     assert desk.status()["page"] == 1 and not any(row["selected"] for row in desk.rows())
-    tab.page.mouse.click(**point)
+    tab.answer("Approve", "ninth")
     assert decision(ninth) == "allow"
     desk.hook("codex", "SessionEnd", "ninth")
     for _ in range(5):
@@ -145,17 +150,17 @@ def test_further_clicks_after_an_answer_land_on_nothing_and_the_device_keeps_its
 
 
 def test_a_reject_that_arrives_too_late_is_told_and_answers_nothing_else(desk, tab):
-    pad, delayed = desk.pad(), []
+    pad = desk.pad()
     first = desk.request("codex", "ls first")
-    tab.page.route("**/act", lambda route: delayed.append(route), times=1)
-    tab.armed("Reject").click()
+    tab.delay_next_press()
+    tab.send("Reject")
     desk.request("codex", "ls second")
     pad.approve(1)
     assert decision(first) == "allow"
     expect(tab.agent(1)).to_contain_text("ls second")
     tab.page.keyboard.press("n")
     expect(tab.paper).to_contain_text("ls second")
-    delayed[0].continue_()
+    tab.deliver_press()
     told = "Your Reject came too late. Approved on Novation Launchpad Mini MK3."
     expect(tab.page.get_by_role("alert")).to_have_text(told)
     expect(tab.paper).to_contain_text("ls first")
@@ -169,6 +174,8 @@ def test_a_finger_that_came_down_on_one_request_does_not_answer_the_next(desk, t
     desk.row(asking="ls first")
     desk.request("codex", "ls second")
     pad.lit((7, 1))
+    expect(tab.page.locator(".hint")).to_contain_text("1 more after this")
+    tab.wait(LONGEST_GUARD)  # The hint may have moved the buttons.
     tab.armed("Approve").hover()
     tab.page.mouse.down()
     pad.reject(1)
@@ -189,23 +196,25 @@ def test_a_risky_command_needs_a_hold_which_escape_cancels(desk, tab):
     tab.page.mouse.down()
     tab.page.keyboard.press("Escape", delay=1000)
     tab.page.mouse.up()
-    tab.settle()
-    tab.armed("Reject").click()
+    tab.wait(TYPING_PAUSE)
+    tab.answer("Reject")
     assert decision(tapped) == "deny"
     holds = [
         lambda button: button.click(delay=1200),
         lambda button: button.press("Space", delay=1200),
-        lambda button: tab.page.keyboard.press("Alt+a", delay=1200),
+        keys(tab, "Alt+a", delay=1200),
     ]
     for number, hold in enumerate(holds):
         held = desk.request("codex", f"git push origin branch{number} --force")
-        hold(tab.armed("Hold to approve", f"branch{number}"))
+        expect(tab.agent(1)).to_contain_text(f"branch{number}")
+        tab.page.keyboard.press("n")
+        tab.answer("Hold to approve", f"branch{number}", by=hold)
         assert decision(held) == "allow"
 
 
 def test_a_finger_holds(desk, phone):
     hook = desk.request("codex", "rm -rf build")
-    Finger(phone).tap(centre(phone.armed("Hold to approve")), seconds=1.2)
+    phone.answer("Hold to approve", by=partial(Finger(phone).press, seconds=1.2))
     assert decision(hook) == "allow"
 
 
@@ -229,22 +238,21 @@ def test_words_meant_for_a_terminal_decide_nothing_and_the_shortcuts_do(desk, ta
     tab.page.keyboard.type("ls -la\nrm a\ny\n1\n")
     assert is_unanswered(desk, tab, "ls first")
     second = desk.request("codex", "ls second", "s2")
-    tab.armed("Reject")
-    tab.page.keyboard.press("Alt+r")
+    tab.wait(TYPING_PAUSE)
+    tab.answer("Reject", by=keys(tab, "Alt+r"))
     assert decision(first) == "deny"
     expect(tab.agent(2)).to_contain_text("ls second")
     tab.page.keyboard.press("n")
-    tab.armed("Approve", "second")
-    tab.page.keyboard.press("Alt+a")
+    tab.answer("Approve", "second", by=keys(tab, "Alt+a"))
     assert decision(second) == "allow"
 
 
 def test_the_list_does_not_move_under_a_finger(desk, phone):
     for name in "first", "second":
-        desk.run("report", "running", "--id", name)
+        report(desk, name, "running")
     finger, point = Finger(phone), centre(phone.agent(2))
     finger.touch("Start", point)
-    desk.run("report", "end", "--id", "first")
+    report(desk, "first", None)
     expect(phone.agent(1)).to_be_disabled()
     assert centre(phone.agent(2)) == point
     finger.touch("Cancel")
@@ -277,15 +285,17 @@ def test_an_approve_that_appears_under_the_last_tap_outwaits_a_second_one(desk, 
 
 
 def test_a_list_that_is_in_use_stays_and_one_that_is_not_gives_way_slowly(desk, phone):
-    desk.run("report", "running", "--id", "first")
+    report(desk, "first", "running")
     phone.agent(1).tap()
     phone.page.reload()
     phone.link_is("live")
-    Finger(phone).touch("Start", centre(phone.page.locator("#counts")))
+    finger = Finger(phone)
+    finger.touch("Start", centre(phone.page.locator("#counts")))
     hook = desk.request("codex", "ls", timeout=600)
     expect(phone.agent(2)).to_contain_text("needs approval")
-    phone.settle()
+    phone.wait(0.5)  # The page thinks of moving on four times a second.
     expect(phone.agent(2)).to_be_visible()
+    finger.touch("Cancel")
     desk.hook("codex", "SessionEnd")
     assert decision(hook) is None
 
@@ -303,7 +313,7 @@ def test_the_next_request_does_not_come_under_a_mouse_that_is_taking_aim(desk, t
     point = centre(tab.armed("Approve"))
     desk.request("codex", "ls second", "s2", timeout=600)
     tab.page.mouse.move(**point)
-    tab.armed("Reject").click() if ended == "here" else pad.reject(1)
+    tab.answer("Reject") if ended == "here" else pad.reject(1)
     assert decision(first) == "deny"
     for step in range(30):
         tab.page.mouse.move(point["x"] + step * (ended == "here"), point["y"])

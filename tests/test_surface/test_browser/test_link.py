@@ -3,13 +3,15 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, expect
 
-from tests.rig.browser import PHONE, in_both, invitation
+from tests.rig.browser import in_both, invitation, quick_invitation
 from tests.rig.desk import decision
 from tests.rig.ntfy import add_ntfy
 from tests.rig.system import SYSTEM
 from tests.rig.waiting import PATIENCE, until
+
+pytestmark = pytest.mark.browser
 
 
 @pytest.mark.parametrize("fault", ["kill", "suspend"])
@@ -24,7 +26,7 @@ def test_it_says_when_it_is_disconnected_and_comes_back(desk, tab, fault):
     desk.run("run", "--", "true") if fault == "kill" else daemon.resume()
     tab.link_is("live")
     hook = desk.request("claude", "pwd", "s2")
-    tab.armed("Approve", "pwd").click()
+    tab.answer("Approve", "pwd")
     assert decision(hook) == "allow"
 
 
@@ -38,8 +40,8 @@ def test_an_ask_counts_down_and_outlasts_a_reload_a_lost_network_and_a_second_li
     tab.context.set_offline(False)
     tab.link_is("live")
     tab.page.goto("about:blank")
-    tab.page.goto(invitation(desk))
-    tab.armed("Approve").click()
+    tab.page.goto(quick_invitation(desk))
+    tab.answer("Approve")
     assert asking.wait() == 0
 
 
@@ -55,25 +57,25 @@ def test_eight_tabs_share_one_connection_and_outlive_the_one_that_holds_it(desk,
         for each in tabs:
             expect(each.page).to_have_title("(1) Cuelight")
         tab.page.bring_to_front()
-        tab.armed("Approve", name).click()
+        tab.answer("Approve", name)
         assert decision(hook) == "allow"
     leader = desk.status()["surfaces"]
     tabs.pop().page.close()
     until(lambda: desk.status()["surfaces"] not in ([], leader))
     hook = desk.request("codex", "ls third", "third")
-    tab.armed("Approve", "third").click()
+    tab.answer("Approve", "third")
     assert decision(hook) == "allow"
 
 
 def test_a_fresh_link_in_a_live_tab_pairs_it_anew(desk, tab):
     before = desk.run("pad", "--list").stdout
-    tab.page.goto(invitation(desk))
+    tab.page.goto(quick_invitation(desk))
     expect(tab.page).not_to_have_url(re.compile("#"))
     (device,) = desk.run("pad", "--list").stdout.splitlines()
     assert device[:8] != before[:8]
     until(lambda: desk.daemon_log().count("is connected") >= 2 and len(desk.surfaces()) == 1)
     hook = desk.request("codex", "ls")
-    tab.armed("Approve").click()
+    tab.answer("Approve")
     assert decision(hook) == "allow"
 
 
@@ -92,7 +94,7 @@ def test_a_closed_phone_gets_a_push_is_opened_and_answers(desk, open_tab):
     ntfy = add_ntfy(desk, replies=True)
     desk.settings(f'web.port = 0\n[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 600')
     link = invitation(desk, "--lan", "--yes", "--address", "127.0.0.1")
-    phone = open_tab(link, **PHONE)
+    phone = open_tab(link, is_phone=True)
     phone.link_is("live")
     token = phone.page.evaluate("localStorage.token")
     phone.page.goto("about:blank")
@@ -104,7 +106,7 @@ def test_a_closed_phone_gets_a_push_is_opened_and_answers(desk, open_tab):
     assert re.fullmatch(r"project is waiting for you\nAnswer within \d+ s:", words)
     assert pad_url == push["click"] == link.partition("#")[0] and token not in str(push)
     phone.page.goto(pad_url)
-    phone.armed("Approve", "Deploy?").tap()
+    phone.answer("Approve", "Deploy?", by=Locator.tap)
     assert asking.wait() == 0
 
 
@@ -120,13 +122,13 @@ def test_a_phone_pairs_once_over_tls_and_is_revoked(desk, open_tab):
     shown = desk.type("pad", "--lan").stdout
     link = shown.splitlines()[-1]
     assert link.startswith("https://127.0.0.1:") and "█" in shown
-    phone = open_tab(link, **PHONE)
+    phone = open_tab(link, is_phone=True)
     phone.link_is("live")
     assert "#" not in phone.page.url
     open_tab(link).link_is("unpaired")
 
     hook = desk.request("codex", "ls")
-    phone.armed("Approve").tap()
+    phone.answer("Approve", by=Locator.tap)
     assert decision(hook) == "allow"
 
     waiting = desk.request("codex", "pwd", timeout=600)
