@@ -4,8 +4,8 @@ from math import inf
 
 from scenes.model import Prompt, Request
 
-GRACE = 30.0  # after the last surface has gone, since it may be on its way back
-GRACE_IF_HIDDEN = 3.0  # shorter, because the keyboard cannot answer meanwhile
+GRACE = 30.0  # The last surface to go may be on its way back.
+GRACE_IF_HIDDEN = 3.0  # The keyboard cannot answer while a prompt is hidden.
 
 
 class Attendance:

@@ -82,7 +82,7 @@ from scenes.working import Working
 SUCCESS_SHOWN = 2.0
 RESERVED_FOR = 15.0
 MAX_NAMES = 64
-AGED_AT_ONCE = 16  # rows and requests; when all fall due together, the rest wait for the next event
+AGED_PER_EVENT = 16  # rows and requests; when all fall due together, the rest wait for the next event
 
 
 class Board:
@@ -109,14 +109,14 @@ class Board:
 
     def apply(self, event: Event, now: float) -> list[Effect]:
         self._now = now
-        if isinstance(event, Slept):  # before anything can fall due
+        if isinstance(event, Slept):  # A sleep must be counted before anything falls due.
             self._postpone(event.seconds)
         if now > self._reserved_until:
             self.rows.reserved.clear()
         if self._deadlines.earliest() <= now:
             self._age_some()
             self._repaint()
-        if not isinstance(event, (Said, Tick)):  # those two change nothing but the rows that they touch
+        if not isinstance(event, (Said, Tick)):  # Those two change only the rows that they touch.
             self._repaint_at = now
         acted = self._dispatch(event)
         self._repaint(arm_rail_of=acted)
@@ -136,7 +136,7 @@ class Board:
         return views.view(row, row is self.selected, now, self.ends_at)
 
     def ends_at(self, pending: Pending) -> float | None:
-        """When it will stop waiting for a press, if nothing changes."""
+        """When the request will stop waiting for a press, if nothing changes."""
         if pending.deadline is None:
             return None
         hands_back_at = self.attendance.hands_back_at(pending.request, pending.since)
@@ -222,9 +222,9 @@ class Board:
             row = self._open(said.agent)
         if row is None:
             if isinstance(said.news, Ask):
-                self._turn_away(None, said.source, presentable(said.news.request, ()))
+                self._refuse(None, said.source, presentable(said.news.request, ()))
             return
-        if not isinstance(said.news, Checkout):  # which is read from the disk, and is no sign of life
+        if not isinstance(said.news, Checkout):  # A checkout comes from the disk, and is no sign of life.
             row.heard = self._now
         if isinstance(said.news, Describe) and row.is_described_by(said.news):
             return  # Every hook says this again. The row's expiry is worked out afresh when it falls due.
@@ -277,7 +277,7 @@ class Board:
 
     def _lease(self, event: Leased) -> None:
         row = self.rows.find(event.agent)
-        if row is None and event.session:  # its hooks may have reached a new daemon first
+        if row is None and event.session:  # The agent's hooks may have reached a new daemon first.
             early = self.rows.find(event.session)
             row = early if early and not early.lease else None
         row = row or self._open(event.agent, event.row)
@@ -344,7 +344,7 @@ class Board:
         pending = Pending(self._new_serial(), agent, source, request, self._now, deadline, sent)
         if reason := self._no_room_for(pending, row):
             self._effects.append(Refused(reason))
-            self._turn_away(row, source, request)
+            self._refuse(row, source, request)
             return
         row.queue.append(pending)
         self._pending_count += 1
@@ -361,7 +361,7 @@ class Board:
             return f"the pending requests would hold over {MAX_PENDING_TEXT:,} characters in all"
         return ""
 
-    def _turn_away(self, row: Row | None, source: Source | None, request: Request) -> None:
+    def _refuse(self, row: Row | None, source: Source | None, request: Request) -> None:
         answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
         self._effects.append(Outcome(source, answer, self._who(row) if row else None, request))
 
@@ -418,7 +418,7 @@ class Board:
             answer = answer or Answer(pending.request.id, ending, pending.serial)
             self._effects.append(Outcome(pending.source, answer, self._who(row), pending.request, surface))
         if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
-            if pending.hides_prompt:  # its prompt opens behind any that are up already
+            if pending.hides_prompt:  # The agent's prompt opens behind any that are up already.
                 row.queue.remove(pending)
                 row.queue.append(pending)
             pending.handed_back, pending.deadline = True, None
@@ -498,7 +498,7 @@ class Board:
             self._reconsider(row for row in self.rows if row.queue)
 
     def _reconsider(self, rows: Iterable[Row]) -> None:
-        """Their deadlines may have come nearer. Ageing a row works them out afresh."""
+        """The rows' deadlines may have come nearer. Ageing a row works them out afresh."""
         for row in rows:
             self._deadlines.set(row, self._now)
         self._age_some()
@@ -516,7 +516,7 @@ class Board:
         for row in self._deadlines.due(self._now):
             work += 1 + len(row.queue)
             self._age(row)
-            if work >= AGED_AT_ONCE:
+            if work >= AGED_PER_EVENT:
                 return
 
     def _age(self, row: Row) -> None:

@@ -116,7 +116,7 @@ class Row:
     message: str = ""
     reported: State = State.IDLE
     state_before_restart: State = State.IDLE
-    may_have_ended: bool = False  # until the first report after a restart
+    may_have_ended: bool = False  # The first report after a restart clears this.
     unread: bool = False
     queue: list[Pending] = field(default_factory=list)
     stop: Offer | None = None
@@ -155,7 +155,7 @@ class Row:
         return front if front and front.answerable else None
 
     def can_reject(self, pending: Pending) -> bool:
-        """Not while that would reject another request too."""
+        """Reject is withheld while it would reject another request too."""
         group = pending.request.rejected_with
         return not group or sum(each.request.rejected_with == group for each in self.queue) == 1
 
@@ -204,7 +204,7 @@ class Row:
         self.clues = replace(self.clues, **clues)
 
     def start_conversation(self, agent: AgentId, now: float) -> None:
-        """What the last one was called and was doing goes with it."""
+        """Forgets what the last conversation was called and was doing."""
         if self.conversation not in (agent, self.lease):
             self.working, self.clues = Working(now), replace(self.clues, title=None)
         self.conversation = agent

@@ -32,7 +32,7 @@ class Working:
         self.subagents: int | None = None
         self.context: float | None = None
         self.steps: Steps | None = None
-        self._steps_are_old = False  # they show how far the last turn got, until the next one begins
+        self._steps_are_old = False  # The last turn's steps stay until the next turn begins.
         self._calls: dict[str, tuple[float, str]] = {}  # when each began, and its words
         self._resumed_at = self._changed_at = now
 

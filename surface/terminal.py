@@ -39,7 +39,7 @@ class TerminalPad:
         self._loop = asyncio.get_running_loop()
         self._dirty = anyio.Event()
         self._last_seen: dict[str, float] = {}
-        self._kept_down: Place | None = None  # by the mouse, or for a peek
+        self._kept_down: Place | None = None  # The mouse or a peek keeps this down.
         self._pasting = False
 
     def tap(self, place: Place, seconds: float = TAP) -> None:
@@ -104,7 +104,7 @@ class TerminalPad:
         tty.setcbreak(0)
         mode = termios.tcgetattr(0)
         mode[0] &= ~termios.IXON  # Ctrl-S would freeze the daemon in a write
-        mode[6][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")  # and Ctrl-Z would stop it
+        mode[6][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")  # Ctrl-Z would stop the daemon.
         termios.tcsetattr(0, termios.TCSAFLUSH, mode)
         print(_MOUSE_AND_PASTE.format("h"), end="", flush=True)
         self._loop.add_reader(0, self._read)
@@ -161,5 +161,5 @@ class TerminalPad:
             pass  # a key that is kept down is one finger, and must not answer the next request too
         elif key in _RAIL_KEYS:
             self.tap(RAIL[_RAIL_KEYS[key]], HOLD + 0.1 if key == "A" else TAP)
-        elif key in _OPTION_KEYS and line and asks_a_question:  # else pad 6 would be Approve
+        elif key in _OPTION_KEYS and line and asks_a_question:  # For an approval, pad 6 is Approve.
             self.tap((FIRST_OPTION_COLUMN + _OPTION_KEYS.index(key), line))

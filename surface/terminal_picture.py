@@ -123,7 +123,7 @@ def _request_in(console: Console, row: RowView, width: int, lines: int) -> list[
             return whole
     if row.offered and row.offered.options:
         return legend.options_in(row.offered.options, width, lines)
-    chopped[lines - 1].pad_right(width, "…")  # so that it is seen to be cut
+    chopped[lines - 1].pad_right(width, "…")  # The dots show that the text is cut.
     return chopped[:lines]
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 Column = tuple[int, ...]  # its lit lines, counted from 1 at the top
 
-UNKNOWN = "□"  # stands for any character that is not here
+UNKNOWN = "□"  # This stands for any character that the font lacks.
 SPACE: tuple[Column, ...] = ((), ())
 
 _SHEET = r"""

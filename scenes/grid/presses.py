@@ -15,7 +15,7 @@ GUARD = 0.5
 SETTLE = 0.03
 HOLD = 0.8
 KEPT_DOWN = 0.2  # an ordinary tap is over by then, and should not make other controls blink
-FORGOTTEN = 4.0  # by then we take it that the release was lost
+FORGOTTEN = 4.0  # A release that has not come by then was lost.
 
 _NEED_ONE_FINGER = (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION)
 

@@ -29,7 +29,7 @@ _PARENTHESES = rf"\((?>{_TOKEN}|\n|\((?>{_TOKEN}|\n|\([^()]*+\))*+\))*+\)"
 _LINE = re.compile(rf"(?>{_TOKEN}|{_PARENTHESES})*+\n".encode(), re.DOTALL)
 
 
-class Misread(Exception):
+class ParseError(Exception):
     """The script has a syntax error, or the grammar does not read it as a shell would."""
 
 
@@ -69,7 +69,7 @@ def _parse(source: bytes, start: int, end: int, budget: Budget) -> list[Node]:
     budget.spend(_STEPS_PER_REPORT)
     if root.has_error:
         budget.spend(min(_DEPOSIT_PER_REPORT, (end - start) * _DEPOSIT_PER_BYTE))
-        raise Misread
+        raise ParseError
     budget.left += deposit
     budget.spend(root.child_count * 1.5)
     return root.children

@@ -19,11 +19,11 @@ from scenes.hold.command import Command
 from scenes.hold.disguise import CLOSING, CONTINUING, OPENING, disguised
 from scenes.hold.heredocs import Heredoc, split
 from scenes.hold.literal import literal_words
-from scenes.hold.parser import Misread, statements
+from scenes.hold.parser import ParseError, statements
 from scenes.hold.quoting import unescape_bare, unescape_c, unescape_quoted
 from scenes.hold.rough import rough_commands
 
-MOST_GUESSES = 3
+MAX_GUESSES = 3
 SUBSTITUTED = "$_"  # This stands in a word for the output of a substitution.
 
 _SEPARATORS = {";", "&", "&&", "||", "(", ")", "{", "}", "!"}
@@ -54,13 +54,13 @@ def parsed_commands(script: str, budget: Budget) -> list[Command] | None:
     if words := literal_words(script, budget):
         return [Command(words=words)]
     real: set[int] | None = None
-    for _ in range(MOST_GUESSES):
+    for _ in range(MAX_GUESSES):
         code, heredocs = split(script, real, budget)
         taken_out = {heredoc.place for heredoc in heredocs.values() if heredoc.body is not None}
         walk, depth = _Walk(code, heredocs, budget), budget.depth
         try:
             walk.read()
-        except Misread:
+        except ParseError:
             budget.depth = depth
             if real is not None or not taken_out:
                 break
@@ -100,7 +100,7 @@ class _Walk:
         self._skip_to(len(self._code))
         self._end_command()
         if self._outside:
-            raise Misread
+            raise ParseError
 
     def _visit_children(self, node: Node) -> None:
         self._descend(node)
@@ -158,7 +158,7 @@ class _Walk:
             self._add(unescape_c(text[2:-1], self._budget))
         elif kind == "comment":
             if self._here.word is not None:  # A # in the middle of a word starts no comment.
-                raise Misread
+                raise ParseError
         elif kind in ("((", "))"):
             self._add(":")  # Arithmetic is as harmless as the command that does nothing.
             self._end_word()
@@ -168,7 +168,7 @@ class _Walk:
     def _bare_words(self, text: str) -> None:
         self._budget.spend(1 + len(text) / 50 + text.count(" "))
         if not _BARE_WORDS.fullmatch(text):
-            raise Misread
+            raise ParseError
         for piece in _UP_TO_A_SPACE.findall(text):
             if piece == " ":
                 self._end_word()
@@ -198,7 +198,7 @@ class _Walk:
         if keyword in (";;", "("):  # The parenthesis is the first of a function's two.
             self._end_command()
         elif keyword not in OPENING | CONTINUING or self._has_begun():
-            raise Misread
+            raise ParseError
         elif keyword in OPENING:
             self._enter_group(is_block=True)
             if keyword in ("for", "case"):
@@ -215,7 +215,7 @@ class _Walk:
 
     def _heredoc(self, start: int) -> None:
         if start not in self._heredocs:
-            raise Misread
+            raise ParseError
         place, body, expands = self._heredocs[start]
         self.operators.add(place)
         if body is None:
@@ -253,7 +253,7 @@ class _Walk:
     def _substitution(self, node: Node) -> None:
         text = self._code[node.start_byte : node.end_byte]
         if text.endswith("`") and "\\`" in text:
-            raise Misread  # The grammar does not know that backticks nest.
+            raise ParseError  # The grammar does not know that backticks nest.
         is_output = text.startswith(">(")
         self._enter([self._here.command] if is_output else self._here.inherited, is_block=False)
         self._descend(node)
@@ -275,7 +275,7 @@ class _Walk:
     def _leave(self, is_block: bool) -> list[Command]:
         """Goes back to the command that was interrupted, and returns those read meanwhile."""
         if self._here.is_block != is_block:
-            raise Misread
+            raise ParseError
         self._end_command()
         inner = self.commands[self._here.first :]
         self._budget.spend(len(inner) / 20)
@@ -296,7 +296,7 @@ class _Walk:
         if node.type == "string" and _NO_SUBSTITUTION.fullmatch(text):
             return text
         if not node.child_count and node.is_named and not _NO_SUBSTITUTION.fullmatch(text):
-            raise Misread
+            raise ParseError
         self._descend(node)
         pieces = []
         for child in node.children:

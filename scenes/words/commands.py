@@ -7,7 +7,7 @@ from scenes.hold import LONGEST_SCRIPT
 from scenes.hold.budget import Budget, OverBudget
 from scenes.hold.literal import literal_words
 
-LONGEST_UNWRAPPED = 2000  # of a running command; no more of one is sent to the board
+LONGEST_UNWRAPPED = 2000  # The board is sent no more of a running command.
 
 # Only a system shell with one literal argument. Anything else around it is part of what would run.
 _WRAPPED = re.compile(

@@ -24,7 +24,7 @@ from scenes.words.text import block, fits_one_line, fold_mark, one_line, was_cut
 LONGEST_UNFOLDED = 160  # Folding early keeps what follows a long message within a title's width.
 KEPT_OF_A_PLAN = 250
 LONGEST_IN_FORM = 10_000  # for a question, a label or a description
-MOST_LEADS = 8  # the parts of a summary, such as cautions, that are looked past to find the detail
+MAX_PREFIXES = 8  # the parts of a summary, such as cautions, that are looked past to find the detail
 
 TOO_LONG = "Too long to show whole"
 UNREADABLE = "Too long or tangled to check"
@@ -59,7 +59,7 @@ def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
             heading = f"{caution}: {heading}".removesuffix(" ")
     elif request.form:
         request = replace(request, options=options_for_a_grid(request.form))
-    elif request.choices:  # so that a screen has one way to show a question
+    elif request.choices:  # Options become a form, so a screen has one way to show a question.
         request = replace(request, form=(FormQuestion("", tuple(map(FormOption, request.choices))),))
     return replace(
         request,
@@ -122,7 +122,7 @@ def _for_a_screen(request: Request) -> list[str]:
     command = "" if f"\n{command}\n" in lines else command
     lines += "".join(f"{text}\n" for text in (command, *(each.text for each in request.form)))
     start = 0
-    for _ in range(MOST_LEADS):
+    for _ in range(MAX_PREFIXES):
         if f"\n{summary[start:]}\n" in lines:
             return [summary[:start].removesuffix(" "), command, detail]
         if (start := summary.find(": ", start) + 2) < 2:

@@ -77,7 +77,7 @@ def _visible(text: str, limit: int, spacing: dict[str, str], cut_mark: str) -> s
     for character, spelling in (spacing | {"\r": "\\r"}).items():
         shown = shown.replace(character, spelling)
     if not (shown.isascii() and shown.replace("\n", "").replace("\t", "").isprintable()):
-        parts = _invisible().split(shown, maxsplit=limit // 4 + 1)  # each is spelled with four or more
+        parts = _invisible().split(shown, maxsplit=limit // 4 + 1)  # A spelling has at least 4 characters.
         parts[1::2] = map(_spelling, parts[1::2])
         shown = "".join(parts)
     return _within(shown, limit, cut_mark)

@@ -16,29 +16,29 @@ from surface.errors import MidiError
 from surface.midi.finder import Finder
 from surface.midi.match import Listing, Port
 from surface.midi.parent import Parent
-from surface.midi.pipe import Downward, Greeting, Look, Start, Survey, edition
+from surface.midi.pipe import Downward, Greeting, Look, Start, Survey, checksum
 from surface.midi.ports import Midi, system_midi
 
-SILENCE = 2.0
-STUCK = 30  # seconds in one call, after which we are ended even if no parent is left to do it
-SIGNING_OFF = 2
+PARENT_TIMEOUT = 2.0
+CALL_TIMEOUT = 30  # A call that lasts this long ends the process, even with no parent left.
+CLOSE_TIMEOUT = 2
 
 
 def main(parent: Parent) -> None:
     for ending in signal.valid_signals():
         if getattr(ending, "name", "") in ("SIGINT", "SIGTERM", "SIGHUP"):  # Windows lacks the last.
             signal.signal(ending, parent.leave)
-    parent.tell(Greeting(edition()))
+    parent.tell(Greeting(checksum()))
     lines: list[bytes] = []
     while not (lines or parent.is_gone):
-        lines = parent.lines(until=now() + SILENCE)
-    _end_in(STUCK)
+        lines = parent.lines(until=now() + PARENT_TIMEOUT)
+    _end_in(CALL_TIMEOUT)
     match lines and msgspec.json.decode(lines[0], type=Start | Look):
         case Look(pairs):
             midi = system_midi()
             parent.tell(_survey(midi, pairs))
-            _end_in(SIGNING_OFF)
-            midi.sign_off()  # a daemon may be using the device meanwhile
+            _end_in(CLOSE_TIMEOUT)
+            midi.close()  # a daemon may be using the device meanwhile
         case Start() as start:
             finder = Finder("midi", system_midi(), start, parent.tell, parent.wake)
             try:
@@ -48,16 +48,14 @@ def main(parent: Parent) -> None:
 
 
 def _serve(parent: Parent, finder: Finder, lines: list[bytes]) -> None:
-    decoder, gives_up_at = msgspec.json.Decoder(Downward), now() + SILENCE
-    while (
-        now() < gives_up_at
-    ):  # This also ends us after sleep, which may have killed the ports without a word.
-        _end_in(STUCK)
+    decoder, gives_up_at = msgspec.json.Decoder(Downward), now() + PARENT_TIMEOUT
+    while now() < gives_up_at:  # This also ends us after a sleep, which may have killed the ports.
+        _end_in(CALL_TIMEOUT)
         for line in lines:
             finder.hear(decoder.decode(line))
-            gives_up_at = now() + SILENCE
+            gives_up_at = now() + PARENT_TIMEOUT
         due = finder.step()
-        if parent.is_gone or finder.is_spent:
+        if parent.is_gone or finder.needs_restart:
             return
         lines = parent.lines(until=min(due or gives_up_at, gives_up_at))
 

@@ -30,17 +30,17 @@ from surface.midi.pipe import (
     Survey,
     Tell,
     Upward,
-    edition,
+    checksum,
 )
 
 STARTING_BEATS = 40
 SILENT_BEATS = 8
-GIVE_BACK_PATIENCE = 2.0
-LAST_WORDS = 2000
-LAST_WORDS_PATIENCE = 0.3  # Something that the process has started may keep its pipes open.
+EXIT_TIMEOUT = 2.0
+MAX_STDERR = 2000
+STDERR_TIMEOUT = 0.3  # Something that the process has started may keep its pipes open.
 
 _UPWARD = msgspec.json.Decoder(Upward)
-_EDITION = edition()  # It is taken now, since an upgrade changes the files.
+_CHECKSUM = checksum()  # It is taken now, since an upgrade changes the files.
 
 
 async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
@@ -64,7 +64,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
 
     def __init__(self, start: Start | Look, hear: Tell) -> None:
         self._start, self._hear = start, hear
-        self._unfinished = self._last_words = b""
+        self._partial_line = self._stderr = b""
         self._greeting: bytes | None = None
         self._is_ours = False
         self._beats_left = STARTING_BEATS
@@ -82,27 +82,27 @@ class ChildFinder(asyncio.SubprocessProtocol):
             raise _cannot_start(python, error) from None
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._mind, process, beat)
+                tasks.start_soon(self._watch, process, beat)
                 await self._ended.wait()
                 tasks.cancel_scope.cancel()
         finally:
             self._pipe.close()
-            with anyio.move_on_after(GIVE_BACK_PATIENCE, shield=True):
+            with anyio.move_on_after(EXIT_TIMEOUT, shield=True):
                 await self._ended.wait()
             process.close()
         status = process.get_returncode() or 0
         if self._beats_left <= 0 and (self._is_ours or self._greeting is None):
             raise MidiError("the MIDI process stopped answering")
         if not self._is_ours:
-            raise _stranger(python, self._greeting or b"", status, self._last_words)
+            raise _greeting_error(python, self._greeting or b"", status, self._stderr)
         if status:
-            raise _crash(status, self._last_words)
+            raise _crash(status, self._stderr)
 
     def send(self, message: Start | Look | Downward) -> None:
         if self._is_ours and not self._pipe.is_closing():
             self._pipe.write(_line(message))
 
-    async def _mind(self, process: asyncio.SubprocessTransport, beat: Callable[[], Awaitable[None]]) -> None:
+    async def _watch(self, process: asyncio.SubprocessTransport, beat: Callable[[], Awaitable[None]]) -> None:
         """Counting beats, not time, means that our own stall is not held against the child."""
         while self._beats_left > 0:
             await beat()
@@ -119,9 +119,9 @@ class ChildFinder(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, descriptor: int, data: bytes) -> None:
         if descriptor == 2:
-            self._last_words = (self._last_words + data)[-LAST_WORDS:]
+            self._stderr = (self._stderr + data)[-MAX_STDERR:]
             return
-        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        *lines, self._partial_line = (self._partial_line + data).split(b"\n")
         if lines and self._greeting is None:
             self._greeted(lines.pop(0))
         for message in map(_UPWARD.decode, lines if self._is_ours and not self._ended.is_set() else ()):
@@ -138,7 +138,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
             self._beats_left = SILENT_BEATS
 
     def process_exited(self) -> None:
-        asyncio.get_running_loop().call_later(LAST_WORDS_PATIENCE, self._ended.set)
+        asyncio.get_running_loop().call_later(STDERR_TIMEOUT, self._ended.set)
 
     def connection_lost(self, error: Exception | None) -> None:
         self._ended.set()
@@ -149,7 +149,7 @@ def _line(message: Start | Look | Greeting | Downward) -> bytes:
 
 
 def _is_ours(greeting: bytes) -> bool:
-    return greeting.strip() == _line(Greeting(_EDITION)).strip()
+    return greeting.strip() == _line(Greeting(_CHECKSUM)).strip()
 
 
 def _command(python: Sequence[str]) -> list[str]:
@@ -170,15 +170,15 @@ def _cannot_start(python: Sequence[str], error: Exception) -> MidiError:
     return UnfitPython(f"midi_python: `{python[0]}` cannot be started ({reason})")
 
 
-def _stranger(python: Sequence[str], greeting: bytes, status: int, last_words: bytes) -> MidiError:
+def _greeting_error(python: Sequence[str], greeting: bytes, status: int, stderr: bytes) -> MidiError:
     """For a process that has not greeted us as our own code does."""
     is_cuelight = greeting.startswith(b'{"type":')
     if not python:
         upgraded = MidiError("Cuelight has been upgraded; run `cuelight restart`")
-        return upgraded if is_cuelight else _crash(status, last_words)
+        return upgraded if is_cuelight else _crash(status, stderr)
     name, said = (
         f"midi_python: `{shlex.join(python)}`",
-        _last_line(last_words or greeting) or "it said nothing",
+        _last_line(stderr or greeting) or "it said nothing",
     )
     if is_cuelight:
         return UnfitPython(f"{name} has another version of Cuelight; install this one there, and restart")
@@ -187,9 +187,9 @@ def _stranger(python: Sequence[str], greeting: bytes, status: int, last_words: b
     return UnfitPython(f"{name} is not Python 3.11 or later with this version of Cuelight ({said})")
 
 
-def _crash(status: int, last_words: bytes) -> MidiError:
+def _crash(status: int, stderr: bytes) -> MidiError:
     how = signal.strsignal(-status) if status < 0 else f"exit code {status}"
-    last_line = _last_line(last_words)
+    last_line = _last_line(stderr)
     return MidiError(f"the MIDI process crashed ({how})" + (f": {last_line}" if last_line else ""))
 
 

@@ -20,10 +20,10 @@ from surface.midi.pipe import Downward, Found, Lost, Note, Notes, Problems, Show
 
 log = logging.getLogger("cuelight")
 
-SOUND_LIFE = 10.0  # a crash after this many seconds is taken for an accident
+STABLE_AFTER = 10.0  # a crash after this many seconds is taken for an accident
 QUICK_RESTARTS = 3
-LONGEST_REST = 60  # beats
-REOPENING_BEATS = 12  # after which a device that has not come back counts as lost
+MAX_BACKOFF = 60  # beats
+REOPENING_BEATS = 12  # A device that has not come back by then is lost.
 
 
 class RunningFinder(Protocol):
@@ -43,27 +43,27 @@ class Devices:
         self._is_wanted, self._reclaims = True, False
         self._host, self._kind, self._make_finder, self._start = host, kind, make_finder, start
         self._frames: dict[str, Frame] = {}
-        self._life = anyio.CancelScope()
+        self._scope = anyio.CancelScope()
         self._reopening_beats = 0
 
     def use(self, start: Start) -> None:
         """Reopens the devices, if anything about them has changed."""
         if start != self._start:
             self._start = start
-            self._life.cancel()
+            self._scope.cancel()
 
     def want(self, is_wanted: bool) -> None:
         if is_wanted != self._is_wanted:
             self._is_wanted = is_wanted
             self._expect_for(REOPENING_BEATS * is_wanted)
-            self._life.cancel()
+            self._scope.cancel()
 
     def reclaim(self) -> None:
         """Takes every device that is there afresh, even from another program."""
         self._is_wanted = self._reclaims = True
         self.is_released, self.problems, self.notes = False, [], []
         self._expect_for(REOPENING_BEATS)
-        self._life.cancel()
+        self._scope.cancel()
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
@@ -83,7 +83,7 @@ class Devices:
 
     async def _keep_a_finder(self) -> None:
         while True:
-            with anyio.CancelScope() as self._life:
+            with anyio.CancelScope() as self._scope:
                 self.is_released = not self._is_wanted
                 if self._is_wanted:
                     await self._replace_finders()
@@ -96,16 +96,16 @@ class Devices:
         while True:
             began = now()
             try:
-                await self._one_life()
+                await self._run_finder()
                 crashes = 0
             except MidiError as error:
-                self._complain([f"No MIDI system, so no physical device: {error}"])
-                crashes = 1 if now() > began + SOUND_LIFE else crashes + 1
+                self._set_problems([f"No MIDI system, so no physical device: {error}"])
+                crashes = 1 if now() > began + STABLE_AFTER else crashes + 1
             if crashes > QUICK_RESTARTS:  # a library that aborts as it starts will do so again
-                for _ in range(min(2 ** (crashes - QUICK_RESTARTS), LONGEST_REST)):
+                for _ in range(min(2 ** (crashes - QUICK_RESTARTS), MAX_BACKOFF)):
                     await self._host.beat()
 
-    async def _one_life(self) -> None:
+    async def _run_finder(self) -> None:
         start = replace(self._start, notes=self.notes, reclaim=self._reclaims)
         self._finder = self._make_finder(start, partial(self._hear, start))
         try:
@@ -129,9 +129,9 @@ class Devices:
             case Lost(surface) if surface in self._frames:
                 del self._frames[surface]
                 self._host.detach(surface)
-            case Problems(lines) if not self._life.cancel_called:
-                self._complain(lines)
-            case Notes(notes) if not self._life.cancel_called:
+            case Problems(lines) if not self._scope.cancel_called:
+                self._set_problems(lines)
+            case Notes(notes) if not self._scope.cancel_called:
                 self.notes, self._reclaims = notes, False
                 self.on_notes()
 
@@ -141,7 +141,7 @@ class Devices:
             changed = [at for at in frame.keys() | old.keys() if frame.get(at) != old.get(at)]
             self._finder.send(Show(surface, [(at, frame.get(at, DARK)) for at in changed], now()))
 
-    def _complain(self, problems: list[str]) -> None:
+    def _set_problems(self, problems: list[str]) -> None:
         for problem in problems:
             if problem not in self.problems:
                 log.warning("%s", problem)

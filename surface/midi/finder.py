@@ -1,7 +1,7 @@
 """Hot-plug: watches the port list, and keeps a driver on each device that is free.
 
-Ports are never closed, because RtMidi can crash or hang doing that. They are abandoned, and the finder says
-that it is spent: at once if another program may need them, and otherwise when that would disturb nobody.
+Ports are never closed, because RtMidi can crash or hang doing that. They are abandoned, and the finder asks
+for a restart: at once if another program may need them, and otherwise when that would disturb nobody.
 """
 
 import sys
@@ -27,8 +27,8 @@ BEATS_PER_ALIVE = 3
 RETRY_BEATS = 3
 SHORTEST_BEAT = 0.3  # beats that were queued behind a stall count as one, or a probe would get no time
 # ALSA has room for 32 inputs on the whole machine. On Windows an abandoned port cannot be opened again.
-MOST_ABANDONED = 1 if sys.platform == "win32" else 8
-LAST_BYTES = 0.1  # the MIDI system sends on a thread of its own, which ends with the process
+MAX_ABANDONED = 1 if sys.platform == "win32" else 8
+DRAIN_TIME = 0.1  # the MIDI system sends on a thread of its own, which ends with the process
 
 CANNOT_LISTEN = "cannot listen to"
 YIELDED = "left to another program; `cuelight reclaim` or a replug takes it back"
@@ -62,8 +62,8 @@ class Finder:
         self._beat()
 
     @property
-    def is_spent(self) -> bool:
-        if self._has_yielded or self._abandoned >= MOST_ABANDONED:
+    def needs_restart(self) -> bool:
+        if self._has_yielded or self._abandoned >= MAX_ABANDONED:
             return not any(driver.is_touched for driver in self._drivers())
         resting = any(device.retry_at_beat > self._beats for device in self._devices.values())
         return self._abandoned > 0 and not self._drivers() and not resting
@@ -81,7 +81,7 @@ class Finder:
         """Call after `hear`, when woken, and at the time that it returns."""
         due = [moment for driver in self._drivers() for moment in driver.step()]
         for device in self._devices.values():
-            self._heed_verdict(device)
+            self._apply_verdict(device)
         problems = list(filter(None, [self._system_problem, *map(self._problem, self._devices.values())]))
         if problems != self._told_problems:
             self._told_problems = problems
@@ -91,13 +91,13 @@ class Finder:
     def give_back(self) -> None:
         for driver in self._drivers():
             driver.ask_if_still_ours()
-        deadline = now() + LAST_BYTES
+        deadline = now() + DRAIN_TIME
         while any(driver.awaits_reply for driver in self._drivers()) and now() < deadline:
             time.sleep(0.002)
         for driver in self._drivers():
             driver.give_back()
         if self._drivers() or self._has_yielded:
-            time.sleep(LAST_BYTES)
+            time.sleep(DRAIN_TIME)
         for device in self._devices.values():
             if device.claim:
                 device.claim.release()
@@ -122,11 +122,11 @@ class Finder:
             self._check(device)
         for device in self._devices.values():
             is_due = self._beats >= device.retry_at_beat
-            if is_due and not (device.driver or self.is_spent or self._is_yielded(device)):
+            if is_due and not (device.driver or self.needs_restart or self._is_yielded(device)):
                 self._open(device)
         if self._start.overhear:
             self._overhear()
-        if self._beats % BEATS_PER_ALIVE == 1:  # the first says that the slow start is over
+        if self._beats % BEATS_PER_ALIVE == 1:  # The first Alive says that the slow start is over
             self._tell(Alive())
         self._beaten_at = now()
 
@@ -184,7 +184,7 @@ class Finder:
         try:
             device.driver.check()
             if not device.driver.answers and self._is_replugged(device):
-                device.failure = ""  # It could not tell us.
+                device.failure = ""  # A mute device cannot report a replug.
                 self._abandon(device)
         except MidiError as error:
             if isinstance(error, Silence):
@@ -192,7 +192,7 @@ class Finder:
             device.failure, device.retry_at_beat = str(error), device.opened_at_beat + RETRY_BEATS
             self._abandon(device)
 
-    def _heed_verdict(self, device: _Device) -> None:
+    def _apply_verdict(self, device: _Device) -> None:
         port, verdict = device.found.input, device.driver.verdict if device.driver else None
         if verdict is Verdict.TAKEN and device.driver and not device.driver.was_in_use:
             self._note(port, None)

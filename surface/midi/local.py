@@ -23,7 +23,7 @@ class LocalFinder:
     async def run(self, beat: Callable[[], Awaitable[None]]) -> None:
         try:
             self._step()
-            while not self._finder.is_spent:
+            while not self._finder.needs_restart:
                 await beat()
                 self.send(Beat(now()))
         finally:

@@ -76,7 +76,7 @@ def pick(
 
 
 def unit_name(device: Match, found: list[Match]) -> str:
-    """The most lasting name that is only its own. ALSA's numbers change with the order of plugging."""
+    """The most lasting name that only this unit has. ALSA's numbers change with the order of plugging."""
     for name in device.profile.id, re.sub(r" \d+:\d+$", "", device.input.name):
         if units_called(name, found) == [device]:
             return name

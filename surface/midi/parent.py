@@ -14,7 +14,7 @@ from surface.clock import now
 from surface.midi.pipe import Greeting, Upward
 
 CHUNK = 1 << 16
-FLUSH_PATIENCE = 0.5
+FLUSH_TIMEOUT = 0.5
 
 
 class Parent:
@@ -25,9 +25,9 @@ class Parent:
         # On Windows a library can hang as it loads, while a thread is reading from standard input.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._ends = _Bridge(source, sink) if sys.platform == "win32" else _Pipes(source, sink)
-        self._alarm, self._alarm_button = socket.socketpair()
-        self._alarm_button.setblocking(False)
-        self._unfinished = b""
+        self._wake_reader, self._wake_writer = socket.socketpair()
+        self._wake_writer.setblocking(False)
+        self._partial_line = b""
 
     def tell(self, message: Upward | Greeting) -> None:
         line, written = msgspec.json.encode(message) + b"\n", 0
@@ -38,7 +38,7 @@ class Parent:
 
     def wake(self) -> None:
         with suppress(BlockingIOError):
-            self._alarm_button.send(b".")
+            self._wake_writer.send(b".")
 
     def leave(self, *_: object) -> None:
         self.is_gone = True
@@ -46,15 +46,15 @@ class Parent:
 
     def lines(self, until: float) -> list[bytes]:
         """Returns early when something has arrived, or another thread has woken us."""
-        source, alarm = self._ends.input.fileno(), self._alarm.fileno()
-        ready = select.select([source, alarm], [], [], max(0, until - now()))[0]
-        if alarm in ready:
-            self._alarm.recv(CHUNK)
+        source, wake = self._ends.input.fileno(), self._wake_reader.fileno()
+        ready = select.select([source, wake], [], [], max(0, until - now()))[0]
+        if wake in ready:
+            self._wake_reader.recv(CHUNK)
         if source not in ready:
             return []
         if (data := self._ends.input.read(CHUNK)) == b"":
             self.leave()
-        *lines, self._unfinished = (self._unfinished + (data or b"")).split(b"\n")
+        *lines, self._partial_line = (self._partial_line + (data or b"")).split(b"\n")
         return lines
 
     def flush(self) -> None:
@@ -88,7 +88,7 @@ class _Bridge:
 
     def flush(self) -> None:
         self._near.shutdown(socket.SHUT_WR)
-        self._writer.join(FLUSH_PATIENCE)
+        self._writer.join(FLUSH_TIMEOUT)
 
     def _carry_in(self, source: int) -> None:
         with suppress(OSError):

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _BOTH_ENDS_RUN = ("cuelight/__init__.py", "scenes/frame.py", "scenes/grid/presses.py", "scenes/touches.py")
 
 
-def edition() -> int:
+def checksum() -> int:
     """Differs between two versions of Cuelight that might not understand each other on this pipe."""
     own = sorted((ROOT / "surface/midi").glob("*.py"), key=lambda path: path.name)
     files = [*own, *(ROOT / name for name in _BOTH_ENDS_RUN)]
@@ -27,7 +27,7 @@ def edition() -> int:
 class Greeting(Message, frozen=True):
     """The MIDI process says this first. It must keep its shape in every version."""
 
-    edition: int
+    edition: int  # This is its `checksum()`.
 
 
 class Note(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Start(Message, frozen=True):
     sink: str | None = None
     unit: str = ""  # This is the `device` setting, which the two above override.
     python: tuple[str, ...] = ()  # This is the `midi_python` setting.
-    overhear: list[Port] = []  # pass on the raw messages of these inputs
+    overhear: list[Port] = []  # The raw messages of these inputs are passed on.
     notes: list[Note] = []
     reclaim: bool = False  # A person has just asked for the devices that are there now.
     at: float = 0.0
@@ -64,7 +64,7 @@ class Look(Message, frozen=True):
 
 
 class Beat(Message, frozen=True):
-    """Comes on each beat, for as long as the lights can be trusted."""
+    """The daemon sends this on each beat, for as long as the lights can be trusted."""
 
     at: float
 

@@ -23,7 +23,7 @@ _FIRST_CARD_CLIENT, _CLIENTS_PER_CARD = 16, 4  # This is how ALSA numbers the cl
 Receiver = Callable[[bytes], None]  # called on the MIDI system's thread
 Sender = Callable[[bytes], None]
 
-_open_for_good: list[object] = []  # the garbage collector would close them
+_kept_open: list[object] = []  # the garbage collector would close them
 
 
 class Midi(Protocol):
@@ -38,8 +38,8 @@ class Midi(Protocol):
     def plug_stamp(self, port: Port) -> int | None:
         """Changes when that device is plugged in again, on systems that leave such a trace."""
 
-    def sign_off(self) -> None:
-        """Only for a process that has done its work, and can afford a crash."""
+    def close(self) -> None:
+        """Closing can crash, so only a process that has done its work may call this."""
 
 
 def system_midi() -> Midi:
@@ -60,7 +60,7 @@ class RtMidi:
         self._api = api
         self._listers: tuple[Any, Any] | None = None
         self._clients = ExitStack()
-        _open_for_good.append(self._clients)
+        _kept_open.append(self._clients)
 
     def listing(self) -> Listing:
         with _translated(self.name):
@@ -72,7 +72,7 @@ class RtMidi:
 
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
         def connect(reader: Any, writer: Any) -> None:
-            if sink:  # first, because an output is safe to close if the input then fails
+            if sink:  # The output goes first, since it is safe to close if the input fails.
                 _open_port(writer, sink, "out")
             _open_port(reader, source, "in")
 
@@ -94,37 +94,37 @@ class RtMidi:
                 return os.stat(f"/dev/snd/controlC{card}").st_ino
         return None
 
-    def sign_off(self) -> None:
-        if self.name == "JACK":  # its server stalls every other client when one leaves without a word
+    def close(self) -> None:
+        if self.name == "JACK":  # JACK stalls every other client when one leaves without closing.
             self._clients.close()
 
     def _pair(
         self, reader_name: str, writer_name: str, connect: Callable[[Any, Any], None], receive: Receiver
     ) -> Sender:
-        opener, troubles = threading.get_ident(), list[str]()
+        opener, errors = threading.get_ident(), list[str]()
 
-        def troubled(kind: object, text: str, data: object) -> None:
+        def on_error(kind: object, text: str, data: object) -> None:
             if threading.get_ident() == opener:
                 raise OSError(text)
-            troubles[:] = [text]  # raised on the MIDI thread, it would abort the process
+            errors[:] = [text]  # Raising on the MIDI thread would abort the process.
 
-        def heard(first: Any, *rest: Any) -> None:
+        def on_message(first: Any, *rest: Any) -> None:
             # python-rtmidi passes (message, delta) as one argument, and supriya-midi as two.
             receive(bytes(first if len(rest) > 1 else first[0]))
 
         def send(message: bytes) -> None:
             with _translated(self.name):
                 writer.send_message(list(message))
-            if troubles:  # input may have been lost
-                raise MidiError(f"{self.name}: {troubles.pop()}")
+            if errors:  # input may have been lost
+                raise MidiError(f"{self.name}: {errors.pop()}")
 
         with _translated(self.name), ExitStack() as undo:
             reader = self._client(undo, "MidiIn", reader_name)
             writer = self._client(undo, "MidiOut", writer_name)
-            reader.set_error_callback(troubled)
+            reader.set_error_callback(on_error)
             reader.ignore_types(sysex=False, timing=True, active_sense=True)
             connect(reader, writer)
-            reader.set_callback(heard)
+            reader.set_callback(on_message)
             undo.callback(reader.cancel_callback)
             self._clients.push(undo.pop_all())
         return send
@@ -198,14 +198,14 @@ class MidoBackend:
                 with _translated(self.name):
                     writer.send(self._parse(message))
 
-            _open_for_good.append(undo.pop_all())
+            _kept_open.append(undo.pop_all())
             return send
 
     def plug_stamp(self, port: Port) -> int | None:
         stamps: dict[str, int] = getattr(self._backend.module, "plug_stamps", {})
         return stamps.get(port.name)
 
-    def sign_off(self) -> None:
+    def close(self) -> None:
         pass
 
 

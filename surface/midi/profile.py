@@ -41,7 +41,7 @@ class Mode(Table, frozen=True):
     leave: list[str] = []
     query: str = ""
     entered: str = ""
-    announces: list[str] = []  # the same with another last data byte says that it has left our mode
+    announces: list[str] = []  # With another last data byte, each says that our mode has ended.
     readings: list[Reading] = []
     unlock: list[str] = []
     relock: list[str] = []
@@ -87,7 +87,7 @@ class Address(NamedTuple):
 class Shades(NamedTuple):
     bright: int
     dim: int
-    pulsing: int  # differs from `bright` where the colour itself makes a light flash
+    pulsing: int  # This differs from `bright` where the colour makes a light flash.
 
 
 @dataclass(frozen=True)

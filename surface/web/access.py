@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from scenes.words.text import one_line
 
-INVITATION_LIFE = 300
+INVITATION_LIFETIME = 300
 
 _NEEDS_A_HOLD, _PAGE = ".hold", ".html"
 _FORWARDING = """<!doctype html>
@@ -109,7 +109,7 @@ def _device(record: Path) -> PairedDevice | None:
 
 
 def _is_fresh(invitation: Path) -> bool:
-    return abs(time.time() - invitation.stat().st_mtime) < INVITATION_LIFE
+    return abs(time.time() - invitation.stat().st_mtime) < INVITATION_LIFETIME
 
 
 def _digest(secret: str) -> str:

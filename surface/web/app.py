@@ -23,14 +23,14 @@ from scenes.model import FormReply
 from scenes.touches import Pressed
 from surface.host import Host
 from surface.web.access import Access, PairedDevice
-from surface.web.pairing import Candidates
+from surface.web.pairing import PendingPairings
 from surface.web.stream import Stream, Streams
 
-MOST_PADS = 16
-LARGEST_BODY = 2048
-LARGEST_ANSWER = 32 << 10  # the longest typed text, with every character escaped
+MAX_PADS = 16
+MAX_BODY = 2048
+MAX_ANSWER = 32 << 10  # the longest typed text, with every character escaped
 REQUESTS_PER_SECOND = 60  # for each paired device
-STRANGERS_PER_SECOND = 10  # for each address, counting only wrong tokens and pairing
+UNPAIRED_PER_SECOND = 10  # for each address, counting only wrong tokens and pairing
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -53,25 +53,25 @@ class Pairing(Struct):
     name: str = "A browser"
 
 
-class StillOpen(Struct):
+class StreamBody(Struct):
     stream: str
 
 
-class Act(StillOpen):
+class Act(StreamBody):
     target: Target
     seconds_down: float = 0.0
     reason: str = ""
     replies: tuple[FormReply, ...] = ()
 
 
-class Reading(StillOpen):
+class Reading(StreamBody):
     request: int  # its serial
 
 
 class WebPad:
     def __init__(self, host: Host, access: Access, on_paired: Callable[[], None]) -> None:
         self._host, self._access, self._on_paired = host, access, on_paired
-        self._streams, self._candidates = Streams(), Candidates(host)
+        self._streams, self._pairings = Streams(), PendingPairings(host)
         self._second, self._requests = 0, Counter[str]()
 
     def app(self, origins: list[str]) -> ASGIApp:
@@ -98,7 +98,7 @@ class WebPad:
         return guarded
 
     async def _pair(self, request: Request) -> Response:
-        self._count(_address(request), STRANGERS_PER_SECOND)
+        self._count(_address(request), UNPAIRED_PER_SECOND)
         pairing = await _body(request, Pairing)
         name = f"{pairing.name[:40]} at {_address(request)}"
         if not (invitation := self._access.redeem(pairing.code)):
@@ -112,22 +112,22 @@ class WebPad:
             self._on_paired()
 
         if invitation.needs_a_hold and not replaced:
-            self._candidates.ask_about(invitation.token, name, admit)
+            self._pairings.ask_about(invitation.token, name, admit)
         else:
             admit()
         return JSONResponse({"token": invitation.token})
 
     async def _open(self, request: Request) -> Response:
-        if number := self._candidates.numbers.get(_token(request)):
-            self._count(_address(request), STRANGERS_PER_SECOND)
+        if number := self._pairings.numbers.get(_token(request)):
+            self._count(_address(request), UNPAIRED_PER_SECOND)
             return JSONResponse({"number": number}, status_code=403)
         device, token = self._admit(request), _token(request)
-        if len(self._streams) >= MOST_PADS:
-            raise HTTPException(503, f"{MOST_PADS} pads are open already")
+        if len(self._streams) >= MAX_PADS:
+            raise HTTPException(503, f"{MAX_PADS} pads are open already")
         return Stream(self._host, device.name, lambda: bool(self._access.device_of(token)), self._streams)
 
     async def _alive(self, request: Request) -> Response:
-        self._stream(await self._admitted_body(request, StillOpen)).unanswered = 0
+        self._stream(await self._admitted_body(request, StreamBody)).unanswered = 0
         return Response(status_code=204)
 
     async def _read(self, request: Request) -> Response:
@@ -151,19 +151,19 @@ class WebPad:
 
     async def _admitted_body(self, request: Request, shape: type[Body]) -> Body:
         body = await _body(request, shape) if self._access.device_of(_token(request)) else None
-        self._admit(request)  # after the body, which can be slow enough to outlast a revocation
+        self._admit(request)  # Reading the body can be slow enough to outlast a revocation.
         assert body
         return body
 
     def _admit(self, request: Request) -> PairedDevice:
         device = self._access.device_of(_token(request))
         if device is None:
-            self._count(_address(request), STRANGERS_PER_SECOND)
+            self._count(_address(request), UNPAIRED_PER_SECOND)
             raise HTTPException(401)
         self._count(device.id, REQUESTS_PER_SECOND)
         return device
 
-    def _stream(self, named: StillOpen) -> Stream:
+    def _stream(self, named: StreamBody) -> Stream:
         if (stream := self._streams.get(named.stream)) is None:
             raise HTTPException(409, "that stream has closed")
         return stream
@@ -183,7 +183,7 @@ def _refusal(scope: Scope, origins: list[str]) -> int | None:
         return 421
     if headers.get("origin", own_origin if scope["method"] != "POST" else "") != own_origin:
         return 403
-    largest = LARGEST_ANSWER if scope["path"] == "/act" else LARGEST_BODY
+    largest = MAX_ANSWER if scope["path"] == "/act" else MAX_BODY
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > largest:
         return 413
     return None

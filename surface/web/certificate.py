@@ -11,14 +11,14 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-LIFE = timedelta(days=800)  # Apple's systems refuse more than 825
+LIFETIME = timedelta(days=800)  # Apple's systems refuse more than 825
 RENEWED_WITHIN = timedelta(days=30)
 
 
 def self_signed(folder: Path, address: str) -> Path:
     """One PEM file, with the key and the certificate."""
     path, today = folder / f"{address}.pem", datetime.now(UTC)
-    with suppress(OSError, ValueError):  # a missing or damaged one is made afresh
+    with suppress(OSError, ValueError):  # A missing or damaged certificate is made afresh.
         check(path, None)
         if _load(path).not_valid_after_utc > today + RENEWED_WITHIN:
             return path
@@ -27,7 +27,7 @@ def self_signed(folder: Path, address: str) -> Path:
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
         .not_valid_before(today - timedelta(days=1))
-        .not_valid_after(today + LIFE)
+        .not_valid_after(today + LIFETIME)
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))]), critical=False)
         .add_extension(x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)

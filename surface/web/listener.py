@@ -15,8 +15,8 @@ from surface.errors import CannotListen
 from surface.web.addresses import lan_addresses, obvious_address
 from surface.web.app import WebPad
 
-MOST_CONNECTIONS = 128
-LARGEST_HEADERS = 16 << 10
+MAX_CONNECTIONS = 128
+MAX_HEADERS = 16 << 10
 
 _CHOOSE_AN_ADDRESS = "choose one with `cuelight pad --lan --address ADDRESS`, or `daemon --lan --address`"
 
@@ -79,8 +79,8 @@ async def serve(pad: WebPad, site: Site) -> None:
         log_level="error",
         access_log=False,
         proxy_headers=False,
-        limit_concurrency=MOST_CONNECTIONS,
-        h11_max_incomplete_event_size=LARGEST_HEADERS,
+        limit_concurrency=MAX_CONNECTIONS,
+        h11_max_incomplete_event_size=MAX_HEADERS,
         ssl_certfile=site.certificate,
         ssl_keyfile=site.key,
     )

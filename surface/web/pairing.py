@@ -11,7 +11,7 @@ from scenes.messages import Answer, Ask, Describe, End, Order, Receipt
 from scenes.model import AgentId, Request
 from surface.host import Host
 
-PATIENCE = 120  # seconds
+TIMEOUT = 120  # seconds
 
 _DETAIL = (
     "{name} would be able to read and answer every request.\n"
@@ -19,7 +19,7 @@ _DETAIL = (
 )
 
 
-class Candidates:
+class PendingPairings:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.numbers: dict[str, str] = {}  # the one that each browser shows while it waits, by its token
@@ -37,6 +37,6 @@ class Candidates:
                 self._host.apply(Said(agent, Receipt(order.receipt), obey))
 
         detail = _DETAIL.format(name=name, number=number)
-        request = Request("pair", "Pair a browser", detail=detail, hold=True, timeout=PATIENCE)
+        request = Request("pair", "Pair a browser", detail=detail, hold=True, timeout=TIMEOUT)
         self._host.apply(Said(agent, Describe(f"{number} {name}")))
         self._host.apply(Said(agent, Ask(request), obey))

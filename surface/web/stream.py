@@ -24,8 +24,8 @@ from surface.host import Host
 BEATS_PER_PING = 3
 MISSED_PINGS = 2  # a sleeping phone leaves its connection open
 REDRAW_GAP = 0.02
-CARDS_AT_ONCE = 32
-SENT_AT_ONCE = 64 << 10  # bytes; an event can be megabytes, and a press must not wait for it
+CARDS_PER_BATCH = 32
+CHUNK_SIZE = 64 << 10  # bytes; an event can be megabytes, and a press must not wait for it
 
 Emit = Callable[[dict[str, Any]], Awaitable[None]]
 
@@ -37,7 +37,7 @@ class Streams(dict[str, "Stream"]):
     """Those that are open, by their keys."""
 
     def __init__(self) -> None:
-        self.run = secrets.token_urlsafe(9)  # tells this daemon's serials from those of another
+        self.run = secrets.token_urlsafe(9)  # This tells one daemon's serials from another's.
         self._one_at_a_time = anyio.Lock()
 
     async def take_turn(self) -> None:
@@ -64,12 +64,12 @@ class Stream(Response):
             _ENCODER.encode_into(event, body, -1)
             body += b"\n\n"
             async with sending:
-                for start in range(0, len(body), SENT_AT_ONCE):
-                    piece = bytes(body[start : start + SENT_AT_ONCE])
+                for start in range(0, len(body), CHUNK_SIZE):
+                    piece = bytes(body[start : start + CHUNK_SIZE])
                     await send({"type": "http.response.body", "body": piece, "more_body": True})
                     await anyio.lowlevel.checkpoint()
 
-        async def keep_in_touch() -> None:
+        async def ping() -> None:
             for beats in count(1):
                 await self._host.beat()
                 if not self._is_allowed():
@@ -83,7 +83,7 @@ class Stream(Response):
                     tasks.start_soon(emit, {"type": "ping"})
             tasks.cancel_scope.cancel()
 
-        # Random, so that a press meant for an earlier daemon's serials finds no stream.
+        # The key is random, so that a press meant for an earlier daemon's serials finds no stream.
         key = secrets.token_urlsafe(12)
         self._streams[key] = self
         self._host.attach_screen(self.surface)
@@ -93,7 +93,7 @@ class Stream(Response):
             await emit({"type": "hello", "stream": key, "run": self._streams.run})
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._draw, emit)
-                tasks.start_soon(keep_in_touch)
+                tasks.start_soon(ping)
                 while (await receive())["type"] != "http.disconnect":
                     pass
                 tasks.cancel_scope.cancel()
@@ -140,7 +140,7 @@ class Stream(Response):
         """Brings `cards` up to date for the rows that are stale now. Later ones wait for the next round."""
         rows, changed = list(stale), []
         for position, row in enumerate(rows):
-            if position % CARDS_AT_ONCE == 0:
+            if position % CARDS_PER_BATCH == 0:
                 await self._streams.take_turn()
             stale.discard(row)
             if row.names and (card := screens.card(row, self._host.board.ends_at)) != cards.get(row.serial):

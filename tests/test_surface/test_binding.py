@@ -16,7 +16,7 @@ midi = RtMidi(sys.argv[1])
 send = midi.open_virtual("Test", "Test readable", "Test writable", print)
 send(bytes([0x90, 11, 5]))
 print(sum("Test readable" in name for name in midi.listing().inputs), flush=True)
-midi.sign_off()
+midi.close()
 os._exit(0)
 """
 

@@ -12,7 +12,7 @@ import pytest
 
 from hooks.processes import is_alive
 from surface.emulator.families import MODELS
-from surface.midi.__main__ import SILENCE
+from surface.midi.__main__ import PARENT_TIMEOUT
 from tests.rig.desk import decision
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -69,7 +69,7 @@ def test_a_device_that_has_lost_its_mode_during_a_sleep_is_set_up_again(desk, da
         process.send_signal(signal.SIGSTOP)
     until(lambda: midi.status() == psutil.STATUS_STOPPED)
     pad.device.power_on()
-    time.sleep(SILENCE)
+    time.sleep(PARENT_TIMEOUT)
     for process in daemon, midi:
         process.send_signal(signal.SIGCONT)
     pad.shows(1, "running")

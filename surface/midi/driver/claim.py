@@ -36,7 +36,7 @@ class Claim:
     """
 
     def __init__(self, system: str, port: Port) -> None:
-        from filelock import lock_descriptor  # late, so that the MIDI process can first keep OpenSSL out
+        from filelock import lock_descriptor  # The MIDI process must first keep OpenSSL out.
 
         self._path, self.is_owed = claim_path(system, port), True
         with suppress(FileExistsError):

@@ -13,7 +13,7 @@ _TYPES = {0x80: "note", 0x90: "note", 0xB0: "cc"}
 
 class Force(Enum):
     RELEASE = auto()
-    BRUSH = auto()  # no press, but a finger all the same
+    BRUSH = auto()  # A brush is no press, but counts as a finger.
     PRESS = auto()
 
 

@@ -64,7 +64,7 @@ class Driver:
         self._fingers = Fingers(surface, owner.tell, owner.clock)
         self._readings = Readings(profile.spec.mode)
         self._taking = Taking(profile.spec, self._readings, self._send, claim)
-        self._live = False  # it is a surface of the board
+        self._live = False  # A live device is a surface of the board.
         self._is_giving_back = self.awaits_reply = self._needs_mending = False
         self._beats = self._misses = 0
         self._resend_at: float | None = None
@@ -114,7 +114,7 @@ class Driver:
         if not self._claim.stands():
             raise MidiError("another Cuelight has taken it")
         if self.verdict in (Verdict.TAKEN, Verdict.SILENT) and self._taking.probes:
-            self._keep_in_touch()
+            self._probe()
 
     def ask_if_still_ours(self) -> None:
         """Call before `give_back`, which would otherwise undo what a DAW has done since the last probe."""
@@ -173,7 +173,7 @@ class Driver:
                     self._send(topic.mend)
             self._painter.repaint()
 
-    def _keep_in_touch(self) -> None:
+    def _probe(self) -> None:
         """After a quick replug the old handle is dead, and raises nothing."""
         readings, probes = self._readings, self._taking.probes
         if readings.answered(probes) and (
@@ -184,10 +184,10 @@ class Driver:
         if self._misses == 2:
             raise Silence("it stopped answering")
         self._beats += 1
-        doubted = readings.wrong(probes)
-        if self._misses or doubted or self._beats % BEATS_PER_PROBE == 0:
+        wrong = readings.wrong(probes)
+        if self._misses or wrong or self._beats % BEATS_PER_PROBE == 0:
             self.awaits_reply = True
-            for topic in doubted or [probes[0] if self._misses else next(self._probes)]:
+            for topic in wrong or [probes[0] if self._misses else next(self._probes)]:
                 self._send(topic.question)
 
     def _send(self, message: bytes) -> None:

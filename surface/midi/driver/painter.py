@@ -53,7 +53,7 @@ class Painter:
             if is_news:
                 self._allowance -= 1
                 self._sent[control], self.sent_at[control] = message, moment
-            self.displayed[control] = light.target  # only now, so no contact carries a target still queued
+            self.displayed[control] = light.target  # No contact may carry a target that is still queued.
             self._stale.remove(control)
             if is_news:
                 self._send(message)

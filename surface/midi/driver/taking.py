@@ -13,8 +13,8 @@ from surface.midi.driver.readings import IDENTITY, Readings, Topic
 from surface.midi.ports import Sender
 from surface.midi.profile import Spec, to_bytes
 
-REPLY_WAIT = 0.2
-ASKINGS = 3  # a message sent just after a port is opened can be lost
+REPLY_TIMEOUT = 0.2
+ATTEMPTS = 3  # a message sent just after a port is opened can be lost
 
 
 class Verdict(Enum):
@@ -86,13 +86,13 @@ class Taking:
 
     def _enter(self, messages: list[bytes]) -> Generator[float, None, bool]:
         readings = self._readings
-        for _ in range(ASKINGS):
+        for _ in range(ATTEMPTS):
             readings.forget(readings.of_the_mode)
             # A device answers in order, so its announcements have all arrived when these replies have.
             yield from self._ask([] if self.is_mute else self.probes, after=messages)
             if not readings.wrong(readings.of_the_mode):
                 return True
-            deadline = now() + REPLY_WAIT
+            deadline = now() + REPLY_TIMEOUT
             while now() < deadline:
                 yield deadline
         return False
@@ -101,10 +101,10 @@ class Taking:
         self._readings.forget(topics)
         for message in after:
             self._send(message)
-        for _ in range(ASKINGS):
+        for _ in range(ATTEMPTS):
             for topic in topics:
                 self._send(topic.question)
-            deadline = now() + REPLY_WAIT
+            deadline = now() + REPLY_TIMEOUT
             while topics := [topic for topic in topics if not self._readings.said[topic]]:
                 if now() >= deadline:
                     break
