@@ -19,7 +19,7 @@ _BOTH_ENDS_RUN = ("cuelight/__init__.py", "scenes/frame.py", "scenes/grid/presse
 
 def checksum() -> int:
     """Differs between two versions of Cuelight that might not understand each other on this pipe."""
-    own = sorted((ROOT / "surface/midi").glob("*.py"), key=lambda path: path.name)
+    own = sorted((ROOT / "surface/midi").rglob("*.py"), key=Path.as_posix)
     files = [*own, *(ROOT / name for name in _BOTH_ENDS_RUN)]
     return crc32("".join(path.read_text("utf-8") for path in files).encode())
 
