@@ -7,11 +7,6 @@ from tests.rig.driven import clock
 from tests.rig.wired import VirtualLoop, wired_up
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "browser: needs a real Chromium or Firefox")
-    config.addinivalue_line("markers", "midi: needs the real MIDI process, and perhaps JACK or Wine")
-
-
 @pytest.fixture
 def moving_clock(monkeypatch):
     def sleep(seconds):

@@ -14,7 +14,7 @@ from scenes.grid.presses import HOLD
 from tests.rig.desk import decision
 from tests.rig.waiting import until
 
-pytestmark = pytest.mark.midi
+pytestmark = pytest.mark.slow
 
 YES = (5, 1)
 

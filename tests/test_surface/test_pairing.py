@@ -13,7 +13,7 @@ def test_with_no_person_and_no_surface_there_is_no_link(desk, arguments):
     assert not desk.config.exists()
 
 
-@pytest.mark.midi
+@pytest.mark.slow
 def test_an_agents_link_opens_nothing_until_a_hold_and_nothing_after_a_reject(desk):
     desk.settings("web.port = 0")
     desk.daemon()

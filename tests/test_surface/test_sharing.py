@@ -13,7 +13,7 @@ from surface.emulator.other_program import OtherProgram
 from tests.rig.desk import decision
 from tests.rig.waiting import until
 
-pytestmark = pytest.mark.midi
+pytestmark = pytest.mark.slow
 
 MINI, YES = "launchpad-mini-mk3", (5, 1)
 

@@ -35,6 +35,7 @@ def midi_check(desk, env=None):
     return next(check for check in checks if check["name"] == "midi")
 
 
+@pytest.mark.agent
 def test_the_real_claude_code_is_approved(desk, wine):
     use_windows(desk, wine, clock_ahead=400 * DAY)
     desk.daemon()

@@ -29,6 +29,7 @@ def keys(tab, chord, **options):
     return lambda button: tab.page.keyboard.press(chord, **options)
 
 
+@pytest.mark.agent
 def test_a_real_agents_command_runs_only_once_it_is_approved(desk, tab):
     add_claude(desk)
     arguments = ["--permission-mode", "manual", "-p", "mock:bash touch made"]
