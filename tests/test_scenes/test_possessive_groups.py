@@ -3,7 +3,9 @@
 `(?>...)*+` means the same and works there, so that is how every pattern must say it.
 """
 
+import ast
 import importlib
+import inspect
 import re
 from pathlib import Path
 from re import _constants, _parser
@@ -25,11 +27,19 @@ def patterns_in(value):
     match value:
         case re.Pattern():
             yield _parser.parse(value.pattern, value.flags)
-        case str() if POSSESSIVE_GROUP.search(value):
+        case bytes() if 0 in value:
+            pass  # This is a table of bytes.
+        case str() | bytes() if POSSESSIVE_GROUP.search(str(value)):
             yield _parser.parse(value)
         case tuple() | list():
             for each in value:
                 yield from patterns_in(each)
+
+
+def literals_in_functions(module):
+    for function in ast.walk(ast.parse(inspect.getsource(module))):
+        if isinstance(function, ast.FunctionDef):
+            yield from (each.value for each in ast.walk(function) if isinstance(each, ast.Constant))
 
 
 def possessive_groups(part):
@@ -53,7 +63,8 @@ def test_the_check_tells_the_two_forms_apart_and_finds_the_modules():
 def test_a_possessive_group_is_atomic(request, name):
     if name.endswith(".links"):
         request.applymarker(pytest.mark.xfail(reason="its `_WORDS` has the fragile form"))
-    patterns = list(patterns_in(list(vars(importlib.import_module(name)).values())))
+    module = importlib.import_module(name)
+    patterns = list(patterns_in([*vars(module).values(), *literals_in_functions(module)]))
     are_atomic = list(possessive_groups(patterns))
     assert are_atomic, "its pattern is out of this check's sight; keep it in a constant"
     assert all(are_atomic)
