@@ -47,24 +47,28 @@ def test_an_ask_counts_down_and_outlasts_a_reload_a_lost_network_and_a_second_li
 
 @in_both
 def test_eight_tabs_share_one_connection_and_outlive_the_one_that_holds_it(desk, tab, open_tab):
+    """A script asks, since a hook's request is handed back if a busy browser is away for three seconds."""
     tabs = [tab]
     for _ in range(7):
         tabs.append(open_tab(tab.page.url, beside=tab))
         tabs[-1].link_is("live")
     until(lambda: len(desk.surfaces()) == 1)
-    for name in "first", "second":
-        hook = desk.request("codex", f"ls {name}", name)
+    tab.page.bring_to_front()
+
+    def ask_and_approve(question):
+        asking = desk.spawn("cuelight", "ask", question, "--timeout", 600)
         for each in tabs:
             expect(each.page).to_have_title("(1) Cuelight")
-        tab.page.bring_to_front()
-        tab.answer("Approve", name)
-        assert decision(hook) == "allow"
+        tab.answer("Approve", question)
+        assert asking.wait() == 0
+        for each in tabs:
+            expect(each.page).to_have_title("Cuelight")
+
+    ask_and_approve("First?")
     leader = desk.status()["surfaces"]
     tabs.pop().page.close()
     until(lambda: desk.status()["surfaces"] not in ([], leader))
-    hook = desk.request("codex", "ls third", "third")
-    tab.answer("Approve", "third")
-    assert decision(hook) == "allow"
+    ask_and_approve("Second?")
 
 
 def test_a_fresh_link_in_a_live_tab_pairs_it_anew(desk, tab):
