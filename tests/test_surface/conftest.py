@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from surface.clock import Clocks, clocks
 from tests.rig.driven import clock
 from tests.rig.wired import VirtualLoop, wired_up
 
@@ -13,10 +14,11 @@ def moving_clock(monkeypatch):
         clock.time += seconds
 
     clock.time = 1000.0
-    time = SimpleNamespace(clock_gettime=lambda kind: clock.time, monotonic=lambda: clock.time, sleep=sleep)
-    for module in "surface.clock", "surface.midi.finder", "surface.midi.driver.painter":
-        monkeypatch.setattr(f"{module}.time", time)
-    return clock
+    for module in "surface.midi.finder", "surface.midi.driver.painter":
+        monkeypatch.setattr(f"{module}.time", SimpleNamespace(sleep=sleep))
+    token = clocks.set(Clocks(lambda: clock.time, lambda: clock.time))
+    yield clock
+    clocks.reset(token)
 
 
 @pytest.fixture
