@@ -3,7 +3,6 @@
 from contextlib import asynccontextmanager, contextmanager
 
 import anyio
-import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
@@ -55,7 +54,7 @@ def serving_here(desk, timeout=600):
         yield Tools(portal, client)
 
 
-def test_with_no_launcher_it_has_a_row_of_its_own(desk, pad):
+def test_with_no_launcher_it_has_a_row_of_its_own_and_leaving_withdraws_its_question(desk, pad):
     with serving(desk) as tools:
         listed = tools.portal.call(tools.client.list_tools).tools
         assert [tool.name for tool in listed] == ["report_progress", "ask_user"]
@@ -74,7 +73,11 @@ def test_with_no_launcher_it_has_a_row_of_its_own(desk, pad):
         pad.press((5, 1))
         assert said(asked) == "The user answered: Green"
         assert (desk.decisions(1)[0]["choice"], desk.decisions(1)[0]["delivered"]) == ("Green", True)
+        tools.start("ask_user", question="And now?")
+        desk.row(asking="And now?")
     desk.no_rows()
+    assert desk.decisions(2)[1]["ending"] == "withdrawn"
+    until(lambda: not desk.running("cuelight mcp"))
 
 
 def test_below_a_launcher_it_speaks_in_that_row_also_after_a_restart(desk, pad):
@@ -92,16 +95,13 @@ def test_below_a_launcher_it_speaks_in_that_row_also_after_a_restart(desk, pad):
         assert (said(asked), len(desk.rows())) == ("The user answered: Red", 1)
 
 
-def test_cancelling_withdraws_the_question_and_so_does_leaving(desk, pad):
-    with serving(desk) as tools:
+def test_cancelling_withdraws_the_question(desk, pad):
+    with serving_here(desk) as tools:
         asked = tools.start("ask_user", **COLOUR)
         desk.row(asking="Which colour?")
         asked.cancel()
         desk.row(asking="", requests=[])
-        tools.start("ask_user", question="And now?")
-        desk.row(asking="And now?")
-    assert [entry["ending"] for entry in desk.decisions(2)] == ["withdrawn"] * 2
-    until(lambda: not desk.running("cuelight mcp"))
+    assert desk.decisions(1)[0]["ending"] == "withdrawn"
 
 
 def test_with_no_answer_it_says_so(desk, daemon):
@@ -120,7 +120,7 @@ def test_a_dead_daemon_is_no_answer(desk, daemon, pad):
         assert said(asked).startswith("No answer: Cuelight's daemon is not there")
 
 
-def test_bad_arguments_are_refused_with_the_reason_and_change_nothing(desk, pad):
+def test_bad_arguments_are_refused_with_the_reason_and_change_nothing(desk, daemon):
     with serving_here(desk) as tools:
         tools.call("report_progress", done=1, total=2)
         for done, reason in (-1, "negative"), (3, "more than total"), (10**30, "at most"), ("two", "integer"):
@@ -130,12 +130,14 @@ def test_bad_arguments_are_refused_with_the_reason_and_change_nothing(desk, pad)
         desk.row(progress={"done": 1, "total": 2, "step": None}, asking="")
 
 
-@pytest.mark.parametrize("option", ["approve", "reject"])
-def test_an_answer_is_not_logged_as_a_verdict(desk, pad, option):
+def test_an_answer_is_not_logged_as_a_verdict(desk, pad):
     with serving_here(desk) as tools:
-        asked = tools.start("ask_user", question="Well?", options=[option])
-        desk.row(asking="Well?")
-        pad.select(1)
-        pad.press((4, 1))
-        said(asked)
-    assert desk.decisions(1)[0]["question"] and f"answered {option}" in desk.run("log").stdout
+        for option in "approve", "reject":
+            asked = tools.start("ask_user", question=f"{option}?", options=[option])
+            if not desk.row(asking=f"{option}?")["selected"]:
+                pad.select(1)
+            pad.press((4, 1))
+            said(asked)
+    assert [entry["question"] for entry in desk.decisions(2)] == [True, True]
+    log = desk.run("log").stdout
+    assert "answered approve" in log and "answered reject" in log

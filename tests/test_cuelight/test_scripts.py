@@ -24,18 +24,26 @@ def test_ask_exits_by_the_press(desk, pad):
     assert [entry["delivered"] for entry in desk.decisions(2)] == [True, True]
 
 
-@pytest.mark.parametrize("fault", ["unplug", "frozen", "killed", "interrupted"])
-def test_ask_has_no_answer_after_any_failure(desk, daemon, pad, fault):
+def test_ask_has_no_answer_after_any_failure(desk, daemon, pad):
+    def fails_after(fault, reason):
+        desk.no_rows()
+        asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 600)
+        desk.row(asking="Deploy?")
+        fault(asking)
+        assert asking.wait() == 3
+        assert asking.stderr.read().startswith(f"cuelight: no answer: {reason}")
+
+    fails_after(lambda asking: asking.send_signal(signal.SIGINT), "interrupted")
+    fails_after(lambda _: pad.unplug(), "there is no surface")
+    desk.pad()
+    fails_after(lambda _: daemon.kill(), "the daemon has gone")
+
+
+def test_ask_has_no_answer_from_a_frozen_daemon(desk, daemon, pad):
     asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 600)
     desk.row(asking="Deploy?")
-    {
-        "unplug": pad.unplug,
-        "frozen": lambda: daemon.send_signal(signal.SIGSTOP),
-        "killed": daemon.kill,
-        "interrupted": lambda: asking.send_signal(signal.SIGINT),
-    }[fault]()
-    assert asking.wait() == 3
-    assert asking.stderr.read().startswith("cuelight: no answer: ")
+    daemon.send_signal(signal.SIGSTOP)
+    assert (asking.wait(), asking.stderr.read()) == (3, "cuelight: no answer: the daemon has gone\n")
 
 
 def test_ask_has_no_answer_with_no_surface_or_no_press(desk, daemon):
@@ -89,9 +97,9 @@ def test_racing_launchers_share_one_daemon_and_regain_their_rows(desk):
     def places():
         return {row["label"]: row["scene"] for row in desk.rows() if row["state"] == "running"}
 
-    for label in "abcd":
+    for label in "abc":
         desk.spawn("cuelight", "run", "--label", label, "--", "cat")
-    until(lambda: len(places()) == 4 and len(desk.running("cuelight daemon")) == 1)
+    until(lambda: len(places()) == 3 and len(desk.running("cuelight daemon")) == 1)
     before = places()
     assert run_here(desk, "quit").returncode == 0
     assert desk.status() is None

@@ -79,6 +79,7 @@ def test_the_other_agents_cross_the_link_too(desk, pad, user_class, request):
     assert (desk.project / "made").exists() and len(desk.rows()) == 1
     user.submit(user.slow)
     user.row(state="running")
+    until(lambda: "slow" in user.model.inputs)  # Escape is to interrupt the answer, and not to precede it.
     user.interrupt()
 
 
