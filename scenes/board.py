@@ -41,6 +41,7 @@ from scenes.grid.paint import more_light, paint
 from scenes.grid.peek import step_for
 from scenes.grid.presses import GUARD, Panel
 from scenes.messages import (
+    OFFERS,
     Answer,
     Ask,
     Checkout,
@@ -49,10 +50,10 @@ from scenes.messages import (
     Progress,
     Receipt,
     Report,
-    Retry,
     Source,
     Stop,
     Title,
+    TurnOrder,
     Withdraw,
     Work,
 )
@@ -307,8 +308,6 @@ class Board:
         if report.state is not row.reported:
             row.working.resume(self._now)
             (row.working.begin_turn if report.state in BUSY else row.working.end_turn)()
-        # A script that reports from outside offers nothing, and takes nothing from the one that does.
-        keeps_stop = source is None and report.state is State.RUNNING and row.stop and row.stop.source
         if report.state is not row.reported or report.state is State.SUCCESS:
             row.since = self._now
             row.message = "" if report.state is not State.IDLE else row.message
@@ -318,18 +317,25 @@ class Board:
             row.unread = True
         row.reported, row.may_have_ended = report.state, False
         row.message = one_line(report.message, 500) or row.message
-        row.stop = row.stop if keeps_stop else self._offer(row.stop, source, report.stop)
-        row.retry = self._offer(row.retry, source, report.retry)
+        for order, name in OFFERS.items():
+            self._offer(row, Action(name), order, report.turn_for(order), source)
 
-    def _offer(self, old: Offer | None, source: Source | None, turn: str | None) -> Offer | None:
-        if turn is None:
-            return None
-        same = old and (old.source, old.turn) == (source, turn)
-        return old if same else Offer(self._new_serial(), source, turn)
+    def _offer(
+        self, row: Row, action: Action, order: type[TurnOrder], turn: str | None, source: Source | None
+    ) -> None:
+        old = row.offers.pop(action, None)
+        # A script that reports from outside offers nothing, and takes Stop from no turn that is running.
+        is_from_outside = (
+            source is None and old and old.source and order is Stop and row.reported is State.RUNNING
+        )
+        if old and (is_from_outside or (old.source, old.turn) == (source, turn)):
+            row.offers[action] = old
+        elif turn is not None:
+            row.offers[action] = Offer(self._new_serial(), source, order, turn)
 
     def _offer_again(self, row: Row, source: Source | None, serial: int) -> None:
-        for offer in row.stop, row.retry:
-            if offer and offer.taken and (offer.source, offer.serial) == (source, serial):
+        for offer in row.offers.values():
+            if offer.taken and (offer.source, offer.serial) == (source, serial):
                 offer.serial, offer.taken = self._new_serial(), False
 
     def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
@@ -371,7 +377,7 @@ class Board:
         for pending in [each for each in row.queue if last or each.agent == agent]:
             self._close(row, pending, Ending.WITHDRAWN)
         if last and linger:
-            row.lease, row.stop, row.retry, row.leaves_at = None, None, None, self._now + SUCCESS_SHOWN
+            row.lease, row.offers, row.leaves_at = None, {}, self._now + SUCCESS_SHOWN
         elif last:
             self._free(row)
         else:
@@ -457,10 +463,10 @@ class Board:
             answer = pending.filled_in(replies) if replies else pending.chosen(target.choice, reason)
             self._close(row, pending, Ending.CHOSEN, surface, answer)
             self._release_blocked(row)
-        elif target.action is Action.STOP and row.stop:
-            self._take(row, row.stop, Stop, surface)
-        elif target.action is Action.RETRY and row.retry:
-            self._take(row, row.retry, Retry, surface)
+        elif offer := row.offers.get(target.action):
+            offer.taken = True
+            order = offer.order(offer.turn, offer.serial)
+            self._effects.append(Outcome(offer.source, order, self._who(row), surface=surface))
         else:
             self.selected, row.unread = row, False
             if target.action is Action.GO_THERE:
@@ -483,12 +489,6 @@ class Board:
                 self._effects.append(Raise(row.conversation, row.terminal))
         else:
             self._act(press.surface, target, press.reason, press.replies)
-
-    def _take(self, row: Row, offer: Offer, order: type[Stop | Retry], surface: str) -> None:
-        offer.taken = True
-        self._effects.append(
-            Outcome(offer.source, order(offer.turn, offer.serial), self._who(row), surface=surface)
-        )
 
     # Time
 

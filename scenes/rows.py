@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from scenes.frame import ACCENTS, Colour
-from scenes.messages import Answer, Checkout, Describe, Source, Title
+from scenes.frame import ACCENTS, Action, Colour, Target
+from scenes.messages import Answer, Checkout, Describe, Source, Title, TurnOrder
 from scenes.model import (
     LONGEST_PATH,
     MAX_AGENTS,
@@ -93,6 +93,7 @@ class Offer:
 
     serial: int
     source: Source | None
+    order: type[TurnOrder]
     turn: str
     taken: bool = False
 
@@ -119,8 +120,7 @@ class Row:
     may_have_ended: bool = False  # The first report after a restart clears this.
     unread: bool = False
     queue: list[Pending] = field(default_factory=list)
-    stop: Offer | None = None
-    retry: Offer | None = None
+    offers: dict[Action, Offer] = field(default_factory=dict)
     guarded_until: float = 0.0
     leaves_at: float | None = None
 
@@ -216,7 +216,12 @@ class Row:
 
     @property
     def stopping(self) -> bool:
-        return self.stop is not None and self.stop.taken
+        return Action.STOP in self.offers and self.offers[Action.STOP].taken
+
+    def open_offers(self) -> list[Target]:
+        return [
+            Target(action, self.serial, each.serial) for action, each in self.offers.items() if not each.taken
+        ]
 
 
 class Rows:

@@ -120,9 +120,7 @@ def targets(row: Row) -> dict[Action, Target]:
     terminal = row.terminal
     if (terminal.tmux_pane or terminal.variables) if terminal else row.watched:
         found.append(Target(Action.GO_THERE, row.serial))
-    for action, offer in (Action.STOP, row.stop), (Action.RETRY, row.retry):
-        if offer and not offer.taken:
-            found.append(Target(action, row.serial, offer.serial))
+    found += row.open_offers()
     if pending := row.offered:
         actions = [Action.HOLD_TO_APPROVE if pending.request.hold else Action.APPROVE]
         actions += [Action.REJECT] if row.can_reject(pending) else []

@@ -8,11 +8,10 @@ from scenes.frame import (
     FIRST_OPTION_COLUMN,
     KIND_COLUMN,
     MORE,
+    RAIL,
     REJECT,
     REJECT_COLUMN,
-    RETRY,
     SCENE_COLUMN,
-    STOP,
     Action,
     Colour,
     Control,
@@ -33,6 +32,7 @@ LOOKS = {
     State.CANCELLED: (".oo.", Light(Colour.GREY)),
 }
 UNREAD = Light(Colour.GREEN)
+_OFFER_COLOURS = {Action.STOP: Colour.RED, Action.RETRY: Colour.YELLOW}
 STOPPING = Light(Colour.GREY, pulse=True)
 KIND_COLOURS: dict[str, Colour] = {
     RequestKind.READ: Colour.CYAN,
@@ -125,10 +125,8 @@ def _rail(row: Row) -> dict[Control, Light]:
     pending = row.offered
     if pending and not pending.request.question:
         lights |= _verdicts(row, pending, APPROVE, REJECT)
-    if row.stop and not row.stop.taken:
-        lights[STOP] = Light(Colour.RED, target=Target(Action.STOP, row.serial, row.stop.serial))
-    if row.retry and not row.retry.taken:
-        lights[RETRY] = Light(Colour.YELLOW, target=Target(Action.RETRY, row.serial, row.retry.serial))
+    for target in row.open_offers():
+        lights[RAIL[target.action]] = Light(_OFFER_COLOURS[target.action], target=target)
     return lights
 
 
