@@ -5,7 +5,7 @@ belongs to a launcher, its conversation is shown on the launcher's row. Otherwis
 which ends with the process. An agent's folder subclasses `Router` to name its payload and its decoder.
 """
 
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -200,7 +200,9 @@ class Router:
         (self.conversations.cover if covers else self.conversations.uncover)(name)
 
     def observe(self, launcher: Launcher, observed: Observed) -> None:
-        for shown in self.conversations.on_row_of(launcher) if observed.session else ():
+        shown_names = self.conversations.on_row_of(launcher) if observed.session else []
+        # A launcher tells a new daemon what it last read, even if a plugin has taken over since.
+        for shown in filterfalse(self.conversations.is_covered, shown_names):
             name = self.conversations.catch_up(shown, observed.session)
             if is_name_of(name, observed.session):
                 # A new daemon has the name from the launcher before it has heard any hook.

@@ -139,6 +139,13 @@ def test_a_status_brings_a_row_up_to_date_until_a_hook_has_been_heard(machine):
     assert machine.rows == {1: "newer"}
 
 
+def test_what_a_launcher_read_earlier_does_not_displace_a_covered_conversation(machine):
+    launcher = machine.launch("a")
+    machine.router.show_session(launcher, "new", covers=True)
+    machine.router.observe(launcher, Observed({}, "old"))
+    assert machine.rows == {1: "new"}
+
+
 def test_a_status_takes_no_session_from_another_row(machine):
     machine.hook("s", 20)
     machine.launch("a")
