@@ -18,7 +18,7 @@ LONGEST_SEARCHED, MOST_WORDS = 32_000, 100
 
 _WORDS = re.compile(
     r"""<<-?\s*+['"]?(\w++)([^\n]*+)(?s:.*?)(?:\n\t*+\1\b|\Z)"""
-    r"""|'([^']*+)'|"([^"]*+)"|((?:[\w./@+-]|\\.)++)"""
+    r"""|'([^']*+)'|"([^"]*+)"|((?>[\w./@+-]|\\.)++)"""
 )
 # A program in a virtual environment is a link out of the project, and that is no news.
 _NO_PATH = re.compile(r"^-|(?:^|/)\.?bin/|\n|^.{256}")

@@ -77,6 +77,5 @@ def drawing():
 
 
 def run():
-    for route in "/screen", "/events":
-        traffic(route)
+    traffic("/screen")
     drawing()

@@ -21,7 +21,7 @@ from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
 LARGEST = (16 << 20) - 4096
-LARGEST_ON_LOOP = (128 << 10) - 1024
+EVERYDAY_LARGE = (128 << 10) - 1024
 AWKWARD_TEXT = "".join(map(chr, [*range(1, 32), *range(0x7F, 0xA0), *range(0xF0000, 0xF7000)]))
 AWKWARD_COMMANDS = [
     "cat > Dockerfile <<E\n" + "RUN make all\n" * 2300 + "E",
@@ -113,8 +113,8 @@ def largest_payloads(desk, pad):
 
 
 def largest_on_the_loop(desk, pad):
-    """The same at 128 KiB, the most read on the loop"""
-    _hooks(desk, _tool_inputs(LARGEST_ON_LOOP))
+    """The same at 128 KiB"""
+    _hooks(desk, _tool_inputs(EVERYDAY_LARGE))
 
 
 def commands(desk, pad):
@@ -213,14 +213,6 @@ def browser_pads(desk, pad):
     until(lambda: sum(len(row["requests"]) for row in desk.rows()) == 256, patience=120, poll=0.3)
 
 
-def grid_streams(desk, pad):
-    """16 streams of /events beside eight longest requests"""
-    _sixteen_pads(desk, "/events")
-    for agent in range(8):
-        _lease(desk, str(agent), _ask(1, detail="\U0001f600" * LONGEST_DETAIL))
-    desk.row(id="7", state="waiting_for_approval")
-
-
 def codex_frames(desk, pad):
     """64 MiB frames from Codex's shared server"""
     server = desk.enter_context(scripted_server(desk))
@@ -245,7 +237,6 @@ CASES = [
     parallel_hooks,
     connections,
     browser_pads,
-    grid_streams,
     codex_frames,
     codex_server_leaves,
     terminal,

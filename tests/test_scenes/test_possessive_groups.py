@@ -60,9 +60,7 @@ def test_the_check_tells_the_two_forms_apart_and_finds_the_modules():
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_a_possessive_group_is_atomic(request, name):
-    if name.endswith(".links"):
-        request.applymarker(pytest.mark.xfail(reason="its `_WORDS` has the fragile form"))
+def test_a_possessive_group_is_atomic(name):
     module = importlib.import_module(name)
     patterns = list(patterns_in([*vars(module).values(), *literals_in_functions(module)]))
     are_atomic = list(possessive_groups(patterns))
