@@ -128,6 +128,7 @@ class BoardFile:
 
     def _checked(self) -> list[SavedRow]:
         data = self._content()
+        data.decode()  # This refuses what is not UTF-8, which `decode` would mend.
         if (version := decode(data, _Versioned).format) != FORMAT:
             raise ValueError(f"it has format {version}, and this Cuelight reads {FORMAT}")
         saved = decode(data, _SavedBoard)
