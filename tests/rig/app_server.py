@@ -1,6 +1,7 @@
 """A scripted Codex app-server on the shared socket, for what the real one cannot be made to do."""
 
 import json
+import os
 import queue
 import threading
 from contextlib import contextmanager, suppress
@@ -21,7 +22,8 @@ RESULTS = {
 
 
 class Server:
-    def __init__(self):
+    def __init__(self, desk):
+        self._desk = desk
         self.links, self.replies, self.failing = [], queue.Queue(), set()
 
     def serve(self, link):
@@ -36,16 +38,21 @@ class Server:
                     link.send(json.dumps({"id": message["id"], "result": RESULTS.get(message["method"], {})}))
 
     def ask(self, number, method="item/commandExecution/requestApproval", **params):
-        self.links[-1].send(
-            json.dumps({"id": number, "method": method, "params": {"threadId": "t"} | params})
+        self._desk.beside(
+            self.links[-1].send,
+            json.dumps({"id": number, "method": method, "params": {"threadId": "t"} | params}),
         )
 
 
 @contextmanager
 def scripted_server(desk):
-    path, server = desk.home / ".codex" / SHARED_SOCKET, Server()
+    path, server = desk.home / ".codex" / SHARED_SOCKET, Server(desk)
     path.parent.mkdir(parents=True)
-    with unix_serve(server.serve, str(path)) as listener:
+    listener = unix_serve(server.serve, str(path))
+    try:
+        os.utime(path, (0, 0))  # The daemon would leave a new server to its terminal for a second.
         threading.Thread(target=listener.serve_forever, daemon=True).start()
         desk.row(label="chat", state="running")
         yield server
+    finally:
+        desk.beside(listener.shutdown)

@@ -75,6 +75,10 @@ class Desk(ExitStack):
         self.config.mkdir(parents=True, exist_ok=True)
         (self.config / "settings.toml").write_text(text)
 
+    def beside(self, job, *arguments, **options):
+        """For a call that blocks until the daemon has done something."""
+        return job(*arguments, **options)
+
     def change_settings(self, text):
         """Returns once the running daemon goes by them."""
         before = self.daemon_log().count("The new settings")
@@ -195,11 +199,17 @@ class Desk(ExitStack):
     def processes(self):
         """All that were started from this desk."""
         found = []
-        for process in psutil.process_iter():
+        for pid in filter(self._may_have_started, psutil.pids()):
             with suppress(psutil.Error):
-                if self._has_started(process) and is_alive(process):
+                if self._has_started(process := psutil.Process(pid)) and is_alive(process):
                     found.append(process)
         return found
+
+    def _may_have_started(self, pid):
+        """On Linux this rules out most processes, at a fraction of psutil's cost."""
+        with suppress(OSError), open(f"/proc/{pid}/environ", "rb", 0) as environment:
+            return bytes(self.home) in environment.readall()
+        return ON_MACOS
 
     def _has_started(self, process):
         if home := process.environ().get("HOME"):

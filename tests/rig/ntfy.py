@@ -1,5 +1,6 @@
 """A stand-in for a push service."""
 
+import json
 import queue
 import threading
 
@@ -12,6 +13,26 @@ class Ntfy(Handler):
         self.server.heard.put(body | {"click": self.headers["X-Click"]})
         self.server.may_reply.wait(PATIENCE)
         self.reply(self.server.status, {})
+
+
+class Pushes:
+    """For a virtual desk. It stands in for the process that sends a push."""
+
+    url = "ntfy://127.0.0.1/secret-topic"
+
+    def __init__(self, desk):
+        self._sent, self._outage = desk.home / "pushes", desk.home / "outage"
+        self._sent.touch()
+        desk.script("cuelight.daemon.notices.push", f"(cat; echo) >> {self._sent}; [ ! -e {self._outage} ]")
+
+    def tried(self):
+        return [json.loads(line)[2] for line in self._sent.read_text().splitlines()]
+
+    def fail(self):
+        self._outage.touch()
+
+    def succeed(self):
+        self._outage.unlink()
 
 
 def add_ntfy(desk, replies):

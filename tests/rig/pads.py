@@ -6,7 +6,6 @@ import socket
 import socketserver
 import subprocess
 import threading
-import time
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 
@@ -16,7 +15,7 @@ from scenes.grid.presses import HOLD
 from surface.emulator.families import MODELS
 from surface.midi.ports import RtMidi
 from tests.rig.system import needs_linux
-from tests.rig.waiting import missing, program, until, within
+from tests.rig.waiting import missing, program, until, wait, within
 
 TAP_TIMEOUT = 2.0  # A tap that has not acted by then has been dropped.
 
@@ -70,8 +69,9 @@ class Pad:
 
     def tap(self, place, seconds=0.0):
         self.device.press(tuple(place))
-        time.sleep(seconds)
+        wait(seconds)
         self.device.release(tuple(place))
+        wait(0)
 
     def press(self, place, seconds=0.0, logged=True):
         """The one way to answer a request, or to stop or retry a turn. It returns once the daemon has acted.

@@ -15,11 +15,18 @@ def send_as_relay(path, kind, body, timeout=60):
     return link
 
 
-def start_as_relay(path, kind, body, timeout=60):
-    context = "\0".join([str(os.getpid()), str(steady_now()), "", str(timeout), "", "", ""]).encode()
+def message_of_relay(kind, body, pid, started, timeout=None, launched=False, variables=None):
+    facts = [pid, started, "", timeout or "", "", "launched" if launched else "", ""]
+    context = "\0".join(
+        [*map(str, facts), *(f"{name}={value}" for name, value in (variables or {}).items())]
+    ).encode()
     hello = {"version": 1, "type": "hook", "kind": kind, "context": len(context), "payload": len(body)}
+    return json.dumps(hello).encode() + b"\n" + context + body
+
+
+def start_as_relay(path, kind, body, timeout=60):
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(PATIENCE)
     link.connect(str(path))
-    link.sendall(json.dumps(hello).encode() + b"\n" + context + body)
+    link.sendall(message_of_relay(kind, body, os.getpid(), steady_now(), timeout))
     return link

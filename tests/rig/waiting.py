@@ -4,18 +4,35 @@ import os
 import shutil
 import time
 from contextlib import suppress
+from contextvars import ContextVar
+from itertools import count
 
 import pytest
 
 PATIENCE = 30
 
 
+class _RealTime:
+    wait = staticmethod(time.sleep)
+
+    def pause(self, poll, tries):
+        time.sleep(poll)
+
+
+_REAL_TIME = _RealTime()
+pacer = ContextVar("pacer", default=_REAL_TIME)  # A virtual desk puts itself here.
+
+
+def wait(seconds):
+    pacer.get().wait(seconds)
+
+
 def until(condition, patience=PATIENCE, explain=None, poll=0.02):
-    deadline = time.monotonic() + patience
+    deadline, tries = time.monotonic() + patience, count()
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"still false after {patience} s" + (f":\n{explain()}" if explain else ""))
-        time.sleep(poll)
+        pacer.get().pause(poll, next(tries))
     return result
 
 

@@ -121,6 +121,9 @@ class Process:
     def environ(self):
         return {}
 
+    def terminal(self):
+        return None
+
     def parent(self):
         return self._parent
 

@@ -1,6 +1,5 @@
 """What an absent user gets: notifications, and the decision log."""
 
-import json
 import os
 
 import pytest
@@ -9,31 +8,55 @@ from cuelight import decision_log
 from cuelight.daemon.notices.deliveries import desktop_command
 from cuelight.doctor import examine
 from tests.rig.desk import decision
-from tests.rig.ntfy import add_ntfy
+from tests.rig.messages import logged, reject
+from tests.rig.ntfy import Pushes, add_ntfy
 from tests.rig.system import NOTIFIER
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import PATIENCE, until
 
+desk = virtual_desk
 
-def test_once_per_cause_without_text_and_while_the_service_hangs(desk):
-    ntfy = add_ntfy(desk, replies=False)
 
-    def told():
-        return ntfy.heard.get(timeout=PATIENCE)["message"]
-
-    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 1\nlong_turn = 1')
+def test_once_per_cause_and_without_text(desk):
+    pushes = Pushes(desk)
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
     desk.daemon()
     pad = desk.pad()
     hook = desk.request("claude", "private command", "api")
-    assert told() == "api is waiting for you"
+    desk.wait(29)
+    assert pushes.tried() == []
+    desk.wait(10)
     pad.approve(1)
     assert decision(hook) == "allow"
+    desk.wait(300)
     desk.hook("claude", "Stop", "api")
-    assert told() == "api has finished"
     for event in "UserPromptSubmit", "Stop", "StopFailure", "StopFailure":
         desk.hook("claude", event, "short")
-    assert told() == "short has failed"
     desk.hook("claude", "StopFailure", "last")
-    assert told() == "last has failed"
+    assert pushes.tried() == [
+        "api is waiting for you",
+        "api has finished",
+        "short has failed",
+        "last has failed",
+    ]
+
+
+@pytest.mark.slow
+@on_a_real_desk
+def test_a_service_that_hangs_holds_up_no_press_and_no_later_push(desk):
+    ntfy = add_ntfy(desk, replies=False)
+    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 0')
+    desk.daemon()
+    pad = desk.pad()
+    hook = desk.request("claude", "private command", "api")
+    assert ntfy.heard.get(timeout=PATIENCE)["message"] == "api is waiting for you"
+    pad.approve(1)
+    assert decision(hook) == "allow"
+    ntfy.status = 503
+    desk.hook("claude", "StopFailure", "last")
+    assert ntfy.heard.get(timeout=PATIENCE)["message"] == "last has failed"
+    ntfy.may_reply.set()
+    until(lambda: "missed a notification: the service refused it" in desk.daemon_log())
 
 
 def test_the_desktop_gets_inert_text_and_a_dead_service_gets_a_line(desk):
@@ -91,41 +114,33 @@ def test_a_desktop_command_that_fails_at_once_costs_only_a_line(desk):
 
 
 def test_a_failed_push_is_tried_again_and_shows_until_one_gets_through(desk):
-    ntfy = add_ntfy(desk, replies=True)
-    ntfy.status = 503
-    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]')
+    pushes = Pushes(desk)
+    pushes.fail()
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
+    desk.daemon()
     desk.run("report", "error", "--id", "nightly")
-    until(lambda: desk.status()["problems"])
-    assert ntfy.heard.qsize() >= 3
+    desk.wait(2)
+    assert (len(pushes.tried()), desk.status()["problems"]) == (2, [])
+    desk.wait(2)
     assert "notifications.urls entry 1 missed a notification" in desk.run("status").stdout
     doctor = desk.run("doctor").stdout
     assert "broken notifications: notifications.urls entry 1" in doctor and "secret" not in doctor
-    ntfy.status = 200
-    until(lambda: not desk.status()["problems"])
+    pushes.succeed()
+    desk.wait(240)
+    assert desk.status()["problems"] == []
 
 
 def test_a_push_about_a_request_is_not_tried_again_once_that_is_answered(desk):
-    ntfy = add_ntfy(desk, replies=False)
-    ntfy.status = 503
-    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 0')
+    pushes = Pushes(desk)
+    pushes.fail()
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]\nwaiting_after = 0')
     desk.daemon()
     pad = desk.pad()
     desk.request("codex", "ls")
-    ntfy.heard.get(timeout=PATIENCE)
+    until(pushes.tried)
     pad.reject(1)
-    ntfy.may_reply.set()
-    until(lambda: "missed a notification" in desk.daemon_log())
-    assert ntfy.heard.empty()
-
-
-def reject(desk, pad, command, logged=True):
-    hook = desk.request("codex", command)
-    pad.reject(1, logged=logged)
-    assert decision(hook) == "deny"
-
-
-def logged(desk):
-    return [json.loads(line)["summary"] for line in desk.run("log", "--json").stdout.splitlines()]
+    desk.wait(10)
+    assert len(pushes.tried()) == 1 and "missed a notification" in desk.daemon_log()
 
 
 def test_the_log_survives_a_torn_line_a_full_disk_and_rotation(desk, pad):
@@ -156,5 +171,5 @@ def test_the_log_can_be_turned_off(desk):
     desk.settings("decision_log = false")
     desk.daemon()
     reject(desk, desk.pad(), "ls")
-    desk.run("quit")
+    desk.quit()
     assert desk.run("log").stdout == "No decisions yet.\n"

@@ -1,19 +1,28 @@
 """No client can take the loop, the descriptors or the memory from the others."""
 
 import json
+import os
 import resource
 import socket
+import subprocess
 import threading
 from contextlib import ExitStack, suppress
 
 import psutil
+import pytest
 
-from tests.rig.desk import decision
+from tests.rig.desk import decision, printed
+from tests.rig.messages import asking, first, send
+from tests.rig.relay import message_of_relay
 from tests.rig.system import needs_linux
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
-from tests.test_cuelight.test_socket import asking, first, send
+
+desk = virtual_desk
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_flood_on_one_lease_takes_turns_with_other_clients(desk, pad):
     hook = desk.request("codex", "ls")
     pad.lit((5, 1))
@@ -29,25 +38,36 @@ def test_a_flood_on_one_lease_takes_turns_with_other_clients(desk, pad):
     assert decision(hook) == "allow"
 
 
-def test_a_huge_payload_is_read_elsewhere_and_its_row_waits(desk, pad):
+def test_a_huge_payload_holds_up_no_press_and_its_row_waits(desk, pad):
     hook = desk.request("codex", "ls")
-    pad.lit((5, 1))
-    huge = desk.hook(
-        "claude", "PermissionRequest", "s2", tool_name="mcp__db__put", tool_input=[[]] * 4_000_000
-    )
-    (worker,) = until(lambda: desk.running("hooks.decoding.worker"), poll=0.005)
-    worker.suspend()
-    pad.approve(1)
-    assert decision(hook) == "allow"
-    worker.resume()
-    assert desk.row(id="s2", state="waiting_for_approval")["asking"] == "Too large to read: mcp__db__put"
-    assert decision(huge) is None
+    call = {"hook_event_name": "PermissionRequest", "session_id": "s2", "tool_name": "mcp__db__put"}
+    payload = json.dumps(call | {"tool_input": [[]] * 1_000_000}).encode()
+    message = message_of_relay("claude", payload, os.getpid(), desk.loop.since_boot())
+    with desk.connect() as huge:
+        huge.write(message[:3_000_000])
+        pad.approve(1)
+        assert decision(hook) == "allow"
+        huge.write(message[3_000_000:])
+        assert desk.row(id="s2", state="waiting_for_approval")["asking"] == "Too large to read: mcp__db__put"
+        assert huge.read().lstrip(b".\n") == b"=\n"
 
 
-def test_a_worker_that_dies_decides_nothing(desk, pad):
-    huge = desk.hook("claude", "PermissionRequest", tool_name="mcp__db__put", tool_input=[[]] * 4_000_000)
-    until(lambda: desk.running("hooks.decoding.worker"), poll=0.005)[0].kill()
-    assert decision(huge) is None and "reads large messages failed" in desk.daemon_log()
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_payload_of_140_kib_starts_no_process_and_is_heard_like_one_of_120(desk, pad, mocker, kind):
+    def heard(kib):
+        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": str(kib)}
+        desk.hook(kind, "UserPromptSubmit")
+        hook = desk.hook(kind, "PermissionRequest", **call, padding="x" * (kib << 10))
+        asking = desk.rows()[0]
+        pad.approve(1)
+        output = printed(hook)
+        desk.hook(kind, "Stop", last_assistant_message="Done.", padding="x" * (kib << 10))
+        return asking["asking"], asking["requests"][0]["hold"], output, desk.rows()[0]["message"]
+
+    starts = mocker.spy(subprocess.Popen, "__init__")
+    smaller = heard(120)
+    assert heard(140) == smaller and (smaller[0], smaller[-1]) == ("make", "Done.")
+    assert starts.call_count == 0
 
 
 def test_messages_after_a_large_one_keep_their_order(desk, pad):
@@ -62,9 +82,11 @@ def test_a_client_that_has_stopped_sending_still_gets_its_reply(desk, daemon):
         link.connect(str(desk.socket))
         link.sendall(b'{"version":1,"type":"status"}\n')
         link.shutdown(socket.SHUT_WR)
-        assert json.loads(link.makefile().read())["sessions"] == []
+        assert json.loads(desk.beside(link.makefile().read))["sessions"] == []
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_running_out_of_descriptors_costs_a_few_lines(desk, daemon, pad):
     needs_linux("a way to change the limits of a running process")
     hook, process = desk.request("codex", "ls"), psutil.Process(daemon.pid)
@@ -107,14 +129,15 @@ def test_requests_hold_16_million_characters_in_all(desk, pad):
 
 
 def test_unfinished_messages_hold_64_mib_in_all_and_small_ones_still_pass(desk, pad):
-    for number in range(5):
+    desk.hook("codex", "UserPromptSubmit")
+    for number in range(18):
         link = desk.connect(type="lease", kind="script", id=str(number))
         desk.callback(_close_quietly, link)
         with suppress(OSError):
-            link.write(b"x" * (15 << 20))
-    until(lambda: len(desk.rows()) == 4 and "over 64 MiB" in desk.daemon_log())
+            link.write(b"x" * 3_900_000)  # Any more would be cut down as it arrives.
+    assert len(desk.rows()) == 1 + 17 and "over 64 MiB" in desk.daemon_log()
     hook = desk.request("codex", "ls")
-    pad.approve(5)
+    pad.approve(1)
     assert decision(hook) == "allow"
 
 

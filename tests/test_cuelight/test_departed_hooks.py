@@ -4,10 +4,13 @@ import psutil
 import pytest
 
 
-@pytest.mark.parametrize("kind", ["claude", "codex"])
-def test_a_hook_that_has_left_opens_no_row_that_nothing_would_end(desk, daemon, kind):
+@pytest.mark.slow
+def test_a_hook_that_has_left_opens_no_row_that_nothing_would_end(desk, daemon):
+    kinds = "claude", "codex"
     psutil.Process(daemon.pid).suspend()
-    desk.hook(kind, "UserPromptSubmit", session="departed")
+    for kind in kinds:
+        desk.hook(kind, "UserPromptSubmit", session="departed")
     psutil.Process(daemon.pid).resume()
-    desk.hook(kind, "UserPromptSubmit", session="present")
-    assert [row["id"] for row in desk.rows()] == ["present"]
+    for kind in kinds:
+        desk.hook(kind, "UserPromptSubmit", session="present")
+    assert [(row["kind"], row["id"]) for row in desk.rows()] == [(kind, "present") for kind in kinds]

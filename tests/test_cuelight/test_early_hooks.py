@@ -3,6 +3,9 @@
 import pytest
 
 from tests.rig.desk import decision
+from tests.rig.virtual_desk import virtual_desk
+
+desk = virtual_desk
 
 
 @pytest.mark.parametrize("known_session", [None, "before"])

@@ -1,17 +1,25 @@
-"""The real relay, the real daemon and an emulated device."""
+"""From a hook to an emulated device and back."""
 
 import json
 import os
 import signal
-import sys
+from itertools import product
 
 import pytest
 
 from scenes.frame import APPROVE, STOP
 from tests.rig.desk import decision, printed
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
 
+desk = virtual_desk
 
+
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
+
+
+@on_a_real_desk
 def test_each_press_reaches_only_its_own_request(desk, pad):
     first = desk.request("codex", "make one", "a")
     desk.row(id="a", scene=1)
@@ -45,6 +53,7 @@ def test_codex_events_become_states(desk, pad):
     ]:
         assert desk.hook("codex", event) is None
         pad.shows(1, state)
+    desk.wait(10)
     pad.shows(1, "idle")
     assert pad.led((0, 1)).hue == "green"
     desk.hook("codex", "SessionEnd")
@@ -80,13 +89,15 @@ def test_a_risky_command_needs_a_hold(desk, pad):
     assert decision(hook) == "allow"
 
 
+@on_a_real_desk
 def test_no_daemon_is_silence(desk):
     assert decision(desk.request("codex", "ls")) is None
 
 
 @pytest.mark.parametrize(
-    "ending", [signal.SIGSTOP, signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP]
+    "ending", [signal.SIGTERM, *map(slow, [signal.SIGSTOP, signal.SIGKILL, signal.SIGINT, signal.SIGHUP])]
 )
+@on_a_real_desk
 def test_a_failing_daemon_lets_the_hook_go(desk, daemon, pad, ending):
     hook = desk.request("codex", "ls")
     pad.lit((5, 1))
@@ -100,6 +111,8 @@ def test_a_failing_daemon_lets_the_hook_go(desk, daemon, pad, ending):
         assert not desk.socket.exists()
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_press_made_while_the_daemon_was_frozen_is_dropped(desk, daemon, pad):
     with desk.connect(type="lease", kind="script", id="x") as lease:
         lease.write(b'{"type":"ask","request":{"id":"1","summary":"ok?"}}\n')
@@ -116,18 +129,20 @@ def test_a_press_made_while_the_daemon_was_frozen_is_dropped(desk, daemon, pad):
     assert answer["choice"] == "reject"
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("ending", ["close", "freeze"])
 def test_a_dead_or_frozen_hook_goes_dark(desk, pad, ending):
     other = desk.request("codex", "other", "a")
     pad.lit((5, 1))
     hook = desk.request("codex", "ls", "b")
     pad.lit((5, 2))
-    os.killpg(hook.pid, ending)
-    pad.dark((5, 2))
+    getattr(hook, ending)()
+    desk.wait(5 if ending == "freeze" else 0)
+    assert not pad.led((5, 2)) and desk.row(id="b")["requests"] == []
     pad.approve(1)
     assert decision(other) == "allow"
 
 
+@on_a_real_desk
 def test_bad_payloads_are_silent_and_touch_no_row(desk, pad):
     waiting = desk.request("codex", "ls")
     pad.lit((5, 1))
@@ -151,19 +166,17 @@ def test_bad_payloads_are_silent_and_touch_no_row(desk, pad):
     assert decision(waiting) == "allow"
 
 
-@pytest.mark.parametrize("kind", ["codex", "claude"])
-@pytest.mark.parametrize(
-    "arguments",
-    [b'{"command":"%s"}' % (b"x" * (17 << 20)), b"[" * 100_000 + b"]" * 100_000],
-    ids=["big", "deep"],
-)
-def test_a_request_that_cannot_be_read_waits_for_the_keyboard(desk, pad, kind, arguments):
-    desk.hook(kind, "UserPromptSubmit")
-    hook = desk.spawn("sh", "-c", desk.hook_command(kind), text=False)
-    asking = b'{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":%s,"session_id":"s1"}'
-    hook.stdin.write(asking % arguments)
-    hook.stdin.close()
-    assert desk.row(state="waiting_for_approval", asking="Too large to read: Bash")["requests"] == []
+@on_a_real_desk
+def test_a_request_that_cannot_be_read_waits_for_the_keyboard(desk, pad):
+    asking = b'{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":%s,"session_id":"%s"}'
+    cases = {"big": b'{"command":"%s"}' % (b"x" * (17 << 20)), "deep": b"[" * 100_000 + b"]" * 100_000}
+    for kind, (session, arguments) in product(["codex", "claude"], cases.items()):
+        desk.hook(kind, "UserPromptSubmit", session)
+        hook = desk.spawn("sh", "-c", desk.hook_command(kind), text=False)
+        hook.stdin.write(asking % (arguments, session.encode()))
+        hook.stdin.close()
+        row = desk.row(kind=kind, id=session, state="waiting_for_approval", asking="Too large to read: Bash")
+        assert row["requests"] == []
 
 
 @pytest.mark.parametrize("kind", ["codex", "claude"])
@@ -174,6 +187,7 @@ def test_half_an_emoji_costs_one_character(desk, pad, kind):
     assert decision(hook) == "deny"
 
 
+@on_a_real_desk
 def test_a_missing_relay_does_not_deny(desk):
     hook = desk.spawn("sh", "-c", desk.hook_command("codex").replace("relay.py", "gone.py"))
     assert decision(hook) is None
@@ -194,27 +208,32 @@ def test_installed_hooks_beside_a_launchers_ask_once(desk, pad):
 
 
 def test_a_pid_that_is_not_the_hooks_ancestor_makes_no_row(desk, daemon):
-    desk.hook("claude", "UserPromptSubmit", env={"CLAUDE_PID": str(daemon.pid)})
+    desk.hook("claude", "UserPromptSubmit", env={"CLAUDE_PID": desk.machine.start("claude").pid})
     assert desk.rows() == []
 
 
 def test_a_remote_pid_is_never_watched(desk, daemon):
-    gone = desk.spawn(sys.executable, "-c", "")
-    gone.wait()
+    gone = desk.machine.start("claude")
+    gone.kill()
     desk.hook("claude", "UserPromptSubmit", env={"CLAUDE_PID": str(gone.pid), "CUELIGHT_HOST": "box"})
     desk.hook("claude", "SessionStart")
+    desk.wait(5)
     assert [(row["host"], row["state"]) for row in desk.rows()] == [("box", "running"), ("", "idle")]
 
 
 def test_a_row_that_nothing_holds_expires(desk):
-    desk.settings("expire_after = 1")
+    desk.settings("expire_after = 60")
     desk.daemon()
     with desk.connect(type="lease", kind="script", id="held"):
         desk.row(id="held")
         desk.hook("codex", "UserPromptSubmit")
-        until(lambda: [row["id"] for row in desk.rows()] == ["held"])
+        desk.wait(59)
+        assert [row["id"] for row in desk.rows()] == ["held", "s1"]
+        desk.wait(2)
+        assert [row["id"] for row in desk.rows()] == ["held"]
 
 
+@on_a_real_desk
 def test_notify_shows_success_skips_the_naming_thread_and_chains(desk, daemon):
     desk.script("earlier", 'printf "%s|" "$@" > chained')
     notice = {"type": "agent-turn-complete", "thread-id": "t1", "last-assistant-message": "All done"}

@@ -3,15 +3,21 @@
 import json
 import signal
 import sys
+from contextlib import suppress
 
 import pytest
 
-from tests.rig.ntfy import add_ntfy
+from tests.rig.ntfy import Pushes
 from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal
+from tests.rig.viewer import viewer_of
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import PATIENCE, program, until
 from tests.test_cuelight.test_ssh import ssh  # noqa: F401
-from tests.test_cuelight.test_tmux import viewer_of
+
+desk = virtual_desk
+
+WITH_A_SECRET = "/bin/bash -lc 'PGPASSWORD=hunter2 psql $(ls)'"
 
 # It tries every claim that it can make, and prints all that it was told.
 PRYING = """
@@ -37,24 +43,26 @@ for host in "", "other":
 
 
 def kept(desk):
-    return "".join(path.read_text() for path in desk.state.iterdir() if path.is_file())
+    """A draft can be renamed while we look."""
+    texts = []
+    for path in desk.state.iterdir():
+        with suppress(FileNotFoundError, IsADirectoryError):
+            texts.append(path.read_text())
+    return "".join(texts)
 
 
-def test_a_secret_is_masked_in_tmux_a_push_and_the_log_but_not_where_it_is_decided(desk):
-    ntfy = add_ntfy(desk, replies=True)
-    desk.settings(f'[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 0\ninclude_text = true')
+def test_a_secret_is_masked_in_a_push_and_the_log_but_not_where_it_is_decided(desk):
+    pushes = Pushes(desk)
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]\nwaiting_after = 0\ninclude_text = true')
     desk.daemon()
-    pad, terminal = desk.pad(), Terminal(desk, "cuelight", "run", "--", "sleep", "300")
-    viewer = viewer_of(desk, terminal)
-    desk.row(state="running")
-    desk.request("codex", "/bin/bash -lc 'PGPASSWORD=hunter2 psql $(ls)'")
-    assert ntfy.heard.get(timeout=PATIENCE)["message"] == "s1 is waiting for you: PGPASSWORD=*** psql $(ls)"
+    pad = desk.pad()
+    desk.request("codex", WITH_A_SECRET)
+    assert until(pushes.tried) == ["s1 is waiting for you: PGPASSWORD=*** psql $(ls)"]
     assert "PGPASSWORD=hunter2" in desk.run("status").stdout
-    pad.select(2)
-    viewer.shows("S2 s1: PGPASSWORD=*** psql $(ls)")
-    pad.reject(2)
+    pad.reject(1)
     assert desk.decisions(1)[0]["summary"] == "PGPASSWORD=*** psql $(ls)"
-    assert "hunter2" not in kept(desk) + terminal.tmux("show-messages")
+    desk.quit()
+    assert "hunter2" not in kept(desk)
 
 
 @pytest.mark.parametrize(
@@ -87,16 +95,23 @@ def test_a_name_has_no_argument_of_a_command(desk, daemon):
     assert "s3cret" not in kept(desk) and "admin" not in kept(desk)
 
 
-def test_tmux_gets_no_argument_of_a_running_command(desk, pad):
+@pytest.mark.slow
+@on_a_real_desk
+def test_tmux_gets_no_secret_and_no_argument_of_a_running_command(desk, pad):
     desk.script("login", "sleep 300")
     terminal = Terminal(desk, "cuelight", "run", "--", "login", "admin", "s3cret")
     viewer = viewer_of(desk, terminal)
     desk.row(activity="login admin s3cret")
     pad.select(1)
     viewer.shows("S1 project: login")
-    assert "S1 project: login admin" not in terminal.tmux("show-messages")
+    desk.request("codex", WITH_A_SECRET)
+    desk.row(id="s1", state="waiting_for_approval")
+    pad.select(2)
+    viewer.shows("S2 s1: PGPASSWORD=*** psql $(ls)")
+    assert not any(text in terminal.tmux("show-messages") for text in ("S1 project: login admin", "hunter2"))
 
 
+@on_a_real_desk
 def test_a_client_that_has_gone_unseen_changes_nothing_through_a_socket_that_may_be_mounted(desk):
     desk.socket = desk.home / "link/agents.sock"
     desk.env["CUELIGHT_SOCKET"] = str(desk.socket)
@@ -128,6 +143,8 @@ def in_a_container_with_the_daemons_socket(desk, request):
 
 
 @pytest.mark.parametrize("way", [over_ssh, through_a_shared_socket, in_a_container_with_the_daemons_socket])
+@pytest.mark.slow
+@on_a_real_desk
 def test_another_machine_gets_only_its_own_rows_whatever_it_claims_to_be(desk, pad, way, request):
     desk.run("report", "error", "--id", "private-row")
     desk.run("report", "error", "--id", "private-row", env={"CUELIGHT_HOST": "other"})
@@ -147,6 +164,8 @@ def test_another_machine_gets_only_its_own_rows_whatever_it_claims_to_be(desk, p
     }
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_containers_request_is_answered_through_a_restart(desk, pad, request):
     start = through_a_shared_socket(desk, request)
     desk.run("restart")

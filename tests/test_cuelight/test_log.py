@@ -8,6 +8,9 @@ import psutil
 import pytest
 
 from tests.rig.system import ON_MACOS
+from tests.rig.virtual_desk import virtual_desk
+
+desk = virtual_desk
 
 # A process starts with its parent's peak of memory, so a small parent measures it.
 MEASURED = """
@@ -24,7 +27,7 @@ def line(number, **fields):
 
 @pytest.fixture
 def log(desk):
-    desk.state.mkdir(parents=True)
+    desk.state.mkdir(parents=True, exist_ok=True)
     return desk.state / "decisions.jsonl"
 
 
@@ -62,9 +65,10 @@ def test_following_waits_for_a_first_decision(desk, pad):
     follower = desk.spawn("cuelight", "log", "-f")
     desk.request("codex", "make it")
     pad.approve(1)
-    assert "approve  Bash: make it" in follower.stdout.readline()
+    assert "approve  Bash: make it" in desk.beside(follower.stdout.readline)
 
 
+@pytest.mark.slow
 def test_a_large_log_is_not_held_in_memory(desk, log):
     with log.open("w") as file:
         file.writelines([line(1, detail="x" * 4000)] * 15_000)

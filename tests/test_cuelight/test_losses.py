@@ -1,34 +1,36 @@
 """What a crash, a full disk, a second daemon or a moved file must not lose without a word."""
 
 import json
+import os
+from functools import partial
 
 import pytest
 
+from cuelight.daemon.storage.saved_board import BoardFile
+from tests.rig.messages import send
 from tests.rig.system import needs_linux
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
+
+desk = virtual_desk
 
 
 def lease(desk):
     link = desk.enter_context(desk.connect(type="lease", kind="script", id="deploy"))
-
-    def send(**message):
-        link.write(json.dumps(message).encode() + b"\n")
-        link.flush()
-
-    return send, (each for each in map(json.loads, link) if each["type"] == "answer")
+    return partial(send, link), (each for each in map(json.loads, link) if each["type"] == "answer")
 
 
 def logged(desk):
-    return [
-        (each["choice"], each["delivered"])
-        for each in map(json.loads, desk.run("log", "--json").stdout.splitlines())
-    ]
+    entries = map(json.loads, desk.run("log", "--json").stdout.splitlines())
+    return [(each["choice"], each["delivered"]) for each in entries]
 
 
 def problems(desk):
     return " ".join(desk.status()["problems"])
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_an_approval_whose_receipt_is_late_outlasts_a_crash(desk, daemon, pad):
     send, answers = lease(desk)
     send(type="ask", request={"id": "1", "summary": "Ship it?"})
@@ -76,20 +78,34 @@ def test_only_an_answer_exits_0(desk, text):
 
 
 def test_two_daemons_of_one_home_each_get_their_own_rows_back(desk):
-    (desk.home / "second").mkdir(mode=0o700)
-    places = {"one": {}, "two": {"XDG_RUNTIME_DIR": str(desk.home / "second")}}
-    for env in places.values():
-        desk.run("restart", env=env)
-    for name, env in places.items():
-        desk.run("report", "error", "--id", name, env=env)
-        until(lambda name=name: any(name in each.read_text() for each in desk.state.glob("board*.json")))
-    for env in places.values():
-        desk.run("quit", env=env)
-    for name, env in places.items():
-        desk.run("restart", env=env)
-        assert [
-            row["id"] for row in json.loads(desk.run("status", "--json", env=env).stdout)["sessions"]
-        ] == [name]
+    """Each socket is the usual one for its XDG_RUNTIME_DIR."""
+
+    def start(name):
+        (desk.home / name).mkdir(mode=0o700, exist_ok=True)
+        os.environ["XDG_RUNTIME_DIR"], desk.socket = (
+            str(desk.home / name),
+            desk.home / name / "cuelight/agents.sock",
+        )
+        desk.restart()
+
+    for name in "one", "two":
+        start(name)
+        desk.run("report", "error", "--id", name)
+    for name in "one", "two":
+        start(name)
+        assert [row["id"] for row in desk.rows()] == [name]
+
+
+def test_of_two_daemons_that_start_at_once_the_later_to_save_gives_way(desk):
+    files = []
+    for name in "one", "two":
+        (desk.home / name).mkdir(mode=0o700)
+        os.environ["XDG_RUNTIME_DIR"] = str(desk.home / name)
+        files.append(BoardFile(desk.home / name / "cuelight/agents.sock"))
+    assert files[0].path == files[1].path
+    for file in files:
+        file.write([])
+    assert files[0].path != files[1].path and all(file.read()[1] for file in files)
 
 
 @pytest.mark.parametrize("linked", ["file", "folder"])
@@ -106,7 +122,7 @@ def test_settings_whose_link_has_broken_keep_their_patterns_and_are_complained_o
     until(lambda: "which is not there" in problems(desk))
     desk.request("codex", "./deploy.sh")
     assert desk.row(asking="./deploy.sh")["requests"][0]["hold"]
-    desk.run("quit")
+    desk.quit()
     assert "which is not there" in desk.run("run", "--", "true").stderr
 
 
@@ -117,6 +133,8 @@ def test_a_doubtful_pattern_loads_and_is_complained_of(desk):
         assert output.count("`cd app && ./ship` is more than one plain command") == 1
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_slow_command_in_a_pipeline_still_reaches_codex_exec(desk):
     needs_linux("/proc, which tells a pipeline from a pipe that is merely open")
     desk.script("codex", "cat > heard")

@@ -7,7 +7,10 @@ import pytest
 from cuelight.checkout import read_checkout
 from scenes.messages import Checkout
 from tests.rig.git import git, repository
+from tests.rig.virtual_desk import virtual_desk
 from tests.rig.waiting import until
+
+desk = virtual_desk
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def test_worktrees_a_switch_of_branch_a_cd_and_a_restart(desk, daemon, shop):
     desk.hook("claude", "PreToolUse", "a", cwd=str(repository(desk.home / "library", "other")))
     git(shop, "switch", "-c", "fix/login")
     named(desk, "shop · fix/login", "shop · cart")
-    desk.run("restart")
+    desk.restart()
     assert [row["name"] for row in desk.rows()] == ["shop · fix/login", "shop · cart"]
 
 
@@ -48,8 +51,8 @@ def test_a_launcher_on_another_machine_reads_its_own_repository(desk, daemon, sh
 
 
 def test_nothing_of_the_repository_is_run(desk, daemon, shop):
-    desk.script("git", f"touch {desk.home}/ran")
     git(shop, "config", "core.fsmonitor", f"touch {desk.home}/ran")
+    desk.script("git", f"touch {desk.home}/ran")
     desk.hook("claude", "UserPromptSubmit", cwd=str(shop))
     desk.row(branch="main")
     assert not (desk.home / "ran").exists()

@@ -25,6 +25,7 @@ def urls(desk):
     return daemon["pad_url"], daemon["lan_url"]
 
 
+@pytest.mark.slow
 def test_pad_lan_asks_first_and_then_leaves_no_step_to_guess(desk):
     desk.settings("# mine\nweb.port = 0\n")
     declined = Terminal(desk, "cuelight", *LAN)
@@ -64,6 +65,7 @@ def test_the_setting_turns_the_lan_on_and_off_and_the_socket_cannot(desk):
     until(is_closed)
 
 
+@pytest.mark.slow
 def test_an_address_that_does_not_work_changes_nothing(desk):
     desk.settings("web.port = 0\n")
     done = desk.type("pad", "--lan", "--yes", "--address", "0.0.0.0")
@@ -104,6 +106,7 @@ def test_with_several_addresses_a_script_is_told_which_there_are(mocker):
         phone._choose_address()
 
 
+@pytest.mark.slow
 def test_a_paired_browser_is_served_as_soon_as_its_port_is_free(desk):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = probe.getsockname()
@@ -117,6 +120,7 @@ def test_a_paired_browser_is_served_as_soon_as_its_port_is_free(desk):
     assert next(client.events())["type"] == "hello" and desk.status()["problems"] == []
 
 
+@pytest.mark.slow
 def test_a_desktop_browser_is_no_phone(desk):
     desk.settings('[web]\nport = 0\nlan = true\naddress = "127.0.0.1"\n[notifications]\nurls = ["none://x"]')
     Client(invitation(desk)).pair()

@@ -5,12 +5,11 @@ import json
 import pytest
 
 from scenes.frame import STOP
+from tests.rig.messages import send
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
 
-
-def send(link, **message):
-    link.write(json.dumps(message).encode() + b"\n")
-    link.flush()
+desk = virtual_desk
 
 
 def test_a_scripts_own_row(desk, pad):
@@ -62,7 +61,7 @@ def test_bad_progress_is_refused_with_the_reason(desk, daemon, count, reason):
 
 
 @pytest.mark.parametrize("arguments", [[], ["running"], ["--id", "x"], ["error", "--progress", "1/2"]])
-def test_a_report_that_says_too_little_is_a_usage_error(desk, arguments):
+def test_a_report_that_says_too_little_is_a_usage_error(desk, daemon, arguments):
     assert desk.run("report", *arguments).returncode == 2
 
 
@@ -103,6 +102,7 @@ def test_a_guest_that_was_there_first_is_sent_away_to_join_its_launcher(desk, da
             until(lambda: [row["id"] for row in desk.rows()] == ["late"])
 
 
+@on_a_real_desk
 def test_a_script_that_is_run_by_itself_does_not_fail_for_its_progress(desk):
     done = desk.run("report", "--progress", "1/2")
     assert (done.returncode, desk.status()) == (0, None) and "not shown" in done.stderr

@@ -1,9 +1,12 @@
 """Settings and profiles that are saved while the daemon runs."""
 
 from tests.rig.desk import decision
-from tests.rig.ntfy import add_ntfy
-from tests.rig.waiting import PATIENCE, until
-from tests.test_cuelight.test_away import logged, reject
+from tests.rig.messages import logged, reject
+from tests.rig.ntfy import Pushes
+from tests.rig.virtual_desk import virtual_desk
+from tests.rig.waiting import until
+
+desk = virtual_desk
 
 
 def request_for(desk, command, session):
@@ -31,12 +34,12 @@ def test_saved_settings_apply_and_a_broken_file_keeps_the_last_good_ones(desk, p
 
 
 def test_parts_are_switched_on_and_off(desk, pad):
-    ntfy = add_ntfy(desk, replies=True)
-    desk.change_settings(f'decision_log = false\nshared_codex = false\nnotifications.urls = ["{ntfy.url}"]')
+    pushes = Pushes(desk)
+    desk.change_settings(f'decision_log = false\nshared_codex = false\nnotifications.urls = ["{pushes.url}"]')
     assert desk.status()["shared_codex"] == "off"
     reject(desk, pad, "unlogged", logged=False)
     desk.run("report", "error", "--id", "nightly")
-    assert ntfy.heard.get(timeout=PATIENCE)["message"] == "nightly has failed"
+    assert pushes.tried() == ["nightly has failed"]
 
     desk.change_settings("dim_after = 1")
     assert desk.status()["shared_codex"] == "no server"

@@ -14,7 +14,10 @@ from cuelight.protocol import client, transport
 from tests.rig.desk import ROOT, decision
 from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import PATIENCE, until
+
+desk = virtual_desk
 
 
 def board(desk):
@@ -32,6 +35,7 @@ def daemon_of(desk):
     return daemon
 
 
+@on_a_real_desk
 def test_rows_names_and_unread_marks_survive_a_kill_but_no_request_does(desk, daemon, pad):
     for name, state in ("gone", "idle"), ("done", "success"), ("failed", "error"):
         desk.run("report", state, "--id", name, "--label", name.title(), "--message", "private words")
@@ -60,13 +64,10 @@ def test_rows_names_and_unread_marks_survive_a_kill_but_no_request_does(desk, da
 
 
 def test_a_row_returns_only_with_its_process_and_is_still_watched(desk, daemon):
-    script = 'export CLAUDE_PID=$$; echo "$1" | sh -c "$2"; exec cat'
-    agents = {}
-    for name in "dies", "lives":
-        payload = json.dumps({"hook_event_name": "Stop", "session_id": name})
-        agents[name] = desk.spawn("sh", "-c", script, "sh", payload, desk.hook_command("claude"))
-        desk.row(id=name)
-    desk.run("quit")
+    agents = {name: desk.machine.start("claude") for name in ("dies", "lives")}
+    for name, agent in agents.items():
+        desk.hook("claude", "Stop", name, env={"CLAUDE_PID": agent.pid}, agent=agent)
+    desk.quit()
     agents["dies"].kill()
     desk.daemon()
     assert board(desk) == [(2, "lives", "idle", True)]
@@ -77,20 +78,20 @@ def test_a_row_returns_only_with_its_process_and_is_still_watched(desk, daemon):
 def test_after_a_long_gap_a_turn_that_only_hooks_reported_is_not_shown_as_running(desk, daemon):
     desk.hook("codex", "UserPromptSubmit")
     desk.run("report", "running", "--id", "script")
-    desk.run("quit")
-    os.utime(desk.state / "board.json", (0, 0))
+    desk.quit()
+    desk.wait(61)
     desk.daemon()
     assert [row["state"] for row in desk.rows()] == ["idle", "running"]
 
 
 def test_daemons_on_two_sockets_keep_their_own_boards(desk):
-    other = ["--socket", desk.home / "other.sock"]
-    desk.run("report", "idle", "--id", "here")
-    desk.run("report", "idle", "--id", "there", *other)
-    for flags, name in ([], "here"), (other, "there"):
-        desk.run("restart", *flags)
-        rows = json.loads(desk.run("status", "--json", *flags).stdout)["sessions"]
-        assert [row["id"] for row in rows] == [name]
+    sockets = {"here": desk.socket, "there": desk.home / "other.sock"}
+    for name, desk.socket in sockets.items():
+        desk.restart()
+        desk.run("report", "idle", "--id", name, "--socket", desk.socket)
+    for name, desk.socket in sockets.items():
+        desk.restart()
+        assert [row["id"] for row in desk.rows()] == [name]
 
 
 DAMAGE = {
@@ -106,9 +107,9 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_board_that_will_not_do_is_set_aside_with_one_line(desk, damage):
+def test_a_board_that_will_not_do_is_set_aside_with_one_line(desk, daemon, damage):
     desk.run("report", "idle", "--id", "kept")
-    desk.run("quit")
+    desk.quit()
     damaged = os.fsencode(DAMAGE[damage](saved(desk)))
     (desk.state / "board.json").write_bytes(damaged)
     desk.daemon()
@@ -116,6 +117,7 @@ def test_a_board_that_will_not_do_is_set_aside_with_one_line(desk, damage):
     assert (desk.state / "board.set-aside").read_bytes() == damaged
 
 
+@on_a_real_desk
 def test_restart_keeps_the_process_its_flags_and_its_terminal(desk):
     desk.settings("web.port = 0")
     terminal = Terminal(desk, "cuelight", "daemon", "--virtual", "--web")
@@ -132,6 +134,8 @@ def test_restart_keeps_the_process_its_flags_and_its_terminal(desk):
     assert desk.status() is None
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_no_launcher_takes_the_socket_and_no_pad_trouble_ends_the_daemon_during_a_restart(desk):
     desk.settings("web.port = 0")
     daemon = desk.daemon("--lan", "--address", "127.0.0.1")
@@ -143,6 +147,7 @@ def test_no_launcher_takes_the_socket_and_no_pad_trouble_ends_the_daemon_during_
     assert "PEM files" in until(desk.status)["problems"][0] and daemon.poll() is None
 
 
+@on_a_real_desk
 def test_a_client_waits_for_room_in_a_full_queue(desk):
     needs_linux("an error that tells a full queue from a dead socket")
     path = desk.home / "busy.sock"
@@ -156,15 +161,16 @@ def test_a_client_waits_for_room_in_a_full_queue(desk):
 
 def test_a_crash_long_after_the_last_change_is_still_a_short_gap(desk, daemon):
     desk.hook("codex", "UserPromptSubmit")
-    until(lambda: "running" in saved(desk))
-    os.utime(desk.state / "board.json", (0, 0))
-    until(lambda: (desk.state / "board.json").stat().st_mtime, poll=0.2)
-    daemon.kill()
-    daemon.wait()
+    desk.wait(200)
+    left_by_a_crash = shutil.copy2(desk.state / "board.json", desk.home)
+    desk.quit()
+    os.replace(left_by_a_crash, desk.state / "board.json")
     desk.daemon()
     assert [row["state"] for row in desk.rows()] == ["running"]
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_restart_starts_a_missing_daemon_replaces_a_frozen_one_and_spares_one_it_cannot_replace(desk):
     assert "has been started" in desk.run("restart").stdout
     desk.run("report", "error", "--id", "kept")
@@ -181,6 +187,8 @@ def test_restart_starts_a_missing_daemon_replaces_a_frozen_one_and_spares_one_it
     assert desk.status()["daemon"]["started"] == started
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_daemon_from_another_version_is_noticed_and_replaced_with_its_flags(desk):
     other = desk.home / "other"
     for package in "cuelight", "hooks", "scenes", "surface", "hardware-profiles":
@@ -208,6 +216,8 @@ def test_only_this_machine_can_restart_the_daemon(desk, daemon):
 
 
 @pytest.mark.parametrize("ending", ["q", "quit"])
+@pytest.mark.slow
+@on_a_real_desk
 def test_virtual_takes_the_place_of_a_daemon_that_a_launcher_started(desk, ending):
     desk.spawn("cuelight", "run", "--label", "build", "--", "cat")
     desk.row(label="build")
@@ -230,6 +240,8 @@ def test_virtual_takes_the_place_of_a_daemon_that_a_launcher_started(desk, endin
         assert desk.status() is None
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_a_virtual_daemon_that_cannot_start_leaves_one_running(desk):
     desk.run("report", "idle", "--id", "kept")
     before = daemon_of(desk)

@@ -6,17 +6,15 @@ import pytest
 
 from tests.rig.system import NOTIFIER
 from tests.rig.tmux import Terminal
+from tests.rig.viewer import viewer_of
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
 
-
-def viewer_of(desk, terminal):
-    """A client, whose whole screen can be read."""
-    viewer = Terminal(desk, "env", "-u", "TMUX", *terminal.server, "-u", "attach", "-t", terminal.name)
-    until(lambda: terminal.tmux("list-clients"))
-    return viewer
+desk = virtual_desk
 
 
 @pytest.mark.parametrize(("form", "drawn"), [("--tmux", "1xC#Samples"), ("--line", "S1 C#Samples error")])
+@on_a_real_desk
 def test_a_label_in_the_bar_stays_text(desk, daemon, form, drawn):
     desk.run("report", "error", "--id", "C#Samples")
     desk.run("report", "error", "--id", "#(touch x)")
@@ -31,6 +29,7 @@ def test_a_label_in_the_bar_stays_text(desk, daemon, form, drawn):
 
 def test_the_bar_stays_short_and_says_when_there_is_no_daemon(desk):
     assert desk.run("status", "--tmux").stdout == "no daemon\n"
+    desk.daemon()
     for number in range(6):
         desk.run("report", "waiting_for_approval", "--id", f"a-rather-long-name-of-agent-{number}")
     desk.run("report", "running", "--id", "busy")
@@ -38,6 +37,8 @@ def test_the_bar_stays_short_and_says_when_there_is_no_daemon(desk):
     assert line.split() == ["1!a-…-0", "2!a-…-1", "3!a-…-2", "4!a-…-3", "+2", "1", "run"]
 
 
+@pytest.mark.slow
+@on_a_real_desk
 def test_selecting_a_row_says_its_name_and_request_until_any_request_changes(desk, pad):
     command = "echo C#S #[bold] #(touch x) 100%d;"
     script = f"read go; cuelight ask --label api -- '{command}'"
@@ -61,5 +62,4 @@ def test_a_desktop_notice_needs_its_setting(desk, pad):
     pad.select(1)
     desk.change_settings("notifications.selection_on_desktop = true")
     pad.select(2)
-    until((desk.home / "notices").exists)
-    assert until((desk.home / "notices").read_text) == "Cuelight S2 second|make it\n"
+    assert (desk.home / "notices").read_text() == "Cuelight S2 second|make it\n"

@@ -1,33 +1,24 @@
-"""Processes that carry a launcher's variable, with the real relay and a lease that says only what it must.
-
-Such a lease is also what a launcher from before an upgrade sends.
-"""
+"""Processes that carry a launcher's variable, and a lease that says only what it must."""
 
 import json
 import os
-import sys
 
 import pytest
 
 from cuelight.files import write_atomically
+from tests.rig.desk import decision
 from tests.rig.system import needs_linux
+from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
 
-# It runs each line as a hook, as Claude Code would, and prints what the hook printed.
-AGENT = """
-import json, os, subprocess, sys
-for command, payload in map(json.loads, sys.stdin):
-    variables = os.environ | {"CLAUDE_PID": str(os.getpid())}
-    done = subprocess.run(command, shell=True, env=variables, input=payload, text=True, capture_output=True)
-    print(done.stdout.strip(), flush=True)
-"""
+desk = virtual_desk
 
 
 class Agent:
     def __init__(self, desk, session, host="", job="", lease="L"):
+        self.desk, self.session, self.process = desk, session, desk.machine.start("claude", desk.shell)
         variables = {"CUELIGHT_LEASE": lease, "CUELIGHT_HOST": host, "CLAUDE_JOB_DIR": job and f"/jobs/{job}"}
-        self.desk, self.session = desk, session
-        self.process = desk.spawn(sys.executable, "-c", AGENT, env=variables)
+        self.variables = variables | {"CLAUDE_PID": self.process.pid}
         self.file(**{"jobId": job} if job else {})
 
     def file(self, **fields):
@@ -36,26 +27,22 @@ class Agent:
             self.desk.home / f".claude/sessions/{self.process.pid}.json", json.dumps(role).encode()
         )
 
-    def start_hook(self, event, launched=True, **fields):
-        payload = {"hook_event_name": event, "session_id": self.session, "cwd": "/work/shop"} | fields
-        command = self.desk.hook_command("claude", launched=launched)
-        print(json.dumps([command, json.dumps(payload)]), file=self.process.stdin, flush=True)
-
     def hook(self, event, **fields):
-        self.start_hook(event, **fields)
-        assert self.process.stdout.readline() == "\n"
+        options = {"launched": True, "env": self.variables, "agent": self.process, "cwd": "/work/shop"}
+        self.latest = self.desk.hook("claude", event, self.session, **options, **fields)
+        assert event == "PermissionRequest" or self.latest is None
 
     def ask(self, command):
-        self.start_hook("PermissionRequest", tool_name="Bash", tool_input={"command": command})
+        self.hook("PermissionRequest", tool_name="Bash", tool_input={"command": command})
         return self.desk.row(asking=command)
 
     def is_allowed(self):
-        return '"allow"' in self.process.stdout.readline()
+        return decision(self.latest) == "allow"
 
 
 def lease(desk, kind="claude", **hello):
     link = desk.enter_context(
-        desk.connect(**{"type": "lease", "kind": kind, "id": "L", "pid": os.getpid()} | hello)
+        desk.connect(**{"type": "lease", "kind": kind, "id": "L", "pid": desk.shell.pid} | hello)
     )
     link.readline()  # its row
     return link
@@ -78,7 +65,8 @@ def test_a_second_process_with_the_same_hooks_has_its_own_row(desk, pad, host):
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex"])
-def test_the_variable_is_not_enough_outside_the_launchers_processes(desk, pad, kind):
+@on_a_real_desk
+def test_the_variable_is_not_enough_outside_the_launchers_processes(desk, daemon, kind):
     """As in a tmux server that was started from a launcher's environment."""
     if kind == "codex":  # which is found by its name
         needs_linux("processes that are named after their script")
@@ -136,7 +124,6 @@ def test_an_agent_that_a_wrapper_starts_again_has_the_launchers_row(desk, daemon
     first = Agent(desk, "first")
     first.hook("UserPromptSubmit")
     first.process.kill()
-    first.process.wait()
     Agent(desk, "second").hook("SessionStart")
     assert board(desk) == [("second", True, "idle")]
 

@@ -1,8 +1,6 @@
 """Claude Code's hooks and status file, in sequences that the real one is hard to steer into."""
 
 import json
-import os
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +10,9 @@ from hooks.sessions.feed import Observed
 from scenes.frame import STOP
 from tests.rig.desk import decision
 from tests.rig.listener import Listener
+from tests.rig.virtual_desk import virtual_desk
+
+desk = virtual_desk
 
 
 @pytest.mark.parametrize(
@@ -34,10 +35,11 @@ def test_notifications_by_type(desk, daemon, kind, state):
 
 @pytest.mark.parametrize("status", [None, "{", '{"sessionId":"s1","status":"novel","statusUpdatedAt":1}'])
 def test_keyboard_answers_are_learned_from_events(desk, pad, status):
+    claude = desk.machine.start("claude")
     if status:
         (desk.home / ".claude/sessions").mkdir(parents=True)
-        (desk.home / f".claude/sessions/{os.getpid()}.json").write_text(status)
-    ours = {"env": {"CLAUDE_PID": str(os.getpid())}}
+        (desk.home / f".claude/sessions/{claude.pid}.json").write_text(status)
+    ours = {"env": {"CLAUDE_PID": claude.pid}, "agent": claude}
     yes = desk.request("claude", "ls", **ours)
     pad.lit((5, 1))
     desk.hook("claude", "PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, **ours)
@@ -45,7 +47,7 @@ def test_keyboard_answers_are_learned_from_events(desk, pad, status):
     pad.shows(1, "running")
     escaped = desk.request("claude", "pwd", **ours)
     pad.lit((5, 1))
-    os.killpg(escaped.pid, 15)
+    escaped.close()
     pad.shows(1, "cancelled")
 
 
@@ -69,17 +71,19 @@ def test_a_subagent_never_ends_revives_or_clears_its_parent(desk, pad):
 
 
 def test_a_dialog_handed_back_behind_another_closes_with_the_last_of_them(desk, pad):
+    claude = desk.machine.start("claude")
+
     def status(word, at):
         fields = {"sessionId": "s1", "status": word, "statusUpdatedAt": int(at * 1000)}
-        write_atomically(desk.home / f".claude/sessions/{os.getpid()}.json", json.dumps(fields).encode())
+        write_atomically(desk.home / f".claude/sessions/{claude.pid}.json", json.dumps(fields).encode())
 
-    ours = {"env": {"CLAUDE_PID": str(os.getpid())}}
-    status("waiting", time.time() - 10)
+    ours = {"env": {"CLAUDE_PID": claude.pid}, "agent": claude}
+    status("waiting", desk.machine.wall_time() - 10)
     hidden = desk.request("claude", "ls", agent_id="child", **ours)
     pad.lit((5, 1))
     pad.tap((0, 1))
     assert decision(hidden) is None
-    status("busy", time.time())
+    status("busy", desk.machine.wall_time())
     pad.shows(1, "running")
 
 

@@ -8,7 +8,10 @@ from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from scenes.frame import STOP
 from tests.rig.app_server import scripted_server
 from tests.rig.desk import decision
+from tests.rig.virtual_desk import virtual_desk
 from tests.rig.waiting import PATIENCE, until
+
+desk = virtual_desk
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def test_a_huge_request_needs_a_hold_and_one_too_large_to_read_still_shows_as_wa
     server.ask(1, command="x" * 20_000_000)
     assert desk.row(state="waiting_for_approval")["asking"].startswith("Too long to show whole: xxx")
     pad.approve(1, hold=True)
-    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "accept"}}
+    assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "accept"}}
     server.ask(None, "serverRequest/resolved", requestId=1)
     desk.row(state="running")
     server.ask(2, command="ls", additionalPermissions=[0] * 100_000)
@@ -37,7 +40,7 @@ def test_an_unknown_request_waits_and_is_never_answered(desk, pad, server):
     assert not pad.led((5, 1))  # the terminal shows the first
     server.ask(None, "serverRequest/resolved", requestId=1)
     pad.approve(1)
-    assert server.replies.get(timeout=PATIENCE) == {"id": 2, "result": {"decision": "accept"}}
+    assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 2, "result": {"decision": "accept"}}
 
 
 @pytest.mark.parametrize("frame", ["{", "[]", '{"method":"turn/started","params":{"threadId":7}}', b"\xff"])
@@ -53,7 +56,7 @@ def test_a_broken_frame_costs_only_that_connection_and_its_request_ids(desk, pad
     pad.dark(reject)
     server.ask(1, command="after")
     pad.reject(desk.row(asking="after")["scene"])
-    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
+    assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
     pad.approve(desk.row(kind="claude")["scene"])
     assert decision(other) == "allow"
 
@@ -83,7 +86,7 @@ def test_another_users_server_is_not_joined(desk, server):
     if os.getuid():
         pytest.skip("only root can give a file away")
     os.chown(desk.home / ".codex" / SHARED_SOCKET, 12345, -1)
-    server.links[-1].close()
+    desk.beside(server.links[-1].close)
     until(lambda: "not a socket of this user" in desk.status()["shared_codex"])
     assert (len(server.links), desk.rows()) == (1, [])
 
@@ -97,4 +100,4 @@ def test_a_question_beside_an_approval_leaves_both_to_the_keyboard(desk, pad, se
     until(lambda: [request["offered"] for request in desk.rows()[0]["requests"]] == [False, False])
     server.ask(None, "serverRequest/resolved", requestId=2)
     pad.reject(1)
-    assert server.replies.get(timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
+    assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
