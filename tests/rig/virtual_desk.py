@@ -64,11 +64,17 @@ def virtual_desk(request):
 class VirtualDesk(Desk):
     def __init__(self):
         super().__init__()
+        with ExitStack() as on_failure:  # The environment must not stay changed for later tests.
+            on_failure.push(self)
+            self._set_up()
+            on_failure.pop_all()
+
+    def _set_up(self):
         kept = {name: os.environ[name] for name in ("CI",) if name in os.environ}
         self.enter_context(patch.dict(os.environ, self.env | kept, clear=True))
         decision_log._files.cache_clear()  # It remembers the home that it first saw.
         self.callback(decision_log._files.cache_clear)
-        self.enter_context(patch.object(finder, "LAST_BYTES", 0))  # An emulator has no thread to wait for.
+        self.enter_context(patch.object(finder, "DRAIN_TIME", 0))  # An emulator has no thread to wait for.
         self.loop = self.enter_context(closing(_Loop(self.bin)))
         self.callback(clocks.reset, clocks.set(Clocks(self.loop.since_boot, self.loop.time)))
         self.callback(waiting.pacer.reset, waiting.pacer.set(self))
