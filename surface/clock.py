@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import NamedTuple
 
-BEAT = 0.5  # everything that must poll does so together, to keep wake-ups few
+BEAT = 0.5  # Everything that must poll does so together, to keep wake-ups few.
 
 # A picture or a touch that is held up for longer than this no longer says what the person saw or did.
 LATE = 0.25

@@ -20,7 +20,7 @@ Folders = tuple[str, str]  # where an agent started, and where it is
 class Checkouts:
     def __init__(self, hub: Hub) -> None:
         self._hub, self._loop = hub, asyncio.get_running_loop()
-        self._followed: dict[Row, Folders] = {}  # replaced whole, since the thread goes through it
+        self._followed: dict[Row, Folders] = {}  # The thread reads it, so it is replaced whole.
         self._has_news = Event()
         hub.on_row.append(self._follow)
         Thread(target=self._watch, daemon=True).start()
@@ -34,7 +34,7 @@ class Checkouts:
     def _watch(self) -> None:
         told: dict[Row, tuple[Folders, Checkout]] = {}
         due_at = now()
-        with suppress(RuntimeError):  # the loop has closed
+        with suppress(RuntimeError):  # The loop has closed.
             while True:
                 self._has_news.wait(due_at - now())
                 self._has_news.clear()

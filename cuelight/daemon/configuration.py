@@ -31,7 +31,7 @@ class Configuration:
         self.profile_flag = profile
         self.on_change: list[Callable[[], None]] = []
         self.settings = settings or Settings()
-        self._read_at = self._stamps()  # first, so that a save in the meantime is noticed
+        self._read_at = self._stamps()  # This comes first, so that no save is missed.
         self.settings = settings or load_settings()
         self.profiles, skipped = usable_profiles(self._wanted_profile)
         self.troubles = [Trouble("profile", problem, "mend or remove it") for problem in skipped]
@@ -43,7 +43,7 @@ class Configuration:
         while True:
             await beat()
             before, seen = seen, self._stamps()
-            if seen == before:  # an editor may empty or remove a file before it writes it
+            if seen == before:  # An editor may empty or remove a file before it writes it.
                 await self.refresh(seen)
 
     async def refresh(self, stamps: Stamps | None = None) -> None:

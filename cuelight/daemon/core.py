@@ -8,7 +8,7 @@ from anyio.abc import TaskGroup
 
 from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.server import Controls, Server
-from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.hub import Hub, run_contained
 from cuelight.daemon.routers import Routers
 from cuelight.daemon.storage.keeper import Keeper
 from cuelight.daemon.storage.saved_board import BoardFile
@@ -22,7 +22,7 @@ class Core:
         self.hub = Hub(Rules())
         self.routers = Routers(self.hub, system)
         self.leases = Leases(self.hub, self.routers)
-        self.keeper = file and Keeper(self.hub, self.routers, self.leases, system, file)
+        self.keeper = file and Keeper(self.leases, system, file)
         self.keep_running(self.hub.run)
 
     def serve(self, listener: socket, controls: Controls) -> None:
@@ -34,8 +34,7 @@ class Core:
     def keep_running(self, part: Callable[[], Awaitable[None]]) -> None:
         async def restarting() -> None:
             while True:
-                with contained(part.__qualname__):
-                    await part()
+                await run_contained(part)
                 await anyio.sleep(1)
 
         self._tasks.start_soon(restarting)

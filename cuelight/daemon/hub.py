@@ -3,8 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from math import inf
 from typing import TypeVarTuple
 
@@ -26,33 +25,27 @@ log = logging.getLogger("cuelight")
 
 _Args = TypeVarTuple("_Args")
 
-STALL = 0.5  # how late a beat may be before queued input counts as stale
+STALL = 0.5  # If a beat is this late, queued input is stale.
 MOST_RECENT = 50
 
 
-@contextmanager
-def contained(what: str) -> Iterator[None]:
-    """One failing connection, surface or listener must not take the others with it."""
-    try:
-        yield
-    except Exception:
-        log.exception("%s failed", what)
-
-
 def call_contained(what: str, job: Callable[[*_Args], object], *arguments: *_Args) -> None:
-    """Costs far less than `contained`, which matters because every hook passes through a dozen of these."""
+    """One failing connection, surface or listener must not take the others with it."""
     try:
         job(*arguments)
     except Exception:
         log.exception("%s failed", what)
 
 
-def start_contained(tasks: TaskGroup, job: Callable[[*_Args], Awaitable[None]], *arguments: *_Args) -> None:
-    async def run() -> None:
-        with contained(job.__qualname__):
-            await job(*arguments)
+async def run_contained(job: Callable[[*_Args], Awaitable[None]], *arguments: *_Args) -> None:
+    try:
+        await job(*arguments)
+    except Exception:
+        log.exception("%s failed", job.__qualname__)
 
-    tasks.start_soon(run)
+
+def start_contained(tasks: TaskGroup, job: Callable[[*_Args], Awaitable[None]], *arguments: *_Args) -> None:
+    tasks.start_soon(run_contained, job, *arguments)
 
 
 class Hub:
@@ -129,10 +122,10 @@ class Hub:
         if isinstance(event, Said) and isinstance(event.news, Receipt):
             for listener in self.on_receipt:
                 listener(event)
-            if event.news.delivered:  # which changes nothing on the board
+            if event.news.delivered:  # That changes nothing on the board.
                 return
         self._events.append(event)
-        if self._applying:  # an effect has led to this event, and the earlier effects come first
+        if self._applying:  # An effect has led to this event, and the earlier effects come first.
             return
         self._applying = True
         if self._unpainted_since is None:
@@ -150,20 +143,22 @@ class Hub:
         return now() > self._awake_at + BEAT + STALL
 
     def _carry_out(self, effect: Effect) -> None:
-        for listener in self.on_effect:  # first, since an order can be confirmed at once
+        for listener in self.on_effect:  # They go first, since an order can be confirmed at once.
             call_contained("An effect", listener, effect)
         if isinstance(effect, Refused):
             log.warning("Refused: %s", effect.reason)
         elif isinstance(effect, Outcome) and effect.source:
             call_contained("An order", effect.source, effect.order)
 
+    def _paint(self, surface_id: str, show: Callable[[Frame], None]) -> None:
+        show(self.board.frame(surface_id))
+
     def _flush(self) -> None:
         if self._unpainted_since and now() > self._unpainted_since + LATE:
-            self.start_afresh()  # a guard that nobody was shown has protected nobody
+            self.start_afresh()  # A guard that nobody was shown has protected nobody.
         self._unpainted_since = None
         for surface_id, show in list(self._shows.items()):
-            with contained("Painting"):
-                show(self.board.frame(surface_id))
+            call_contained("Painting", self._paint, surface_id, show)
         for row in self.board.take_changed():
             for listener in self.on_row:
                 call_contained("A row update", listener, row)

@@ -17,7 +17,7 @@ def live(options: Options, in_place: bool) -> None:
     options.is_restarted = inherited is not None
     # The emulator runs inside the daemon, so that its presses never cross the agent socket.
     displaced = options.virtual and not inherited and make_way(options.socket)
-    why = Exit.LEFT  # also if it fails to start
+    why = Exit.USER_LEFT  # This also stands if it fails to start.
     try:
         with transport.listening(options.socket, inherited) as claim:
             why = run_daemon(options, claim.listener)
@@ -27,7 +27,7 @@ def live(options: Options, in_place: bool) -> None:
                     command.append("--in-place-of-another")
                 os.execve(command[0], command, os.environ | claim.pass_on())
     finally:
-        if (displaced or in_place) and why is Exit.LEFT:
+        if (displaced or in_place) and why is Exit.USER_LEFT:
             with suppress(UserError):
                 if client.ensure_daemon(options.socket):
                     remark("the daemon runs in the background again; `cuelight quit` ends it")

@@ -16,7 +16,7 @@ from scenes.words.text import block, one_line
 from surface.clock import now
 
 QUIET_SECONDS = 10
-MOST_REPEATS, MOST_WARNINGS = 5, 100  # in that time
+MOST_REPEATS, MOST_WARNINGS = 5, 100  # in QUIET_SECONDS
 
 
 class _Inert(logging.Formatter):
@@ -62,7 +62,7 @@ def log_file() -> Path:
 
 
 def start_logging(terminal: logging.Handler) -> None:
-    logging.raiseExceptions = False  # a full disk or a closed terminal is no reason to stop
+    logging.raiseExceptions = False  # A full disk or a closed terminal is no reason to stop.
     root = logging.getLogger()
     terminal.setFormatter(_Inert("%(message)s"))
     root.addHandler(terminal)

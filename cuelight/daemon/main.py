@@ -28,7 +28,6 @@ from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.clients.server import Controls
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.core import Core
-from cuelight.daemon.go_there import go_there
 from cuelight.daemon.hub import start_contained
 from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notices.announcer import Announcer
@@ -39,6 +38,7 @@ from cuelight.daemon.storage.saved_board import BoardFile
 from cuelight.daemon.surfaces.device_service import DeviceService
 from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
 from cuelight.daemon.system import DaemonSystem
+from cuelight.daemon.terminals import go_there
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError
 from cuelight.protocol import transport, wire
@@ -60,14 +60,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("cuelight")
 
-EXIT_PATIENCE = 5  # seconds; a full disk or a stuck thread must not keep the socket from the next daemon
+EXIT_TIMEOUT = 5  # A full disk or a stuck thread must not keep the socket from the next daemon.
 
 
 class Exit(Enum):
     """Why the daemon has ended."""
 
     QUIT = auto()
-    LEFT = auto()  # its user has pressed q or Ctrl-C, or closed its terminal
+    USER_LEFT = auto()  # Its user has pressed q or Ctrl-C, or closed its terminal.
     RESTART = auto()
 
 
@@ -113,7 +113,7 @@ class Daemon:
     def add_virtual_pad(self) -> "VirtualPad":
         from cuelight.daemon.surfaces.virtual_pad import VirtualPad
 
-        self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.LEFT))
+        self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.USER_LEFT))
         return self.virtual
 
     async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
@@ -124,7 +124,8 @@ class Daemon:
             self._keeper.restore()
             await self._pads.adjust()
             if not (options.is_restarted or options.on_demand):
-                self._report_on_pad_flags()
+                for lan in [False, True] if options.pad.lan else [False] * options.pad.web:
+                    self._invite_to_pad(lan)
             self._configuration.on_change += [
                 self._apply_configuration,
                 partial(start_contained, self._tasks, self._pads.adjust),
@@ -154,7 +155,7 @@ class Daemon:
             self._tasks.start_soon(options.demo, self)
 
     def quit(self, why: Exit = Exit.QUIT) -> None:
-        self._system.set_alarm(EXIT_PATIENCE)
+        self._system.set_alarm(EXIT_TIMEOUT)
         self.exit = self.exit or why
         self._tasks.cancel_scope.cancel()
         if self._keeper:
@@ -164,18 +165,11 @@ class Daemon:
     def _settings(self) -> Settings:
         return self._configuration.settings
 
-    def _report_on_pad_flags(self) -> None:
-        """For whoever has just typed them. Later, a pad that cannot be served is no reason to end."""
-        flags = self._options.pad
-        if flags.web or flags.lan:
-            self._invite_to_pad(lan=False)
-        if flags.lan:
-            self._invite_to_pad(lan=True)
-
     def _invite_to_pad(self, lan: bool) -> None:
+        """For whoever has just typed a flag. Later, a pad that cannot be served is no reason to end."""
         if trouble := self._pads.troubles.get(lan):
             raise UserError(trouble.line)
-        if sys.stdout.isatty() and not self.virtual:  # a link lets its holder in, so it is never logged
+        if sys.stdout.isatty() and not self.virtual:  # A link lets its holder in, so it is never logged.
             from cuelight.person import why_not_a_person
             from surface.web.invitation import show_invitation
 
@@ -227,14 +221,9 @@ class Daemon:
         process = self._routers.of(conversation.kind).terminal_process(conversation)
         return terminal_of(process, self._settings.go_there) if process else None
 
-    def _has_flags(self) -> bool:
-        options = self._options
-        return options.pad != PadFlags() or any(
-            (self._configuration.profile_flag, options.input, options.output)
-        )
-
     def _status(self, host: str) -> wire.Snapshot:
-        pads = self._pads
+        pads, options = self._pads, self._options
+        flags = options.pad != PadFlags(), self._configuration.profile_flag, options.input, options.output
         troubles = [
             *self._configuration.troubles,
             *pads.troubles.values(),
@@ -246,7 +235,7 @@ class Daemon:
             build=self._build,
             installed_at=str(ROOT),
             started=self._started,
-            on_demand=self._options.on_demand and not self._has_flags(),
+            on_demand=options.on_demand and not any(flags),
             approval_timeout=self._settings.approval_timeout,
             pad_url=pads.url(lan=False),
             lan_url=pads.url(lan=True),
@@ -259,17 +248,9 @@ class Daemon:
             surfaces = [SurfaceView(each.id, each.kind, each.kind) for each in surfaces]
             daemon = replace(daemon, installed_at="", pad_url="", lan_url="", troubles=[])
             return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(host), daemon=daemon)
-        return wire.Snapshot(
-            wire.VERSION,
-            surfaces,
-            self.hub.views(),
-            problems,
-            self._feeds["shared_codex"].state,
-            page,
-            daemon,
-            self._devices.is_released,
-            self._devices.yielded,
-        )
+        shared, devices = self._feeds["shared_codex"].state, self._devices
+        whole = wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, shared, page, daemon)
+        return replace(whole, released=devices.is_released, yielded=devices.yielded)
 
 
 def run_daemon(options: Options, listener: socket.socket) -> Exit:
@@ -288,16 +269,16 @@ def run_daemon(options: Options, listener: socket.socket) -> Exit:
     _allow_a_descriptor_per_connection()
     why = anyio.run(main)
     if why is not Exit.QUIT:
-        signal.alarm(0)  # the process has more to do, and an alarm would outlast an exec
+        signal.alarm(0)  # The process has more to do, and an alarm would outlast an exec.
     return why
 
 
 def _handle_signals(daemon: Daemon) -> None:
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGTERM, daemon.quit)
-    loop.add_signal_handler(signal.SIGINT, daemon.quit, Exit.LEFT)
+    loop.add_signal_handler(signal.SIGINT, daemon.quit, Exit.USER_LEFT)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        loop.add_signal_handler(signal.SIGHUP, daemon.quit, Exit.LEFT)
+        loop.add_signal_handler(signal.SIGHUP, daemon.quit, Exit.USER_LEFT)
     loop.add_signal_handler(signal.SIGCONT, daemon.hub.start_afresh)
     loop.set_exception_handler(report_loop_error)
 

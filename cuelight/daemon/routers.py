@@ -2,7 +2,7 @@
 
 import anyio.lowlevel
 
-from cuelight.daemon.hub import Hub, contained
+from cuelight.daemon.hub import Hub, call_contained
 from cuelight.protocol.wire import Trouble
 from hooks.registry import KINDS, adapter_for
 from hooks.routing.conversations import Board
@@ -43,8 +43,7 @@ class Routers:
             await self._hub.beat()
             for router in self.loaded():
                 for name in [name for name, each in router.conversations.known.items() if each.is_watched]:
-                    with contained("Watching an agent"):
-                        router.watch(name)
+                    call_contained("Watching an agent", router.watch, name)
                     await anyio.lowlevel.checkpoint()  # A press goes first.
 
     def _forget(self, effect: Effect) -> None:

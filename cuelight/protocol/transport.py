@@ -25,14 +25,14 @@ def remote_name() -> str:
     return os.environ.get("CUELIGHT_HOST", "")
 
 
-def connect(path: Path, patience: float) -> socket.socket:
+def connect(path: Path, timeout: float) -> socket.socket:
     _check_length(path)
     link = socket.socket(socket.AF_UNIX)
     try:
         if path.stat().st_uid != os.getuid() and not remote_name():
             raise UserError(f"{path} belongs to another user; choose another with --socket")
-        link.settimeout(patience)
-        _connect_when_there_is_room(link, path, time.monotonic() + patience)
+        link.settimeout(timeout)
+        _connect_when_there_is_room(link, path, time.monotonic() + timeout)
     except (FileNotFoundError, ConnectionRefusedError):
         link.close()
         raise NoDaemon(f"no daemon at {path}; start one with `cuelight daemon`") from None
@@ -98,7 +98,7 @@ def _open_claim(path: Path) -> SocketClaim:
 
 
 def _bind(claim: SocketClaim, path: Path) -> None:
-    from filelock import lock_descriptor  # only a daemon needs it, and every command imports this module
+    from filelock import lock_descriptor  # Only a daemon needs it, and every command imports this module.
 
     if not lock_descriptor(claim.lock, blocking=False):
         raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`")

@@ -49,7 +49,7 @@ class LeaseHello(Hello, frozen=True):
     session: Name | None = None
     terminal: Terminal | None = None
     heartbeat: bool = False
-    demo: bool = False  # its requests are made up, so they are not logged, and it may show captions
+    demo: bool = False  # Its requests are made up, so they are not logged, and it may show captions.
     # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
     # launcher's CUELIGHT_LEASE, or empty.
     within: str | None = None
@@ -57,7 +57,7 @@ class LeaseHello(Hello, frozen=True):
 
 class ReportHello(Hello, frozen=True):
     id: Name
-    state: State | None  # null removes the row
+    state: State | None  # Null removes the row.
     label: str = ""
     cwd: str = ""
     message: str = ""
@@ -75,7 +75,7 @@ class ProgressHello(Hello, frozen=True):
 
 
 class StatusHello(Hello, frozen=True):
-    line: Literal["plain", "plain-in-tmux", "tmux"] | None = None  # asks for "=" and that line, not for JSON
+    line: Literal["plain", "plain-in-tmux", "tmux"] | None = None  # The reply is "=" and that line.
 
 
 class ViaHello(Hello, frozen=True):
@@ -141,7 +141,7 @@ class DaemonView(msgspec.Struct, frozen=True):
     build: str
     installed_at: str
     started: float  # seconds since the epoch
-    on_demand: bool  # a launcher started it, and nobody has chosen its flags
+    on_demand: bool  # A launcher started it, and nobody has chosen its flags.
     approval_timeout: int
     pad_url: str
     lan_url: str
@@ -156,7 +156,7 @@ class Snapshot(Message, frozen=True, tag="status"):
     problems: list[str] = []
     shared_codex: str = ""
     page: int = 1  # the one that the surfaces show
-    daemon: DaemonView | None = None  # an earlier daemon does not say
+    daemon: DaemonView | None = None  # An earlier daemon does not say.
     released: bool | None = None  # Only this machine is told.
     yielded: list[str] = []  # These are ports.
 
@@ -193,7 +193,7 @@ class RowUpdate(Message, frozen=True, tag="row"):
     accent: str
     label: str
     asking: str
-    name: str = ""  # empty until the row has been described
+    name: str = ""  # It is empty until the row has been described.
     brief: str = ""
 
 

@@ -22,15 +22,15 @@ from scenes.model import HOST_MARK
 
 log = logging.getLogger("cuelight")
 
-ALWAYS_BUFFERED = 16 << 10  # so that an everyday message gets through whatever the others hold
+ALWAYS_BUFFERED = 16 << 10  # A message this small passes whatever the others hold.
 LARGEST_BACKLOG = 1 << 20
 LONGEST_HOST = 512
 MISSED_HEARTBEATS = 3
-SLOW_SECONDS = 10  # to finish the first message, or to collect the last
+TIMEOUT = 10  # A client has so long to send its first message, or to read its last.
 
 
 class Connection:
-    def __init__(self, clients: Clients, accepted: socket.socket, system: DaemonSystem) -> None:
+    def __init__(self, clients: "Clients[Connection]", accepted: socket.socket, system: DaemonSystem) -> None:
         self.on_close: Callable[[], None] | None = None
         self._clients, self._system = clients, system
         self._buffer = Framer()
@@ -38,7 +38,7 @@ class Connection:
         self._is_busy = False  # It is waiting for its turn.
         self._has_left = self._is_dismissed = False
         self._heartbeat = b""
-        self._silent_for, self._allowed_silence = 0, SLOW_SECONDS
+        self._silent_for, self._allowed_silence = 0, TIMEOUT
         self._link, self._descriptor = Link(accepted, self), accepted.fileno()
         self._peer_pid = system.peer_pid(accepted)
         self._place = system.place_of(self._peer_pid)
@@ -67,12 +67,17 @@ class Connection:
         self._heartbeat, self._silent_for = heartbeat, 0
         self._allowed_silence = MISSED_HEARTBEATS if heartbeat else 0
 
-    def wind_down(self) -> None:
-        self._heartbeat, self._silent_for, self._allowed_silence = b"", 0, SLOW_SECONDS
+    def expect_close(self) -> None:
+        self._heartbeat, self._silent_for, self._allowed_silence = b"", 0, TIMEOUT
 
-    def pulse(self) -> None:
+    def tick(self) -> None:
         """Call once a second. Counting calls, not time, means that our own stall drops nobody."""
-        self._clients.soon(None, self._pulse)
+        if not self._is_busy:
+            self._silent_for += 1
+        if 0 < self._allowed_silence < self._silent_for:
+            self.abort()
+        else:
+            self.write(self._heartbeat)
 
     def write(self, data: bytes) -> None:
         is_behind = len(self._link.unsent) > LARGEST_BACKLOG
@@ -86,7 +91,7 @@ class Connection:
         self._is_dismissed = True
         self._buffer = Framer()
         self.write(last if isinstance(last, bytes) else wire.line(last))
-        self.wind_down()
+        self.expect_close()
         self._link.close()
 
     def refuse(self, reason: str) -> None:
@@ -130,7 +135,7 @@ class Connection:
 
     def has_ended_here(self, claimed_pid: int) -> bool:
         """Whether the client was that process on this machine, and has gone before we got round to it."""
-        if self._peer_pid is None:  # macOS names only a client that is still connected
+        if self._peer_pid is None:  # macOS names only a client that is still connected.
             return sys.platform == "darwin"
         return claimed_pid == self._peer_pid and not self.local_process(claimed_pid, "")
 
@@ -152,14 +157,6 @@ class Connection:
         self._clients.connections.pop(self, None)
         self.eof_received()
 
-    def _pulse(self) -> None:
-        if not self._is_busy:
-            self._silent_for += 1
-        if 0 < self._allowed_silence < self._silent_for:
-            self.abort()
-        else:
-            self.write(self._heartbeat)
-
     def _ask_for_turn(self) -> None:
         if not self._is_busy:
             self._is_busy = True
@@ -167,23 +164,23 @@ class Connection:
 
     def _take_turn(self) -> None:
         if self._is_dismissed:
-            self._run_dry()
+            self._end_turn()
             return
         size, data = self._buffer.take(self._count)
         if self._count is None and size > self._limit + 1:
             self.refuse(f"a line is over the limit of {self._limit >> 20} MiB")
-            self._run_dry()
+            self._end_turn()
         elif data is None:
-            self._run_dry()
+            self._end_turn()
         else:
             self._clients.soon(self._peer_pid, self._take_turn)
             self._handle(data)
 
-    def _run_dry(self) -> None:
+    def _end_turn(self) -> None:
         self._is_busy = False
         if self._has_left:
             self.finish(b"")
-            self.ignore_input()  # breaks the cycle, so that what it asked is freed at once
+            self.ignore_input()  # This breaks a cycle, and so frees its request at once.
             self._closed()
         else:
             self._has_room()

@@ -5,12 +5,10 @@ A guest can give progress and ask questions. The row's state, its Stop and its a
 
 import re
 
-import psutil
 from msgspec.structs import replace
 
 from cuelight.daemon.clients.connection import Connection
-from cuelight.daemon.clients.leases import Leases
-from cuelight.daemon.clients.speaker import Speaker
+from cuelight.daemon.clients.leases import LeaseClient, Leases
 from cuelight.daemon.hub import Hub
 from cuelight.protocol import wire
 from hooks.processes import ancestors
@@ -20,6 +18,7 @@ from scenes.messages import Answer, Ask, Order, Progress, Receipt, Withdraw
 from scenes.model import AgentId, Prompt, Request
 
 _LAUNCHERS_ID = re.compile(r"[0-9a-f]{32}")
+_GuestHello = wire.LeaseHello | wire.ProgressHello
 
 
 class Guests:
@@ -28,9 +27,10 @@ class Guests:
         self._present: set[_Guest] = set()
         leases.hub.on_effect.append(self._close_guests_of)
 
-    def row_above(self, process: psutil.Process | None, host: str, hint: str) -> AgentId | None:
-        """`hint` is a lease's id from the environment. It counts only where we cannot look at processes."""
-        held = self._leases.held
+    def row_above(self, connection: Connection, hello: _GuestHello, host: str) -> AgentId | None:
+        """The lease's id from its environment counts only where we cannot look at processes."""
+        held, hint = self._leases.held, hello.within or ""
+        process = connection.local_process(hello.pid, hello.host)
         if process is None:
             # An agent's sandbox looks like a container. Only a launcher can give it that random id.
             hosts = (host, "") if _LAUNCHERS_ID.fullmatch(hint) else (host,)
@@ -56,7 +56,7 @@ class Guests:
         """Returns whether it is a guest, and there is a row for it to speak in."""
         if hello.within is None:
             return False
-        if agent := self.row_above(connection.local_process(hello.pid, hello.host), host, hello.within):
+        if agent := self.row_above(connection, hello, host):
             _Guest(self._hub, connection, hello, agent, self._present)
         return agent is not None
 
@@ -66,7 +66,7 @@ class Guests:
                 guest.connection.abort()
 
 
-class _Guest(Speaker):
+class _Guest(LeaseClient):
     description = "from a guest"
 
     def __init__(

@@ -3,7 +3,6 @@
 import psutil
 
 from cuelight.daemon.clients.connection import Connection
-from cuelight.daemon.clients.speaker import Speaker
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.routers import Routers
 from cuelight.protocol import wire
@@ -11,19 +10,20 @@ from hooks.processes import is_stopped
 from hooks.routing.launchers import Launcher
 from hooks.sessions.feed import Observed
 from scenes.events import Leased, Released, Said
-from scenes.messages import End, Source
+from scenes.messages import End, Order, Source
 from scenes.model import MAX_AGENTS, AgentId
 from scenes.rows import Row
 from scenes.words.text import one_line
 from surface.clock import now
 
 LONGEST_CAPTION = 200
+PING = wire.line(wire.Ping())
 
 
 class Leases:
     def __init__(self, hub: Hub, routers: Routers) -> None:
         self.hub, self.routers = hub, routers
-        self.held: dict[AgentId, _Held] = {}
+        self.held: dict[AgentId, _Lease] = {}
         self.demos: set[Source] = set()
         hub.on_row.append(self._show)
 
@@ -31,9 +31,7 @@ class Leases:
         agent = AgentId(host, hello.kind, hello.id)
         if earlier := self.held.get(agent):  # Its earlier connection has died without a word.
             earlier.connection.abort()
-        for guest in [
-            each for name, each in self.held.items() if (name.host, each.within) == (host, hello.id)
-        ]:
+        for guest in [each for at, each in self.held.items() if (at.host, each.within) == (host, hello.id)]:
             guest.connection.abort()  # It reached a new daemon before its launcher did, and will try again.
         session = agent._replace(session=hello.session) if hello.session else None
         process = connection.local_process(hello.pid, hello.host)
@@ -45,7 +43,7 @@ class Leases:
         if not self.hub.board.rows.find(agent):
             connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return
-        self.held[agent] = _Held(self, connection, hello, launcher, process)
+        self.held[agent] = _Lease(self, connection, hello, launcher, process)
         if hello.demo and process:
             self.demos.add(self.held[agent].obey)
 
@@ -65,7 +63,39 @@ class Leases:
             held.show(row)
 
 
-class _Held(Speaker):
+class LeaseClient:
+    """A lease or a guest: a connection that brings news, and takes orders back."""
+
+    description: str  # for a refusal, such as "on a lease"
+
+    def __init__(self, connection: Connection, hello: wire.LeaseHello) -> None:
+        self.connection = connection
+        connection.on_close = self._closed
+        connection.read_lines(self._read, wire.LARGEST_PAYLOAD)
+        connection.keep_open(PING if hello.heartbeat else b"")
+
+    def obey(self, order: Order) -> None:
+        self.connection.write(wire.line(order))
+
+    def _hear(self, message: wire.Upward) -> None:
+        raise NotImplementedError
+
+    def _closed(self) -> None:
+        raise NotImplementedError
+
+    def _read(self, line: bytes) -> None:
+        try:
+            message = wire.read_upward(line)
+        except ValueError as error:
+            self.connection.refuse(f"a bad message {self.description}: {error}")
+            return
+        if isinstance(message, wire.Error):
+            self.connection.write(wire.line(message))
+        elif message:
+            self._hear(message)
+
+
+class _Lease(LeaseClient):
     description = "on a lease"
 
     def __init__(

@@ -7,7 +7,7 @@ import asyncio
 import resource
 from collections import defaultdict, deque
 from collections.abc import Callable
-from typing import Protocol
+from typing import Generic, TypeVar
 
 from cuelight.daemon.hub import call_contained
 from surface.clock import now
@@ -17,16 +17,10 @@ SPARE_DESCRIPTORS = 64  # for logs, the MIDI process and the browser pad
 MOST_BUFFERED = 64 << 20  # bytes on their way in or out
 SLICE = 0.002
 
-
-class Client(Protocol):
-    def pulse(self) -> None: ...
-
-    def cut_off(self) -> None: ...
-
-    def abort(self) -> None: ...
+Client = TypeVar("Client")
 
 
-class Clients:
+class Clients(Generic[Client]):
     def __init__(self) -> None:
         self.connections: dict[Client, None] = {}  # Unlike a set, this keeps their order.
         self.buffered = 0

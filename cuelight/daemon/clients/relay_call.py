@@ -55,7 +55,7 @@ class RelayCall:
         self._replied, self._delivered, self.on_gone = True, delivered, None
         if output:
             self._connection.write(b"=" + output + b"\n")
-            self._connection.wind_down()
+            self._connection.expect_close()
         else:
             self._connection.finish(NO_DECISION)
 

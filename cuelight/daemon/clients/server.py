@@ -20,7 +20,6 @@ from cuelight.settings import Settings
 from cuelight.status import lines
 from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
-from hooks.routing.router import Router
 from scenes.events import Said
 from scenes.messages import Describe, End, Progress, Report
 from scenes.model import BUSY, MAX_AGENTS, AgentId, State
@@ -47,16 +46,17 @@ class Server:
     def __init__(self, leases: Leases, controls: Controls, system: DaemonSystem) -> None:
         self._hub, self._routers, self._controls = leases.hub, leases.routers, controls
         self._leases, self._guests, self._system = leases, Guests(leases), system
+        self._clients = Clients[Connection]()
 
     async def serve(self, listener: socket.socket) -> None:
-        clients = Clients()
-        acceptor = Acceptor(listener, partial(self._connect, clients))
+        clients = self._clients
+        acceptor = Acceptor(listener, self._connect)
         try:
             while True:
                 await self._hub.beat()
                 await self._hub.beat()
                 for connection in clients.connections:
-                    connection.pulse()
+                    clients.soon(None, connection.tick)
         finally:
             acceptor.close()
             # All are cut off first. A hook that heard of its launcher's going would give up its request.
@@ -66,8 +66,8 @@ class Server:
             for connection in connections:
                 connection.abort()
 
-    def _connect(self, clients: Clients, accepted: socket.socket) -> None:
-        connection = Connection(clients, accepted, self._system)
+    def _connect(self, accepted: socket.socket) -> None:
+        connection = Connection(self._clients, accepted, self._system)
         connection.read_lines(partial(self._opened, connection), wire.LARGEST_HELLO)
         connection.open()
 
@@ -109,7 +109,7 @@ class Server:
                 connection.finish(f"={text}\n".encode(errors="replace"))
             case wire.StatusHello():
                 status = self._controls.status(host)
-                connection.finish(msgspec.json.encode(status) + b"\n")  # quicker than `line`
+                connection.finish(msgspec.json.encode(status) + b"\n")  # `line` is slower.
             case _ if not connection.local_process(hello.pid, hello.host):
                 connection.refuse("only a program on the daemon's own machine can do that")
             case wire.QuitHello():
@@ -136,12 +136,11 @@ class Server:
             return
         if hello.payload > PIECE:  # Reading it may take longer than the relay waits for a first sign.
             call.wait()
-        connection.read_exactly(
-            hello.payload, partial(self._payload, hello.kind, self._routers.of(hello.kind), call)
-        )
+        connection.read_exactly(hello.payload, partial(self._payload, hello.kind, call))
 
-    def _payload(self, kind: str, router: Router, call: RelayCall, data: bytes) -> None:
+    def _payload(self, kind: str, call: RelayCall, data: bytes) -> None:
         call.await_receipt()
+        router = self._routers.of(kind)
         try:
             payload = router.payload_type.read(data)
         except ValueError as error:
@@ -170,15 +169,13 @@ class Server:
         except ValueError as error:
             return wire.Error(f"bad progress: {error}")
         if hello.id is None:
-            agent = self._guests.row_above(
-                connection.local_process(hello.pid, hello.host), host, hello.within
-            )
+            agent = self._guests.row_above(connection, hello, host)
             if agent is None:
                 return wire.Error("no launcher is above this program; name a row with an id")
         else:
             agent = AgentId(host, "script", hello.id)
         row = self._hub.board.rows.find(agent)
-        if hello.id and not (row and (row.lease or row.reported in BUSY)):  # it is at work, then
+        if hello.id and not (row and (row.lease or row.reported in BUSY)):  # It is at work.
             opening = wire.ReportHello(hello.id, State.RUNNING, cwd=hello.cwd, version=hello.version)
             if isinstance(reply := self._report(agent, opening), wire.Error):
                 return reply

@@ -10,7 +10,7 @@ from anyio.abc import TaskGroup
 
 from cuelight.daemon.hub import Hub, start_contained
 from cuelight.daemon.notices.deliveries import desktop_command
-from cuelight.daemon.tmux import run_tmux
+from cuelight.daemon.terminals import run_tmux
 from cuelight.settings import Notifications
 from cuelight.status.tmux_text import for_tmux
 from cuelight.whereabouts import own_terminal
@@ -24,7 +24,7 @@ from surface.clock import now
 log = logging.getLogger("cuelight")
 
 SHOWN_FOR = 3.0
-PATIENCE = 2.0
+TIMEOUT = 2.0
 
 
 class Announcer:
@@ -40,7 +40,7 @@ class Announcer:
         self._pad_terminal = own_terminal(()) if draws_a_pad else Terminal()
         self._in_order, self._latest = anyio.Lock(), 0
         self._servers: set[str] = set()
-        self._fronts: dict[Row, object] = {}  # as they were when the message went up
+        self._fronts: dict[Row, object] = {}  # each row's request when the message went up
         self._shown_until = 0.0
         hub.on_effect.append(self._announce)
         hub.on_row.append(self._take_down)
@@ -76,7 +76,7 @@ class Announcer:
         message = ["-d", str(round(seconds * 1000)), "--", for_tmux(text).replace("%", "%%") + " "]
         async with self._in_order:
             for server in self._servers if number == self._latest else ():
-                with anyio.move_on_after(PATIENCE), suppress(OSError, ValueError, CalledProcessError):
+                with anyio.move_on_after(TIMEOUT), suppress(OSError, ValueError, CalledProcessError):
                     for client in await self._clients_of(server):
                         await run_tmux(server, "display-message", "-c", client, *message)
 
@@ -89,7 +89,7 @@ class Announcer:
 
 async def _notify(title: str, body: str) -> None:
     try:
-        with anyio.move_on_after(PATIENCE):
+        with anyio.move_on_after(TIMEOUT):
             await anyio.run_process(desktop_command(title, body), stdin=DEVNULL)
     except (OSError, CalledProcessError) as error:
         reason = error.strerror if isinstance(error, OSError) else f"exit code {error.returncode}"

@@ -13,16 +13,16 @@ from anyio.abc import TaskGroup
 
 from cuelight import paths
 from cuelight.daemon.hub import start_contained
-from cuelight.daemon.notices.push import HOPELESS
+from cuelight.daemon.notices.push import NO_RETRY
 from cuelight.protocol.wire import Trouble
 from cuelight.settings import Notifications
 
 log = logging.getLogger("cuelight")
 
-PATIENCE = 20.0
+TIMEOUT = 20.0
 MOST_AT_ONCE, MOST_UNDER_WAY = 16, 256
-PAUSES = (1, 2, 4, 15, 60, 240)  # seconds before each further try
-QUIET_TRIES = 2  # a network that is just waking up is no trouble yet
+RETRY_DELAYS = (1, 2, 4, 15, 60, 240)  # seconds before each further try
+QUIET_TRIES = 2  # A network that is just waking up is no trouble yet.
 
 _DESKTOP = ""  # in place of a URL
 _APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"]
@@ -69,15 +69,15 @@ class Deliveries:
     async def _deliver(self, url: str, cause: Cause) -> None:
         try:
             notice, failure = cause(), ""
-            for tries, pause in enumerate((*PAUSES, None), 1):
+            for tries, pause in enumerate((*RETRY_DELAYS, None), 1):
                 if not notice or url not in self._places():
                     break
                 async with self._processes:
-                    failure, is_hopeless = await _try(url, notice)
+                    failure, is_final = await _try(url, notice)
                 if not failure:
                     self._failures.pop(url, None)
                     return
-                if is_hopeless or pause is None:
+                if is_final or pause is None:
                     break
                 if tries > QUIET_TRIES:
                     self._failures[url] = f"{failure}, {tries} times"
@@ -97,7 +97,7 @@ class Deliveries:
 async def _try(url: str, notice: Notice) -> tuple[str, bool]:
     """Returns what went wrong, if anything, and whether it would go wrong again."""
     try:
-        with anyio.fail_after(PATIENCE):
+        with anyio.fail_after(TIMEOUT):
             if url == _DESKTOP:
                 await anyio.run_process(desktop_command(notice.title, notice.body), stdin=DEVNULL)
             else:
@@ -107,7 +107,7 @@ async def _try(url: str, notice: Notice) -> tuple[str, bool]:
                 await anyio.run_process([*paths.PYTHON, "cuelight.daemon.notices.push"], input=order)
     except CalledProcessError as error:
         last_words = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return last_words or f"exit code {error.returncode}", url == _DESKTOP or error.returncode == HOPELESS
+        return last_words or f"exit code {error.returncode}", url == _DESKTOP or error.returncode == NO_RETRY
     except OSError as error:
         return str(error) or "no answer", url == _DESKTOP
     return "", False

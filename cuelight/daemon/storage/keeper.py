@@ -7,6 +7,7 @@ One that a launcher or a server reports is only reserved until that reconnects.
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -15,8 +16,6 @@ import psutil
 from msgspec.structs import replace
 
 from cuelight.daemon.clients.leases import Leases
-from cuelight.daemon.hub import Hub
-from cuelight.daemon.routers import Routers
 from cuelight.daemon.storage.saved_board import BoardFile, SavedConversation, SavedProcess, SavedRow
 from cuelight.protocol.wire import Trouble
 from hooks.system import System
@@ -27,18 +26,18 @@ from surface.clock import now
 
 log = logging.getLogger("cuelight")
 
-REST = 0.2  # between two looks at the board
+POLL = 0.2
 RETRY = 5.0
-STILL_BUSY_FOR = 60.0  # after a longer gap, a turn that only hooks reported has probably ended unheard
-STILL_HERE_EVERY = 20.0  # so that the age of the file says how long there has been no daemon
+STILL_BUSY_FOR = 60.0  # After a longer gap, a turn that only hooks reported has probably ended unheard.
+REWRITE_EVERY = 20.0  # The file's age then says how long there has been no daemon.
 
 
 class Keeper:
-    def __init__(self, hub: Hub, routers: Routers, leases: Leases, system: System, file: BoardFile) -> None:
+    def __init__(self, leases: Leases, system: System, file: BoardFile) -> None:
         self._leases, self._system, self._wall_time = leases, system, system.wall_time
-        self._hub, self._routers, self._file = hub, routers, file
-        self._writer = ThreadPoolExecutor(1)  # a slow disk must not hold up a press
-        self._epoch = self._wall_time() - now()  # fixed, so that a row which has not changed reads the same
+        self._hub, self._routers, self._file = leases.hub, leases.routers, file
+        self._writer = ThreadPoolExecutor(1)  # A slow disk must not hold up a press.
+        self._epoch = self._wall_time() - now()  # With this fixed, an unchanged row reads the same.
         self._reserved: dict[int, SavedRow] = {}
         self._written: list[SavedRow] = []
         self._written_at = -inf
@@ -46,6 +45,7 @@ class Keeper:
         self.trouble: Trouble | None = None
 
     def restore(self) -> None:
+        find = partial(SavedProcess.find, system=self._system)
         self._written, written_at = self._file.read()
         is_recent = abs(self._wall_time() - written_at) < STILL_BUSY_FOR
         for saved in self._written:
@@ -53,26 +53,20 @@ class Keeper:
             if saved.perishes and not is_recent:
                 place = replace(place, state=State.IDLE, may_have_ended=False)
             if saved.reconnects:
-                if saved.launcher is None or saved.launcher.find(self._system):
+                if saved.launcher is None or find(saved.launcher):
                     self._reserved[place.index] = replace(saved, place=place)
                     self._hub.apply(Reserved(place))
             elif saved.heard is not None:
                 self._hub.apply(Restored(place, quiet_for=max(0.0, self._wall_time() - saved.heard)))
-            else:
-                alive = [
-                    (each, found)
-                    for each in saved.conversations
-                    if (found := each.process.find(self._system))
-                ]
-                if alive:
-                    self._hub.apply(Restored(place))
+            elif alive := [(each, found) for each in saved.conversations if (found := find(each.process))]:
+                self._hub.apply(Restored(place))
                 for conversation, process in alive:
                     self._resume(conversation, process)
 
     async def run(self) -> None:
         while not self._is_stopped:
             rows = self._rows()
-            due_in = self._written_at + STILL_HERE_EVERY - now() if any(row.perishes for row in rows) else inf
+            due_in = self._written_at + REWRITE_EVERY - now() if any(row.perishes for row in rows) else inf
             if rows == self._written and due_in > 0:
                 with anyio.move_on_after(due_in):
                     await self._hub.change()
@@ -80,7 +74,7 @@ class Keeper:
                 self._written, self._written_at = rows, now()
             else:
                 await anyio.sleep(RETRY)
-            await anyio.sleep(REST)
+            await anyio.sleep(POLL)
 
     def stop(self) -> None:
         """Call before the daemon lets its clients go, since their rows go with them."""
@@ -148,7 +142,7 @@ class Keeper:
         try:
             self._file.write(rows)
         except OSError as error:
-            reason = error.strerror or str(error)  # without the name of the draft, which varies
+            reason = error.strerror or str(error)  # This leaves out the draft's name, which varies.
             detail = f"Rows will not survive a restart: {self._file.path}: {reason}"
             trouble = Trouble("saved rows", detail, "mend that")
             if trouble != self.trouble:

@@ -17,10 +17,10 @@ from cuelight.protocol.wire import Trouble
 
 log = logging.getLogger("cuelight")
 
-REST = 0.02  # A lone entry is written at once, and those that follow it closely are written together.
+PAUSE = 0.02  # A lone entry is written at once, and those that follow it closely are written together.
 # Masking holds Python's lock, which the loop must wait for after each system call. So a long batch pauses.
 SLICE = 0.002
-PATIENCE = 0.01  # for which a press waits to be written
+PRESS_TIMEOUT = 0.01
 MOST_UNWRITTEN = 2000  # They are kept while the log cannot be written, and past this the newest are lost.
 
 
@@ -50,7 +50,7 @@ class LogWriter:
         self.write()
         if line.was_tried and not self.trouble:
             self._hurry.set()
-            line.was_tried.wait(PATIENCE)
+            line.was_tried.wait(PRESS_TIMEOUT)
         return line
 
     def confirm(self, line: Line, delivered: bool) -> None:
@@ -100,4 +100,4 @@ class LogWriter:
             log.exception("an entry was left out of the decision log")
             self._unwritten.popleft()
         if not has_a_press:
-            self._hurry.wait(REST)
+            self._hurry.wait(PAUSE)

@@ -23,7 +23,7 @@ log = logging.getLogger("cuelight")
 
 FORMAT = 1
 LARGEST_FILE = 8 << 20
-SAME_START = 2.0  # seconds; a start time is worked out from the boot time, which drifts
+SAME_START = 2.0  # A start time is worked out from the boot time, which drifts.
 
 _UNREADABLE = (OSError, ValueError)
 
@@ -36,7 +36,7 @@ class SavedProcess(Struct, frozen=True):
     def of(cls, process: psutil.Process) -> "SavedProcess":
         try:
             return cls(process.pid, process.create_time())
-        except psutil.Error:  # it has just ended, and will not be found again
+        except psutil.Error:  # It has just ended, and will not be found again.
             return cls(process.pid, 0.0)
 
     def find(self, system: System) -> psutil.Process | None:
@@ -62,10 +62,10 @@ class SavedConversation(Struct, frozen=True):
 
 class SavedRow(Struct, frozen=True, omit_defaults=True):
     place: Place
-    reconnects: bool = False  # a launcher or a server tells the next daemon about it
+    reconnects: bool = False  # A launcher or a server tells the next daemon about it.
     launcher: SavedProcess | None = None
     conversations: tuple[SavedConversation, ...] = ()
-    perishes: bool = False  # only hooks say that it is busy, and nothing would correct that
+    perishes: bool = False  # Only hooks say that it is busy, and nothing would correct that.
     heard: float | None = None  # seconds since the epoch; only for a row that can expire
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("cuelight")
 
-BEATS_PER_LOOK = 10  # for a port that has come free, or an address that has come or gone
+BEATS_PER_LOOK = 10  # A port can come free, and an address can come or go.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Brings a row's terminal forward."""
+"""Brings a row's terminal forward, and talks to tmux."""
 
 import logging
 import re
@@ -8,18 +8,17 @@ from subprocess import DEVNULL, CalledProcessError
 
 import anyio
 
-from cuelight.daemon.tmux import run_tmux
 from cuelight.protocol.greeting import PLACEHOLDER
 from scenes.model import Terminal
 
 log = logging.getLogger("cuelight")
 
-PATIENCE = 5.0
+TIMEOUT = 5.0
 
 
 async def go_there(terminal: Terminal, command: Sequence[str]) -> None:
     try:
-        with anyio.move_on_after(PATIENCE):
+        with anyio.move_on_after(TIMEOUT):
             if terminal.tmux_socket and re.fullmatch(r"%\d+", terminal.tmux_pane):
                 await _switch_tmux(terminal)
             if arguments := _filled(command, terminal.variables | {"tty": terminal.tty}):
@@ -28,11 +27,17 @@ async def go_there(terminal: Terminal, command: Sequence[str]) -> None:
         log.warning("Could not bring the terminal forward: %s", error)
 
 
+async def run_tmux(server: str, *arguments: str) -> str:
+    """Returns what it prints. Raises OSError, ValueError or CalledProcessError."""
+    done = await anyio.run_process(["tmux", "-S", server, *arguments], stdin=DEVNULL)
+    return done.stdout.decode(errors="replace").strip()
+
+
 async def _switch_tmux(terminal: Terminal) -> None:
     tmux = partial(run_tmux, terminal.tmux_socket)
     pane = ["-t", terminal.tmux_pane]
     tty, _, viewers = (await tmux("display", "-p", *pane, "#{pane_tty} #{session_attached}")).partition(" ")
-    if tty != terminal.tty:  # the variables were inherited, by a terminal that tmux only started
+    if tty != terminal.tty:  # The variables were inherited, by a terminal that tmux only started.
         return
     await tmux("select-window", *pane, ";", "select-pane", *pane)
     if viewers == "0" and await tmux("list-clients"):
