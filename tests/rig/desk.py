@@ -166,7 +166,7 @@ class Desk(ExitStack):
     def presses(self):
         """How many the decision log has. Each is written before its agent hears of it."""
         path = self.state / "decisions.jsonl"
-        return path.read_bytes().count(b'"ending":"chosen"') if path.exists() else 0
+        return path.read_bytes().count(b'"ending":"chosen"') if path.is_file() else 0
 
     def decisions(self, count):
         """Waits for that many, and for word of each one's delivery."""
