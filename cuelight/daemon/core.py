@@ -22,7 +22,7 @@ class Core:
         self.hub = Hub(Rules())
         self.routers = Routers(self.hub, system)
         self.leases = Leases(self.hub, self.routers)
-        self.keeper = file and Keeper(self.leases, system, file)
+        self.keeper = Keeper(self.leases, system, file) if file else None
         self.keep_running(self.hub.run)
 
     def serve(self, listener: socket, controls: Controls) -> None:
