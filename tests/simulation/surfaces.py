@@ -13,11 +13,11 @@ from scenes.touches import Pressed, Touch
 from scenes.views import SurfaceView
 from surface.clock import BEAT, LATE, now
 from surface.emulator.families import MODELS
-from surface.emulator.other_program import OtherProgram
 from surface.midi.catalog import Catalog
 from surface.midi.driver.board_clock import BoardClock
 from surface.midi.driver.driver import Driver, Owner
 from surface.midi.match import Match, Port
+from tests.rig.other_program import OtherProgram
 from tests.simulation.facts import (
     APPROVE,
     ASKING,

@@ -9,13 +9,13 @@ from scenes.grid.paint import LOOKS
 from scenes.touches import Down, Unsure, Up
 from surface.clock import now
 from surface.emulator.families import MODELS
-from surface.emulator.other_program import OtherProgram
 from surface.errors import MidiError
 from surface.midi.driver.codec import INQUIRY, Codec, Force
 from surface.midi.driver.taking import Verdict
 from surface.midi.pipe import Found
 from surface.midi.profile import to_bytes
 from tests.rig.driven import PROFILES, driven, every_profile
+from tests.rig.other_program import OtherProgram
 
 RED_AND_GREEN = {"launchpad-mini", "launchpad-s", "launchpad-original"}
 

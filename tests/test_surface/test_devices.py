@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from scenes.grid.presses import FORGOTTEN, HOLD
-from surface.emulator.other_program import OtherProgram
 from tests.rig.driven import every_profile
+from tests.rig.other_program import OtherProgram
 
 pytestmark = pytest.mark.anyio
 

@@ -5,7 +5,6 @@ import pytest
 from scenes.frame import RAIL, Action, Colour, Control, Light, Target
 from scenes.touches import Down, Unsure, Up
 from surface.emulator.families import MODELS, Mk3
-from surface.emulator.other_program import OtherProgram
 from surface.errors import MidiError
 from surface.midi.catalog import Catalog
 from surface.midi.driver.board_clock import BoardClock
@@ -15,6 +14,7 @@ from surface.midi.driver.taking import Verdict
 from surface.midi.pipe import Found
 from tests.rig.desk import ROOT
 from tests.rig.driven import driven, every_profile
+from tests.rig.other_program import OtherProgram
 
 pytestmark = pytest.mark.usefixtures("moving_clock")
 

@@ -9,8 +9,8 @@ import pytest
 
 from hooks.processes import is_alive
 from scenes.attendance import GRACE_IF_HIDDEN
-from surface.emulator.other_program import OtherProgram
 from tests.rig.desk import decision
+from tests.rig.other_program import OtherProgram
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.slow

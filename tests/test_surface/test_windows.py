@@ -12,8 +12,8 @@ import pytest
 
 from hooks.processes import is_alive
 from scenes.grid.presses import HOLD
-from surface.emulator.other_program import OtherProgram
 from tests.rig.desk import ROOT, decision
+from tests.rig.other_program import OtherProgram
 from tests.rig.users import ClaudeUser
 from tests.rig.waiting import until
 from tests.rig.wine import use_windows, windows_python, wine_prefix
