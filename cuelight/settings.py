@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cuelight import paths
 from hooks.install.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
-from scenes.hold.patterns import doubt_about
+from scenes.hold.patterns import warning_for
 from surface.toml_file import Table, convert, read_table, refuse_broken_link
 
 FORMAT = 1
@@ -65,4 +65,4 @@ def load_settings() -> Settings:
 def doubts_about(settings: Settings) -> list[str]:
     """Returns warnings about what loads, but may not do what its user means."""
     own = (pattern for pattern in settings.hold if pattern not in DEFAULT_PATTERNS)
-    return [f"the hold pattern `{pattern}` {doubt}" for pattern in own if (doubt := doubt_about(pattern))]
+    return [f"the hold pattern `{pattern}` {text}" for pattern in own if (text := warning_for(pattern))]

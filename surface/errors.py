@@ -14,7 +14,7 @@ class MidiError(Exception):
     pass
 
 
-class UnfitPython(MidiError):
+class MidiPythonError(MidiError):
     """The `midi_python` setting does not start this version of Cuelight."""
 
 

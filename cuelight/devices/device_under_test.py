@@ -13,7 +13,7 @@ from scenes.touches import Down
 from surface.clock import BEAT, now
 from surface.midi.child import ChildFinder
 from surface.midi.driver.codec import INQUIRY
-from surface.midi.pipe import Found, Lost, Notes, Overheard, Problems, Show, Start, Upward
+from surface.midi.pipe import Found, Lost, Notes, Problems, RawMessage, Show, Start, Upward
 
 MOST_SAID = 30
 
@@ -69,7 +69,7 @@ class DeviceUnderTest:
                 self._start = replace(self._start, notes=notes)
                 if yielded_in(notes):
                     self.yielded.set()
-            case Overheard(_, data, is_sent):
+            case RawMessage(_, data, is_sent):
                 self._record(data, is_sent)
                 return
         self._post.send_nowait(message)

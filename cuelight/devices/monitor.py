@@ -18,7 +18,7 @@ from surface.midi.driver.codec import Codec, identity_in
 from surface.midi.driver.readings import topics_of
 from surface.midi.finder import CANNOT_LISTEN
 from surface.midi.match import named, pick
-from surface.midi.pipe import Found, Notes, Overheard, Problems, Start, Upward
+from surface.midi.pipe import Found, Notes, Problems, RawMessage, Start, Upward
 from surface.midi.profile import Profile
 
 
@@ -40,7 +40,7 @@ async def monitor(profile: str | None, source: str | None) -> None:
         specs(list(profiles.values())),
         unit=unit,
         python=settings.midi_python,
-        overhear=ports,
+        monitor=ports,
         notes=read_notes(),
     )
     if source is not None and len(profiles) == 1:  # Another unit of that model must be left alone.
@@ -53,7 +53,7 @@ async def monitor(profile: str | None, source: str | None) -> None:
                 start = replace(start, notes=notes)
                 for name in yielded_in(notes):
                     remark(f"{name} is in another program's mode, so its notes may mean other controls")
-            case Overheard(port, data, is_sent=False):
+            case RawMessage(port, data, is_sent=False):
                 if line := _in_words(profiles.get(port), data):
                     post.send_nowait(line)
             case Problems([]) if profiles and not paths.release_file().exists():

@@ -12,7 +12,7 @@ from cuelight.doctor.windows import steps_to_a_windows_python
 from cuelight.protocol.wire import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
-from surface.errors import FileError, MidiError, NoSuchPort, UnfitPython
+from surface.errors import FileError, MidiError, MidiPythonError, NoSuchPort
 from surface.midi.child import survey
 from surface.midi.match import Match, pick
 
@@ -53,11 +53,11 @@ def check_devices(settings: Settings, snapshot: Snapshot | None) -> Iterator[Che
 
 
 def _no_midi(error: MidiError, python: tuple[str, ...]) -> Check:
-    if is_wsl() and (isinstance(error, UnfitPython) or not python):
+    if is_wsl() and (isinstance(error, MidiPythonError) or not python):
         detail = str(error) if python else "WSL has no MIDI, so a Python on Windows must drive the device"
         return Check("midi", "broken", detail, steps_to_a_windows_python(python))
     mend = f"mend or remove midi_python in {paths.settings_file()}"
-    return Check("midi", "broken", str(error), mend if isinstance(error, UnfitPython) else _MEANWHILE)
+    return Check("midi", "broken", str(error), mend if isinstance(error, MidiPythonError) else _MEANWHILE)
 
 
 def _check(device: Match, refusal: str, snapshot: Snapshot | None) -> Check:

@@ -10,7 +10,7 @@ import anyio
 
 from cuelight import paths
 from cuelight.devices.wsl import windows_path
-from surface.errors import MidiError, UnfitPython
+from surface.errors import MidiError, MidiPythonError
 from surface.midi.child import survey
 
 _LAUNCHER = ("py.exe",)  # A bare python.exe may be only a link to the Microsoft Store.
@@ -34,7 +34,7 @@ def _has_cuelight(python: tuple[str, ...]) -> bool:
     try:
         anyio.run(survey, python)
     except MidiError as error:
-        return not isinstance(error, UnfitPython)
+        return not isinstance(error, MidiPythonError)
     return True
 
 

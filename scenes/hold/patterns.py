@@ -25,7 +25,7 @@ _QUOTED = r"""'[^']*+'|"(?>[^"\\]++|\\.)*+"|\\."""
 _WORD = re.compile(rf"""(?>{_QUOTED}|\S)++""")
 _DESCRIPTOR = re.compile(r"^\d(?=[<>])")
 _TOUCHING = re.compile(r"""(?<=[\w.])(?=[<>])""")
-_DOUBTS = {
+_WARNINGS = {
     r"^\W*$": "names no command",
     r"^\s*w/o?\s|\|\s+w/o?\s*(?:\||$)": "has a filter with nothing to go on",
     r"(?<!\S)\|(?!\s+[^\s|])|^\||\S\|(?!\S)": "has a pipe without a space and a command on each side",
@@ -151,7 +151,7 @@ def compiled(patterns: tuple[str, ...]) -> Patterns:
     return Patterns(patterns)
 
 
-def doubt_about(pattern: str) -> str:
+def warning_for(pattern: str) -> str:
     """Why it may not match what its user means, or nothing."""
     # A filter is taken as it is, and so is what is quoted, unless that has a substitution.
     plain = re.sub(r"(\|\s+w/o?\s+)(?:(?!\s\|\s).)+", r"\1x", pattern)
@@ -159,8 +159,8 @@ def doubt_about(pattern: str) -> str:
         _QUOTED, lambda quoted: "(" if re.match(r'".*(\$\(|`)', quoted[0], re.DOTALL) else "x", plain
     )
     plain = re.sub(r"\$\{\w+\}|\*", "x", plain)
-    doubt = next((words for sign, words in _DOUBTS.items() if re.search(sign, plain.strip())), "")
-    return doubt and f"{doubt}, so it is sure to match only exactly as it is written"
+    warning = next((words for sign, words in _WARNINGS.items() if re.search(sign, plain.strip())), "")
+    return warning and f"{warning}, so it is sure to match only exactly as it is written"
 
 
 def _last_stage(pattern: str) -> Stage | None:

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from scenes.hold.budget import Budget, OverBudget
 from scenes.hold.command import Command, base_name
 from scenes.hold.defaults import DEFAULT_PATTERNS
-from scenes.hold.patterns import Stage, compiled, doubt_about
+from scenes.hold.patterns import Stage, compiled, warning_for
 from scenes.hold.programs import Reach, reach_of
 from scenes.hold.quoting import unescape_c
 from scenes.hold.rough import statements_in
@@ -26,7 +26,7 @@ def sought_as_written(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
     def matches_itself(pattern: str) -> bool:
         with suppress(OverBudget):
-            return not doubt_about(pattern) and Search((pattern,)).finds(pattern)
+            return not warning_for(pattern) and Search((pattern,)).finds(pattern)
         return False
 
     own = (each for each in patterns if each not in _BUILT_IN and re.search(r"\w", each))

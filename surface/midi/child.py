@@ -17,7 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from surface.clock import BEAT, now
-from surface.errors import MidiError, UnfitPython
+from surface.errors import MidiError, MidiPythonError
 from surface.midi.match import Port
 from surface.midi.pipe import (
     ROOT,
@@ -167,7 +167,7 @@ def _cannot_start(python: Sequence[str], error: Exception) -> MidiError:
     reason = getattr(error, "strerror", error)
     if not python:
         return MidiError(f"the MIDI process cannot be started: {reason}")
-    return UnfitPython(f"midi_python: `{python[0]}` cannot be started ({reason})")
+    return MidiPythonError(f"midi_python: `{python[0]}` cannot be started ({reason})")
 
 
 def _greeting_error(python: Sequence[str], greeting: bytes, status: int, stderr: bytes) -> MidiError:
@@ -181,10 +181,10 @@ def _greeting_error(python: Sequence[str], greeting: bytes, status: int, stderr:
         _last_line(stderr or greeting) or "it said nothing",
     )
     if is_cuelight:
-        return UnfitPython(f"{name} has another version of Cuelight; install this one there, and restart")
+        return MidiPythonError(f"{name} has another version of Cuelight; install this one there, and restart")
     if "No module named 'surface'" in said:
-        return UnfitPython(f"{name} does not have Cuelight; install it there")
-    return UnfitPython(f"{name} is not Python 3.11 or later with this version of Cuelight ({said})")
+        return MidiPythonError(f"{name} does not have Cuelight; install it there")
+    return MidiPythonError(f"{name} is not Python 3.11 or later with this version of Cuelight ({said})")
 
 
 def _crash(status: int, stderr: bytes) -> MidiError:

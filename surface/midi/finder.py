@@ -19,7 +19,7 @@ from surface.midi.driver.claim import Claim
 from surface.midi.driver.driver import Driver, Owner, Silence
 from surface.midi.driver.taking import Verdict
 from surface.midi.match import Listing, Match, Port, pick, ports
-from surface.midi.pipe import Alive, Beat, Downward, Lost, Note, Notes, Overheard, Problems, Start, Tell
+from surface.midi.pipe import Alive, Beat, Downward, Lost, Note, Notes, Problems, RawMessage, Start, Tell
 from surface.midi.ports import Midi, Receiver, Sender
 from surface.midi.profile import assemble
 
@@ -58,7 +58,7 @@ class Finder:
         self._told_problems: list[str] | None = None
         self._beats = self._abandoned = self._look_at_beat = 0
         self._has_yielded, self._reclaims = False, start.reclaim
-        self._overhearing: set[Port] = set()
+        self._monitored: set[Port] = set()
         self._beat()
 
     @property
@@ -124,8 +124,8 @@ class Finder:
             is_due = self._beats >= device.retry_at_beat
             if is_due and not (device.driver or self.needs_restart or self._is_yielded(device)):
                 self._open(device)
-        if self._start.overhear:
-            self._overhear()
+        if self._start.monitor:
+            self._open_monitored()
         if self._beats % BEATS_PER_ALIVE == 1:  # The first Alive says that the slow start is over
             self._tell(Alive())
         self._beaten_at = now()
@@ -228,29 +228,29 @@ class Finder:
         device.driver = device.claim = None
 
     def _connect(self, found: Match, receive: Receiver) -> Sender:
-        """Windows lets a port be opened only once, so a driver's own connection is overheard if it can be."""
+        """Windows lets a port be opened only once, so a driver's own connection is monitored if it can be."""
         port = found.input
-        if port not in self._start.overhear or port in self._overhearing:
+        if port not in self._start.monitor or port in self._monitored:
             return self._midi.open(port, found.output, receive)
 
         def passed_on(onward: Sender, is_sent: bool, message: bytes) -> None:
-            self._overheard(port, message, is_sent)
+            self._tell_raw(port, message, is_sent)
             onward(message)
 
         send = self._midi.open(port, found.output, partial(passed_on, receive, False))
-        self._overhearing.add(port)
+        self._monitored.add(port)
         return partial(passed_on, send, True)
 
-    def _overhear(self) -> None:
-        present = set(self._start.overhear).intersection(self._inputs())
-        self._overhearing &= present
-        for port in present - self._overhearing:
+    def _open_monitored(self) -> None:
+        present = set(self._start.monitor).intersection(self._inputs())
+        self._monitored &= present
+        for port in present - self._monitored:
             try:
-                self._midi.open(port, None, partial(self._overheard, port))
-                self._overhearing.add(port)
+                self._midi.open(port, None, partial(self._tell_raw, port))
+                self._monitored.add(port)
                 self._system_problem = ""
             except MidiError as error:
                 self._system_problem = f"{CANNOT_LISTEN} {port}: {error}"
 
-    def _overheard(self, port: Port, data: bytes, is_sent: bool = False) -> None:
-        self._tell(Overheard(port, data, is_sent))
+    def _tell_raw(self, port: Port, data: bytes, is_sent: bool = False) -> None:
+        self._tell(RawMessage(port, data, is_sent))

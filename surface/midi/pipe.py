@@ -49,7 +49,7 @@ class Start(Message, frozen=True):
     sink: str | None = None
     unit: str = ""  # This is the `device` setting, which the two above override.
     python: tuple[str, ...] = ()  # This is the `midi_python` setting.
-    overhear: list[Port] = []  # The raw messages of these inputs are passed on.
+    monitor: list[Port] = []  # The raw messages of these inputs are passed on.
     notes: list[Note] = []
     reclaim: bool = False  # A person has just asked for the devices that are there now.
     at: float = 0.0
@@ -102,7 +102,7 @@ class Problems(Message, frozen=True):
     lines: list[str]
 
 
-class Overheard(Message, frozen=True):
+class RawMessage(Message, frozen=True):
     port: Port
     data: bytes
     is_sent: bool  # The driver has sent it, and not the device.
@@ -116,5 +116,5 @@ class Alive(Message, frozen=True):
     pass
 
 
-Upward = Found | Lost | Touch | Problems | Notes | Overheard | Alive | Survey
+Upward = Found | Lost | Touch | Problems | Notes | RawMessage | Alive | Survey
 Tell = Callable[[Upward], None]  # called on any thread

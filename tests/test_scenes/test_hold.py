@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cuelight.settings import load_settings
 from scenes.hold import DEFAULT_PATTERNS, Risk, risk_of
-from scenes.hold.patterns import doubt_about
+from scenes.hold.patterns import warning_for
 from tests.test_scenes.corpus import corpus
 
 HERE = Path(__file__).parent
@@ -270,7 +270,7 @@ PASTED = [
 
 @pytest.mark.parametrize("command", PASTED)
 def test_a_pasted_command_matches_itself_wherever_it_stands(command):
-    assert not doubt_about(command)
+    assert not warning_for(command)
     for script in command, f"cd app && {command}; ls", f"bash -lc {shlex.quote(command)}":
         assert risk(script, [command]) is Risk.MATCH
     assert risk("ls -l", [command]) is Risk.NONE
@@ -303,7 +303,7 @@ def test_a_pasted_command_matches_its_other_spellings(pattern, matching, other):
     ],
 )
 def test_a_pattern_that_is_more_than_a_command_is_complained_of_and_still_matches_as_written(pattern):
-    assert doubt_about(pattern) and risk(f"ls\n{pattern}", [pattern]) is Risk.MATCH
+    assert warning_for(pattern) and risk(f"ls\n{pattern}", [pattern]) is Risk.MATCH
 
 
 @seeded
@@ -314,7 +314,7 @@ def test_whatever_is_pasted_matches_itself(pieces):
 
 
 def test_there_is_no_complaint_of_a_built_in_pattern():
-    assert [pattern for pattern in DEFAULT_PATTERNS if doubt_about(pattern)] == []
+    assert [pattern for pattern in DEFAULT_PATTERNS if warning_for(pattern)] == []
 
 
 def test_no_patterns_is_off_and_an_empty_one_matches_nothing():
