@@ -3,22 +3,24 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from surface.clock import now
-from surface.midi import virtual
 from surface.midi.finder import Finder
 from surface.midi.pipe import Beat, Downward, Start, Tell
-from surface.midi.ports import MidoBackend
+from surface.midi.virtual import VirtualMidi
 
 
 class LocalFinder:
     def __init__(self, start: Start, hear: Tell) -> None:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
-        tell, wake = partial(self._later, hear), partial(self._later, self._step)
-        self._finder = Finder("virtual", MidoBackend(virtual.BACKEND), replace(start, at=now()), tell, wake)
+        # The emulator replies in the middle of a send, when the finder is not ready to be called.
+        later: Callable[..., Any] = self._loop.call_soon
+        tell, wake = partial(later, hear), partial(later, self._step)
+        self._finder = Finder("virtual", VirtualMidi(), replace(start, at=now()), tell, wake)
 
     async def run(self, beat: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -32,10 +34,6 @@ class LocalFinder:
     def send(self, message: Downward) -> None:
         self._finder.hear(message)
         self._step()
-
-    def _later(self, callback: Callable[..., None], *arguments: object) -> None:
-        """The emulator replies in the middle of a send, when the finder is not ready to be called."""
-        self._loop.call_soon(callback, *arguments)
 
     def _step(self) -> None:
         if self._timer:

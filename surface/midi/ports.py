@@ -63,7 +63,7 @@ class RtMidi:
         _kept_open.append(self._clients)
 
     def listing(self) -> Listing:
-        with _translated(self.name):
+        with as_midi_error(self.name):
             if self._listers is None:
                 with ExitStack() as undo:
                     self._listers = self._client(undo, "MidiIn"), self._client(undo, "MidiOut")
@@ -113,12 +113,12 @@ class RtMidi:
             receive(bytes(first if len(rest) > 1 else first[0]))
 
         def send(message: bytes) -> None:
-            with _translated(self.name):
+            with as_midi_error(self.name):
                 writer.send_message(list(message))
             if errors:  # input may have been lost
                 raise MidiError(f"{self.name}: {errors.pop()}")
 
-        with _translated(self.name), ExitStack() as undo:
+        with as_midi_error(self.name), ExitStack() as undo:
             reader = self._client(undo, "MidiIn", reader_name)
             writer = self._client(undo, "MidiOut", writer_name)
             reader.set_error_callback(on_error)
@@ -185,32 +185,31 @@ class MidoBackend:
         self._backend, self._parse = mido.Backend(name), mido.Message.from_bytes
 
     def listing(self) -> Listing:
-        with _translated(self.name):
+        with as_midi_error(self.name):
             return Listing(self._backend.get_input_names(), self._backend.get_output_names())
 
     def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
-        with _translated(self.name), ExitStack() as undo:
+        with as_midi_error(self.name), ExitStack() as undo:
             reader = self._backend.open_input(source.name, callback=lambda sent: receive(bytes(sent.bin())))
             undo.callback(reader.close)
             writer: Any = sink and undo.enter_context(self._backend.open_output(sink.name))
 
             def send(message: bytes) -> None:
-                with _translated(self.name):
+                with as_midi_error(self.name):
                     writer.send(self._parse(message))
 
             _kept_open.append(undo.pop_all())
             return send
 
     def plug_stamp(self, port: Port) -> int | None:
-        stamps: dict[str, int] = getattr(self._backend.module, "plug_stamps", {})
-        return stamps.get(port.name)
+        return None
 
     def close(self) -> None:
         pass
 
 
 @contextmanager
-def _translated(system: str) -> Iterator[None]:
+def as_midi_error(system: str) -> Iterator[None]:
     try:
         yield
     except MidiError:

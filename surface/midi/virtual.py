@@ -1,34 +1,39 @@
-"""The virtual back end: an emulator on mido ports in this process."""
+"""The virtual back end: emulators on ports in this process."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import mido
-from mido.ports import BaseInput, BaseOutput
 
 from surface.emulator.device import Device
 from surface.emulator.families import MODELS
 from surface.errors import MidiError
-from surface.midi.match import Listing, match
+from surface.midi.match import Listing, Port, match
+from surface.midi.ports import Receiver, Sender, as_midi_error
 from surface.midi.profile import Profile
 
-BACKEND = __name__
-plug_stamps: dict[str, int] = {}
+_plug_stamps = Counter[str]()
 
 
 class _Cable:
     """One plugging-in. As on ALSA, ports opened on an earlier one stay dead without an error."""
 
-    def __init__(self, device: Device, name: str) -> None:
-        self.device, self.name = device, name
-        self.readers: list[Callable[[Any], None]] = []
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.readers: list[Receiver] = []
         self.live = True
 
     def emit(self, data: bytes) -> None:
         for reader in self.readers if self.live else []:
-            reader(mido.Message.from_bytes(data))
+            reader(data)
+
+    def send(self, data: bytes) -> None:
+        with as_midi_error(__name__):
+            mido.Message.from_bytes(data)  # This refuses anything but one whole message.
+            if self.live:
+                self.device.receive(data)
 
 
 _cables: dict[str, _Cable] = {}
@@ -46,44 +51,34 @@ def emulator_for(profile: Profile) -> Device:
 @contextmanager
 def plugged_in(device: Device, unit: int = 0) -> Iterator[Device]:
     # The process id keeps this device apart from another daemon's, which has a claim of its own.
-    cable = _Cable(device, f"{device.name}:{device.readable} {os.getpid()}:{unit}")
+    name = f"{device.name}:{device.readable} {os.getpid()}:{unit}"
+    cable = _cables[name] = _Cable(device)
     device.power_on()
     device.emit = cable.emit
-    _cables[cable.name] = cable
-    plug_stamps[cable.name] = plug_stamps.get(cable.name, 0) + 1
+    _plug_stamps[name] += 1
     try:
         yield device
     finally:
         cable.live = False
-        del _cables[cable.name]
+        del _cables[name]
 
 
-# The rest is what mido asks of a back end.
+class VirtualMidi:
+    """The `Midi` whose devices are the emulators that are plugged in."""
 
+    name = identity = __name__
 
-def get_devices(**_: object) -> list[dict[str, object]]:
-    return [{"name": name, "is_input": True, "is_output": True} for name in _cables]
+    def listing(self) -> Listing:
+        return Listing(list(_cables), list(_cables))
 
+    def open(self, source: Port, sink: Port | None, receive: Receiver) -> Sender:
+        if not (cable := _cables.get(source.name)):
+            raise MidiError(f"{self.name}: unknown port {source.name!r}")
+        cable.readers.append(receive)
+        return cable.send
 
-def _cable(name: str) -> _Cable:
-    if name not in _cables:
-        raise OSError(f"unknown port {name!r}")
-    return _cables[name]
+    def plug_stamp(self, port: Port) -> int | None:
+        return _plug_stamps.get(port.name)
 
-
-class Input(BaseInput):  # type: ignore[misc]
-    def _open(self, callback: Callable[[Any], None] | None = None, **_: object) -> None:
-        self._cable, self._reader = _cable(self.name), callback or self._messages.append
-        self._cable.readers.append(self._reader)
-
-    def _close(self) -> None:
-        self._cable.readers.remove(self._reader)
-
-
-class Output(BaseOutput):  # type: ignore[misc]
-    def _open(self, **_: object) -> None:
-        self._cable = _cable(self.name)
-
-    def _send(self, message: Any) -> None:
-        if self._cable.live:
-            self._cable.device.receive(bytes(message.bin()))
+    def close(self) -> None:
+        pass

@@ -31,7 +31,7 @@ async def test_a_device_is_found_approves_and_is_lost(wired, model):
 )
 async def test_a_replug_that_the_port_list_never_showed(wired, monkeypatch, model, leaves_a_trace):
     if not leaves_a_trace:
-        monkeypatch.setattr("surface.midi.ports.MidoBackend.plug_stamp", lambda *_: None)
+        monkeypatch.setattr("surface.midi.virtual.VirtualMidi.plug_stamp", lambda *_: None)
     pad = wired.pad(model)
     wired.run()
     await wired.settle()
