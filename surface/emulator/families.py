@@ -29,10 +29,6 @@ class _Rgb(Device):
     def _say(self, *data: int) -> None:
         self.emit(b"\xf0" + _NOVATION + bytes([self.model, *data, 0xF7]))
 
-    def _light_by_index(self, number: int, led: Led | None) -> None:
-        self._light((NOTE, number), led)
-        self._light((CC, number), led)
-
 
 class Mk3(_Rgb):
     """Mini MK3 and X. Their DAW port is the same way in for SysEx, so it has no emulation of its own."""
@@ -125,7 +121,8 @@ class Pro2015(_Rgb):
         elif command in (0x0A, 0x23, 0x28) and self.taken:
             motion = {0x0A: "steady", 0x23: "flash", 0x28: "pulse"}[command]
             for number, colour in zip(arguments[::2], arguments[1::2], strict=False):
-                self._light_by_index(number, palette(colour, motion))
+                for status in NOTE, CC:
+                    self._light((status, number), palette(colour, motion))
 
     def _channel_message(self, kind: int, channel: int, number: int, value: int) -> None:
         if channel == 1:

@@ -40,7 +40,7 @@ MAX_STDERR = 2000
 STDERR_TIMEOUT = 0.3  # Something that the process has started may keep its pipes open.
 
 _UPWARD = msgspec.json.Decoder(Upward)
-_CHECKSUM = checksum()  # It is taken now, since an upgrade changes the files.
+_GREETING = msgspec.json.encode(Greeting(checksum()))  # It is made now, since an upgrade changes the files.
 
 
 async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
@@ -79,7 +79,10 @@ class ChildFinder(asyncio.SubprocessProtocol):
                 lambda: self, *_command(python), env=_environment(python), start_new_session=True
             )
         except (OSError, ValueError) as error:
-            raise _cannot_start(python, error) from None
+            reason = getattr(error, "strerror", error)
+            if python:
+                raise MidiPythonError(f"midi_python: `{python[0]}` cannot be started ({reason})") from None
+            raise MidiError(f"the MIDI process cannot be started: {reason}") from None
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch, process, beat)
@@ -100,7 +103,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
 
     def send(self, message: Start | Look | Downward) -> None:
         if self._is_ours and not self._pipe.is_closing():
-            self._pipe.write(_line(message))
+            self._pipe.write(msgspec.json.encode(message) + b"\n")
 
     async def _watch(self, process: asyncio.SubprocessTransport, beat: Callable[[], Awaitable[None]]) -> None:
         """Counting beats, not time, means that our own stall is not held against the child."""
@@ -131,7 +134,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
                 self._hear(message)
 
     def _greeted(self, greeting: bytes) -> None:
-        self._greeting, self._is_ours = greeting, _is_ours(greeting)
+        self._greeting, self._is_ours = greeting, greeting.strip() == _GREETING
         self.send(replace(self._start, at=now()))
         if not self._is_ours:  # If the end of its input does not end it, the next beats will.
             self._pipe.close()
@@ -142,14 +145,6 @@ class ChildFinder(asyncio.SubprocessProtocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._ended.set()
-
-
-def _line(message: Start | Look | Greeting | Downward) -> bytes:
-    return msgspec.json.encode(message) + b"\n"
-
-
-def _is_ours(greeting: bytes) -> bool:
-    return greeting.strip() == _line(Greeting(_CHECKSUM)).strip()
 
 
 def _command(python: Sequence[str]) -> list[str]:
@@ -163,23 +158,14 @@ def _environment(python: Sequence[str]) -> dict[str, str]:
     return os.environ | ({} if python else {"PYTHONPATH": os.pathsep.join(folders)})
 
 
-def _cannot_start(python: Sequence[str], error: Exception) -> MidiError:
-    reason = getattr(error, "strerror", error)
-    if not python:
-        return MidiError(f"the MIDI process cannot be started: {reason}")
-    return MidiPythonError(f"midi_python: `{python[0]}` cannot be started ({reason})")
-
-
 def _greeting_error(python: Sequence[str], greeting: bytes, status: int, stderr: bytes) -> MidiError:
     """For a process that has not greeted us as our own code does."""
     is_cuelight = greeting.startswith(b'{"type":')
     if not python:
         upgraded = MidiError("Cuelight has been upgraded; run `cuelight restart`")
         return upgraded if is_cuelight else _crash(status, stderr)
-    name, said = (
-        f"midi_python: `{shlex.join(python)}`",
-        _last_line(stderr or greeting) or "it said nothing",
-    )
+    name = f"midi_python: `{shlex.join(python)}`"
+    said = _last_line(stderr or greeting) or "it said nothing"
     if is_cuelight:
         return MidiPythonError(f"{name} has another version of Cuelight; install this one there, and restart")
     if "No module named 'surface'" in said:

@@ -108,7 +108,7 @@ class Finder:
 
     def _problem(self, device: _Device) -> str:
         problem = device.driver.problem if device.driver else device.failure
-        problem = YIELDED if self._is_yielded(device) else problem
+        problem = YIELDED if self._state_of(device) == "yielded" else problem
         return problem and f"{device.found.name}: {problem}"
 
     def _beat(self) -> None:
@@ -122,7 +122,7 @@ class Finder:
             self._check(device)
         for device in self._devices.values():
             is_due = self._beats >= device.retry_at_beat
-            if is_due and not (device.driver or self.needs_restart or self._is_yielded(device)):
+            if is_due and not (device.driver or self.needs_restart or self._state_of(device) == "yielded"):
                 self._open(device)
         if self._start.monitor:
             self._open_monitored()
@@ -204,9 +204,6 @@ class Finder:
 
     def _is_replugged(self, device: _Device) -> bool:
         return self._midi.plug_stamp(device.found.input) != device.plug_stamp
-
-    def _is_yielded(self, device: _Device) -> bool:
-        return self._state_of(device) == "yielded"
 
     def _state_of(self, device: _Device) -> str:
         note = self._notes.get(device.found.input)

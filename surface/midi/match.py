@@ -72,7 +72,9 @@ def pick(
     if source is not None or sink is not None:
         return [choose(listing, profiles, source, sink)]
     found = match(listing, profiles)
-    return [_unit_called(unit, found)] if unit else found
+    if unit and len(found := units_called(unit, found)) != 1:
+        raise NoSuchPort(f'{len(found)} devices fit the setting device = "{unit}"; see `cuelight ports`')
+    return found
 
 
 def unit_name(device: Match, found: list[Match]) -> str:
@@ -87,13 +89,6 @@ def units_called(unit: str, found: list[Match]) -> list[Match]:
     wanted = unit.strip().lower()
     exact = [each for each in found if wanted in (str(each.input).lower(), each.profile.id.lower())]
     return exact or [each for each in found if wanted in each.name.lower()]
-
-
-def _unit_called(unit: str, found: list[Match]) -> Match:
-    fitting = units_called(unit, found)
-    if len(fitting) != 1:
-        raise NoSuchPort(f'{len(fitting)} devices fit the setting device = "{unit}"; see `cuelight ports`')
-    return fitting[0]
 
 
 def choose(

@@ -25,10 +25,6 @@ else:
         os.chmod(path, 0o755)
 
 
-def claim_path(system: str, port: Port) -> str:
-    return os.path.join(_SHARED, f"cuelight-device-{crc32(repr((system, port)).encode()):08x}")
-
-
 class Claim:
     """A lock on an empty folder, which stays until the device is known to have been given back.
 
@@ -38,7 +34,8 @@ class Claim:
     def __init__(self, system: str, port: Port) -> None:
         from filelock import lock_descriptor  # The MIDI process must first keep OpenSSL out.
 
-        self._path, self.is_owed = claim_path(system, port), True
+        self._path = os.path.join(_SHARED, f"cuelight-device-{crc32(repr((system, port)).encode()):08x}")
+        self.is_owed = True
         with suppress(FileExistsError):
             _make(self._path)
             self.is_owed = False
