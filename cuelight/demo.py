@@ -109,12 +109,7 @@ class _Tour:
             )
             command = Request("clean", "rm -rf dist", "Shell", command="rm -rf dist")
             await self._ask(api, command, "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3)
-            await self._step(
-                docs,
-                "Select docs by its Scene button, the round one at the right.",
-                (SCENE_COLUMN, docs.line),
-                awaited=False,
-            )
+            await self._select(docs, "Select docs by its Scene button, the round one at the right.")
             question = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
             await self._ask(
                 docs,
@@ -122,9 +117,7 @@ class _Tour:
                 "Its options are lilac. With --mcp, any agent can ask like this.",
                 FIRST_OPTION_COLUMN + 1,
             )
-            await self._step(
-                build, "The build has run for too long. Select it.", (SCENE_COLUMN, build.line), awaited=False
-            )
+            await self._select(build, "The build has run for too long. Select it.")
             await self._step(build, "Stop, near the top right, ends only that one.", STOP)
             self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
             build.say(Report(State.CANCELLED if build.order else State.SUCCESS))
@@ -173,6 +166,9 @@ class _Tour:
         choice = agent.order.choice if isinstance(agent.order, Answer) else None
         self._outcomes.append(f"{request.summary}: {choice or 'no answer'}")
         agent.say(Withdraw(request.id))
+
+    async def _select(self, agent: _Agent, caption: str) -> None:
+        await self._step(agent, caption, (SCENE_COLUMN, agent.line), awaited=False)
 
     async def _step(
         self, agent: _Agent, caption: str, place: tuple[int, int], hold: float = 0.06, awaited: bool = True

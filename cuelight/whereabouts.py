@@ -11,8 +11,8 @@ from scenes.messages import Describe
 from scenes.model import Terminal
 
 
-def own_description(label: str | None, command: str, home: str = "") -> Describe:
-    return Describe(**greeting.own_description(label, command, home))
+def own_description(label: str | None, command: str) -> Describe:
+    return Describe(**greeting.own_description(label, command))
 
 
 def own_terminal(go_there: Sequence[str]) -> Terminal:

@@ -25,10 +25,7 @@ class CommandsByTask(TyperGroup):
         added_by_adapters = [name for name in shown if not any(name in each for each in _TASKS.values())]
         width = max(map(len, shown))
         for task, names in _TASKS.items():
+            listed = names + added_by_adapters if task == _AGENTS else names
+            rows = [(name.ljust(width), shown[name].get_short_help_str(limit=200)) for name in listed]
             with formatter.section(task):
-                formatter.write_dl(
-                    [
-                        (name.ljust(width), shown[name].get_short_help_str(limit=200))
-                        for name in names + added_by_adapters * (task == _AGENTS)
-                    ]
-                )
+                formatter.write_dl(rows)

@@ -68,8 +68,6 @@ def _check(device: Match, refusal: str, snapshot: Snapshot | None) -> Check:
     ]
     if refusal:
         trouble.append(f"{device.name}: its port cannot be opened ({refusal})")
-    return (
-        Check("device", "broken", trouble[0], _CLOSE_THE_OTHER)
-        if trouble
-        else Check("device", "ok", device.name)
-    )
+    if trouble:
+        return Check("device", "broken", trouble[0], _CLOSE_THE_OTHER)
+    return Check("device", "ok", device.name)

@@ -1,7 +1,6 @@
 """A launcher while its agent runs: it keeps the lease and the title, and does the agent's folder's jobs."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack
 from socket import socket as Socket
 from subprocess import Popen
 
@@ -26,9 +25,9 @@ def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]
             tasks.cancel_scope.cancel()
         return status
 
-    with ExitStack() as stack:
-        if has_title:
-            lease.on_row = stack.enter_context(titled(lease.describe.label))
+    if not has_title:
+        return anyio.run(keep)
+    with titled(lease.describe.label) as lease.on_row:
         return anyio.run(keep)
 
 

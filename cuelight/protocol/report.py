@@ -26,12 +26,8 @@ def read_progress(count: str | None, step: str) -> Progress:
 def as_guest(socket: Path, progress: Progress) -> None:
     """The script may also be run with no launcher or no daemon, and must not fail for that."""
     try:
-        client.send(
-            socket,
-            wire.ProgressHello(
-                within=os.environ.get("CUELIGHT_LEASE", ""), **asdict(progress), **wire.origin()
-            ),
-        )
+        lease = os.environ.get("CUELIGHT_LEASE", "")
+        client.send(socket, wire.ProgressHello(within=lease, **asdict(progress), **wire.origin()))
     except (UserError, OSError) as error:
         remark(f"the progress is not shown: {error}")
 

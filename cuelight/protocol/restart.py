@@ -1,8 +1,7 @@
 """Putting one daemon in the place of another."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -73,7 +72,12 @@ def _status_unless_frozen(socket: Path) -> wire.Snapshot | None:
 def _replace(socket: Path, politely: bool) -> None:
     """The new daemon gets the old one's flags."""
     usable_profiles(load_settings().profile)  # The old daemon stays if no new one could start.
-    with _daemon_process(socket) as process:
+    with transport.connect(socket, wire.ACKNOWLEDGED_WITHIN) as link:
+        pid = transport.peer_pid(link)
+    try:
+        if pid is None:
+            raise psutil.Error
+        process = psutil.Process(pid)
         words, folder = process.cmdline(), process.cwd()
         if "daemon" not in words:
             raise UserError(f"process {process.pid}, which listens at {socket}, is no Cuelight daemon")
@@ -84,17 +88,7 @@ def _replace(socket: Path, politely: bool) -> None:
             ours = transport.identity(socket)
             process.kill()
             client.wait_for_end(socket, ours)
-    client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
-    client.status(socket, client.START_TIMEOUT)
-
-
-@contextmanager
-def _daemon_process(socket: Path) -> Iterator[psutil.Process]:
-    with transport.connect(socket, wire.ACKNOWLEDGED_WITHIN) as link:
-        pid = transport.peer_pid(link)
-    try:
-        if pid is None:
-            raise psutil.Error
-        yield psutil.Process(pid)
     except psutil.Error:
         raise NoDaemon("the daemon's process cannot be seen from here; restart it where it runs") from None
+    client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
+    client.status(socket, client.START_TIMEOUT)

@@ -8,9 +8,8 @@ from hooks.install.files import InstalledFile, OwnFile
 
 
 def install(files: Sequence[InstalledFile], advice: str, dry_run: bool) -> None:
-    edits = {
-        file.path: edit.rewritten(file.path, file.with_ours) for file in files
-    }  # One bad file stops all.
+    # One bad file stops all.
+    edits = {file.path: edit.rewritten(file.path, file.with_ours) for file in files}
     if sum(edit.change(path, *texts, dry_run) for path, texts in edits.items()):
         if advice:
             print(advice)
@@ -28,6 +27,5 @@ def uninstall(files: Sequence[InstalledFile], dry_run: bool) -> None:
 
 
 def is_current(files: Sequence[InstalledFile]) -> bool:
-    return all(
-        before == after for before, after in (edit.rewritten(file.path, file.with_ours) for file in files)
-    )
+    edits = (edit.rewritten(file.path, file.with_ours) for file in files)
+    return all(before == after for before, after in edits)
