@@ -10,7 +10,6 @@ from scenes.frame import Action, Colour, Target
 from scenes.grid.paint import kind_colour, look_of
 from scenes.grid.presses import FORGOTTEN, HOLD
 from scenes.model import LONGEST_TYPED, WAITING, FormQuestion, FormReply, Request, State, form_in_words
-from scenes.names import folder_name
 from scenes.rows import Pending, Row, Rows
 from scenes.touches import Pressed
 from scenes.words.presenting import is_cut
@@ -42,7 +41,6 @@ class Card(Struct, frozen=True):
     kind: str
     label: str
     host: str
-    project: str
     cwd: str
     state: State
     state_in_words: str
@@ -86,7 +84,6 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         kind=agent.kind,
         label=agent.label,
         host=agent.host,
-        project=folder_name(row.cwd),
         cwd=row.cwd,
         state=state,
         state_in_words=views.in_words(state, row.unread, row.stopping),

@@ -1,7 +1,5 @@
 """Peek: a row's name and request, scrolling across a grid while its Scene button is kept down."""
 
-from typing import NamedTuple
-
 from scenes import views
 from scenes.frame import SCENE_COLUMN, Colour, Control, Frame, Light
 from scenes.grid.font import UNKNOWN, Column, letters
@@ -13,11 +11,6 @@ QUICKEST_STEP = 0.08
 MESSAGES_PER_STEP = 50  # a step of ordinary text changes about half as many pads
 
 WIDTH = SCENE_COLUMN
-
-
-class _Stripe(NamedTuple):
-    lit: Column
-    colour: Colour
 
 
 def step_for(messages_per_second: float) -> float:
@@ -55,9 +48,9 @@ class Peek:
         return int((now - self._began) / self._step + 1e-6)  # rounding must not repeat a step
 
 
-def _stripes(text: str, limit: int, colour: Colour) -> list[_Stripe]:
+def _stripes(text: str, limit: int, colour: Colour) -> list[tuple[Column, Colour]]:
     """What is missing is marked in red: a character that we cannot draw, or the rest of a long text."""
     drawn = [(each, colour) if each in letters() else (UNKNOWN, Colour.RED) for each in text[:limit]]
     if len(text) > limit:
         drawn.append(("…", Colour.RED))
-    return [_Stripe(column, ink) for character, ink in drawn for column in (*letters()[character], ())]
+    return [(column, ink) for character, ink in drawn for column in (*letters()[character], ())]

@@ -75,12 +75,8 @@ def reach_of(words: list[str]) -> Reach:
         if is_text:
             is_text = word not in text_ends_at
             continue
-        if (
-            takes_scripts
-            and position > 1
-            and words[position - 1] in ("-c", "-lc")
-            and _is_shell(words[position - 2])
-        ):
+        follows_dash_c = position > 1 and words[position - 1] in ("-c", "-lc")
+        if takes_scripts and follows_dash_c and base_name(words[position - 2]) in _SHELLS:
             scripts.append(word)
         elif takes_scripts and _SCRIPT.search(word):
             prefix = _OPTION_OR_VARIABLE.match(word)
@@ -106,10 +102,6 @@ def reach_of(words: list[str]) -> Reach:
             takes_scripts, is_interpreter = False, name in _INTERPRETERS
     runs_input = start < len(words) and takes_scripts and not is_text
     return Reach(start, programs, scripts, runs_input, interprets_input=is_interpreter)
-
-
-def _is_shell(word: str) -> bool:
-    return base_name(word) in _SHELLS
 
 
 def _starts_text(words: list[str], position: int) -> bool:

@@ -20,7 +20,8 @@ def rough_commands(script: str, budget: Budget) -> list[Command]:
     joined = script.replace("\\\n", "")
     # A backslash joins no lines in a comment, and a quoted separator separates nothing. We cannot tell which
     # is the case, so we read the text each way.
-    readings = dict.fromkeys([script, joined, _QUOTED.sub(_without_separators, joined)])
+    unseparated = _QUOTED.sub(lambda quoted: _SEPARATOR.sub(" ", quoted[0]), joined)
+    readings = dict.fromkeys([script, joined, unseparated])
     commands = [command for reading in readings for command in _split(reading, budget)]
     if "<<" in script:  # Any line may belong to a here-document of any command.
         for command in commands:
@@ -34,10 +35,6 @@ def statements_in(code: str, budget: Budget) -> list[list[str]]:
     pieces = _SEPARATOR.split(code.translate(_NO_QUOTES))[::2]
     budget.spend(len(pieces) / 2)
     return list(filter(None, map(str.split, pieces)))
-
-
-def _without_separators(quoted: re.Match[str]) -> str:
-    return _SEPARATOR.sub(" ", quoted[0])
 
 
 def _split(script: str, budget: Budget) -> list[Command]:

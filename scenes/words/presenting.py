@@ -100,10 +100,8 @@ def _brief(request: Request, may_fold: bool) -> str:
         lead = f"{summary}: "
     command = own_words(command)
     if may_fold and len(command) > LONGEST_UNFOLDED:
-        from scenes.words.folding import (  # This loads the parser, so it waits until it is needed.
-            TIGHT,
-            folded,
-        )
+        # This loads the parser, so it waits until it is needed.
+        from scenes.words.folding import TIGHT, folded
 
         roomy = folded(command)
         if fits_one_line(lead + roomy, LONGEST_SUMMARY):
