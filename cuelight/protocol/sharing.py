@@ -18,7 +18,6 @@ _LOST = (OSError, UserError, anyio.BrokenResourceError, anyio.ClosedResourceErro
 
 
 async def share(daemon: Path, host: str, path: Path) -> int:
-    """`cuelight share`."""
     if daemon.resolve().is_relative_to(path.parent.resolve()):
         raise UserError(f"{path.parent} also holds the daemon's own socket; choose a folder of its own")
     client.ensure_daemon(daemon)

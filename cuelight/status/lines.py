@@ -23,10 +23,6 @@ _URGENT = {
 }
 
 
-def plain(snapshot: Snapshot) -> str:
-    return _summary(snapshot).replace("#[", "# [")
-
-
 def _summary(snapshot: Snapshot) -> str:
     """Names the agents that need the user, and counts the rest."""
     rows = snapshot.sessions
@@ -59,7 +55,7 @@ def _chip(row: RowView, room: int) -> str:
 
 
 FORMS: dict[str, Callable[[Snapshot], str]] = {
-    "plain": plain,
+    "plain": lambda snapshot: _summary(snapshot).replace("#[", "# ["),
     "plain-in-tmux": lambda snapshot: for_tmux(_summary(snapshot)),
     "tmux": for_tmux_bar,
 }

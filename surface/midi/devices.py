@@ -68,7 +68,14 @@ class Devices:
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._limit_reopening)
-            await self._keep_a_finder()
+            while True:
+                with anyio.CancelScope() as self._scope:
+                    self.is_released = not self._is_wanted
+                    if self._is_wanted:
+                        await self._replace_finders()
+                    self._expect_for(0)
+                    self.problems = []
+                    await anyio.sleep_forever()
 
     async def _limit_reopening(self) -> None:
         while True:
@@ -80,16 +87,6 @@ class Devices:
         if bool(beats) != bool(self._reopening_beats):
             self._host.apply(Reopening(self._kind, under_way=bool(beats)))
         self._reopening_beats = beats
-
-    async def _keep_a_finder(self) -> None:
-        while True:
-            with anyio.CancelScope() as self._scope:
-                self.is_released = not self._is_wanted
-                if self._is_wanted:
-                    await self._replace_finders()
-                self._expect_for(0)
-                self.problems = []
-                await anyio.sleep_forever()
 
     async def _replace_finders(self) -> None:
         crashes = 0
