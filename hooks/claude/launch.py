@@ -3,18 +3,24 @@
 import json
 import os
 
-from hooks.claude.arguments import flag_against_hooks, is_conversation
 from hooks.claude.plugin import plugins
+from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch, RowHolder
 
+# These hold no conversation. Some of them are taken for a prompt unless they are the very first word.
+TOOLS = {
+    *("accept-program", "attach", "auth", "auto-mode", "daemon", "doctor", "gateway", "import", "install"),
+    *("kill", "logs", "mcp", "plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop"),
+    *("remote-control", "ultrareview", "update", "upgrade"),
+}
 OUR_TOOLS = "mcp__plugin_cuelight_pad"
 BACKGROUNDED_AFTER = 120  # seconds, after which Claude Code goes on without an MCP call's result
 
 
 def launch(launch: Launch, arguments: list[str]) -> int:
-    if not is_conversation(arguments):
+    if not is_conversation(arguments, TOOLS):
         return launch.start(arguments).wait()
-    if flag := flag_against_hooks(arguments):
+    if flag := next((flag for flag in ("--bare", "--safe-mode") if has_option(arguments, flag)), None):
         launch.remark(f"the row stays idle, because {flag} turns hooks off")
     try:
         arguments = [*(f"--plugin-dir={launch.plugin(files)}" for files in plugins(launch)), *arguments]

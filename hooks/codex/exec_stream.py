@@ -1,15 +1,21 @@
 """The events of `codex exec --json`: what each means for the row, and for a person reading along."""
 
-from typing import NamedTuple
+import sys
+from asyncio import IncompleteReadError, StreamReader
+from contextlib import suppress
+from typing import NamedTuple, TextIO
 
 from hooks.decoding.json_data import BadJson, decode, first_text
-from hooks.sessions.work import PlanStep, call_in_words, progress_of
-from scenes.messages import Progress, Work
+from hooks.launch.interface import RowHolder
+from hooks.sessions.work import PlanStep, progress_of
+from scenes.messages import Progress, Report, Work
 from scenes.model import State
+from scenes.words.commands import LONGEST_UNWRAPPED
+from scenes.words.text import block
 
 
 class Step(NamedTuple):
-    state: State | None = None
+    state: State | None = None  # set at the turn's end
     thread: str = ""
     answer: str = ""  # for standard output
     remark: str = ""  # for standard error
@@ -18,15 +24,15 @@ class Step(NamedTuple):
 
 def read_step(line: bytes) -> Step:
     try:
-        event = decode(line)
+        event = decode(line, object)
     except BadJson:
         return Step(remark=line.decode(errors="replace").rstrip())
     match event:
         case {"type": "thread.started", "thread_id": str(thread)}:
-            return Step(State.RUNNING, thread=thread)
+            return Step(thread=thread)
         case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
-            running = call_in_words("Bash", {"command": command}, is_shell=True)
-            return Step(State.RUNNING, remark=f"$ {command}", news=Work({running: running}))
+            running = command[:LONGEST_UNWRAPPED]
+            return Step(remark=f"$ {command}", news=Work({running: running}))
         case {"item": {"type": "todo_list", "items": list(items)}}:
             steps = [
                 PlanStep(first_text(item, "text"), "completed" if item.get("completed") else "")
@@ -34,8 +40,6 @@ def read_step(line: bytes) -> Step:
                 if isinstance(item, dict)
             ]
             return Step(news=progress_of(steps))
-        case {"type": "turn.started" | "item.started"}:
-            return Step(State.RUNNING)
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             return Step(answer=text)
         case {"type": "item.completed", "item": {"type": "command_execution", **item}}:
@@ -54,3 +58,26 @@ def read_step(line: bytes) -> Step:
         case {"type": "error", "message": str(text)} | {"item": {"type": "error", "message": str(text)}}:
             return Step(remark=text)
     return Step()
+
+
+async def read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
+    result, answer = None, ""
+    with suppress(IncompleteReadError):
+        while True:
+            step = read_step(await lines.readuntil(b"\n"))
+            if step.thread:
+                lease.cover(step.thread)
+            if step.news:
+                lease.say(step.news)
+            answer = step.answer or answer
+            _show(step.remark, sys.stderr)
+            _show(step.answer, sys.stdout)
+            if step.state:
+                result = Report(step.state, (step.remark or answer)[:1000])
+    return result
+
+
+def _show(text: str, stream: TextIO) -> None:
+    if text:
+        with suppress(OSError):  # A closed pipe is no reason to abandon the task.
+            print(block(text, sys.maxsize - 1) if stream.isatty() else text, file=stream, flush=True)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import select
 import stat
-import sys
 from contextlib import suppress
 from subprocess import DEVNULL
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from hooks.codex.arguments import read_arguments, tool_flags
 from hooks.launch.interface import Launch, RowHolder
@@ -47,32 +46,8 @@ def _is_in_a_pipeline() -> bool:
 
 
 async def _read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
-    # These are slow to load, so they wait until Codex has started.
-    from asyncio import IncompleteReadError
+    from hooks.codex.exec_stream import (
+        read_events,  # It is slow to load, so it waits until Codex has started.
+    )
 
-    from hooks.codex.exec_stream import read_step
-    from scenes.messages import Report
-    from scenes.model import State
-
-    result, answer = None, ""
-    with suppress(IncompleteReadError):
-        while True:
-            step = read_step(await lines.readuntil(b"\n"))
-            if step.thread:
-                lease.cover(step.thread)
-            if step.news:
-                lease.say(step.news)
-            answer = step.answer or answer
-            _show(step.remark, sys.stderr)
-            _show(step.answer, sys.stdout)
-            if step.state in (State.SUCCESS, State.ERROR):
-                result = Report(step.state, (step.remark or answer)[:1000])
-    return result
-
-
-def _show(text: str, stream: TextIO) -> None:
-    from scenes.words.text import block
-
-    if text:
-        with suppress(OSError):  # a closed pipe is no reason to abandon the task
-            print(block(text, sys.maxsize - 1) if stream.isatty() else text, file=stream, flush=True)
+    return await read_events(lines, lease)

@@ -239,7 +239,7 @@ class CopilotDecoder(PluginDecoder):
                 case _:
                     has_landed = False
                     self._fall_back(f"it refused a call to {method} ({result.error or result.value})")
-            self._confirm(self._id, receipt, has_landed)
+            self._session(self._id).confirm(receipt, has_landed)
             if not has_landed:
                 self._plugin.later(SETTLES_WITHIN, on_failure)
 

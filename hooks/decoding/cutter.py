@@ -77,7 +77,7 @@ def short_values(data: bytes, keys: Iterable[str]) -> dict[str, Any]:
     """The first short string or whole number under each key, at either end of what cannot be decoded."""
     pattern = rb'"(%s)"\s*:\s*("(?>[^"\\]|\\.){0,4096}+"|\d{1,18})' % "|".join(keys).encode()
     found = re.findall(pattern, data[:KEPT] + data[-KEPT:])
-    return {key.decode(): decode_or_none(value) for key, value in reversed(found)}
+    return {key.decode(): decode_or_none(value, object) for key, value in reversed(found)}
 
 
 def _without_escaped_quotes(piece: bytes) -> bytes:

@@ -1,8 +1,10 @@
 """The one place where JSON from an agent or a client is decoded."""
 
 import re
+from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, overload
+from types import UnionType
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,7 +12,7 @@ Value = TypeVar("Value")
 
 _HIGH, _LOW = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F].."
 _HALF = re.compile(rb"%s(?!%s)|%s(?<!%s%s)" % (_HIGH, _LOW, _LOW, _HIGH, _LOW))
-_decoder_for = cache(msgspec.json.Decoder)
+_decoder_for: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
 
 class BadJson(ValueError):
@@ -21,28 +23,21 @@ class TooDeep(BadJson):
     pass
 
 
-@overload
-def decode(data: bytes | msgspec.Raw, shape: type[Value]) -> Value: ...
-@overload
-def decode(data: bytes | msgspec.Raw, shape: Any = Any) -> Any: ...
-def decode(data: bytes | msgspec.Raw, shape: Any = Any) -> Any:
+def decode(data: bytes | msgspec.Raw, shape: type[Value] | UnionType) -> Value:
     """One broken character does not cost the whole message. Raises BadJson."""
     try:
+        decoder: msgspec.json.Decoder[Value] = _decoder_for(shape)
         try:
-            return _decoder_for(shape).decode(data)
+            return decoder.decode(data)
         except (msgspec.DecodeError, UnicodeError):
-            return _decoder_for(shape).decode(with_valid_text(bytes(data)))
+            return decoder.decode(with_valid_text(bytes(data)))
     except msgspec.DecodeError as error:
         raise BadJson(str(error)[:300]) from None
     except RecursionError:
         raise TooDeep("it is nested too deeply") from None
 
 
-@overload
-def decode_or_none(data: bytes | msgspec.Raw, shape: type[Value]) -> Value | None: ...
-@overload
-def decode_or_none(data: bytes | msgspec.Raw) -> Any: ...
-def decode_or_none(data: bytes | msgspec.Raw, shape: Any = Any) -> Any:
+def decode_or_none(data: bytes | msgspec.Raw, shape: type[Value]) -> Value | None:
     """For what may be cut or half written, such as a line of a transcript."""
     try:
         return decode(data, shape)

@@ -1,6 +1,6 @@
 """The end of an agent's transcript. No maker documents it, so what is unexpected reads as nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
@@ -57,6 +57,8 @@ def last_record(tail: bytes, mark: bytes) -> Record:
     return record_at(tail, position + len(mark)) if position >= 0 else Record(-1, {})
 
 
-def records_with(tail: bytes, mark: bytes) -> Iterator[Any]:
+def records_with(tail: bytes, mark: bytes) -> Iterable[object]:
     """Oldest first. A line that is cut or half written gives None."""
-    return (decode_or_none(line) for line in tail.splitlines() if mark in line) if mark in tail else iter(())
+    return (
+        (decode_or_none(line, object) for line in tail.splitlines() if mark in line) if mark in tail else ()
+    )

@@ -16,7 +16,6 @@ from hooks.requests.wording import rejection
 from hooks.sessions.events import (
     Asked,
     ContextUsed,
-    Remarked,
     Settled,
     TurnEnded,
     TurnStarted,
@@ -175,7 +174,7 @@ class OpenCodeDecoder(PluginDecoder):
             if chat.is_main:
                 chat.is_stopping &= bool(session.turn)
                 remark = f"Trying again: {message[:LONGEST_WORDS]}" if status == "retry" else ""
-                session.hear(TurnStarted(), Remarked(remark))
+                session.hear(TurnStarted(remark=remark))
         elif before != "idle":
             self._came_to_rest(chat)
 
@@ -185,8 +184,8 @@ class OpenCodeDecoder(PluginDecoder):
             session.hear(WorkEnded(call_id))
         chat.calls.clear()
         # An abort leaves requests open, and approving one would run it though its turn has gone.
-        for request in filter(None, map(session.requests.get, chat.pending)):
-            session.hear(Asked(replace(request, keyboard_only=True)))
+        for asked in filter(None, map(session.requests.get, chat.pending)):
+            session.hear(Asked(replace(asked.request, keyboard_only=True)))
         if chat.is_main:
             session.hear(TurnEnded(State.CANCELLED) if chat.is_stopping else chat.result)
 
@@ -227,13 +226,13 @@ class OpenCodeDecoder(PluginDecoder):
 
     def _answer(self, conversation: str, request: Request, answer: Answer) -> None:
         chat = next(each for each in self._family(conversation) if request.id in each.pending)
-        then = partial(self._landed, request.id, partial(self._confirm, conversation, answer.receipt))
+        then = partial(self._landed, request.id, partial(self._session(conversation).confirm, answer.receipt))
         if request.question:
             self._client.answer(request.id, forms.answers(request.form, answer), then)
         elif answer.approves:
             self._client.approve(request.id, then)
         elif chat.unanswered_permissions != {request.id}:  # Another has opened as the finger came down.
-            self._confirm(conversation, answer.receipt, False)
+            self._session(conversation).confirm(answer.receipt, False)
             self._offer(conversation, request)
             return
         else:
@@ -246,14 +245,16 @@ class OpenCodeDecoder(PluginDecoder):
             self._plugin.later(OWN_ANSWER, partial(self._show_if_open, request_id))
 
     def _stop(self, conversation: str, order: TurnOrder) -> None:
+        session = self._session(conversation)
+
         def aborted(has_landed: bool) -> None:
-            self._confirm(conversation, order.receipt, has_landed)
+            session.confirm(order.receipt, has_landed)
             for chat in self._family(conversation):
                 for request_id, kind in chat.pending.items():
                     self._client.close(request_id, kind)
 
         self._chats[conversation].is_stopping = True
-        self._session(conversation).hear(*map(Settled, self._session(conversation).requests))
+        session.hear(*map(Settled, session.requests))
         self._client.abort(conversation, aborted)
 
     def _show_if_open(self, request_id: str) -> None:

@@ -13,7 +13,7 @@ from hooks.decoding.abridge import TooLarge, abridged
 from hooks.requests.project import Project
 from hooks.sessions.events import Asked, Offered
 from hooks.sessions.session import Session
-from scenes.messages import Answer, Ask, News, Order, Receipt, Stop, TurnOrder
+from scenes.messages import Answer, Ask, News, Order, Stop, TurnOrder
 from scenes.model import Prompt, Request
 
 NO_CONVERSATION = ""  # for news of the terminal itself
@@ -27,6 +27,8 @@ class Result(NamedTuple):
 class Plugin(Protocol):
     """All that a decoder can do."""
 
+    complain: Callable[[str], None]  # `doctor` shows the latest complaint.
+
     def call(self, method: str, argument: Any, then: Callable[[Result], None]) -> None: ...
 
     def later(self, seconds: float, job: Callable[[], None]) -> None: ...
@@ -37,9 +39,6 @@ class Plugin(Protocol):
 
     def bring_forward(self, conversation: str) -> None:
         """The terminal now shows this one."""
-
-    def complain(self, trouble: str) -> None:
-        """Keeps it for `doctor`."""
 
 
 class PluginDecoder:
@@ -90,13 +89,10 @@ class PluginDecoder:
         request = replace(request, prompt=Prompt.SHOWN, keyboard_only=keyboard_only, takes_reason=True)
         self._session(conversation).hear(Asked(request, partial(self._answer, conversation, request)))
 
-    def _confirm(self, conversation: str, receipt: int, delivered: bool) -> None:
-        self._plugin.say(conversation, Receipt(receipt, delivered))
-
     def _fall_back(self, trouble: str) -> None:
         """The agent is not as we know it, so from here on its rows only show lights."""
         self._can_answer = False
         self._plugin.complain(trouble)
         for conversation, session in self._sessions.items():
-            for request in list(session.requests.values()):
-                self._offer(conversation, request)
+            for asked in list(session.requests.values()):
+                self._offer(conversation, asked.request)

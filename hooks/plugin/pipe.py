@@ -32,7 +32,7 @@ class Pipe:
         rows: TerminalRows,
         complain: Callable[[str], None],
     ) -> None:
-        self._write, self._rows, self._complain = write, rows, complain
+        self._write, self._rows, self.complain = write, rows, complain
         self._decoder = decoder_type(self)
         self._sources: dict[str, Source] = {}
         self._unanswered: dict[int, Callable[[Result], None]] = {}
@@ -70,16 +70,13 @@ class Pipe:
     def bring_forward(self, conversation: str) -> None:
         self._rows.bring_forward(conversation, self._source_of(conversation))
 
-    def complain(self, trouble: str) -> None:
-        self._complain(trouble)
-
     def _source_of(self, conversation: str) -> Source:
         return self._sources.setdefault(
             conversation, lambda order: self._carry_out(partial(self._decoder.obey, conversation, order))
         )
 
     def _hear(self, line: bytes) -> None:
-        match decode(line):
+        match decode(line, object):
             case {"event": dict(event)}:
                 if event.get("type") == "started":
                     self._rows.terminal_row()
@@ -94,7 +91,7 @@ class Pipe:
                 job()
                 self._decoder.publish()
         except Exception as error:
-            self._complain(f"a message could not be read ({type(error).__name__}: {error})")
+            self.complain(f"a message could not be read ({type(error).__name__}: {error})")
 
     def _send(self, **message: Any) -> None:
         with suppress(OSError):  # Reading will find that it has closed.

@@ -8,9 +8,10 @@ from scenes.model import Request, State
 
 
 class TurnStarted(NamedTuple):
-    """Within a turn it changes nothing, unless it names another."""
+    """Within a turn it changes nothing, unless it names another or has a new remark."""
 
     id: str | None = None
+    remark: str = ""  # It is shown while the turn runs.
 
 
 class TurnEnded(NamedTuple):
@@ -19,12 +20,6 @@ class TurnEnded(NamedTuple):
     state: State
     message: str = ""
     id: str | None = None
-
-
-class Remarked(NamedTuple):
-    """Words that are shown until the turn ends."""
-
-    text: str
 
 
 class Busy(NamedTuple):
@@ -85,6 +80,6 @@ class Offered(NamedTuple):
     action: Callable[[TurnOrder], None] | None
 
 
-Turn = TurnStarted | TurnEnded | Remarked | Busy
+Turn = TurnStarted | TurnEnded | Busy
 Work = WorkStarted | WorkEnded | WorkListed | ContextUsed | Progress
 Event = Turn | Work | Asked | Settled | Waiting | Offered | Describe | Title

@@ -17,23 +17,8 @@ from msgspec.structs import replace
 
 from hooks.sessions import events
 from hooks.sessions.events import Asked, Event, TurnEnded, Waiting, WorkStarted
-from scenes.messages import (
-    OFFERS,
-    Answer,
-    Ask,
-    Describe,
-    News,
-    Order,
-    Progress,
-    Receipt,
-    Report,
-    Retry,
-    Stop,
-    Title,
-    TurnOrder,
-    Withdraw,
-    Work,
-)
+from scenes import messages
+from scenes.messages import OFFERS, Answer, News, Order, Progress, Report, Retry, Stop, Title, TurnOrder
 from scenes.model import BUSY, LONGEST_DETAIL, Ending, Request, State
 
 _turns = count(1)
@@ -44,7 +29,7 @@ class Session:
         # Decoders read these, and change them only by events.
         self.turn: str | None = None
         self.result: Report | None = None  # None during a turn, and until we know of the end of one
-        self.requests: dict[str, Request] = {}
+        self.requests: dict[str, Asked] = {}
         self.work: dict[str, WorkStarted] = {}
 
         self._say = say
@@ -53,7 +38,6 @@ class Session:
         self._context: float | None = None
         self._title: Title | None = None
         self._progress: Progress | None = None
-        self._asked: dict[str, Asked] = {}
         self._actions: dict[type[TurnOrder], Callable[[TurnOrder], None] | None] = {}
         self._held_stop: int | None = None
         self._told: dict[type, News] = {}
@@ -62,12 +46,11 @@ class Session:
     def hear(self, *heard: Event) -> None:
         for event in heard:
             match event:
-                case events.TurnStarted(turn):
+                case events.TurnStarted(turn, remark):
+                    self._remark = remark
                     self.turn, self.result = turn or self.turn or f"turn-{next(_turns)}", None
                 case TurnEnded():
                     self._end_turn(event)
-                case events.Remarked(text):
-                    self._remark = text
                 case events.Busy(is_busy):
                     if is_busy and self.result and self._result_is_told:  # New work has outdated it.
                         self.result = Report(State.IDLE)
@@ -94,7 +77,7 @@ class Session:
                     self._progress = event
                 case Title():
                     self._title = event
-                case Describe():
+                case messages.Describe():
                     self._say(event)
                 case _:
                     assert_never(event)
@@ -125,17 +108,16 @@ class Session:
     def obey(self, order: Order) -> None:
         match order:
             case Answer(ending=Ending.CHOSEN):
-                asked = self._asked.get(order.id)
+                asked = self.requests.get(order.id)
                 if asked and asked.on_answer and not asked.request.keyboard_only:
                     self._settle(order.id)
                     asked.on_answer(order)
                 else:
                     self.confirm(order.receipt, False)
             case Answer():
-                if (asked := self._asked.get(order.id)) and asked.on_release:
+                if (asked := self.requests.get(order.id)) and asked.on_release:
                     # Only the id is kept while its prompt is up, since a request can hold a whole plan.
-                    del self._asked[order.id]
-                    self.requests[order.id] = Request(order.id, "", keyboard_only=True)
+                    self.requests[order.id] = Asked(Request(order.id, "", keyboard_only=True))
                     asked.on_release(order)
             case Stop() | Retry():
                 if self.expects(order) and (action := self._actions.get(type(order))):
@@ -146,7 +128,7 @@ class Session:
                 assert_never(order)
 
     def confirm(self, receipt: int, delivered: bool) -> None:
-        self._say(Receipt(receipt, delivered))
+        self._say(messages.Receipt(receipt, delivered))
 
     def hold_stop(self, order: TurnOrder) -> None:
         """For a Stop that must wait for a hook. It is undelivered if the turn or the offer ends first."""
@@ -184,18 +166,17 @@ class Session:
 
     def _ask(self, asked: Asked) -> None:
         request = asked.request
-        if self.requests.get(request.id) != request:
+        if request.id not in self.requests or self.requests[request.id].request != request:
             self._settle(request.id)
             self.publish()  # The board judges a request by the state that it arrives in.
-            self.requests[request.id], self._asked[request.id] = request, asked
-            self._say(Ask(request))
+            self.requests[request.id] = asked
+            self._say(messages.Ask(request))
 
     def _settle(self, request_id: str, to_keyboard: bool = False) -> None:
         if request_id in self.requests:
             if not to_keyboard:
                 del self.requests[request_id]
-                self._asked.pop(request_id, None)
-            self._say(Withdraw(request_id, to_keyboard))
+            self._say(messages.Withdraw(request_id, to_keyboard))
 
     def _is_running(self) -> bool:
         return bool(self.turn or self._is_busy) or any(each.is_subagent for each in self.work.values())
@@ -212,8 +193,10 @@ class Session:
             return None
         return replace(report, **{name: self._offered_turn(order) for order, name in OFFERS.items()})
 
-    def _work(self) -> Work:
+    def _work(self) -> messages.Work:
         """A subagent's own calls say more than the call that has started it."""
         subagents = [each for each in self.work.values() if each.is_subagent]
         calls = [each for each in self.work.values() if not each.is_subagent] or subagents
-        return Work({each.id: each.words for each in calls if each.words}, len(subagents), self._context)
+        return messages.Work(
+            {each.id: each.words for each in calls if each.words}, len(subagents), self._context
+        )

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from hooks.claude.arguments import is_conversation
+from hooks.claude.launch import TOOLS
 from hooks.codex.arguments import WITH_VALUE, read_arguments
+from hooks.launch.command_line import is_conversation
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.claude import start
 from tests.rig.codex import READY, launched
@@ -43,7 +44,7 @@ def test_we_know_every_command_of_claudes(desk):
     add_claude(desk)
     both = desk.run("claude", "--help").stdout
     assert "--no-terminal-title" in both
-    assert [name for name in commands_in(both) if is_conversation([name])] == ["agents"]
+    assert [name for name in commands_in(both) if is_conversation([name], TOOLS)] == ["agents"]
 
 
 def test_we_know_every_command_of_codexs_and_every_option_with_a_value(desk):

@@ -28,10 +28,10 @@ TOOLS = {
 }
 # Each with the state, the answer and the remark that it stands for.
 EXEC_EVENTS = [
-    ({"type": "thread.started", "thread_id": "t"}, State.RUNNING, "", ""),
+    ({"type": "thread.started", "thread_id": "t"}, None, "", ""),
     (
         {"type": "item.started", "item": {"type": "command_execution", "command": "ls"}},
-        State.RUNNING,
+        None,
         "",
         "$ ls",
     ),

@@ -34,7 +34,7 @@ class Tasks:
         """Returns whether it was about the list. Subagents share the tasks, but have their own to-dos."""
         if payload.hook_event_name != "PostToolUse" or payload.tool_name not in _TOOLS:
             return False
-        match payload.tool_name, payload.tool_input, decode_or_none(payload.tool_response):
+        match payload.tool_name, payload.tool_input, decode_or_none(payload.tool_response, object):
             case "TodoWrite", {"todos": todos}, _ if payload.agent_id is None:
                 if (steps := steps_in(todos, "activeForm", "content")) is None:
                     return False

@@ -123,10 +123,6 @@ class Page(Shape, Generic[Entry]):
     data: list[Entry]
 
 
-class Greeting(Shape):
-    user_agent: str = ""
-
-
 class ThreadResult(Shape):
     thread: Thread
 
@@ -151,8 +147,8 @@ class HooksOfFolder(Shape):
     warnings: list[str]
 
 
-class Initialize(RpcCall[Greeting]):
-    method, result = "initialize", Greeting
+class Initialize(RpcCall[Any]):
+    method = "initialize"
     client_info: dict[str, str]
     capabilities: dict[str, Any] = {}
 

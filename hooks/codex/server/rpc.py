@@ -1,5 +1,6 @@
 """JSON-RPC with an app-server, over a WebSocket on a Unix socket."""
 
+import asyncio
 import os
 import stat
 from collections.abc import AsyncIterator
@@ -42,26 +43,25 @@ class Envelope(Struct):
 
 class Rpc:
     def __init__(self, socket: WebSocket) -> None:
-        self.user_agent = ""
         self._socket = socket
         self._ids = count(1)
-        self._replies: dict[int | str | None, tuple[anyio.Event, list[Envelope]]] = {}
+        self._replies: dict[int | str | None, asyncio.Future[Envelope]] = {}
         self._post, self.incoming = anyio.create_memory_object_stream[Envelope](inf)
 
     async def call(self, call: RpcCall[Result]) -> Result:
         call_id = f"{_OUR_ID}{next(self._ids)}"
-        arrived, replies = self._replies[call_id] = anyio.Event(), []
+        reply = self._replies[call_id] = asyncio.get_running_loop().create_future()
         try:
-            with anyio.move_on_after(TIMEOUT):
+            with anyio.fail_after(TIMEOUT):
                 await self.send(id=call_id, method=call.method, params=call)
-                await arrived.wait()
+                envelope = await reply
+        except TimeoutError:
+            raise Broken(f"no reply to {call.method}") from None
         finally:
             del self._replies[call_id]
-        if not replies:
-            raise Broken(f"no reply to {call.method}")
-        if replies[0].error is not None:
-            raise Declined(f"{call.method}: {replies[0].error}")
-        result: Result = decode(replies[0].result, call.result)
+        if envelope.error is not None:
+            raise Declined(f"{call.method}: {envelope.error}")
+        result: Result = decode(envelope.result, call.result)
         return result
 
     async def send(self, **message: Any) -> None:
@@ -74,9 +74,8 @@ class Rpc:
                 envelope = _too_large(frame) if CUT in frame else decode(frame, Envelope)
                 if envelope.method:
                     self._post.send_nowait(envelope)
-                elif waiting := self._replies.get(envelope.id):
-                    waiting[1].append(envelope)
-                    waiting[0].set()
+                elif (reply := self._replies.get(envelope.id)) and not reply.done():
+                    reply.set_result(envelope)
 
 
 def read_as(shape: type[Result], content: Raw) -> Result:
@@ -116,7 +115,7 @@ async def connect(path: Path, allowance: int = 1) -> AsyncIterator[Rpc]:
             with rpc.incoming:
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(rpc.read)
-                    rpc.user_agent = (await rpc.call(dialect.initialize())).user_agent
+                    await rpc.call(dialect.initialize())
                     await rpc.send(method=dialect.INITIALIZED)
                     yield rpc
                     tasks.cancel_scope.cancel()
