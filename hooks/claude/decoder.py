@@ -14,7 +14,7 @@ from hooks.claude.turns.open_calls import OpenCalls
 from hooks.claude.turns.turn import Turns
 from hooks.requests.project import Project
 from hooks.requests.timeouts import Audience
-from hooks.sessions.events import Offered
+from hooks.sessions.events import Offered, TurnEnded
 from hooks.sessions.feed import Observed
 from hooks.sessions.hook_decoder import Call, HookDecoder, real_paths_for
 from hooks.sessions.session import Session
@@ -30,7 +30,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         super().__init__(session, row)
         self._calls, self._details = OpenCalls(session), Details(session)
         self._turns = Turns(session, self._calls, self._turn_ended)
-        self._dialogs = Dialogs(session, self._calls, self._refused_at_keyboard)
+        self._dialogs = Dialogs(session, self._calls, self._hook_gone)
         self._stopper = Stopper(session, self._turns, self._calls, self._dialogs)
         self.requests = self._dialogs.requests
         self._agent: ClaudeProcess | None = None
@@ -119,15 +119,16 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
             self.requests.open or self._dialogs.unknown or (self._turns.status and self._turns.status.is_busy)
         )
         if may_have_ended and not (self.session.turn or self.session.result or is_at_work):
-            self._turns.end(State.IDLE)
+            self.session.hear(TurnEnded(State.IDLE))
 
     def _turn_ended(self, state: State) -> None:
         self._dialogs.unknown = None
         self._stopper.turn_ended(state)
         self._forget_calls_of(None)
 
-    def _refused_at_keyboard(self) -> None:
-        self._turns.end(State.CANCELLED)
+    def _hook_gone(self, ends_turn: bool) -> None:
+        if ends_turn:
+            self._turns.end(State.CANCELLED)
         self.publish()
 
     def _forget_calls_of(self, agent_id: str | None) -> None:

@@ -141,7 +141,10 @@ export function register(on) {
     const { tool: tool_name, input: tool_input, tool_use_id, agentId: agent_id } = event
     const call = hookEvent($, "PreToolUse", { tool_name, tool_input, tool_use_id, agent_id })
     const [reply, verdict] = await Promise.all([tellOfCall($, call, true), next(event)])
-    return reply.continue === false ? { decision: "deny", reason: reply.stopReason } : verdict
+    if (reply.continue !== false) return verdict
+    // A hook's reply would end the turn as well. A subagent's only ends that subagent's call.
+    if (!agent_id) $.turn.abort({ turnId: runningTurn }).catch(ignore)
+    return { decision: "deny", reason: reply.stopReason }
   })
   on("classic.PostToolUse", ($, event, next) => {
     tellOfResult($, event)

@@ -29,6 +29,8 @@ def decode(data: bytes | msgspec.Raw, shape: type[Value] | UnionType) -> Value:
         decoder: msgspec.json.Decoder[Value] = _decoder_for(shape)
         try:
             return decoder.decode(data)
+        except msgspec.ValidationError:
+            raise
         except (msgspec.DecodeError, UnicodeError):
             return decoder.decode(with_valid_text(bytes(data)))
     except msgspec.DecodeError as error:

@@ -52,8 +52,7 @@ class Session:
                 case TurnEnded():
                     self._end_turn(event)
                 case events.Busy(is_busy):
-                    if is_busy and self.result and self._result_is_told:  # New work has outdated it.
-                        self.result = Report(State.IDLE)
+                    self._outdate_result(is_busy)
                     self._is_busy = is_busy
                 case WorkStarted():
                     self.work[event.id] = event
@@ -67,7 +66,8 @@ class Session:
                     self._ask(event)
                 case events.Settled(request_id, to_keyboard):
                     self._settle(request_id, to_keyboard)
-                case Waiting():
+                case Waiting(state):
+                    self._outdate_result(bool(state and self.result and self.result.state is State.SUCCESS))
                     self._waiting = event
                 case events.Offered(order, action):
                     self._actions[order] = action
@@ -163,6 +163,11 @@ class Session:
         self.result = Report(end.state, end.message[:LONGEST_DETAIL])
         self.work = {key: each for key, each in self.work.items() if each.is_subagent or each.outlasts_turn}
         self._give_up_stop()
+
+    def _outdate_result(self, is_outdated: bool) -> None:
+        """A result that has been shown does not come back after other work."""
+        if is_outdated and self.result and self._result_is_told:
+            self.result = Report(State.IDLE)
 
     def _ask(self, asked: Asked) -> None:
         request = asked.request

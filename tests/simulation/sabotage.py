@@ -110,7 +110,6 @@ def a_lit_approve_does_nothing():
 def an_answered_request_stays_lit():
     def settle(self, request_id, to_keyboard=False):
         self.requests.pop(request_id, None)
-        self._asked.pop(request_id, None)
 
     return patch.object(Session, "_settle", settle)
 

@@ -211,3 +211,12 @@ def test_a_background_job_has_a_child_of_its_own(desk, claude):
     until(lambda: "PostToolBatch" in names(claude.heard), patience=PATIENCE * 2)
     assert names(claude.heard) == ONE_CALL and senders(claude.heard) == {claude.child().pid}
     assert claude.heard[0].context.variable("CLAUDE_JOB_DIR")
+
+
+def test_a_stop_at_a_call_ends_the_turn_even_if_no_later_event_gets_one(desk, claude):
+    claude.server.replies["PreToolUse"] = json.dumps(REPLIES["PreToolUse"])
+    claude.start()
+    claude.submit(claude.running("touch never"))
+    until(lambda: claude.heard)
+    claude.terminal.hides("esc to interrupt")
+    assert "Done." not in claude.terminal.screen() and not (desk.project / "never").exists()

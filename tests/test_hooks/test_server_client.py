@@ -6,7 +6,7 @@ import pytest
 
 from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from scenes.frame import STOP
-from tests.rig.app_server import scripted_server
+from tests.rig.app_server import THREAD, scripted_server
 from tests.rig.desk import decision
 from tests.rig.virtual_desk import virtual_desk
 from tests.rig.waiting import PATIENCE, until
@@ -101,3 +101,15 @@ def test_a_question_beside_an_approval_leaves_both_to_the_keyboard(desk, pad, se
     server.ask(None, "serverRequest/resolved", requestId=2)
     pad.reject(1)
     assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "decline"}}
+
+
+def test_a_subagent_that_outlasts_the_closing_of_its_root_is_still_answered(desk, pad, server):
+    server.ask(None, "thread/started", thread=THREAD | {"id": "kid", "parentThreadId": "t"})
+    desk.row(subagents=1)
+    server.ask(None, "thread/closed")
+    desk.no_rows()
+    server.ask(None, "thread/started", thread=THREAD | {"status": {"type": "idle"}})
+    desk.row(state="running", subagents=1)
+    server.ask(1, command="ls", threadId="kid")
+    pad.approve(1)
+    assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "accept"}}

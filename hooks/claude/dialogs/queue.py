@@ -67,12 +67,12 @@ class Dialog(HookRequest):
 
 
 class Dialogs:
-    def __init__(self, session: Session, calls: OpenCalls, on_refusal: Callable[[], None]) -> None:
-        """`on_refusal` is called for the main agent's No or Esc, where no status file would tell of it."""
+    def __init__(self, session: Session, calls: OpenCalls, on_hook_gone: Callable[[bool], None]) -> None:
+        """`on_hook_gone` is told whether that ends the turn, where no status file would tell of it."""
         self.requests = HookRequests[Dialog](session, self._hook_gone)
         self.has_mod = False
         self.unknown: Waiting | None = None  # a dialog that no hook stands for
-        self._session, self._calls, self._on_refusal = session, calls, on_refusal
+        self._session, self._calls, self._on_hook_gone = session, calls, on_hook_gone
         self._status: Status | None = None
         self._explained_until = -inf  # A wait that began before this is for a dialog that we know.
         self._front: str | None = None  # the call whose dialog the mod has named last
@@ -230,5 +230,4 @@ class Dialogs:
             return
         self.requests.withdraw(dialog)
         self._explained_until = -inf
-        if self._status is None and dialog.tool_call.subagent is None:
-            self._on_refusal()
+        self._on_hook_gone(self._status is None and dialog.tool_call.subagent is None)

@@ -63,6 +63,14 @@ class OpenCalls:
         for call_id in [key for key, each in self._calls.items() if each.tool_call.subagent == agent_id]:
             del self._calls[call_id]
             self._session.hear(WorkEnded(call_id))
+        if agent_id is None:  # Esc also ends the subagents of a subagent, and fires no hook for them.
+            self._session.hear(
+                *(
+                    WorkEnded(key)
+                    for key, each in self._calls.items()
+                    if each.tool_call.tool in SUBAGENT_TOOLS
+                )
+            )
 
     def asking(self, tool_call: ToolCall) -> str | None:
         """A request names no call, but the PreToolUse before it did. Returns that id, once.

@@ -27,6 +27,7 @@ class Turns:
     def __init__(self, session: Session, calls: OpenCalls, on_end: Callable[[State], None]) -> None:
         self.open: OpenTurn | None = None
         self.status: Status | None = None
+        self._has_seen_an_end = False  # Until then, we may have joined in the middle of a turn.
         self._session, self._calls, self._on_end = session, calls, on_end
 
     def hear(self, payload: ClaudePayload, now: float) -> None:
@@ -48,7 +49,7 @@ class Turns:
             self._join(now)
         elif event in ("PreToolUse", "PermissionRequest"):
             self._join(now).end = None
-        elif event.startswith("PostTool") and self._session.result is None:
+        elif event.startswith("PostTool") and not self._has_seen_an_end:
             self._join(now)
 
     def observe(self, status: Status | None) -> None:
@@ -61,11 +62,13 @@ class Turns:
             self.end(turn.end.state, turn.end.message)
         elif turn and status and status.is_at_rest and status.since > turn.started:
             self.end(State.CANCELLED)  # Esc fires no hook.
-        elif status and status.status == "busy" and self._session.result is None:
+        elif status and status.status == "busy" and not self._has_seen_an_end:
             self._join(status.since)
 
     def end(self, state: State, message: str = "") -> None:
-        self.open = None
+        self.open, self._has_seen_an_end = None, True
+        if self.status is None and state in (State.ERROR, State.CANCELLED):
+            self._calls.list_subagents(set())  # Nothing would say whether they have ended with the turn.
         self._session.hear(TurnEnded(state, message))
         self._on_end(state)
 

@@ -57,10 +57,12 @@ class ServerClient:
                 await anyio.lowlevel.cancel_shielded_checkpoint()  # A press on another row goes first.
 
     def obey(self, order: Order) -> None:
-        sessions = [each.family.session for each in self._threads.values() if each.family and each.is_root]
-        for session in sessions:
+        for session in dict.fromkeys(family.session for family in self._families()):
             if session.expects(order):
                 session.obey(order)
+
+    def _families(self) -> list[Family]:
+        return [thread.family for thread in self._threads.values() if thread.family]
 
     def _later(self, order: Callable[..., Job], *arguments: Any) -> None:
         with suppress(anyio.ClosedResourceError):
@@ -133,7 +135,12 @@ class ServerClient:
                 thread.family = parent.family
                 parent.family.threads.append(thread)
         elif not record.is_hidden:
-            thread.family = Family(thread, Session(lambda news: self._outlet(thread_id, news, self.obey)))
+            # A subagent can stay loaded while its root is closed and resumed.
+            earlier = next((each for each in self._families() if each.root.id == thread_id), None)
+            family = earlier or Family(thread, Session(lambda news: self._outlet(thread_id, news, self.obey)))
+            family.root, thread.family = thread, family
+            family.threads.append(thread)
+            family.session.publish_all_again()
             name = record.name or ""
             thread.tell(Describe(name, record.cwd, is_automatic=True), Title(name, is_assumed=True))
             thread.tell(Offered(Retry, partial(self._later, orders.retry, thread)))

@@ -89,7 +89,7 @@ class Family:
 
     def __init__(self, root: KnownThread, session: Session) -> None:
         self.root, self.session = root, session
-        self.threads = [root]
+        self.threads: list[KnownThread] = []
         self.has_leftover = False  # A subagent's prompt that the pad has answered may still be on screen.
         self._blocker: str | None = None  # the id of a request that keeps the row's answers dark
 
