@@ -196,13 +196,14 @@ def test_an_event_that_is_too_long_for_the_child_keeps_its_place(desk, claude):
     )
 
 
-def test_the_replies_for_stop_skip_the_tool_and_end_the_turn(desk, claude):
-    claude.server.replies = {event: json.dumps(reply) for event, reply in REPLIES.items()}
+@pytest.mark.parametrize("event", ["PreToolUse", "PostToolBatch"])
+def test_either_reply_for_stop_ends_the_turn_and_the_first_skips_the_tool(desk, claude, event):
+    claude.server.replies = {event: json.dumps(REPLIES[event])}
     claude.start("--allowedTools", "Bash")
     claude.submit(f"mock:steps {json.dumps([claude.shell('touch x')] * 5)}")
-    until(lambda: "PostToolBatch" in names(claude.heard))
-    claude.terminal.hides("esc to interrupt")
-    assert not (desk.project / "x").exists() and names(claude.heard).count("PreToolUse") <= 2
+    claude.terminal.shows("Interrupted")
+    assert (desk.project / "x").exists() == (event == "PostToolBatch")
+    assert names(claude.heard).count("PreToolUse") <= (2 if event == "PostToolBatch" else 1)
 
 
 def test_a_background_job_has_a_child_of_its_own(desk, claude):
@@ -211,12 +212,3 @@ def test_a_background_job_has_a_child_of_its_own(desk, claude):
     until(lambda: "PostToolBatch" in names(claude.heard), patience=PATIENCE * 2)
     assert names(claude.heard) == ONE_CALL and senders(claude.heard) == {claude.child().pid}
     assert claude.heard[0].context.variable("CLAUDE_JOB_DIR")
-
-
-def test_a_stop_at_a_call_ends_the_turn_even_if_no_later_event_gets_one(desk, claude):
-    claude.server.replies["PreToolUse"] = json.dumps(REPLIES["PreToolUse"])
-    claude.start()
-    claude.submit(claude.running("touch never"))
-    until(lambda: claude.heard)
-    claude.terminal.hides("esc to interrupt")
-    assert "Done." not in claude.terminal.screen() and not (desk.project / "never").exists()
