@@ -21,10 +21,10 @@ def agents_words():
     for adapter in adapters():
         words |= set(getattr(adapter.module("install"), "EVENTS", ()))
         if adapter.has("router"):
-            payload = adapter.module("router").ROUTER.payload_type
+            payload = adapter.module("router").AgentRouter.payload_type
             words |= {name for name in payload.__annotations__ if "_" in name}
         if adapter.has("plugin_decoder"):
-            words |= {name for name in adapter.module("plugin_decoder").DECODER.events if "." in name}
+            words |= {name for name in adapter.module("plugin_decoder").Decoder.events if "." in name}
     # Codex's apply_patch is left out, because it is also a program that the rules find in shell commands.
     tools = "Bash PowerShell run_shell_command AskUserQuestion ExitPlanMode mcp__ file_path filePath"
     return (words | {*tools.split(), "sessionId", "hookSpecificOutput", "parkedJobId"}) - EVERYDAY_WORDS

@@ -27,7 +27,7 @@ class Routers:
         """An agent's code is loaded when it is first needed. All kinds that have no hooks share a router."""
         kind = kind if self.has_hooks(kind) else ""
         if kind not in self._loaded:
-            router_type = adapter_for(kind).module("router").ROUTER if kind else Router
+            router_type = adapter_for(kind).module("router").AgentRouter if kind else Router
             self._loaded[kind] = router_type(kind, self._board, self._system)
         return self._loaded[kind]
 

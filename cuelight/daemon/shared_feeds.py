@@ -7,7 +7,6 @@ import anyio
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.routers import Routers
 from hooks.adapter import Adapter
-from hooks.sessions.feed import ServerFeed
 from scenes.events import Said, Watched
 from scenes.messages import End, News, Receipt, Source, Withdraw
 from scenes.model import AgentId
@@ -21,7 +20,7 @@ class SharedFeed:
     def __init__(self, hub: Hub, routers: Routers, adapter: Adapter) -> None:
         self.state = OFF
         self._hub, self._routers, self._adapter = hub, routers, adapter
-        self._feed: ServerFeed = adapter.module("shared_server").feed()
+        self._follow = adapter.module("shared_server").feed()
         self._following = anyio.CancelScope()
 
     def switch(self, on: bool) -> None:
@@ -35,7 +34,7 @@ class SharedFeed:
         while True:
             if self.state != OFF:
                 with anyio.CancelScope() as self._following:
-                    await self._feed.run(self._say, self._note, self._hub.beat)
+                    await self._follow(self._say, self._note, self._hub.beat)
             await self._hub.beat()
 
     def _say(self, session: str, news: News, source: Source) -> None:

@@ -44,7 +44,7 @@ class _Host:
             self.has_followed = True
             agent_trouble.clear(self._kind)
         complain = partial(agent_trouble.record, self._kind)
-        decoder = adapter_for(self._kind).module("plugin_decoder").DECODER
+        decoder = adapter_for(self._kind).module("plugin_decoder").Decoder
         await Pipe(decoder, write, self._rows, complain).follow(lines)
 
     def _open_row(self) -> RowHolder:

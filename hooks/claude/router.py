@@ -38,7 +38,7 @@ class _Job(NamedTuple):
     worker_pid: int | None
 
 
-class ClaudeRouter(Router):
+class AgentRouter(Router):
     payload_type, decoder_type = ClaudePayload, ClaudeDecoder
     has_one_conversation = True
 
@@ -162,6 +162,3 @@ class ClaudeRouter(Router):
             session = launcher.lease._replace(session=worker.session_id)
             name = self.conversations.name_for(session, launcher.lease.session)
             self.conversations.show_on_row_of(launcher, name, worker.pid)
-
-
-ROUTER = ClaudeRouter

@@ -48,7 +48,7 @@ def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Readin
 async def _follow(socket: Path, lease: RowHolder) -> None:
     import anyio
 
-    from hooks.codex.server.feed import CONNECTED, AppServerFeed
+    from hooks.codex.server.feed import CONNECTED, follow_server
     from hooks.codex.server.one_row import OneRow
     from scenes.messages import Report
     from scenes.model import State
@@ -57,6 +57,5 @@ async def _follow(socket: Path, lease: RowHolder) -> None:
         if state != CONNECTED:
             lease.say(Report(State.ERROR, f"Lost Codex's app-server: {state}"))
 
-    await AppServerFeed(socket, ALLOWANCE).run(
-        OneRow(lease.say, lease.cover).hear, note, partial(anyio.sleep, RECONNECT)
-    )
+    row = OneRow(lease.say, lease.cover)
+    await follow_server(socket, ALLOWANCE, row.hear, note, partial(anyio.sleep, RECONNECT))

@@ -19,7 +19,7 @@ from scenes.model import AgentId, State
 LATE_NOTICE = 10.0  # The notify program can outlast its conversation by this many seconds.
 
 
-class CodexRouter(Router):
+class AgentRouter(Router):
     payload_type, decoder_type = CodexPayload, CodexDecoder
 
     def __init__(self, kind: str, board: Board, system: System) -> None:
@@ -42,7 +42,7 @@ class CodexRouter(Router):
         super().forget(name)
 
     def _is_reported(self, name: AgentId) -> bool:
-        return name in self._known or self.conversations.is_covered(name)
+        return name in self._known or name in self.conversations.covered
 
     def _just_ended(self) -> dict[AgentId, float]:
         since = self._system.now() - LATE_NOTICE
@@ -53,6 +53,3 @@ class CodexRouter(Router):
         agent = next((each for each in above if is_named(each, "codex")), None)
         pids = tuple(each.pid for each in above) if relay else None
         return AgentProcess(self._system, Origin(agent.pid if agent else None, context.lease, pids), agent)
-
-
-ROUTER = CodexRouter

@@ -44,7 +44,7 @@ _DISMISSALS: dict[str, dict[str, Any]] = {
 }
 
 
-class CopilotDecoder(PluginDecoder):
+class Decoder(PluginDecoder):
     has_hooks = True
     events = (
         *("loading", "started", "failed"),  # from plugin.mjs
@@ -249,6 +249,3 @@ class CopilotDecoder(PluginDecoder):
         if request.id in self._pending:
             self._fall_back("it did not take an answer")
             self._offer(self._id, request)
-
-
-DECODER = CopilotDecoder

@@ -89,8 +89,5 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
         super()._end_turn(state, message)
 
 
-class CopilotRouter(Router):
+class AgentRouter(Router):
     payload_type, decoder_type = CopilotPayload, CopilotHookDecoder
-
-
-ROUTER = CopilotRouter

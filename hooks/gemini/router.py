@@ -1,11 +1,247 @@
-"""Which row a hook of Gemini CLI belongs to."""
+"""Gemini's hooks. They name no call and no subagent, and say nothing of how a dialog was answered.
 
-from hooks.gemini.decoder import GeminiDecoder, GeminiPayload
+Gemini runs a batch of calls only once all of its dialogs are answered. So, unless subagents are running
+batches side by side, any sign of one call running closes every dialog.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from hooks.agent_process import AgentProcess
+from hooks.decoding.json_data import first_text
+from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
+from hooks.gemini import transcript
+from hooks.gemini.install import EVENTS
+from hooks.processes import command_line
+from hooks.requests import wording
 from hooks.routing.router import Router
-from hooks.sessions.hook_decoder import Call
+from hooks.sessions.events import (
+    ContextUsed,
+    Offered,
+    Settled,
+    WorkEnded,
+    WorkStarted,
+)
+from hooks.sessions.hook_decoder import Call, deliver, new_id
+from hooks.sessions.session import Session
+from hooks.sessions.transcript_decoder import TranscriptDecoder
+from hooks.sessions.work import call_in_words, plan_in
+from scenes.messages import Stop, TurnOrder
+from scenes.model import MAX_REQUESTS, Name, Request, RequestKind, State
+from scenes.rows import Row
+
+SUBAGENT_TOOL = "invoke_agent"
+NO_RESPONSE = "[no response text]"
+ONE_BATCH = 1.0  # seconds within which the hooks of a batch begin
+KINDS = {
+    RequestKind.READ: ("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
+    RequestKind.EDIT: ("write_file", "replace"),
+    RequestKind.SHELL: ("run_shell_command",),
+    RequestKind.NETWORK: ("web_fetch", "google_web_search"),
+    RequestKind.PLAN: ("exit_plan_mode",),
+}
+
+_DIALOG_KINDS = {"mcp": RequestKind.TOOL, "edit": RequestKind.EDIT}
+_END_TURN = {"continue": False, "stopReason": "Stopped from Cuelight."}
+_MOMENTS = {"SessionStart": Moment.START, "BeforeAgent": Moment.PROMPT, "SessionEnd": Moment.END}
 
 
-class GeminiRouter(Router):
+class GeminiPayload(Payload):
+    essentials = ("hook_event_name", "session_id", "tool_name", "cwd")
+    arguments = "tool_input"
+
+    hook_event_name: Id
+    session_id: Name
+    cwd: FilePath | None = None
+    transcript_path: FilePath | None = None
+    tool_name: Id = ""
+    tool_input: Any = None
+    reason: Any = None
+    notification_type: Id | None = None
+    details: Any = None  # of a notification
+    prompt_response: str | None = None
+
+    def hook(self) -> Hook | None:
+        moment = _MOMENTS.get(self.hook_event_name, Moment.OTHER)
+        if moment is Moment.END and self.reason in ("clear", "resume"):
+            moment = Moment.SWITCH
+        return Hook(self.session_id, moment, self.cwd) if self.hook_event_name in EVENTS else None
+
+    def call_in_words(self) -> str:
+        return call_in_words(self.tool_name, self.tool_input, self.tool_name in KINDS[RequestKind.SHELL])
+
+
+@dataclass
+class _OpenCall:
+    id: str  # also that of its dialog
+    tool: str
+    words: str
+    has_asked: bool = False
+
+
+class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
+    def __init__(self, session: Session, row: Row | None) -> None:
+        super().__init__(session, row, transcript.read)
+        self._calls: list[_OpenCall] = []
+        self._asked_at = 0.0
+        self._processes: set[int] = set()  # those that were there before the latest dialog
+        self._is_stopping = False
+
+    def publish(self) -> None:
+        can_stop = self._is_stopping or not self.session.requests  # Nothing of ours can close a dialog.
+        self.session.hear(Offered(Stop, self._stop if can_stop else None))
+        super().publish()
+
+    def look_again(self, agent: AgentProcess) -> None:
+        """A keyboard Yes fires nothing until the tool ends, but a command shows itself as a process."""
+        super().look_again(agent)
+        asking = [call for call in self._calls if call.id in self.session.requests]
+        if commands := [call for call in asking if call.tool in KINDS[RequestKind.SHELL]]:
+            for script in self._new_commands(agent):
+                for call in [call for call in commands if f"\n{call.words.strip()}" in script]:
+                    self._has_run(call)
+
+    def _hear(self, payload: GeminiPayload, call: Call) -> None:
+        self.transcript.path = payload.transcript_path or self.transcript.path
+        event = payload.hook_event_name
+        if event == "BeforeAgent":
+            self._is_stopping = False
+        if self._is_stopping and event in ("BeforeTool", "AfterTool"):
+            self._stop_at(payload, call)
+            return
+        if event == "Notification" and payload.notification_type in ("ToolPermission", None):
+            # Its dialog opens when this hook returns.
+            self._processes = call.agent.system.pids() if call.agent.process else set()
+            self._open_dialog(
+                payload.details if isinstance(payload.details, dict) else {}, call.context.started
+            )
+        call.reply()
+        if event == "BeforeTool":
+            self._begin_call(payload, call.context.started)
+        elif event == "AfterTool":
+            self._end_call(payload)
+        elif event == "AfterAgent" and not self.session.result:
+            self._hear_response(payload.prompt_response or "")
+
+    def _hear_response(self, text: str) -> None:
+        if text != NO_RESPONSE:
+            self._end_turn(State.SUCCESS, text)
+        elif self._is_stopping:
+            self._end_turn(State.CANCELLED)
+        else:
+            self._end_turn(State.ERROR, "No response")
+
+    def _begin_call(self, payload: GeminiPayload, started: float) -> None:
+        self._join_turn()
+        if (
+            self.session.requests
+            and started > self._asked_at + ONE_BATCH
+            and not self._has_parallel_batches()
+        ):
+            self._drop([call for call in self._calls if call.has_asked])  # They were refused.
+        words = payload.call_in_words()
+        match payload.tool_input:
+            case {"questions": [{"question": str(question)}, *_]}:
+                words = question
+        self._add(payload.tool_name, words)
+
+    def _add(self, tool: str, words: str) -> _OpenCall:
+        self._calls.append(call := _OpenCall(new_id(), tool, words))
+        self._drop(self._calls[:-MAX_REQUESTS])
+        if tool != SUBAGENT_TOOL:
+            self.session.hear(WorkStarted(call.id, words))
+        elif self.session.turn:
+            self.session.hear(WorkStarted(call.id, is_subagent=True))
+        return call
+
+    def _end_call(self, payload: GeminiPayload) -> None:
+        words = payload.call_in_words()
+        alike = [call for call in self._calls if call.tool == payload.tool_name]
+        ended = next((call for call in alike if call.words == words), alike[0] if alike else None)
+        self._has_run(ended)
+        self._drop([ended] if ended else [])
+        match payload.tool_name, payload.tool_input:
+            case "write_todos", {"todos": todos}:
+                self.session.hear(*plan_in(todos, "description"))
+            case "invoke_agent", _ if not self._subagents():
+                self._drop([call for call in self._calls if call.has_asked])
+
+    def _open_dialog(self, details: dict[Any, Any], started: float) -> None:
+        self._join_turn()
+        self._asked_at, kind = started, first_text(details, "type")
+        subject = first_text(details, "command", "fileName", "toolName")
+        candidates = [call for call in reversed(self._calls) if not call.has_asked]
+        fitting = [call for call in candidates if call.words == subject or call.tool == kind]
+        fitting += [call for call in candidates if subject and subject[:100] in call.words]
+        if not (call := next(iter(fitting + candidates), None)):  # It began before this daemon did.
+            call = self._add("", subject or first_text(details, "title"))
+        call.has_asked = True
+        request = Request(
+            call.id,
+            first_text(details, "command", "filePath") or call.words or "A permission",
+            call.tool,
+            first_text(details, "fileDiff", "prompt"),
+            question=kind == "ask_user",
+            rank=self._calls.index(call),
+            kind=_DIALOG_KINDS.get(kind) or wording.kind_of(call.tool, KINDS),
+        )
+        self._show(request)
+
+    def _has_run(self, call: _OpenCall | None) -> None:
+        if not self._has_parallel_batches():
+            self.session.hear(*map(Settled, self.session.requests))
+        elif call:
+            self.session.hear(Settled(call.id))
+
+    def _drop(self, calls: list[_OpenCall]) -> None:
+        for call in calls:
+            self.session.hear(Settled(call.id), WorkEnded(call.id))
+        self._calls = [call for call in self._calls if call not in calls]
+
+    def _subagents(self) -> int:
+        return sum(call.tool == SUBAGENT_TOOL for call in self._calls)
+
+    def _has_parallel_batches(self) -> bool:
+        return self._subagents() > 1
+
+    def _new_commands(self, agent: AgentProcess) -> list[str]:
+        """Those of Gemini's children that are new since the dialog. Looking at no others keeps this quick."""
+        new = agent.system.pids() - self._processes if agent.process and self._processes else set()
+        commands = []
+        for pid in new:
+            with suppress(psutil.Error):
+                if (child := agent.system.process(pid)) and child.ppid() == agent.origin.pid:
+                    commands.append(command_line(child))  # It may not have become its command yet.
+                else:
+                    self._processes.add(pid)
+        return commands
+
+    def _stop(self, order: TurnOrder) -> None:
+        self._is_stopping = True
+        self.session.hold_stop(order)
+
+    def _stop_at(self, payload: GeminiPayload, call: Call) -> None:
+        """A subagent takes this for a failed call, so every hook gets it until the main agent's has."""
+        deliver(self.session, call, _END_TURN, self.session.take_stop())
+        if payload.hook_event_name == "AfterTool":
+            self._end_call(payload)
+        if self.session.turn and not self._subagents():
+            self._end_turn(State.CANCELLED)
+
+    def _observe(self, status: dict[str, Any]) -> None:
+        match status:
+            case {"context": float(share)} if 0 <= share <= 1:
+                self.session.hear(ContextUsed(share))
+
+    def _end_turn(self, state: State, message: str = "") -> None:
+        self._drop(self._calls)
+        super()._end_turn(state, message)
+
+
+class AgentRouter(Router):
     payload_type, decoder_type = GeminiPayload, GeminiDecoder
     has_one_conversation = True
 
@@ -13,6 +249,3 @@ class GeminiRouter(Router):
         """Gemini takes no hooks for one run, so the installed ones serve its launcher too."""
         call.context = call.context._replace(launched=bool(call.context.lease))
         super().hear(payload, call)
-
-
-ROUTER = GeminiRouter

@@ -59,7 +59,7 @@ class _Chat:
         return {key for key, kind in self.pending.items() if kind == "permission"} - self.answered
 
 
-class OpenCodeDecoder(PluginDecoder):
+class Decoder(PluginDecoder):
     events = (
         *("started", "prompt", "model", "call"),  # from plugin.mjs
         *("session.created", "session.updated", "session.deleted", "session.status", "session.error"),
@@ -282,6 +282,3 @@ def _failure(error: dict[Any, Any]) -> TurnEnded:
         case {"data": {"message": str(message)}}:
             return TurnEnded(State.ERROR, message)
     return TurnEnded(State.ERROR, str(error.get("name") or ""))
-
-
-DECODER = OpenCodeDecoder

@@ -52,7 +52,7 @@ class Conversation:
 class Conversations:
     def __init__(self, board: Board, decoder_type: type[HookDecoder[Any]]) -> None:
         self.known: dict[AgentId, Conversation] = {}
-        self._covered: set[AgentId] = set()
+        self.covered: set[AgentId] = set()
         (self._rows, self._apply), self._decoder_type = board, decoder_type
 
     def follow(self, name: AgentId, pid: int | None) -> Conversation:
@@ -65,22 +65,16 @@ class Conversations:
 
     def forget(self, name: AgentId) -> None:
         """For each name that the board has let go."""
-        self._covered.discard(name)
+        self.covered.discard(name)
         if conversation := self.known.pop(name, None):
             conversation.decoder.release()
 
     def cover(self, name: AgentId) -> None:
         """A better path reports this conversation, until its row forgets it."""
-        self._covered.add(name)
+        self.covered.add(name)
         if conversation := self.known.get(name):
             conversation.decoder.release()
             self.known.pop(name, None)
-
-    def uncover(self, name: AgentId) -> None:
-        self._covered.discard(name)
-
-    def is_covered(self, name: AgentId) -> bool:
-        return name in self._covered
 
     # Names
 

@@ -5,7 +5,7 @@ belongs to a launcher, its conversation is shown on the launcher's row. Otherwis
 which ends with the process. An agent's folder subclasses `Router` to name its payload and its decoder.
 """
 
-from itertools import dropwhile, filterfalse
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -70,7 +70,7 @@ class Router:
         known = self._known[name] if name else None
         if known and known.launched and not context.launched:
             return None
-        if known is None and conversations.is_covered(conversations.name_for(caller.session, caller.lease)):
+        if known is None and conversations.name_for(caller.session, caller.lease) in conversations.covered:
             return None
         if not (agent := self._agent_behind(hook, call, known)):
             return None  # Nothing would watch or end its row. If it lives, its next hook will open one.
@@ -197,12 +197,12 @@ class Router:
             launcher.lease._replace(session=session_id), launcher.lease.session
         )
         self._apply(Joined(name, launcher.lease))
-        (self.conversations.cover if covers else self.conversations.uncover)(name)
+        (self.conversations.cover if covers else self.conversations.covered.discard)(name)
 
     def observe(self, launcher: Launcher, observed: Observed) -> None:
         shown_names = self.conversations.on_row_of(launcher) if observed.session else []
         # A launcher tells a new daemon what it last read, even if a plugin has taken over since.
-        for shown in filterfalse(self.conversations.is_covered, shown_names):
+        for shown in [name for name in shown_names if name not in self.conversations.covered]:
             name = self.conversations.catch_up(shown, observed.session)
             if is_name_of(name, observed.session):
                 # A new daemon has the name from the launcher before it has heard any hook.

@@ -1,7 +1,7 @@
 """Feeds: what an agent tells outside its hooks. Each runs unchanged in the daemon or in a launcher."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any
 
 from scenes.messages import Message, News, Source
 
@@ -14,10 +14,3 @@ class Observed(Message, frozen=True):
 
 
 Outlet = Callable[[str, News, Source], None]  # It takes the id of the conversation.
-
-
-class ServerFeed(Protocol):
-    async def run(
-        self, outlet: Outlet, on_state: Callable[[str], None], pause: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Connects again after each pause, for ever. The state is in words, for a person."""

@@ -30,7 +30,9 @@ class Decoding:
     """It does for one decoder what its router would."""
 
     def __init__(self, kind, say, row=None, is_here=True, system=None):
-        self._router = adapter_for(kind).module("router").ROUTER(kind, Board(None, None), system or System())
+        self._router = (
+            adapter_for(kind).module("router").AgentRouter(kind, Board(None, None), system or System())
+        )
         self.decoder = self._router.decoder_type(Session(say), row)
         self.agent = self._router.agent_process(Origin(None, ancestors=() if is_here else None), None, None)
 

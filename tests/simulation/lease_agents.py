@@ -121,7 +121,7 @@ class PluginAgent(LivePrompts):
     async def start(self):
         rows = TerminalRows(self._no_other_row, self._no_other_row, self.lease)
         self._pipe = Pipe(
-            adapter_for(self.kind).module("plugin_decoder").DECODER, self._read, rows, self._complain
+            adapter_for(self.kind).module("plugin_decoder").Decoder, self._read, rows, self._complain
         )
 
     def emit(self, event):

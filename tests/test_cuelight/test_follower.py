@@ -5,8 +5,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hooks.copilot.plugin_decoder import CopilotDecoder
-from hooks.opencode.plugin_decoder import OpenCodeDecoder
+from hooks.copilot.plugin_decoder import Decoder as CopilotDecoder
+from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from tests.rig.commands import run_here

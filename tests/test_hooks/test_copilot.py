@@ -5,7 +5,7 @@ from posixpath import normpath
 import pytest
 
 from hooks.copilot import requests
-from hooks.copilot.plugin_decoder import CopilotDecoder
+from hooks.copilot.plugin_decoder import Decoder as CopilotDecoder
 from hooks.requests.project import Project
 from scenes.messages import Receipt
 from scenes.model import State

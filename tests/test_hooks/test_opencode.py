@@ -6,7 +6,7 @@ import pytest
 
 from hooks.errors import AgentError
 from hooks.opencode.launch import with_ours
-from hooks.opencode.plugin_decoder import OpenCodeDecoder
+from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.opencode.requests import ToolCall, approval
 from hooks.requests.project import Project
 from scenes.messages import Receipt, Report

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hooks.claude.payload import ClaudePayload
-from hooks.claude.router import ClaudeRouter
+from hooks.claude.router import AgentRouter
 from hooks.routing.conversations import Board
 from hooks.routing.launchers import Launcher
 from hooks.sessions.feed import Observed
@@ -49,7 +49,7 @@ class Machine(Table):
     def __init__(self):
         self.system, self.dead = Processes(), set()
         super().__init__()
-        self.router = ClaudeRouter("claude", Board(self.board.rows, self.apply), self.system)
+        self.router = AgentRouter("claude", Board(self.board.rows, self.apply), self.system)
         self.conversations, self.roles = self.router.conversations, self.system.roles
 
     def apply(self, event):

@@ -67,5 +67,5 @@ class ToyDecoder(HookDecoder):
         deliver(self.session, call, {"answer": type(order).__name__}, order.receipt)
 
 
-class ROUTER(Router):
+class AgentRouter(Router):
     payload_type, decoder_type = ToyPayload, ToyDecoder

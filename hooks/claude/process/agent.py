@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from hooks.agent_process import AgentProcess
 from hooks.claude.payload import ClaudePayload
@@ -32,9 +31,6 @@ class ClaudeProcess(AgentProcess):
         """Ends those in the foreground. It returns at once."""
         if self.process and commands.foreground:
             self.system.start_thread(partial(end_shells, self.process, commands))
-
-    def saved_tasks(self, session_id: str) -> dict[str, dict[str, Any]]:
-        return self.home.tasks(session_id) if self.home else {}
 
     def unfinished_calls(self, session_id: str) -> list[ClaudePayload]:
         """For a new daemon, which has missed their hooks."""

@@ -63,7 +63,7 @@ class Details:
         if self._has_caught_up:
             return
         self._has_caught_up = True
-        for task_id, task in agent.saved_tasks(session_id).items():
+        for task_id, task in agent.home.tasks(session_id).items() if agent.home else ():
             self._tasks.add(task_id, task)
         if is_in_a_turn:
             self._carry_plan_over()

@@ -15,30 +15,26 @@ CONNECTED, NO_SERVER, NOT_CONNECTED = "connected", "no server", "not connected"
 HEAD_START = 1.0
 
 
-class AppServerFeed:
-    def __init__(self, socket: Path, allowance: int) -> None:
-        """`allowance` is that of the cutter, for each frame."""
-        self._socket, self._allowance = socket, allowance
+async def follow_server(
+    socket: Path,
+    allowance: int,
+    outlet: Outlet,
+    on_state: Callable[[str], None],
+    pause: Callable[[], Awaitable[None]],
+) -> None:
+    """Connects again after each pause, for ever. `allowance` is that of the cutter, for each frame."""
+    while True:
+        if not socket.exists():
+            on_state(NO_SERVER)
+        elif abs(time.time() - socket.lstat().st_mtime) >= HEAD_START:
+            # These load late, so that a daemon that never meets a server is spared the WebSocket library.
+            await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.server.client")
+            from hooks.codex.server import client, rpc
 
-    async def run(
-        self, outlet: Outlet, on_state: Callable[[str], None], pause: Callable[[], Awaitable[None]]
-    ) -> None:
-        while True:
-            if not self._socket.exists():
-                on_state(NO_SERVER)
-            elif abs(time.time() - self._socket.lstat().st_mtime) >= HEAD_START:
-                await self._follow(outlet, on_state)
-            await pause()
-
-    async def _follow(self, outlet: Outlet, on_state: Callable[[str], None]) -> None:
-        # Loaded late: a daemon that never meets a server is spared the WebSocket library.
-        await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.server.client")
-        from hooks.codex.server.client import ServerClient
-        from hooks.codex.server.rpc import Broken, connect
-
-        try:
-            async with connect(self._socket, self._allowance) as rpc:
-                on_state(CONNECTED)
-                await ServerClient(rpc, outlet).run()
-        except Broken as error:
-            on_state(f"{NOT_CONNECTED}: {error}")
+            try:
+                async with rpc.connect(socket, allowance) as connection:
+                    on_state(CONNECTED)
+                    await client.ServerClient(connection, outlet).run()
+            except rpc.Broken as error:
+                on_state(f"{NOT_CONNECTED}: {error}")
+        await pause()
