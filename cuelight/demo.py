@@ -15,22 +15,10 @@ from cuelight.launch.lease import Lease
 from cuelight.protocol import client, transport, wire
 from cuelight.settings import Settings
 from hooks.registry import KINDS
+from scenes import messages
 from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
 from scenes.grid.peek import PEEK_AFTER
 from scenes.grid.presses import GUARD, HOLD
-from scenes.messages import (
-    Answer,
-    Ask,
-    Checkout,
-    Describe,
-    News,
-    Order,
-    Progress,
-    Receipt,
-    Report,
-    Withdraw,
-    Work,
-)
 from scenes.model import Request, RequestKind, State, Terminal
 
 PAUSES_FOR_A_PRESS = 3  # A user gets this long when the tour cannot press for them.
@@ -64,19 +52,21 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
 
 class _Agent:
     def __init__(self, socket: Path, branch: str, command: str = "") -> None:
-        self.lease = Lease(socket, "demo", Describe("shop", "", True, command), Terminal(), demo=True)
-        self.lease.say(Checkout("shop", branch))
+        self.lease = Lease(
+            socket, "demo", messages.Describe("shop", "", True, command), Terminal(), demo=True
+        )
+        self.lease.say(messages.Checkout("shop", branch))
         self.line, self.asked = 0, ""
-        self.order: Order | None = None
+        self.order: messages.Order | None = None
         self.lease.on_row = lambda row: setattr(self, "line", row.row if row else 0)
 
-    def say(self, news: News) -> None:
-        self.order, self.asked = None, news.request.id if isinstance(news, Ask) else ""
+    def say(self, news: messages.News) -> None:
+        self.order, self.asked = None, news.request.id if isinstance(news, messages.Ask) else ""
         self.lease.say(news, self._obey)
 
-    def _obey(self, order: Order) -> None:
+    def _obey(self, order: messages.Order) -> None:
         self.order = order
-        self.lease.say(Receipt(order.receipt))
+        self.lease.say(messages.Receipt(order.receipt))
 
 
 class _Tour:
@@ -90,11 +80,11 @@ class _Tour:
         async with anyio.create_task_group() as leases:
             for agent in self._agents:
                 leases.start_soon(agent.lease.keep)
-                agent.say(Report(State.RUNNING, stop="turn"))
+                agent.say(messages.Report(State.RUNNING, stop="turn"))
                 with anyio.move_on_after(2):
                     while not agent.line:
                         await anyio.sleep(0.02)
-            build.say(Work({"build": "make build"}))
+            build.say(messages.Work({"build": "make build"}))
             await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
             await self._show_progress(api)
             edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
@@ -102,7 +92,7 @@ class _Tour:
             command = Request("test", "npm test", "Shell", command="npm test")
             await self._ask(api, command, "Amber is a command. The green pad approves.", APPROVE_COLUMN)
             command = Request("push", "git push --force", "Shell", command="git push --force")
-            docs.say(Ask(command))
+            docs.say(messages.Ask(command))
             await self._peek(docs)
             await self._ask(
                 docs, command, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN
@@ -120,9 +110,9 @@ class _Tour:
             await self._select(build, "The build has run for too long. Select it.")
             await self._step(build, "Stop, near the top right, ends only that one.", STOP)
             self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
-            build.say(Report(State.CANCELLED if build.order else State.SUCCESS))
-            docs.say(Report(State.ERROR, "The link check failed."))
-            api.say(Report(State.SUCCESS, "All tests pass."))
+            build.say(messages.Report(State.CANCELLED if build.order else State.SUCCESS))
+            docs.say(messages.Report(State.ERROR, "The link check failed."))
+            api.say(messages.Report(State.SUCCESS, "All tests pass."))
             await self._tell("Green is done, red has failed, grey was stopped. That is the tour.")
             leases.cancel_scope.cancel()
         return self._outcomes
@@ -136,8 +126,10 @@ class _Tour:
             "Tidy up": "",
         }
         for done, (step, call) in enumerate(plan.items()):
-            agent.say(Progress(done, len(plan), step))
-            agent.say(Work({step: call} if call else {}, subagents=done % 2, context=0.2 + done / 10))
+            agent.say(messages.Progress(done, len(plan), step))
+            agent.say(
+                messages.Work({step: call} if call else {}, subagents=done % 2, context=0.2 + done / 10)
+            )
             await anyio.sleep(self._pause / 2)
 
     async def _peek(self, agent: _Agent) -> None:
@@ -161,11 +153,11 @@ class _Tour:
         self, agent: _Agent, request: Request, caption: str, column: int, hold: float = 0.06
     ) -> None:
         if request.id != agent.asked:
-            agent.say(Ask(request))
+            agent.say(messages.Ask(request))
         await self._step(agent, caption, (column, agent.line), hold)
-        choice = agent.order.choice if isinstance(agent.order, Answer) else None
+        choice = agent.order.choice if isinstance(agent.order, messages.Answer) else None
         self._outcomes.append(f"{request.summary}: {choice or 'no answer'}")
-        agent.say(Withdraw(request.id))
+        agent.say(messages.Withdraw(request.id))
 
     async def _select(self, agent: _Agent, caption: str) -> None:
         await self._step(agent, caption, (SCENE_COLUMN, agent.line), awaited=False)

@@ -9,54 +9,13 @@ Invariants:
 from collections.abc import Iterable
 from math import inf
 
-from scenes import screens, views
+from scenes import events, messages, screens, views
 from scenes.attendance import Attendance
 from scenes.deadlines import Deadlines
-from scenes.events import (
-    Attached,
-    Detached,
-    Effect,
-    Event,
-    Forgotten,
-    Joined,
-    Leased,
-    Lent,
-    Outcome,
-    PhoneOnCall,
-    Raise,
-    Refused,
-    Released,
-    Reopening,
-    Reserved,
-    Restored,
-    Ruled,
-    Said,
-    Selected,
-    Slept,
-    Tick,
-    Watched,
-)
 from scenes.frame import ANSWERS, MORE, NAVIGATION, Action, Frame, Target
 from scenes.grid.paint import more_light, paint
 from scenes.grid.peek import step_for
 from scenes.grid.presses import GUARD, Panel
-from scenes.messages import (
-    OFFERS,
-    Answer,
-    Ask,
-    Checkout,
-    Describe,
-    End,
-    Progress,
-    Receipt,
-    Report,
-    Source,
-    Stop,
-    Title,
-    TurnOrder,
-    Withdraw,
-    Work,
-)
 from scenes.model import (
     BUSY,
     MAX_AGENTS,
@@ -97,7 +56,7 @@ class Board:
         self._last_serial = self._pending_count = self._pending_text = 0
         self._panels: dict[str, Panel] = {}
         self._screens: set[str] = set()
-        self._effects: list[Effect] = []
+        self._effects: list[events.Effect] = []
         self._deadlines = Deadlines()
         self._waiting: set[Row] = set()
         self._touched: set[Row] = set()
@@ -108,16 +67,18 @@ class Board:
         self._dimmed = False
         self._names_are_stale = False
 
-    def apply(self, event: Event, now: float) -> list[Effect]:
+    def apply(self, event: events.Event, now: float) -> list[events.Effect]:
         self._now = now
-        if isinstance(event, Slept):  # A sleep must be counted before anything falls due.
+        if isinstance(event, events.Slept):  # A sleep must be counted before anything falls due.
             self._postpone(event.seconds)
         if now > self._reserved_until:
             self.rows.reserved.clear()
         if self._deadlines.earliest() <= now:
             self._age_some()
             self._repaint()
-        if not isinstance(event, (Said, Tick)):  # Those two change only the rows that they touch.
+        if not isinstance(
+            event, (events.Said, events.Tick)
+        ):  # Those two change only the rows that they touch.
             self._repaint_at = now
         acted = self._dispatch(event)
         self._repaint(arm_rail_of=acted)
@@ -152,49 +113,49 @@ class Board:
         self._last_serial += 1
         return self._last_serial
 
-    def _dispatch(self, event: Event) -> str | None:
+    def _dispatch(self, event: events.Event) -> str | None:
         """Returns the surface on which a Scene button was pressed, if one was."""
         match event:
-            case Said():
+            case events.Said():
                 self._hear(event)
-            case Leased():
+            case events.Leased():
                 self._lease(event)
-            case Released(lease):
+            case events.Released(lease):
                 if row := self.rows.find(lease):
                     row.lease = row.terminal = None
                     self._end(row, lease, linger=False)
-            case Joined(agent, into):
+            case events.Joined(agent, into):
                 if row := self.rows.find(into):
                     self._join(agent, row)
-            case Watched(agent):
+            case events.Watched(agent):
                 if row := self.rows.find(agent):
                     row.watched = True
                     self._touched.add(row)
-            case Restored(place, quiet_for):
+            case events.Restored(place, quiet_for):
                 self._restore(place, quiet_for)
-            case Reserved(place):
+            case events.Reserved(place):
                 self.rows.reserved[place.index] = place
                 self._reserved_until = self._now + RESERVED_FOR
-            case Ruled(rules):
+            case events.Ruled(rules):
                 self._rules = rules
                 self._reconsider(self.rows)
-            case Attached(surface, is_screen, messages_per_second):
+            case events.Attached(surface, is_screen, messages_per_second):
                 if is_screen:
                     self._screens.add(surface)
                 else:
                     self._panels[surface] = Panel(self._now, step_for(messages_per_second))
                 self._changed_at = self._now
                 self._attend(surface, True)
-            case Detached(surface):
+            case events.Detached(surface):
                 self._panels.pop(surface, None)
                 self._screens.discard(surface)
                 self._attend(surface, False)
-            case Reopening(devices, under_way):
+            case events.Reopening(devices, under_way):
                 self._attend(devices, under_way)
-            case Lent(is_lent):
+            case events.Lent(is_lent):
                 self.attendance.set_lent(is_lent, self._now)
                 self._reconsider(row for row in self.rows if row.queue)
-            case PhoneOnCall(on_call):
+            case events.PhoneOnCall(on_call):
                 self.attendance.set_phone(on_call, self._now)
                 self._reconsider(row for row in self.rows if row.queue)
             case Unsure(surface) if surface in self._panels:
@@ -217,41 +178,45 @@ class Board:
 
     # Agents
 
-    def _hear(self, said: Said) -> None:
+    def _hear(self, said: events.Said) -> None:
         row = self.rows.find(said.agent)
-        if row is None and isinstance(said.news, Describe | Report | Ask):
+        if row is None and isinstance(said.news, messages.Describe | messages.Report | messages.Ask):
             row = self._open(said.agent)
         if row is None:
-            if isinstance(said.news, Ask):
+            if isinstance(said.news, messages.Ask):
                 self._refuse(None, said.source, presentable(said.news.request, ()))
             return
-        if not isinstance(said.news, Checkout):  # A checkout comes from the disk, and is no sign of life.
+        if not isinstance(
+            said.news, messages.Checkout
+        ):  # A checkout comes from the disk, and is no sign of life.
             row.heard = self._now
-        if isinstance(said.news, Describe) and row.is_described_by(said.news):
+        if isinstance(said.news, messages.Describe) and row.is_described_by(said.news):
             return  # Every hook says this again. The row's expiry is worked out afresh when it falls due.
         self._touched.add(row)
         match said.news:
-            case Title() | Work() | Progress() | Report() if said.agent not in (row.conversation, row.lease):
+            case messages.Title() | messages.Work() | messages.Progress() | messages.Report() if (
+                said.agent not in (row.conversation, row.lease)
+            ):
                 pass  # the row has gone on to another conversation
-            case Describe() | Title() | Checkout():
+            case messages.Describe() | messages.Title() | messages.Checkout():
                 before = row.label, row.cwd, row.clues
                 row.describe(said.news)
                 self._names_are_stale |= before != (row.label, row.cwd, row.clues)
-            case Work():
+            case messages.Work():
                 row.working.hear_work(said.news, self._now)
-            case Progress():
+            case messages.Progress():
                 row.working.hear_progress(said.news, self._now)
-            case Report():
+            case messages.Report():
                 self._report(row, said.news, said.source)
-            case Ask(request):
+            case messages.Ask(request):
                 self._ask(row, said.agent, said.source, request)
-            case Withdraw(request_id, to_keyboard):
+            case messages.Withdraw(request_id, to_keyboard):
                 for pending in [each for each in row.queue if each.request.id == request_id]:
                     if pending.source == said.source:
                         self._close(row, pending, Ending.HANDED_BACK if to_keyboard else Ending.WITHDRAWN)
-            case Receipt(serial, delivered=False):
+            case messages.Receipt(serial, delivered=False):
                 self._offer_again(row, said.source, serial)
-            case End(linger):
+            case messages.End(linger):
                 self._end(row, said.agent, linger)
         self._release_blocked(row)
 
@@ -259,7 +224,7 @@ class Board:
         place = self.rows.reserved_for(agent)
         index = place.index if place else self.rows.free_index(preferred)
         if index is None:
-            self._effects.append(Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
+            self._effects.append(events.Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
             return None
         row = Row(index, self._new_serial(), agent, self._now, self._now, Working(self._now))
         self.rows.add(row)
@@ -276,7 +241,7 @@ class Board:
                 self.rows.name(row, name)
             row.heard -= quiet_for
 
-    def _lease(self, event: Leased) -> None:
+    def _lease(self, event: events.Leased) -> None:
         row = self.rows.find(event.agent)
         if row is None and event.session:  # The agent's hooks may have reached a new daemon first.
             early = self.rows.find(event.session)
@@ -302,7 +267,7 @@ class Board:
             self._end(row, next(name for name in row.names if name not in (row.lease, agent)), linger=False)
         self._touched.add(row)
 
-    def _report(self, row: Row, report: Report, source: Source | None) -> None:
+    def _report(self, row: Row, report: messages.Report, source: messages.Source | None) -> None:
         if report.state is State.IDLE and row.reported is State.SUCCESS:
             return
         if report.state is not row.reported:
@@ -317,28 +282,33 @@ class Board:
             row.unread = True
         row.reported, row.may_have_ended = report.state, False
         row.message = one_line(report.message, 500) or row.message
-        for order, name in OFFERS.items():
+        for order, name in messages.OFFERS.items():
             self._offer(row, Action(name), order, report.turn_for(order), source)
 
     def _offer(
-        self, row: Row, action: Action, order: type[TurnOrder], turn: str | None, source: Source | None
+        self,
+        row: Row,
+        action: Action,
+        order: type[messages.TurnOrder],
+        turn: str | None,
+        source: messages.Source | None,
     ) -> None:
         old = row.offers.pop(action, None)
         # A script that reports from outside offers nothing, and takes Stop from no turn that is running.
         is_from_outside = (
-            source is None and old and old.source and order is Stop and row.reported is State.RUNNING
+            source is None and old and old.source and order is messages.Stop and row.reported is State.RUNNING
         )
         if old and (is_from_outside or (old.source, old.turn) == (source, turn)):
             row.offers[action] = old
         elif turn is not None:
             row.offers[action] = Offer(self._new_serial(), source, order, turn)
 
-    def _offer_again(self, row: Row, source: Source | None, serial: int) -> None:
+    def _offer_again(self, row: Row, source: messages.Source | None, serial: int) -> None:
         for offer in row.offers.values():
             if offer.taken and (offer.source, offer.serial) == (source, serial):
                 offer.serial, offer.taken = self._new_serial(), False
 
-    def _ask(self, row: Row, agent: AgentId, source: Source | None, asked: Request) -> None:
+    def _ask(self, row: Row, agent: AgentId, source: messages.Source | None, asked: Request) -> None:
         sent = Sent.of(asked)
         for earlier in [each for each in row.queue if (each.source, each.request.id) == (source, asked.id)]:
             if earlier.sent.digest == sent.digest:
@@ -349,7 +319,7 @@ class Board:
         deadline = None if asked.timeout is None else self._now + asked.timeout
         pending = Pending(self._new_serial(), agent, source, request, self._now, deadline, sent)
         if reason := self._no_room_for(pending, row):
-            self._effects.append(Refused(reason))
+            self._effects.append(events.Refused(reason))
             self._refuse(row, source, request)
             return
         row.queue.append(pending)
@@ -367,9 +337,9 @@ class Board:
             return f"the pending requests would hold over {MAX_PENDING_TEXT:,} characters in all"
         return ""
 
-    def _refuse(self, row: Row | None, source: Source | None, request: Request) -> None:
-        answer = Answer(request.id, Ending.HANDED_BACK, self._new_serial())
-        self._effects.append(Outcome(source, answer, self._who(row) if row else None, request))
+    def _refuse(self, row: Row | None, source: messages.Source | None, request: Request) -> None:
+        answer = messages.Answer(request.id, Ending.HANDED_BACK, self._new_serial())
+        self._effects.append(events.Outcome(source, answer, self._who(row) if row else None, request))
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:
         self._touched.add(row)
@@ -382,14 +352,14 @@ class Board:
             self._free(row)
         else:
             self.rows.unname(agent)
-            self._effects.append(Forgotten(agent))
+            self._effects.append(events.Forgotten(agent))
             if row.conversation == agent:
                 row.start_conversation(row.lease or row.names[-1], self._now)
                 self._names_are_stale = True
-                self._report(row, Report(State.IDLE), None)
+                self._report(row, messages.Report(State.IDLE), None)
 
     def _free(self, row: Row) -> None:
-        self._effects += [Forgotten(name) for name in row.names]
+        self._effects += [events.Forgotten(name) for name in row.names]
         self.rows.remove(row)
         self._names_are_stale = True
         if row is self.selected:
@@ -418,11 +388,13 @@ class Board:
         pending: Pending,
         ending: Ending,
         surface: str | None = None,
-        answer: Answer | None = None,
+        answer: messages.Answer | None = None,
     ) -> None:
         if not pending.handed_back:
-            answer = answer or Answer(pending.request.id, ending, pending.serial)
-            self._effects.append(Outcome(pending.source, answer, self._who(row), pending.request, surface))
+            answer = answer or messages.Answer(pending.request.id, ending, pending.serial)
+            self._effects.append(
+                events.Outcome(pending.source, answer, self._who(row), pending.request, surface)
+            )
         if ending in (Ending.EXPIRED, Ending.HANDED_BACK) and pending.request.prompt is not Prompt.NONE:
             if pending.hides_prompt:  # The agent's prompt opens behind any that are up already.
                 row.queue.remove(pending)
@@ -466,14 +438,14 @@ class Board:
         elif offer := row.offers.get(target.action):
             offer.taken = True
             order = offer.order(offer.turn, offer.serial)
-            self._effects.append(Outcome(offer.source, order, self._who(row), surface=surface))
+            self._effects.append(events.Outcome(offer.source, order, self._who(row), surface=surface))
         else:
             self.selected, row.unread = row, False
             if target.action is Action.GO_THERE:
                 self._hand_back(row, [each for each in row.queue if each.hides_prompt], surface)
-                self._effects.append(Raise(row.conversation, row.terminal))
+                self._effects.append(events.Raise(row.conversation, row.terminal))
             else:
-                self._effects.append(Selected(row.conversation))
+                self._effects.append(events.Selected(row.conversation))
 
     def _act_on_screen(self, press: Pressed) -> None:
         """A screen has no selection, so browsing there leaves the grids as they are."""
@@ -486,7 +458,7 @@ class Board:
         elif target.action in NAVIGATION:
             row.unread = False
             if target.action is Action.GO_THERE:
-                self._effects.append(Raise(row.conversation, row.terminal))
+                self._effects.append(events.Raise(row.conversation, row.terminal))
         else:
             self._act(press.surface, target, press.reason, press.replies)
 

@@ -6,23 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from scenes import model
 from scenes.frame import ACCENTS, Action, Colour, Target
 from scenes.messages import Answer, Checkout, Describe, Source, Title, TurnOrder
-from scenes.model import (
-    LONGEST_PATH,
-    MAX_AGENTS,
-    ROWS_PER_PAGE,
-    WAITING,
-    AgentId,
-    Clues,
-    Ending,
-    FormReply,
-    Place,
-    Prompt,
-    Request,
-    State,
-    Terminal,
-)
 from scenes.words.text import LONGEST_LABEL, one_line
 from scenes.working import Working
 
@@ -34,7 +20,7 @@ class Sent(NamedTuple):
     options: tuple[tuple[str, ...], ...]  # the labels, for each question
 
     @classmethod
-    def of(cls, request: Request) -> "Sent":
+    def of(cls, request: model.Request) -> "Sent":
         in_form = tuple(tuple(option.label for option in each.options) for each in request.form)
         return cls(hash(request), (in_form or (request.options,)) if request.question else (request.choices,))
 
@@ -46,9 +32,9 @@ class Sent(NamedTuple):
 @dataclass(eq=False)
 class Pending:
     serial: int
-    agent: AgentId
+    agent: model.AgentId
     source: Source | None
-    request: Request
+    request: model.Request
     since: float
     deadline: float | None
     sent: Sent
@@ -57,7 +43,7 @@ class Pending:
 
     @property
     def on_screen(self) -> bool:
-        return self.handed_back or self.request.prompt is Prompt.SHOWN
+        return self.handed_back or self.request.prompt is model.Prompt.SHOWN
 
     @property
     def answerable(self) -> bool:
@@ -65,26 +51,30 @@ class Pending:
 
     @property
     def hides_prompt(self) -> bool:
-        return not self.handed_back and self.request.prompt is Prompt.HIDDEN
+        return not self.handed_back and self.request.prompt is model.Prompt.HIDDEN
 
     @property
     def is_question_without_prompt(self) -> bool:
-        return self.request.question and self.request.blocks and self.request.prompt is Prompt.NONE
+        return self.request.question and self.request.blocks and self.request.prompt is model.Prompt.NONE
 
     @property
     def size(self) -> int:
         return self.request.size + (self.sent.size if self.request.question else 0)
 
     def chosen(self, index: int, reason: str = "") -> Answer:
-        replies = (FormReply((index,)),) if self.request.question else None
+        replies = (model.FormReply((index,)),) if self.request.question else None
         choice = self.sent.options[0][index]
-        return Answer(self.request.id, Ending.CHOSEN, self.serial, index, choice, reason or None, replies)
+        return Answer(
+            self.request.id, model.Ending.CHOSEN, self.serial, index, choice, reason or None, replies
+        )
 
-    def filled_in(self, replies: tuple[FormReply, ...]) -> Answer:
+    def filled_in(self, replies: tuple[model.FormReply, ...]) -> Answer:
         if self.request.choices and replies[0].chosen:  # a grid could have given the same answer
             return self.chosen(replies[0].chosen[0])
-        choice = "; ".join(", ".join(words) for words in map(FormReply.among, replies, self.sent.options))
-        return Answer(self.request.id, Ending.CHOSEN, self.serial, choice=choice, replies=replies)
+        choice = "; ".join(
+            ", ".join(words) for words in map(model.FormReply.among, replies, self.sent.options)
+        )
+        return Answer(self.request.id, model.Ending.CHOSEN, self.serial, choice=choice, replies=replies)
 
 
 @dataclass
@@ -102,21 +92,21 @@ class Offer:
 class Row:
     index: int
     serial: int
-    conversation: AgentId  # the one that it shows now
+    conversation: model.AgentId  # the one that it shows now
     since: float
     heard: float
     working: Working
-    names: list[AgentId] = field(default_factory=list)  # every identity that leads here
-    lease: AgentId | None = None
+    names: list[model.AgentId] = field(default_factory=list)  # every identity that leads here
+    lease: model.AgentId | None = None
     watched: bool = False
-    terminal: Terminal | None = None
+    terminal: model.Terminal | None = None
     label: str = ""
     cwd: str = ""
-    clues: Clues = field(default_factory=Clues)
+    clues: model.Clues = field(default_factory=model.Clues)
     shown_name: str = ""
     message: str = ""
-    reported: State = State.IDLE
-    state_before_restart: State = State.IDLE
+    reported: model.State = model.State.IDLE
+    state_before_restart: model.State = model.State.IDLE
     may_have_ended: bool = False  # The first report after a restart clears this.
     unread: bool = False
     queue: list[Pending] = field(default_factory=list)
@@ -126,11 +116,11 @@ class Row:
 
     @property
     def page(self) -> int:
-        return self.index // ROWS_PER_PAGE
+        return self.index // model.ROWS_PER_PAGE
 
     @property
     def scene(self) -> int:
-        return self.index % ROWS_PER_PAGE + 1
+        return self.index % model.ROWS_PER_PAGE + 1
 
     @property
     def accent(self) -> Colour:
@@ -145,7 +135,7 @@ class Row:
         shown = [pending for pending in self.queue if pending.on_screen]
         if shown:
             return min(shown, key=lambda pending: pending.request.rank)
-        if self.reported in WAITING:  # a prompt that we know nothing about is up
+        if self.reported in model.WAITING:  # a prompt that we know nothing about is up
             return next((pending for pending in self.queue if not pending.hides_prompt), None)
         return self.queue[0] if self.queue else None
 
@@ -160,17 +150,17 @@ class Row:
         return not group or sum(each.request.rejected_with == group for each in self.queue) == 1
 
     @property
-    def state(self) -> State:
+    def state(self) -> model.State:
         front = self.front if self.queue else None
         if front is None:
             return self.reported
-        return State.WAITING_FOR_REPLY if front.request.question else State.WAITING_FOR_APPROVAL
+        return model.State.WAITING_FOR_REPLY if front.request.question else model.State.WAITING_FOR_APPROVAL
 
-    def take_over(self, place: Place) -> None:
-        self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, LONGEST_PATH)
+    def take_over(self, place: model.Place) -> None:
+        self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, model.LONGEST_PATH)
         self.reported = self.state_before_restart = place.state
         self.unread, self.may_have_ended = place.unread, place.may_have_ended
-        self._note(**{key: getattr(place.clues, key) for key in Clues.__struct_fields__})
+        self._note(**{key: getattr(place.clues, key) for key in model.Clues.__struct_fields__})
 
     def is_described_by(self, news: Describe) -> bool:
         """Whether it is certain that `describe` would change nothing."""
@@ -191,19 +181,21 @@ class Row:
                     self._note(directory=cwd)
                 if not (self.lease and self.label):  # a launcher's label and directory are its user's choice
                     self.label = one_line(label, LONGEST_LABEL) or self.label
-                    self.cwd = one_line(cwd, LONGEST_PATH) or self.cwd
+                    self.cwd = one_line(cwd, model.LONGEST_PATH) or self.cwd
                     if label:
                         self._note(label_is_automatic=news.is_automatic, command=news.command)
 
     def _note(self, **clues: Any) -> None:
         for key, value in clues.items():
             if isinstance(value, str):
-                clues[key] = one_line(value, LONGEST_PATH if key in ("home", "directory") else LONGEST_LABEL)
+                clues[key] = one_line(
+                    value, model.LONGEST_PATH if key in ("home", "directory") else LONGEST_LABEL
+                )
         if "command" in clues:  # A name goes into pushes and files, and any argument may be a password.
             clues["command"] = clues["command"].partition(" ")[0]
         self.clues = replace(self.clues, **clues)
 
-    def start_conversation(self, agent: AgentId, now: float) -> None:
+    def start_conversation(self, agent: model.AgentId, now: float) -> None:
         """Forgets what the last conversation was called and was doing."""
         if self.conversation not in (agent, self.lease):
             self.working, self.clues = Working(now), replace(self.clues, title=None)
@@ -212,7 +204,7 @@ class Row:
     @property
     def waits(self) -> bool:
         """Whether its `state` is a waiting one, without the cost of finding the request in front."""
-        return bool(self.queue) or self.reported in WAITING
+        return bool(self.queue) or self.reported in model.WAITING
 
     @property
     def stopping(self) -> bool:
@@ -227,8 +219,8 @@ class Row:
 class Rows:
     def __init__(self) -> None:
         self._by_index: dict[int, Row] = {}
-        self._by_name: dict[AgentId, Row] = {}
-        self.reserved: dict[int, Place] = {}  # by index
+        self._by_name: dict[model.AgentId, Row] = {}
+        self.reserved: dict[int, model.Place] = {}  # by index
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._by_index.values())
@@ -236,19 +228,19 @@ class Rows:
     def __len__(self) -> int:
         return len(self._by_index)
 
-    def find(self, agent: AgentId) -> Row | None:
+    def find(self, agent: model.AgentId) -> Row | None:
         return self._by_name.get(agent)
 
     def on_page(self, page: int) -> list[Row]:
-        indexes = range(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE)
+        indexes = range(page * model.ROWS_PER_PAGE, (page + 1) * model.ROWS_PER_PAGE)
         return [self._by_index[index] for index in indexes if index in self._by_index]
 
     def free_index(self, preferred: int | None) -> int | None:
         """A reserved row is given away only when no other is left."""
-        free = [index for index in range(MAX_AGENTS) if index not in self._by_index]
+        free = [index for index in range(model.MAX_AGENTS) if index not in self._by_index]
         return min(free, key=lambda index: (index in self.reserved, index != preferred), default=None)
 
-    def reserved_for(self, agent: AgentId) -> Place | None:
+    def reserved_for(self, agent: model.AgentId) -> model.Place | None:
         return next((place for place in self.reserved.values() if agent in place.names), None)
 
     def add(self, row: Row) -> None:
@@ -256,12 +248,12 @@ class Rows:
         self.reserved.pop(row.index, None)
         self.name(row, row.conversation)
 
-    def name(self, row: Row, agent: AgentId) -> None:
+    def name(self, row: Row, agent: model.AgentId) -> None:
         if agent not in row.names:
             row.names.append(agent)
         self._by_name[agent] = row
 
-    def unname(self, agent: AgentId) -> None:
+    def unname(self, agent: model.AgentId) -> None:
         self._by_name.pop(agent).names.remove(agent)
 
     def remove(self, row: Row) -> None:

@@ -18,13 +18,7 @@ from hooks.gemini.install import EVENTS
 from hooks.processes import command_line
 from hooks.requests import wording
 from hooks.routing.router import Router
-from hooks.sessions.events import (
-    ContextUsed,
-    Offered,
-    Settled,
-    WorkEnded,
-    WorkStarted,
-)
+from hooks.sessions import events
 from hooks.sessions.hook_decoder import Call, deliver, new_id
 from hooks.sessions.session import Session
 from hooks.sessions.transcript_decoder import TranscriptDecoder
@@ -92,7 +86,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
 
     def publish(self) -> None:
         can_stop = self._is_stopping or not self.session.requests  # Nothing of ours can close a dialog.
-        self.session.hear(Offered(Stop, self._stop if can_stop else None))
+        self.session.hear(events.Offered(Stop, self._stop if can_stop else None))
         super().publish()
 
     def look_again(self, agent: AgentProcess) -> None:
@@ -152,9 +146,9 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         self._calls.append(call := _OpenCall(new_id(), tool, words))
         self._drop(self._calls[:-MAX_REQUESTS])
         if tool != SUBAGENT_TOOL:
-            self.session.hear(WorkStarted(call.id, words))
+            self.session.hear(events.WorkStarted(call.id, words))
         elif self.session.turn:
-            self.session.hear(WorkStarted(call.id, is_subagent=True))
+            self.session.hear(events.WorkStarted(call.id, is_subagent=True))
         return call
 
     def _end_call(self, payload: GeminiPayload) -> None:
@@ -192,13 +186,13 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
 
     def _has_run(self, call: _OpenCall | None) -> None:
         if not self._has_parallel_batches():
-            self.session.hear(*map(Settled, self.session.requests))
+            self.session.hear(*map(events.Settled, self.session.requests))
         elif call:
-            self.session.hear(Settled(call.id))
+            self.session.hear(events.Settled(call.id))
 
     def _drop(self, calls: list[_OpenCall]) -> None:
         for call in calls:
-            self.session.hear(Settled(call.id), WorkEnded(call.id))
+            self.session.hear(events.Settled(call.id), events.WorkEnded(call.id))
         self._calls = [call for call in self._calls if call not in calls]
 
     def _subagents(self) -> int:
@@ -234,7 +228,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
     def _observe(self, status: dict[str, Any]) -> None:
         match status:
             case {"context": float(share)} if 0 <= share <= 1:
-                self.session.hear(ContextUsed(share))
+                self.session.hear(events.ContextUsed(share))
 
     def _end_turn(self, state: State, message: str = "") -> None:
         self._drop(self._calls)

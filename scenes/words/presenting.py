@@ -5,19 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple, replace
 
+from scenes import model
 from scenes.hold import Risk, risk_of
-from scenes.model import (
-    LONGEST_DETAIL,
-    LONGEST_SUMMARY,
-    MAX_FORM_OPTIONS,
-    MAX_OPTIONS,
-    MAX_QUESTIONS,
-    FormOption,
-    FormQuestion,
-    Request,
-    RequestKind,
-    options_for_a_grid,
-)
 from scenes.words.commands import own_words
 from scenes.words.text import block, fits_one_line, fold_mark, one_line, was_cut, with_spaces_spelled
 
@@ -38,58 +27,62 @@ _OWN_FILES = re.compile(
 
 def warm_up(hold_patterns: Sequence[str]) -> None:
     """Loads the parser and builds the tables, which the first request would otherwise wait for."""
-    presentable(Request("first", "\0", command=f"echo '{'x' * LONGEST_UNFOLDED}'"), hold_patterns)
+    presentable(model.Request("first", "\0", command=f"echo '{'x' * LONGEST_UNFOLDED}'"), hold_patterns)
 
 
-def presentable(request: Request, hold_patterns: Sequence[str]) -> Request:
+def presentable(request: model.Request, hold_patterns: Sequence[str]) -> model.Request:
     risk = Risk.NONE if request.question else risk_of(request.command, hold_patterns)
     summary, brief = request.summary, _brief(request, may_fold=risk is not Risk.UNREADABLE)
     texts = _for_a_screen(request)
     if request.command:
-        summary, brief = (with_spaces_spelled(text, LONGEST_SUMMARY) for text in (summary, brief))
-        texts = [with_spaces_spelled(text, LONGEST_DETAIL) for text in texts]
-    heading, command, detail = texts = [block(text, LONGEST_DETAIL) for text in texts]
-    summary = summary if fits_one_line(summary, LONGEST_SUMMARY) else brief
+        summary, brief = (with_spaces_spelled(text, model.LONGEST_SUMMARY) for text in (summary, brief))
+        texts = [with_spaces_spelled(text, model.LONGEST_DETAIL) for text in texts]
+    heading, command, detail = texts = [block(text, model.LONGEST_DETAIL) for text in texts]
+    summary = summary if fits_one_line(summary, model.LONGEST_SUMMARY) else brief
     hold = False
     if not request.question:
         caution = _caution(request, risk, brief, texts)
         hold = request.hold or bool(caution) or risk is not Risk.NONE
         if caution:  # It goes first, because a summary is cut at its end.
-            summary, brief = (f"{caution}: {text[:LONGEST_SUMMARY]}" for text in (summary, brief))
+            summary, brief = (f"{caution}: {text[: model.LONGEST_SUMMARY]}" for text in (summary, brief))
             heading = f"{caution}: {heading}".removesuffix(" ")
     elif request.form:
-        request = replace(request, options=options_for_a_grid(request.form))
+        request = replace(request, options=model.options_for_a_grid(request.form))
     elif request.choices:  # Options become a form, so a screen has one way to show a question.
-        request = replace(request, form=(FormQuestion("", tuple(map(FormOption, request.choices))),))
+        request = replace(
+            request, form=(model.FormQuestion("", tuple(map(model.FormOption, request.choices))),)
+        )
     return replace(
         request,
         tool=one_line(request.tool, 80),
-        summary=one_line(summary, LONGEST_SUMMARY),
-        brief=one_line(brief, LONGEST_SUMMARY),
+        summary=one_line(summary, model.LONGEST_SUMMARY),
+        brief=one_line(brief, model.LONGEST_SUMMARY),
         kind=_kind(request),
         heading=heading,
         command=command,
         detail=detail,
-        options=tuple(one_line(option, 120) for option in request.options[: MAX_OPTIONS + 1]),
+        options=tuple(one_line(option, 120) for option in request.options[: model.MAX_OPTIONS + 1]),
         hold=hold,
         form=tuple(map(_presentable_question, request.form)) if _has_usable_form(request) else (),
         takes_reason=request.takes_reason and not request.question,
     )
 
 
-def is_cut(request: Request) -> bool:
+def is_cut(request: model.Request) -> bool:
     """Whether any of the text of a presentable request is missing."""
     options = [option for question in request.form for option in question.options]
     in_form = [each.text for each in request.form] + [text for each in options for text in astuple(each)]
     return any(was_cut(text, LONGEST_IN_FORM) for text in in_form) or any(
-        was_cut(text, LONGEST_DETAIL) for text in (request.heading, request.command, request.detail)
+        was_cut(text, model.LONGEST_DETAIL) for text in (request.heading, request.command, request.detail)
     )
 
 
-def _brief(request: Request, may_fold: bool) -> str:
+def _brief(request: model.Request, may_fold: bool) -> str:
     summary, command = request.summary, request.command
     if not command:
-        is_long_plan = request.kind == RequestKind.PLAN and not fits_one_line(summary, LONGEST_SUMMARY)
+        is_long_plan = request.kind == model.RequestKind.PLAN and not fits_one_line(
+            summary, model.LONGEST_SUMMARY
+        )
         kept, rest = summary[:KEPT_OF_A_PLAN], summary[KEPT_OF_A_PLAN:]
         return kept + fold_mark(len(rest)) if is_long_plan and rest else summary
     if summary.endswith(command):
@@ -104,14 +97,14 @@ def _brief(request: Request, may_fold: bool) -> str:
         from scenes.words.folding import TIGHT, folded
 
         roomy = folded(command)
-        if fits_one_line(lead + roomy, LONGEST_SUMMARY):
+        if fits_one_line(lead + roomy, model.LONGEST_SUMMARY):
             return lead + roomy
         tight = folded(command, TIGHT)
-        return lead + (tight if fits_one_line(lead + tight, LONGEST_SUMMARY) else roomy)
+        return lead + (tight if fits_one_line(lead + tight, model.LONGEST_SUMMARY) else roomy)
     return lead + command
 
 
-def _for_a_screen(request: Request) -> list[str]:
+def _for_a_screen(request: model.Request) -> list[str]:
     """The heading, the command and the detail. Between them they have all that was sent."""
     summary, command, detail = request.summary, request.command, request.detail
     if not (detail or request.form) and command in ("", summary):
@@ -128,40 +121,41 @@ def _for_a_screen(request: Request) -> list[str]:
     return [summary, command, detail]
 
 
-def _caution(request: Request, risk: Risk, brief: str, for_a_screen: list[str]) -> str:
+def _caution(request: model.Request, risk: Risk, brief: str, for_a_screen: list[str]) -> str:
     """The one that the board adds to any of the agent's own."""
-    if any(was_cut(text, LONGEST_DETAIL) for text in for_a_screen):
+    if any(was_cut(text, model.LONGEST_DETAIL) for text in for_a_screen):
         return TOO_LONG
     if risk is Risk.UNREADABLE:
         return UNREADABLE
-    if not fits_one_line(brief, LONGEST_SUMMARY):
+    if not fits_one_line(brief, model.LONGEST_SUMMARY):
         return "" if request.keyboard_only or request.hold else OVERFLOWS
-    is_plan = request.kind == RequestKind.PLAN
+    is_plan = request.kind == model.RequestKind.PLAN
     return OWN_FILES if not is_plan and _OWN_FILES.search(brief.lower()) else ""
 
 
-def _kind(request: Request) -> str:
+def _kind(request: model.Request) -> str:
     if request.question:
         return ""
-    if request.kind in list(RequestKind):
+    if request.kind in list(model.RequestKind):
         return request.kind
-    return RequestKind.SHELL if request.command else RequestKind.OTHER
+    return model.RequestKind.SHELL if request.command else model.RequestKind.OTHER
 
 
-def _has_usable_form(request: Request) -> bool:
+def _has_usable_form(request: model.Request) -> bool:
     return (
         request.question
         and not request.keyboard_only
-        and len(request.form) <= MAX_QUESTIONS
+        and len(request.form) <= model.MAX_QUESTIONS
         and all(
-            (each.options or each.typed) and len(each.options) <= MAX_FORM_OPTIONS for each in request.form
+            (each.options or each.typed) and len(each.options) <= model.MAX_FORM_OPTIONS
+            for each in request.form
         )
     )
 
 
-def _presentable_question(question: FormQuestion) -> FormQuestion:
+def _presentable_question(question: model.FormQuestion) -> model.FormQuestion:
     options = tuple(
-        FormOption(block(each.label, LONGEST_IN_FORM), block(each.description, LONGEST_IN_FORM))
+        model.FormOption(block(each.label, LONGEST_IN_FORM), block(each.description, LONGEST_IN_FORM))
         for each in question.options
     )
     return replace(question, text=block(question.text, LONGEST_IN_FORM), options=options)

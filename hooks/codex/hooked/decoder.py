@@ -7,27 +7,12 @@ from hooks.codex.arguments import read_arguments
 from hooks.codex.hooked import requests, transcript
 from hooks.codex.hooked.details import Details
 from hooks.codex.hooked.payload import CodexPayload
-from hooks.codex.hooked.requests import (
-    ASYNC_QUESTION_TOOL,
-    PATCH_TOOL,
-    QUESTION_TOOL,
-    SHELL_TOOL,
-    CodexContext,
-)
 from hooks.codex.hooked.turns import Turns
 from hooks.decoding.transcripts import TAIL
 from hooks.requests.project import Project
 from hooks.requests.timeouts import Audience
+from hooks.sessions import hook_decoder
 from hooks.sessions.events import Waiting
-from hooks.sessions.hook_decoder import (
-    Call,
-    HookDecoder,
-    HookRequest,
-    Output,
-    ToolCall,
-    new_id,
-    real_paths_for,
-)
 from hooks.sessions.session import Session
 from scenes.messages import Answer, Describe
 from scenes.model import Prompt, Request, State
@@ -36,20 +21,20 @@ from scenes.rows import Row
 REMEMBERED = 64
 
 
-class CodexDecoder(HookDecoder[CodexPayload]):
+class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row)
         self._turns, self._details = Turns(session), Details(session)
         self._reviewer, self._reviewer_turn = "user", ""
-        self._approved: list[ToolCall] = []
+        self._approved: list[hook_decoder.ToolCall] = []
         self._directory = row.cwd if row else ""  # The row may show one already, such as a launcher's.
-        self._patches: list[tuple[ToolCall, str]] = []  # the latest, each with its directory
+        self._patches: list[tuple[hook_decoder.ToolCall, str]] = []  # the latest, each with its directory
         self._question = ""  # an asynchronous one, which leaves the turn running
 
-    def audience(self, call: Call) -> Audience:
+    def audience(self, call: hook_decoder.Call) -> Audience:
         return Audience.NOBODY if read_arguments(call.agent.arguments()).is_headless else Audience.UNKNOWN
 
-    def hear(self, payload: CodexPayload, call: Call) -> None:
+    def hear(self, payload: CodexPayload, call: hook_decoder.Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
         self._follow_reviewer(payload, call)
         # Codex's own reviewer needs no person, and would have to wait for this hook.
@@ -67,11 +52,11 @@ class CodexDecoder(HookDecoder[CodexPayload]):
         self._details.hear(payload)
 
         if needs_person:
-            request = requests.approval(new_id(), payload, self._context(payload, call))
+            request = requests.approval(hook_decoder.new_id(), payload, self._context(payload, call))
             self._ask(payload, call.timeouts.timed(request, Prompt.HIDDEN), call)
-        elif event == "PreToolUse" and payload.tool_name == QUESTION_TOOL:
-            self._ask(payload, requests.question(new_id(), payload), None)
-        elif event == "PreToolUse" and payload.tool_name == ASYNC_QUESTION_TOOL and is_main:
+        elif event == "PreToolUse" and payload.tool_name == requests.QUESTION_TOOL:
+            self._ask(payload, requests.question(hook_decoder.new_id(), payload), None)
+        elif event == "PreToolUse" and payload.tool_name == requests.ASYNC_QUESTION_TOOL and is_main:
             self._question = requests.question_text(payload)
         elif event == "UserPromptSubmit" and is_main:
             self._question = ""
@@ -96,33 +81,33 @@ class CodexDecoder(HookDecoder[CodexPayload]):
         cwd, is_about_a_call = payload.cwd or "", payload.tool_name and payload.turn_id
         if payload.agent_id is None and not (is_about_a_call and self._directory):
             self._directory = cwd or self._directory
-        if payload.hook_event_name == "PreToolUse" and payload.tool_name == PATCH_TOOL:
+        if payload.hook_event_name == "PreToolUse" and payload.tool_name == requests.PATCH_TOOL:
             self._patches = [*self._patches, (payload.tool_call(), cwd)][-REMEMBERED:]
 
-    def _context(self, payload: CodexPayload, call: Call) -> CodexContext:
-        project = Project(self._directory or payload.cwd or "", real_paths_for(call))
-        if payload.tool_name == PATCH_TOOL:
+    def _context(self, payload: CodexPayload, call: hook_decoder.Call) -> requests.CodexContext:
+        project = Project(self._directory or payload.cwd or "", hook_decoder.real_paths_for(call))
+        if payload.tool_name == requests.PATCH_TOOL:
             tool_call = payload.tool_call()
             starts = dict.fromkeys(directory for patch, directory in self._patches if patch == tool_call)
-            return CodexContext(project, patch_directories=tuple(starts))
-        if payload.tool_name == SHELL_TOOL and payload.transcript_path:
+            return requests.CodexContext(project, patch_directories=tuple(starts))
+        if payload.tool_name == requests.SHELL_TOOL and payload.transcript_path:
             tail = call.agent.read_tail(payload.transcript_path, TAIL)
-            return CodexContext(project, model_calls=transcript.unfinished_calls(tail))
-        return CodexContext(project)
+            return requests.CodexContext(project, model_calls=transcript.unfinished_calls(tail))
+        return requests.CodexContext(project)
 
-    def _ask(self, payload: CodexPayload, request: Request, call: Call | None) -> None:
-        kept = HookRequest(request.id, request.prompt, payload.tool_call(), call)
+    def _ask(self, payload: CodexPayload, request: Request, call: hook_decoder.Call | None) -> None:
+        kept = hook_decoder.HookRequest(request.id, request.prompt, payload.tool_call(), call)
         asked = self.requests.keep(kept, request, partial(self._decide, kept.tool_call))
         self.session.hear(Waiting(None), asked)
 
-    def _decide(self, tool_call: ToolCall, answer: Answer) -> Output:
+    def _decide(self, tool_call: hook_decoder.ToolCall, answer: Answer) -> hook_decoder.Output:
         if answer.approves:
             self._approved = [*self._approved, tool_call][-REMEMBERED:]
         else:
             self._details.finish(tool_call)
         return requests.verdict(answer)
 
-    def _follow_reviewer(self, payload: CodexPayload, call: Call) -> None:
+    def _follow_reviewer(self, payload: CodexPayload, call: hook_decoder.Call) -> None:
         """We also look at a turn's first call, before its record has left the end of the transcript."""
         event, turn = payload.hook_event_name, payload.turn_id or ""
         is_first_call = event == "PreToolUse" and payload.agent_id is None and turn != self._reviewer_turn
@@ -138,7 +123,7 @@ class CodexDecoder(HookDecoder[CodexPayload]):
         self._approved = [each for each in self._approved if each.subagent != agent_id]
         self._patches = [each for each in self._patches if each[0].subagent != agent_id]
 
-    def _finish(self, tool_call: ToolCall) -> None:
+    def _finish(self, tool_call: hook_decoder.ToolCall) -> None:
         """A request has no id, so a prompt answered at the keyboard is known by its command."""
         if tool_call in self._approved:
             self._approved.remove(tool_call)

@@ -6,14 +6,6 @@ from typing import Any, NamedTuple
 
 from hooks.codex.cautions import TYPES, extra_permissions, other_environment
 from hooks.codex.server import dialect
-from hooks.codex.server.dialect import (
-    AboutThread,
-    Change,
-    CommandApproval,
-    Elicitation,
-    FileApproval,
-    UserInput,
-)
 from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Wording
@@ -27,26 +19,26 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    request_id: str, method: str, params: AboutThread, changes: list[Change], project: Project
+    request_id: str, method: str, params: dialect.AboutThread, changes: list[dialect.Change], project: Project
 ) -> Prepared:
     match params:
-        case CommandApproval() if words := _command(params, project):
+        case dialect.CommandApproval() if words := _command(params, project):
             kind = RequestKind.NETWORK if params.network_approval_context else RequestKind.SHELL
             return Prepared(words.request(request_id, "Bash", kind), _verdict)
-        case FileApproval(grant_root=None) if changes:
+        case dialect.FileApproval(grant_root=None) if changes:
             words = _patch(changes, params.reason, project)
             return Prepared(words.request(request_id, "apply_patch", RequestKind.EDIT), _verdict)
-        case Elicitation(
+        case dialect.Elicitation(
             meta={"codex_approval_kind": "mcp_tool_call", "tool_name": str(name), "tool_params": arguments}
         ):
             tool = f"mcp__{params.server_name}__{name}"
             words = wording.any_tool(tool, arguments, project)
             words = words.cautioned(other_environment(params.environment_id))
             return Prepared(words.request(request_id, tool, RequestKind.TOOL), _tool_verdict)
-        case Elicitation(server_name=server, message=message):
+        case dialect.Elicitation(server_name=server, message=message):
             summary = f"{server}: {message or 'a form to fill in'}"
             return Prepared(forms.unusable(request_id, summary))
-        case UserInput(questions=[_, *_] as questions):
+        case dialect.UserInput(questions=[_, *_] as questions):
             form = {each.id: forms.question(each.question, each.options) for each in questions}
             is_unfit = len(form) < len(questions) or any(each.is_secret for each in questions)
             request = forms.request(request_id, list(form.values()), keyboard_only=is_unfit)
@@ -69,7 +61,7 @@ def _answers(form: dict[str, FormQuestion], answer: Answer) -> dict[str, Any]:
     return dialect.answers(dict(zip(form, forms.answers(list(form.values()), answer), strict=True)))
 
 
-def _command(asked: CommandApproval, project: Project) -> Wording | None:
+def _command(asked: dialect.CommandApproval, project: Project) -> Wording | None:
     network, extra = asked.network_approval_context, asked.additional_permissions
     if asked.kind not in ("command", "writeStdin") or not (asked.command or network):
         return None
@@ -86,18 +78,18 @@ def _command(asked: CommandApproval, project: Project) -> Wording | None:
     )
 
 
-def _patch(changes: list[Change], reason: str | None, project: Project) -> Wording:
+def _patch(changes: list[dialect.Change], reason: str | None, project: Project) -> Wording:
     if len(changes) > wording.MOST_FILES:
         return wording.unread("apply_patch")
     detail = wording.sections(*map(_diff, changes), reason or "")
     return wording.patch(list(map(_parts, changes)), detail, project)
 
 
-def _parts(change: Change) -> wording.Change:
+def _parts(change: dialect.Change) -> wording.Change:
     return change.kind.type, change.path, change.kind.move_path
 
 
-def _diff(change: Change) -> str:
+def _diff(change: dialect.Change) -> str:
     mark = {"add": "+", "delete": "-"}.get(change.kind.type)
     diff = wording.marked(mark, change.diff) if mark else change.diff
     return f"{wording.file_change(*_parts(change))}\n{diff}"
