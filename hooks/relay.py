@@ -53,16 +53,14 @@ class Relay:
 
             self._links = table_for(self.payload, "cwd", "tool_input")
 
-    def call(self, waited: str = "") -> None:
-        """`waited` is set when the request is made again, to the seconds since the first try."""
+    def call(self, waited: str = "", evidence: str = "") -> None:
+        """A request that is made again has the seconds since its first try, and a sign that it is open."""
         self.socket_file = posix.stat(self.address)
         if not self.is_remote and self.socket_file.st_uid != posix.getuid():
             raise PermissionError
-        facts = (
-            f"{posix.getpid()}\0{self.started}\0{posix.uname()[1]}\0{self.limit}\0{waited}\0{self.launched}"
-        )
+        facts = f"{posix.getpid()}\0{self.started}\0{posix.uname()[1]}\0{self.limit}\0{waited} {evidence}"
         variables = [name + b"=" + posix.environ.get(name, b"") for name in VARIABLES.split()]
-        context = b"\0".join([facts.encode(), self._links, *variables])
+        context = b"\0".join([facts.encode(), self.launched.encode(), self._links, *variables])
         sizes = f'"context":{len(context)},"payload":{len(self.payload)}'
         header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
         self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""

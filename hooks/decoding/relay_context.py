@@ -14,7 +14,7 @@ class RelayContext(NamedTuple):
     limit: int | None = None  # what is left of the seconds that it was given
     launched: bool = False  # It is a launcher's hook, and not an installed one.
     label: str = ""  # of that launcher
-    is_repeat: bool = False  # An earlier connection brought this request, or would have.
+    evidence: str | None = None  # For a request that is made again, it shows that its dialog is still open.
     links: str = ""  # from another machine, as `links.py` writes them
 
     def variable(self, name: str) -> str:
@@ -28,6 +28,7 @@ class RelayContext(NamedTuple):
 def read_context(data: bytes) -> RelayContext:
     """Raises ValueError for what this version's relay has not sent."""
     pid, started, hostname, limit, waited, launched, links, *rest = data.decode(errors="replace").split("\0")
+    waited, _, evidence = waited.partition(" ")
     return RelayContext(
         pid=int(pid),
         started=float(started),
@@ -36,6 +37,6 @@ def read_context(data: bytes) -> RelayContext:
         limit=min(max(int(limit) - int(waited or 0), 1), LONGEST_WAIT) if limit else None,
         launched=bool(launched),
         label=unquote(launched.partition("=")[2]),
-        is_repeat=bool(waited),
+        evidence=evidence if waited else None,
         links=links,
     )

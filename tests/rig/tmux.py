@@ -38,7 +38,8 @@ class Terminal:
         looks = [self._look()]
 
         def is_finished():
-            time.sleep(min(POLL, 0.01 * (len(looks) - 1)))  # A starting agent can be blank for seconds.
+            if not looks[-1].strip():  # An agent can be blank for seconds. Varying pauses miss no rhythm.
+                time.sleep(POLL * (len(looks) % 7) / 7)
             looks.append(self._look())
             return looks[-1] == looks[-2] and (looks[-1].strip() or not self._has_drawn)
 

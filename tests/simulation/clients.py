@@ -89,7 +89,8 @@ class Relay:
 
     def _call_again(self):
         if self._dialog_is_up():
-            self._call(waited=int(self._world.machine.since_boot() - self._started))
+            waited = int(self._world.machine.since_boot() - self._started)
+            self._call(f"{waited} {self._agent.process.status_file['statusUpdatedAt']}")
         else:
             self.end()
 

@@ -10,6 +10,7 @@ from tests.rig.desk import ROOT
 from tests.simulation.__main__ import replay, simulate
 from tests.simulation.checker import PROMISES
 from tests.simulation.episode import AGENTS, Mix, run_episode
+from tests.simulation.hook_agents import PlainClaude
 from tests.simulation.sabotage import BREAKS, a_lit_approve_does_nothing
 
 MOST_EPISODES = 8  # A fault is caught in the first or second, until a change shuffles the random numbers.
@@ -34,6 +35,15 @@ def test_every_promise_is_kept_and_every_agent_fault_and_check_has_its_turn():
     assert seen("faults") == FAULTS
     assert {int(check[0]) for check in seen("checks")} == set(PROMISES)
     assert "6: so it is after a restart" in seen("checks")
+
+
+def test_a_dialog_is_offered_again_after_the_clock_is_set_and_the_daemon_restarts():
+    mix = Mix(
+        agents={PlainClaude: 1}, faults=("clock_is_set", "daemon_restarts"), is_attended=False, requests=20
+    )
+    assert [
+        result.failure for number in range(3) if (result := run_episode(1, number, mix=mix)).failure
+    ] == []
 
 
 @pytest.mark.parametrize("fault", BREAKS, ids=lambda fault: fault.__name__)

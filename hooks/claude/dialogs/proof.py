@@ -13,10 +13,6 @@ from hooks.decoding.clock import Clock
 DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 
 
-def opened_with(hook_started: float, waiting_since: float) -> bool:
-    return abs(waiting_since - hook_started) <= DIALOG_LAG
-
-
 class DialogProof:
     """The status file says since when dialogs have been open, but not how many or which.
 
@@ -28,6 +24,7 @@ class DialogProof:
         folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
         self._status_file = os.path.join(folder, "sessions", f"{os.environ.get('CLAUDE_PID')}.json")
         self._started, self._mark, self._clock = started, mark, clock
+        self.latest_stamp = ""  # It names the status that we last read, whatever the clock says.
         with suppress(OSError), open(mark, "a") as file:
             file.write(f"{os.getpid()} {started}\n")
 
@@ -48,7 +45,7 @@ class DialogProof:
         has_company = any(started >= since - DIALOG_LAG for started in earlier)
         return (
             status == "waiting"
-            and opened_with(self._started, since)
+            and abs(since - self._started) <= DIALOG_LAG
             and self._is_latest()
             and not has_company
         )
@@ -67,6 +64,7 @@ class DialogProof:
     def _status(self) -> tuple[str, float]:
         with suppress(OSError, ValueError, LookupError, TypeError), open(self._status_file, "rb") as file:
             fields = json.load(file)
+            self.latest_stamp = str(fields["statusUpdatedAt"])
             return fields["status"], self._clock.steady_time(fields["statusUpdatedAt"] / 1000)
         return "", 0.0
 

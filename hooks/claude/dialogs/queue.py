@@ -15,7 +15,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from hooks.claude.dialogs.proof import DIALOG_LAG, opened_with
+from hooks.claude.dialogs.proof import DIALOG_LAG
 from hooks.claude.dialogs.requests import QUESTION_TOOL, decider, request_for
 from hooks.claude.dialogs.tools import PLAN_TOOL, ClaudeContext
 from hooks.claude.payload import ClaudePayload
@@ -126,11 +126,12 @@ class Dialogs:
                 dialog.seen_with = dialog.seen_with or self._status
 
     def ask(self, payload: ClaudePayload, call: Call, context: ClaudeContext) -> None:
-        if call.context.is_repeat and not self._could_still_be_up(call):
+        is_repeat = call.context.evidence is not None
+        if is_repeat and not self._could_still_be_up(call):
             call.reply()
             return
         has_dialog = call.timeouts.audience is not Audience.NOBODY
-        shown = has_dialog and (self._calls.is_in_foreground(payload.agent_id) or call.context.is_repeat)
+        shown = has_dialog and (self._calls.is_in_foreground(payload.agent_id) or is_repeat)
         tool_call, started = payload.tool_call(), call.context.started
         call_id = self._calls.asking(tool_call)
         is_queued = shown and self._waits_for_mod(payload, call_id)
@@ -138,7 +139,7 @@ class Dialogs:
         rivals = [dialog for dialog in self.open if can_race and abs(dialog.started - started) < RACE]
         for rival in rivals:
             self.requests.leave_to_keyboard(rival)
-        behind_unknown = self._is_behind_unknown_dialog(call)
+        behind_unknown = not is_repeat and self._is_behind_unknown_dialog(call)
         if shown and not behind_unknown:
             self.unknown, self._explained_until = None, started + DIALOG_LAG
 
@@ -152,6 +153,7 @@ class Dialogs:
         else:
             request = call.timeouts.timed(request, Prompt.HIDDEN, at_most=BACKGROUND_WAIT)
         dialog = Dialog(request.id, request.prompt, tool_call, call, started, call_id)
+        dialog.seen_with = self._status if is_repeat else None
         asked = self.requests.keep(dialog, request, decider(payload, request, context))
         if is_queued:
             dialog.queued = asked
@@ -214,7 +216,9 @@ class Dialogs:
     def _could_still_be_up(self, call: Call) -> bool:
         """The relay has looked, but its message may have waited for us since."""
         status = self._status
-        return status is None or (status.is_waiting and opened_with(call.context.started, status.since))
+        return status is None or (
+            status.is_waiting and str(status.status_updated_at) == call.context.evidence
+        )
 
     def _is_behind_unknown_dialog(self, call: Call) -> bool:
         status = self._status

@@ -35,7 +35,7 @@ class Relay(Protocol):
     launched: str
     decided: bool
 
-    def call(self, waited: str = "") -> None: ...
+    def call(self, waited: str = "", evidence: str = "") -> None: ...
 
     def hear(self, timeout: float) -> bool: ...
 
@@ -96,7 +96,7 @@ def _call_again(relay: Relay, proof: DialogProof, claude: int) -> bool:
         time.sleep(POLL)  # This comes first, since a forwarded socket accepts even when there is no daemon.
         if proof.is_alone():
             with suppress(OSError):
-                relay.call(waited=str(int(waited)))
+                relay.call(str(int(waited)), proof.latest_stamp)
                 return True
     return False
 
