@@ -26,6 +26,7 @@ class AgentProcess:
     origin: Origin
     process: psutil.Process | None = None  # None if we cannot watch it
     folder: Path | None = None  # where it keeps files about itself
+    has_terminal: bool = True  # If not, its variables are those of some other terminal.
 
     @property
     def is_here(self) -> bool:

@@ -14,6 +14,9 @@ from hooks.requests.links import real_path
 
 
 class System(Clock):
+    real_path = staticmethod(real_path)
+    shares_terminal = staticmethod(shares_terminal)
+
     def process(self, pid: int) -> psutil.Process | None:
         with suppress(psutil.Error):
             return psutil.Process(pid)
@@ -21,9 +24,6 @@ class System(Clock):
 
     def pids(self) -> set[int]:
         return set(psutil.pids())
-
-    def shares_terminal(self, pid: int, other: int) -> bool:
-        return shares_terminal(pid, other)
 
     def start_thread(self, job: Callable[[], None]) -> None:
         Thread(target=job, daemon=True).start()
@@ -46,6 +46,3 @@ class System(Clock):
             facts = os.stat(path)
             return facts.st_mtime_ns, facts.st_size
         return 0, 0
-
-    def real_path(self, path: str) -> str | None:
-        return real_path(path)

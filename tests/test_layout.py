@@ -24,7 +24,7 @@ def agents_words():
             payload = adapter.module("router").AgentRouter.payload_type
             words |= {name for name in payload.__annotations__ if "_" in name}
         if adapter.has("plugin_decoder"):
-            words |= {name for name in adapter.module("plugin_decoder").Decoder.events if "." in name}
+            words |= {name for name in adapter.module("plugin_decoder").Decoder.event_types if "." in name}
     # Codex's apply_patch is left out, because it is also a program that the rules find in shell commands.
     tools = "Bash PowerShell run_shell_command AskUserQuestion ExitPlanMode mcp__ file_path filePath"
     return (words | {*tools.split(), "sessionId", "hookSpecificOutput", "parkedJobId"}) - EVERYDAY_WORDS

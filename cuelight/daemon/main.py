@@ -218,7 +218,8 @@ class Daemon:
 
     def _terminal_of(self, conversation: AgentId) -> Terminal | None:
         """For one that has no launcher to say."""
-        process = self._routers.of(conversation.kind).terminal_process(conversation)
+        known = self._routers.of(conversation.kind).conversations.known.get(conversation)
+        process = known.agent.process if known and known.agent and known.agent.has_terminal else None
         return terminal_of(process, self._settings.go_there) if process else None
 
     def _status(self, host: str) -> wire.Snapshot:

@@ -21,26 +21,16 @@ from hooks.decoding.json_data import BadJson, decode
 from hooks.routing.launchers import further_lease
 from hooks.sessions.feed import Observed
 from hooks.sessions.latest import Latest
-from scenes.messages import (
-    Answer,
-    Describe,
-    End,
-    Message,
-    News,
-    Progress,
-    Report,
-    Retry,
-    Source,
-    Stop,
-    Withdraw,
-)
+from scenes import messages
 from scenes.model import Ending, State, Terminal
 
 RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
 REMEMBERED_SESSIONS = 32
 
-_Link = tuple[Socket, MemoryObjectReceiveStream[Message]]  # The stream holds what is still to be sent.
+_Link = tuple[
+    Socket, MemoryObjectReceiveStream[messages.Message]
+]  # The stream holds what is still to be sent.
 
 _numbers = count(1)
 _LOST = (OSError, UserError, anyio.BrokenResourceError, anyio.IncompleteRead)
@@ -61,7 +51,7 @@ class Lease:
         self,
         socket: Path,
         kind: str,
-        describe: Describe,
+        describe: messages.Describe,
         terminal: Terminal,
         demo: bool = False,
         within: str | None = None,
@@ -79,10 +69,10 @@ class Lease:
         self._wants_heartbeat = heartbeat
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
-        self._source: Source | None = None
+        self._source: messages.Source | None = None
         self._sessions: dict[str, str] = {}  # those that this terminal covers, each with its row's lease
-        self._latest = Latest[Message]()
-        self._outbox: MemoryObjectSendStream[Message] | None = None
+        self._latest = Latest[messages.Message]()
+        self._outbox: MemoryObjectSendStream[messages.Message] | None = None
         self._link: _Link | None = None
         self._closed = anyio.Event()
 
@@ -90,7 +80,7 @@ class Lease:
         """Continues a reservation, which has sent the hello and this report on `link`."""
         self.id = lease_id
         if report:
-            self.say(msgspec.convert(report, Report))
+            self.say(msgspec.convert(report, messages.Report))
         if link:
             self._adopt(link)
 
@@ -105,13 +95,19 @@ class Lease:
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
         return other
 
-    def say(self, news: News | Observed | wire.Caption, source: Source | None = None) -> None:
+    def say(
+        self, news: messages.News | Observed | wire.Caption, source: messages.Source | None = None
+    ) -> None:
         self._source = source or self._source
-        if isinstance(news, Report):
+        if isinstance(news, messages.Report):
             # A guest's result does not end its launcher's turn, so its progress is still to be shown.
-            kept = [each for each in self._latest if isinstance(each, Progress) and self._within is not None]
+            kept = [
+                each
+                for each in self._latest
+                if isinstance(each, messages.Progress) and self._within is not None
+            ]
             has_been_shown = news.state is State.SUCCESS and self._outbox  # The next daemon must not show it.
-            for each in Report(State.IDLE, news.message) if has_been_shown else news, *kept:
+            for each in messages.Report(State.IDLE, news.message) if has_been_shown else news, *kept:
                 self._latest.note(each)
         elif not isinstance(news, wire.Caption):
             self._latest.note(news)
@@ -134,7 +130,7 @@ class Lease:
     async def end(self, linger: bool = False) -> None:
         """Waits for the daemon to read all that we sent. `linger` keeps the last state up for a moment."""
         if self._outbox:
-            self._send(End(linger=linger))
+            self._send(messages.End(linger=linger))
             with anyio.move_on_after(wire.ACKNOWLEDGED_WITHIN):
                 await self._closed.wait()
 
@@ -149,7 +145,7 @@ class Lease:
             self.on_row(None)
             self.on_loss()
             if self._within is not None:  # A guest does not hear when the turn that it spoke of ends.
-                self._latest.forget(Progress)
+                self._latest.forget(messages.Progress)
             if self._refusal:
                 self.on_refusal(self._refusal)
             await anyio.sleep(AFTER_REFUSAL if self._refusal else RECONNECT)
@@ -160,13 +156,13 @@ class Lease:
         """A remote lease always has one, because a tunnel can die without closing."""
         return self._wants_heartbeat or bool(self._connector.origin().get("host"))
 
-    def _send(self, message: Message) -> None:
+    def _send(self, message: messages.Message) -> None:
         if self._outbox:
             with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
                 self._outbox.send_nowait(message)
 
     def _adopt(self, link: Socket) -> _Link:
-        self._outbox, waiting = anyio.create_memory_object_stream[Message](inf)
+        self._outbox, waiting = anyio.create_memory_object_stream[messages.Message](inf)
         self._link = link, waiting
         return self._link
 
@@ -190,7 +186,7 @@ class Lease:
             self._send(message)
         return link
 
-    async def _hold(self, link: Socket, waiting: MemoryObjectReceiveStream[Message]) -> None:
+    async def _hold(self, link: Socket, waiting: MemoryObjectReceiveStream[messages.Message]) -> None:
         assert self._outbox
         stream = await UNIXSocketStream.from_socket(link)
         async with stream, self._outbox, waiting, anyio.create_task_group() as tasks:
@@ -211,14 +207,14 @@ class Lease:
                 self.show_row(self._row_is_on_screen)
             case wire.Error(reason):
                 self._refusal = reason
-            case Answer() | Stop() | Retry():
-                if isinstance(message, Answer) and message.ending is Ending.CHOSEN:
-                    self._latest.note(Withdraw(message.id))
+            case messages.Answer() | messages.Stop() | messages.Retry():
+                if isinstance(message, messages.Answer) and message.ending is Ending.CHOSEN:
+                    self._latest.note(messages.Withdraw(message.id))
                 if self._source:
                     self._source(message)
 
 
-async def _write(stream: UNIXSocketStream, waiting: MemoryObjectReceiveStream[Message]) -> None:
+async def _write(stream: UNIXSocketStream, waiting: MemoryObjectReceiveStream[messages.Message]) -> None:
     with suppress(anyio.BrokenResourceError):  # The daemon's reason for closing is still to be read.
         async for message in waiting:
             await stream.send(wire.line(message))

@@ -1,13 +1,13 @@
 // Tells Cuelight of each tool call without starting a process, adds what no hook of Claude Code can tell,
 // and ends a turn on Stop. The launcher writes commands.js beside it.
-import { modRelay, relay } from "./commands.js"
+import { helper, relay } from "./commands.js"
 
 const OLDEST = [2, 1, 358] // This version is known to let a mod take over the hooks of tool calls.
 const RETRY_MS = 2000
 const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
-let token // It stands for our running child, which is mod_relay.py.
+let token // It stands for our running child, which is mod_helper.py.
 let unanswered // The line that we are waiting for the child to take or to answer.
 let isWatching = false
 let lastReply = Promise.resolve()
@@ -54,7 +54,7 @@ async function readLine($) {
 // Resolves to what the relay would have printed. If the child fails, the next event starts another.
 async function useChild($, line, wantsReply) {
   try {
-    token ??= (await $.process.open({ argv: modRelay, env: await $.process.hookEnv() })).token
+    token ??= (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
     unanswered = line
     if (!isWatching) watchChild($).catch(ignore)
     const [, printed] = await Promise.all([$.process.send({ token, text: line }), wantsReply ? readLine($) : ""])

@@ -22,7 +22,7 @@ from hooks.decoding.json_data import convert_or_none
 from hooks.decoding.payload import Hook
 from hooks.decoding.relay_context import RelayContext
 from hooks.processes import ancestors
-from hooks.routing.conversations import Board, is_name_of
+from hooks.routing.conversations import Board, Caller, is_name_of
 from hooks.routing.launchers import Launcher
 from hooks.routing.router import Router
 from hooks.sessions.feed import Observed
@@ -74,12 +74,7 @@ class AgentRouter(Router):
         role = agent.role_of(origin.pid)
         named = agent.variable("CLAUDE_JOB_DIR") if job_folder is None else job_folder
         job = (role.job_id or "") if role else os.path.basename(named)
-        return ClaudeProcess(self._system, origin, process, folder, job)
-
-    def terminal_process(self, name: AgentId) -> psutil.Process | None:
-        """A job has no terminal, only the variables of the one that started its service."""
-        agent = self._known[name].agent if name in self._known else None
-        return agent.process if agent and not as_claude(agent).job else None
+        return ClaudeProcess(self._system, origin, process, folder, has_terminal=not job, job=job)
 
     def _find_agent(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
         """The pid that it names counts only if it is among the relay's ancestors."""
@@ -141,12 +136,15 @@ class AgentRouter(Router):
         role = claude.role_of(claude.origin.pid)
         return role.spare if role else bool(payload.source == "startup")
 
-    def _introduce(self, name: AgentId, hook: Hook, call: Call) -> None:
+    def _meet(self, name: AgentId, caller: Caller, hook: Hook, call: Call) -> None:
         """The label says which terminal a job came from, and the id is how Claude Code attaches to it."""
-        if job := as_claude(call.agent).job:
+        known = self._known.get(name)
+        is_new = known is None or known.caller is None or (call.context.launched and not known.launched)
+        if is_new and (job := as_claude(call.agent).job):
             label, cwd = call.context.label, hook.cwd or ""
             words = f"{label or PurePosixPath(cwd).name} · {job}"
             self._apply(Said(name, Describe(words, cwd, is_automatic=not label, command=job)))
+        super()._meet(name, caller, hook, call)
 
     def _locate(self, launcher: Launcher, location: Location) -> None:
         before, worker = self._jobs.pop(launcher.lease, None), location.worker

@@ -7,15 +7,7 @@ from typing import Any
 from hooks.copilot import requests
 from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder, Result
 from hooks.requests import forms, wording
-from hooks.sessions.events import (
-    ContextUsed,
-    Settled,
-    TurnEnded,
-    TurnStarted,
-    WorkEnded,
-    WorkListed,
-    WorkStarted,
-)
+from hooks.sessions import events
 from hooks.sessions.work import call_in_words, plan_in, share_of
 from scenes.messages import Answer, Ask, Describe, Title, TurnOrder, Withdraw
 from scenes.model import Prompt, Request, State
@@ -46,7 +38,7 @@ _DISMISSALS: dict[str, dict[str, Any]] = {
 
 class Decoder(PluginDecoder):
     has_hooks = True
-    events = (
+    event_types = (
         *("loading", "started", "failed"),  # from plugin.mjs
         *(f"{dialog}.{stage}" for dialog in _DIALOGS for stage in ("requested", "completed")),
         *("user.message", "assistant.turn_start", "assistant.message", "assistant.idle", "session.idle"),
@@ -59,7 +51,7 @@ class Decoder(PluginDecoder):
         super().__init__(plugin)
         self._id = self._directory = ""
         self._is_loading = self._shows_consent = False
-        self._result = TurnEnded(State.SUCCESS)  # if the turn were to end now
+        self._result = events.TurnEnded(State.SUCCESS)  # if the turn were to end now
         self._arguments: dict[str, Any] = {}  # by the id of the call
         self._pending: dict[str, tuple[str, dict[str, Any]]] = {}  # the dialog and what it asks, by id
 
@@ -102,7 +94,7 @@ class Decoder(PluginDecoder):
     def _take_up_turn(self, result: Result) -> None:
         match result.value:
             case {"processing": True}:
-                self._session(self._id).hear(TurnStarted())
+                self._session(self._id).hear(events.TurnStarted())
 
     def _take_up_requests(self, result: Result) -> None:
         match result.value:
@@ -120,7 +112,7 @@ class Decoder(PluginDecoder):
         match kind, data:
             case _, {"requestId": str(request_id)} if dialog in _DIALOGS and stage == "completed":
                 self._pending.pop(request_id, None)
-                session.hear(Settled(request_id))
+                session.hear(events.Settled(request_id))
             case _, {"requestId": str(request_id)} if dialog in _DIALOGS:
                 if not data.get("resolvedByHook"):
                     self._asked(dialog, request_id, data)
@@ -132,16 +124,16 @@ class Decoder(PluginDecoder):
                 tool != requests.SUBAGENT_TOOL
             ):
                 words = call_in_words(tool, data.get("arguments"), tool == requests.SHELL_TOOL)
-                session.hear(WorkStarted(call_id, words))
+                session.hear(events.WorkStarted(call_id, words))
             case "tool.execution_complete", {"toolCallId": str(call_id)}:
                 self._arguments.pop(call_id, None)
-                session.hear(WorkEnded(call_id))
+                session.hear(events.WorkEnded(call_id))
             case "subagent.started", _:
-                session.hear(WorkStarted(agent_id, is_subagent=True))
+                session.hear(events.WorkStarted(agent_id, is_subagent=True))
             case "subagent.completed" | "subagent.failed", _:
-                session.hear(WorkEnded(agent_id))
+                session.hear(events.WorkEnded(agent_id))
             case "session.idle", _:  # unlike `assistant.idle`, it waits for all that runs in the background
-                session.hear(WorkListed([]))
+                session.hear(events.WorkListed([]))
 
     def _hear_main(self, kind: str, data: dict[str, Any]) -> None:
         session = self._session(self._id)
@@ -152,21 +144,21 @@ class Decoder(PluginDecoder):
                 if session.turn and self._result.state is State.CANCELLED:  # a queued prompt follows at once
                     session.hear(self._result)
                 if not session.turn or self._result.state is State.ERROR:
-                    self._result = TurnEnded(State.SUCCESS)
-                session.hear(TurnStarted())
+                    self._result = events.TurnEnded(State.SUCCESS)
+                session.hear(events.TurnStarted())
             case "assistant.message", {"content": str(text)} if self._result.state is State.SUCCESS:
-                self._result = TurnEnded(State.SUCCESS, text)
+                self._result = events.TurnEnded(State.SUCCESS, text)
             case "abort", _:
-                self._result = TurnEnded(State.CANCELLED)
+                self._result = events.TurnEnded(State.CANCELLED)
             case "session.error", _:
-                self._result = TurnEnded(State.ERROR, str(data.get("message") or ""))
+                self._result = events.TurnEnded(State.ERROR, str(data.get("message") or ""))
             case "permission.completed", {"result": {"kind": "denied-interactively-by-user", **rest}}:
                 if not rest.get("feedback"):  # A rejection with no feedback ends the turn.
-                    self._result = TurnEnded(State.CANCELLED)
+                    self._result = events.TurnEnded(State.CANCELLED)
             case "assistant.idle" | "session.idle", _ if session.turn:
-                session.hear(TurnEnded(State.CANCELLED) if data.get("aborted") else self._result)
+                session.hear(events.TurnEnded(State.CANCELLED) if data.get("aborted") else self._result)
             case "session.usage_info", {"currentTokens": used, "tokenLimit": window}:
-                session.hear(ContextUsed(share_of(used, window)))
+                session.hear(events.ContextUsed(share_of(used, window)))
             case "session.todos_changed", _:
                 self._plugin.call("plan.readSqlTodos", None, self._follow_plan)
             case "session.title_changed", _:

@@ -60,7 +60,7 @@ class _Chat:
 
 
 class Decoder(PluginDecoder):
-    events = (
+    event_types = (
         *("started", "prompt", "model", "call"),  # from plugin.mjs
         *("session.created", "session.updated", "session.deleted", "session.status", "session.error"),
         *_ASKED,

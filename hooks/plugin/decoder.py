@@ -42,7 +42,7 @@ class Plugin(Protocol):
 
 
 class PluginDecoder:
-    events: tuple[str, ...]  # the types that it hears
+    event_types: tuple[str, ...]  # the types that it hears
     has_hooks = False  # They go on giving lights if the pipe closes.
 
     def __init__(self, plugin: Plugin) -> None:

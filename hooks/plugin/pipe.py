@@ -25,6 +25,8 @@ LONGEST_LINE = 256 << 20
 class Pipe:
     """The `Plugin` that a decoder is given."""
 
+    real_path = staticmethod(real_path)
+
     def __init__(
         self,
         decoder_type: type[PluginDecoder],
@@ -40,7 +42,7 @@ class Pipe:
         self._is_open = True
 
     async def follow(self, lines: asyncio.StreamReader) -> None:
-        self._send(listen=self._decoder.events)
+        self._send(listen=self._decoder.event_types)
         try:
             with suppress(OSError, ValueError):  # The latter is for a line that is too long.
                 while line := await lines.readline():
@@ -63,9 +65,6 @@ class Pipe:
 
     def say(self, conversation: str, news: News) -> None:
         self._rows.say(conversation, news, self._source_of(conversation))
-
-    def real_path(self, path: str) -> str | None:
-        return real_path(path)
 
     def bring_forward(self, conversation: str) -> None:
         self._rows.bring_forward(conversation, self._source_of(conversation))

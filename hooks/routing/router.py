@@ -115,11 +115,8 @@ class Router:
         """Notes what a hook has shown about its conversation."""
         agent, launched = call.agent, call.context.launched
         conversation = self.conversations.follow(name, agent.origin.pid)
-        takes_over = launched and not conversation.launched
-        if takes_over:
+        if launched and not conversation.launched:
             conversation.decoder.release()  # What its installed twin has asked is about to be asked again.
-        if takes_over or conversation.caller is None:
-            self._introduce(name, hook, call)
         if agent.process and conversation.agent is not agent:
             self._apply(Watched(name))
         conversation.agent, conversation.pid, conversation.is_heard = agent, agent.origin.pid, True
@@ -219,11 +216,6 @@ class Router:
     ) -> AgentProcess:
         return AgentProcess(self._system, origin, process, folder)
 
-    def terminal_process(self, name: AgentId) -> psutil.Process | None:
-        """The one in whose terminal the conversation is shown."""
-        agent = self._known[name].agent if name in self._known else None
-        return agent.process if agent else None
-
     def _find_agent(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
         """By default it is whatever ran the hook's shell. An ancestor's pid cannot have been used again."""
         if relay is None:
@@ -265,6 +257,3 @@ class Router:
             )  # The launcher's hook will say the same.
         # An agent that we should be able to see has gone, and nothing would ever end its row.
         return agent.is_here and bool(launched or self._named_pid(call.context)) and not agent.process
-
-    def _introduce(self, name: AgentId, hook: Hook, call: Call) -> None:
-        """For whatever the row should be told of a conversation that is new to it."""

@@ -18,20 +18,8 @@ from msgspec.structs import replace
 
 from surface.clock import BEAT, now
 from surface.errors import MidiError, MidiPythonError
+from surface.midi import pipe
 from surface.midi.match import Port
-from surface.midi.pipe import (
-    ROOT,
-    Alive,
-    Beat,
-    Downward,
-    Greeting,
-    Look,
-    Start,
-    Survey,
-    Tell,
-    Upward,
-    checksum,
-)
 
 STARTING_BEATS = 40
 SILENT_BEATS = 8
@@ -39,22 +27,24 @@ EXIT_TIMEOUT = 2.0
 MAX_STDERR = 2000
 STDERR_TIMEOUT = 0.3  # Something that the process has started may keep its pipes open.
 
-_UPWARD = msgspec.json.Decoder(Upward)
-_GREETING = msgspec.json.encode(Greeting(checksum()))  # It is made now, since an upgrade changes the files.
+_UPWARD = msgspec.json.Decoder(pipe.Upward)
+_GREETING = msgspec.json.encode(
+    pipe.Greeting(pipe.checksum())
+)  # It is made now, since an upgrade changes the files.
 
 
-async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> Survey:
+async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> pipe.Survey:
     """Raises MidiError if there is no MIDI system, however its library chooses to say so."""
-    heard: list[Upward] = []
+    heard: list[pipe.Upward] = []
     try:
-        await ChildFinder(Look(list(pairs), python), heard.append).run(partial(anyio.sleep, BEAT))
+        await ChildFinder(pipe.Look(list(pairs), python), heard.append).run(partial(anyio.sleep, BEAT))
     except MidiError:
         if not heard:  # once it has answered, how it ends does not matter
             raise
     match heard:
-        case [Survey(failure="") as found]:
+        case [pipe.Survey(failure="") as found]:
             return found
-        case [Survey(failure=failure)]:
+        case [pipe.Survey(failure=failure)]:
             raise MidiError(failure)
     raise MidiError("the MIDI process ended without an answer")
 
@@ -62,7 +52,7 @@ async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = (
 class ChildFinder(asyncio.SubprocessProtocol):
     """A finder, or one look at the ports, in a process of its own."""
 
-    def __init__(self, start: Start | Look, hear: Tell) -> None:
+    def __init__(self, start: pipe.Start | pipe.Look, hear: pipe.Tell) -> None:
         self._start, self._hear = start, hear
         self._partial_line = self._stderr = b""
         self._greeting: bytes | None = None
@@ -101,7 +91,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
         if status:
             raise _crash(status, self._stderr)
 
-    def send(self, message: Start | Look | Downward) -> None:
+    def send(self, message: pipe.Start | pipe.Look | pipe.Downward) -> None:
         if self._is_ours and not self._pipe.is_closing():
             self._pipe.write(msgspec.json.encode(message) + b"\n")
 
@@ -110,15 +100,15 @@ class ChildFinder(asyncio.SubprocessProtocol):
         while self._beats_left > 0:
             await beat()
             self._beats_left -= 1
-            self.send(Beat(now()))
+            self.send(pipe.Beat(now()))
         with suppress(ProcessLookupError):
             process.kill()
 
     def connection_made(self, process: asyncio.BaseTransport) -> None:
         assert isinstance(process, asyncio.SubprocessTransport)
-        pipe = process.get_pipe_transport(0)
-        assert isinstance(pipe, asyncio.WriteTransport)
-        self._pipe = pipe
+        stdin = process.get_pipe_transport(0)
+        assert isinstance(stdin, asyncio.WriteTransport)
+        self._pipe = stdin
 
     def pipe_data_received(self, descriptor: int, data: bytes) -> None:
         if descriptor == 2:
@@ -128,7 +118,7 @@ class ChildFinder(asyncio.SubprocessProtocol):
         if lines and self._greeting is None:
             self._greeted(lines.pop(0))
         for message in map(_UPWARD.decode, lines if self._is_ours and not self._ended.is_set() else ()):
-            if isinstance(message, Alive):
+            if isinstance(message, pipe.Alive):
                 self._beats_left = SILENT_BEATS
             else:
                 self._hear(message)
@@ -154,7 +144,7 @@ def _command(python: Sequence[str]) -> list[str]:
 
 def _environment(python: Sequence[str]) -> dict[str, str]:
     """A project's own `surface` or `scenes` package must never stand in for ours."""
-    folders = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    folders = filter(None, [str(pipe.ROOT), os.environ.get("PYTHONPATH")])
     return os.environ | ({} if python else {"PYTHONPATH": os.pathsep.join(folders)})
 
 

@@ -74,7 +74,7 @@ class Claude(ClaudeUser):
         return self.heard.copy()
 
     def child(self):
-        (process,) = self.desk.running("claude/mod_relay.py")
+        (process,) = self.desk.running("claude/mod_helper.py")
         return process
 
 
@@ -137,7 +137,7 @@ def test_a_script_on_another_host_is_heard_and_leaves_no_child(desk, claude, mod
     assert script.communicate("", PATIENCE * 2) == ("Done.\n", "")
     assert names(claude.heard) == ONE_CALL and len(senders(claude.heard)) == 1
     assert {each.context.variable("CUELIGHT_HOST") for each in claude.heard} == {"far"}
-    until(lambda: not desk.running("claude/mod_relay.py"))
+    until(lambda: not desk.running("claude/mod_helper.py"))
 
 
 def test_it_goes_on_after_clear_and_a_reload(claude):
@@ -167,7 +167,7 @@ def test_the_child_ends_with_a_killed_claude(desk, claude):
     claude.start()
     claude.turn(claude.read)
     claude.child().parent().kill()
-    until(lambda: not desk.running("claude/mod_relay.py"))
+    until(lambda: not desk.running("claude/mod_helper.py"))
 
 
 def test_parallel_calls_wait_for_a_frozen_daemon_together(claude):

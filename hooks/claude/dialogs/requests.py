@@ -24,17 +24,14 @@ class _Question(Struct, rename="camel"):
     multi_select: bool | None = None
 
 
-class _Questions(Struct):
-    questions: list[_Question]
-
-
 def request_for(request_id: str, payload: ClaudePayload, context: ClaudeContext) -> Request:
     tool = payload.tool_name
     if tool != QUESTION_TOOL:
         kind = RequestKind.TOOL if tool.startswith("mcp__") else wording.kind_of(tool, KINDS)
         return tool_call(payload, context).request(request_id, tool, kind)
-    asked = convert_or_none(payload.tool_input, _Questions) or _Questions([])
-    form = [forms.question(each.question, each.options, bool(each.multi_select)) for each in asked.questions]
+    listed = payload.tool_input.get("questions") if isinstance(payload.tool_input, dict) else None
+    questions = convert_or_none(listed, list[_Question]) or []
+    form = [forms.question(each.question, each.options, bool(each.multi_select)) for each in questions]
     has_twins = len({question.text for question in form}) < len(form)  # Answers are keyed by that text.
     return forms.request(request_id, form, payload.tool_input, keyboard_only=has_twins)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hooks.decoding.json_data import convert_or_none
+from hooks.decoding.json_data import convert_or_none, first_text
 from hooks.decoding.transcripts import last_record, records_with
 from hooks.sessions.events import TurnEnded
 from scenes.model import State
@@ -26,33 +26,17 @@ class ModelCall(Struct, frozen=True):
     input: str = ""  # JavaScript, for a script that calls tools
 
 
-class _Line(Struct):
-    payload: ModelCall
-
-
-class _Failure(Struct):
-    message: str = ""
-
-
-class _TurnRecord(Struct):
-    turn_id: str
-    last_agent_message: str | None = None
-    error: _Failure | None = None
-
-
 def last_start(tail: bytes) -> str | None:
     """The id of the turn that has started last."""
-    record = convert_or_none(_last(tail, b"task_started"), _TurnRecord)
-    return record.turn_id if record else None
+    return first_text(_last(tail, b"task_started"), "turn_id") or None
 
 
 def end_in(tail: bytes, turn_id: str) -> TurnEnded | None:
-    if (record := convert_or_none(_last(tail, b"task_complete"), _TurnRecord)) and record.turn_id == turn_id:
-        if record.error:
-            return TurnEnded(State.ERROR, record.error.message)
-        return TurnEnded(State.SUCCESS, record.last_agent_message or "")
-    record = convert_or_none(_last(tail, b"turn_aborted"), _TurnRecord)
-    return TurnEnded(State.CANCELLED) if record and record.turn_id == turn_id else None
+    if (record := _last(tail, b"task_complete")).get("turn_id") == turn_id:
+        if isinstance(error := record.get("error"), dict):
+            return TurnEnded(State.ERROR, first_text(error, "message"))
+        return TurnEnded(State.SUCCESS, first_text(record, "last_agent_message"))
+    return TurnEnded(State.CANCELLED) if _last(tail, b"turn_aborted").get("turn_id") == turn_id else None
 
 
 def usage_in(tail: bytes) -> tuple[Any, Any]:
@@ -81,13 +65,15 @@ def reviewer_in(tail: bytes) -> str | None:
 
 def unfinished_calls(tail: bytes) -> tuple[ModelCall, ...]:
     calls: dict[str, ModelCall] = {}
-    for line in filter(None, (convert_or_none(each, _Line) for each in records_with(tail, b'"call_id"'))):
-        if line.payload.type.endswith("_call"):
-            calls[line.payload.call_id] = line.payload
-        elif line.payload.type.endswith("_call_output"):
-            calls.pop(line.payload.call_id, None)
+    for record in records_with(tail, b'"call_id"'):
+        call = convert_or_none(record.get("payload"), ModelCall) if isinstance(record, dict) else None
+        if call and call.type.endswith("_call"):
+            calls[call.call_id] = call
+        elif call and call.type.endswith("_call_output"):
+            calls.pop(call.call_id, None)
     return tuple(calls.values())
 
 
-def _last(tail: bytes, kind: bytes) -> Any:
-    return last_record(tail, b'"payload":{"type":"%s"' % kind).fields.get("payload")
+def _last(tail: bytes, kind: bytes) -> dict[str, Any]:
+    payload = last_record(tail, b'"payload":{"type":"%s"' % kind).fields.get("payload")
+    return payload if isinstance(payload, dict) else {}

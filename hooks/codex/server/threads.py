@@ -6,16 +6,7 @@ from dataclasses import dataclass, field
 from hooks.codex.server import dialect
 from hooks.codex.server.async_questions import AsyncQuestions
 from hooks.codex.server.dialect import Change, Item, ThreadStatus, Turn
-from hooks.sessions.events import (
-    Asked,
-    Event,
-    Settled,
-    TurnEnded,
-    TurnStarted,
-    Waiting,
-    WorkListed,
-    WorkStarted,
-)
+from hooks.sessions import events
 from hooks.sessions.session import Session
 from scenes.model import Prompt, Request, State
 from scenes.words.commands import LONGEST_UNWRAPPED
@@ -67,9 +58,9 @@ class KnownThread:
     def is_in_a_turn(self) -> bool:
         return self.turn is not None and self.turn.status == dialect.IN_PROGRESS
 
-    def tell(self, *events: Event) -> None:
+    def tell(self, *heard: events.Event) -> None:
         if self.family:
-            self.family.session.hear(*events)
+            self.family.session.hear(*heard)
 
     def confirm(self, receipt: int, delivered: bool) -> None:
         if self.family:
@@ -95,7 +86,7 @@ class Family:
 
     def publish(self) -> None:
         if self.root in self.threads:
-            self.session.hear(*self._turn_events(), WorkListed(self._work()))
+            self.session.hear(*self._turn_events(), events.WorkListed(self._work()))
             self.session.publish()
             self.check_screen()
 
@@ -115,32 +106,35 @@ class Family:
             request = Request(
                 self._blocker, _UNKNOWN_PROMPT, keyboard_only=True, prompt=Prompt.SHOWN, rank=-1
             )
-            self.session.hear(Asked(request))
+            self.session.hear(events.Asked(request))
         elif self._blocker and not is_unclear:
             blocker, self._blocker = self._blocker, None
-            self.session.hear(Settled(blocker))
+            self.session.hear(events.Settled(blocker))
 
-    def _turn_events(self) -> list[Event]:
+    def _turn_events(self) -> list[events.Event]:
         status, turn = self.root.status, self.root.turn
         if self.root.is_active:
             waits = next((state for flag, state in _WAITS.items() if flag in status.active_flags), None)
-            return [TurnStarted(turn.id if turn and self.root.is_in_a_turn else None), Waiting(waits)]
+            return [
+                events.TurnStarted(turn.id if turn and self.root.is_in_a_turn else None),
+                events.Waiting(waits),
+            ]
         if self.root.is_in_a_turn:
             return []  # The turn's outcome follows the status by a moment.
         if turn is None:
-            end = TurnEnded(State.ERROR if status.type == dialect.SYSTEM_ERROR else State.IDLE, id="")
+            end = events.TurnEnded(State.ERROR if status.type == dialect.SYSTEM_ERROR else State.IDLE, id="")
         elif turn.status == dialect.FAILED:
-            end = TurnEnded(State.ERROR, turn.error.message if turn.error else "", turn.id)
+            end = events.TurnEnded(State.ERROR, turn.error.message if turn.error else "", turn.id)
         else:
             said = next((item.message for item in reversed(turn.items) if item.message), "")
-            end = TurnEnded(_OUTCOMES.get(turn.status, State.IDLE), said, turn.id)
-        return [end, Waiting(None)]
+            end = events.TurnEnded(_OUTCOMES.get(turn.status, State.IDLE), said, turn.id)
+        return [end, events.Waiting(None)]
 
-    def _work(self) -> list[WorkStarted]:
+    def _work(self) -> list[events.WorkStarted]:
         """Only each thread's latest call counts, since an earlier one may be in the background."""
         others = [each for each in self.threads if each.is_active and not each.is_root]
         calls = [next(reversed(each.calls.items())) for each in (self.root, *others) if each.calls]
         return [
-            *(WorkStarted(*call) for call in calls),
-            *(WorkStarted(each.id, is_subagent=True) for each in others),
+            *(events.WorkStarted(*call) for call in calls),
+            *(events.WorkStarted(each.id, is_subagent=True) for each in others),
         ]

@@ -1,4 +1,4 @@
-"""The mod's one long-lived child: mod_relay.py, with the relay's arguments.
+"""The mod's one long-lived child: mod_helper.py, with the relay's arguments.
 
 Starting a Python for each hook would cost more than a quick tool call does. So the mod writes each event here
 as a line: the time in milliseconds, `ask` or `tell`, and the payload. For `ask` it gets a line back, with the
