@@ -17,7 +17,7 @@ class Routers:
         self.troubles: dict[str, Trouble] = {}  # by kind, until a hook of that kind is understood again
         self._hub, self._system, self._board = hub, system, Board(hub.board.rows, hub.apply)
         self._with_hooks = {kind for kind in KINDS if adapter_for(kind).has("router")}
-        self._loaded: dict[str, Router] = {}
+        self.loaded: dict[str, Router] = {}
         hub.on_effect.append(self._forget)
 
     def has_hooks(self, kind: str) -> bool:
@@ -26,13 +26,10 @@ class Routers:
     def of(self, kind: str) -> Router:
         """An agent's code is loaded when it is first needed. All kinds that have no hooks share a router."""
         kind = kind if self.has_hooks(kind) else ""
-        if kind not in self._loaded:
+        if kind not in self.loaded:
             router_type = adapter_for(kind).module("router").AgentRouter if kind else Router
-            self._loaded[kind] = router_type(kind, self._board, self._system)
-        return self._loaded[kind]
-
-    def loaded(self) -> list[Router]:
-        return list(self._loaded.values())
+            self.loaded[kind] = router_type(kind, self._board, self._system)
+        return self.loaded[kind]
 
     def note_unreadable(self, kind: str, reason: str) -> None:
         detail = f"the latest hook of {adapter_for(kind).title} could not be read ({one_line(reason, 200)})"
@@ -41,7 +38,7 @@ class Routers:
     async def watch(self) -> None:
         while True:
             await self._hub.beat()
-            for router in self.loaded():
+            for router in list(self.loaded.values()):
                 for name in [name for name, each in router.conversations.known.items() if each.is_watched]:
                     call_contained("Watching an agent", router.watch, name)
                     await anyio.lowlevel.checkpoint()  # A press goes first.

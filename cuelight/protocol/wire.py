@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Meta
 
 from cuelight.protocol import greeting
-from hooks.decoding.abridge import MOST_VALUES, TooLarge, abridged
-from hooks.decoding.json_data import BadJson, decode
+from hooks.decoding.abridge import MOST_VALUES, abridged
+from hooks.decoding.json_data import BadJson, TooLarge, decode
 from hooks.relay import CUT
 from hooks.sessions.feed import Observed
 from scenes import messages

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 
 from cuelight.protocol.wire import Snapshot
-from cuelight.status.tmux_text import for_tmux
 from scenes.model import WAITING, State
 from scenes.names import shortened
 from scenes.views import RowView
@@ -21,6 +20,11 @@ _URGENT = {
     State.WAITING_FOR_REPLY: ("?", "fg=black,bg=white"),
     State.ERROR: ("x", "fg=brightwhite,bg=red"),
 }
+
+
+def for_tmux(text: str) -> str:
+    """tmux takes `#` for the start of a format. Its releases differ on `##[`, so that pair is parted."""
+    return text.replace("#[", "# [").replace("#", "##")
 
 
 def _summary(snapshot: Snapshot) -> str:

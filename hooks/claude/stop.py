@@ -73,7 +73,7 @@ class Stopper:
     def hear_mod(self, payload: ClaudePayload, call: Call) -> None:
         if payload.hook_event_name == "TurnListener":
             self._dialogs.has_mod = True
-            self._is_stopping &= self._session.holds_stop  # Otherwise it was for the last turn.
+            self._is_stopping &= self._session.held_stop is not None  # Otherwise it was for the last turn.
             self._keep_listener(call, payload.turn_id)
         elif (
             payload.hook_event_name == "TurnAborted"

@@ -6,7 +6,8 @@ One call can ask about a path or a URL first, and that may be all that it asks, 
 
 from typing import Any
 
-from hooks.decoding.abridge import TooLarge, abridged
+from hooks.decoding.abridge import abridged
+from hooks.decoding.json_data import TooLarge
 from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Change, Wording

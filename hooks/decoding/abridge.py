@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hooks.decoding.json_data import TooLarge
 from scenes.model import LONGEST_DETAIL
 
 Value = TypeVar("Value")
@@ -16,11 +17,6 @@ Value = TypeVar("Value")
 MOST_VALUES = 2000
 MOST_CHARACTERS = 310_000  # room for a request's summary, detail and command
 DEEPEST = 64
-
-
-class TooLarge(ValueError):
-    def __init__(self) -> None:
-        super().__init__("it has too many parts, or they are nested too deeply")
 
 
 def abridged(message: Value) -> Value:

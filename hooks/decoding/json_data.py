@@ -19,8 +19,9 @@ class BadJson(ValueError):
     """It is not JSON, or it has the wrong shape."""
 
 
-class TooDeep(BadJson):
-    pass
+class TooLarge(BadJson):
+    def __init__(self) -> None:
+        super().__init__("it has too many parts, or they are nested too deeply")
 
 
 def decode(data: bytes | msgspec.Raw, shape: type[Value] | UnionType) -> Value:
@@ -36,7 +37,7 @@ def decode(data: bytes | msgspec.Raw, shape: type[Value] | UnionType) -> Value:
     except msgspec.DecodeError as error:
         raise BadJson(str(error)[:300]) from None
     except RecursionError:
-        raise TooDeep("it is nested too deeply") from None
+        raise TooLarge from None
 
 
 def decode_or_none(data: bytes | msgspec.Raw, shape: type[Value]) -> Value | None:

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from hooks.decoding.abridge import MOST_VALUES, TooLarge, abridged
+from hooks.decoding.abridge import MOST_VALUES, abridged
 from hooks.decoding.cutter import short_values
-from hooks.decoding.json_data import TooDeep, decode
+from hooks.decoding.json_data import TooLarge, decode
 from hooks.relay import CUT
 
 Id = Annotated[str, Meta(max_length=256)]
@@ -51,7 +51,7 @@ class Payload(Struct, kw_only=True):
     def read(cls, data: bytes) -> Self:
         """One that is too large or too deep still says who waits, though not for what. Raises ValueError."""
         if CUT not in data:
-            with suppress(TooDeep, TooLarge):
+            with suppress(TooLarge):
                 return decode(data, cls)._abridged(len(data))
         essentials = decode(msgspec.json.encode(short_values(data, cls.essentials)), cls)
         return replace(essentials, input_is_cut=True, input_is_lost=True)

@@ -13,15 +13,7 @@ from hooks.opencode.requests import ToolCall
 from hooks.plugin.decoder import Plugin, PluginDecoder
 from hooks.requests import forms
 from hooks.requests.wording import rejection
-from hooks.sessions.events import (
-    Asked,
-    ContextUsed,
-    Settled,
-    TurnEnded,
-    TurnStarted,
-    WorkEnded,
-    WorkStarted,
-)
+from hooks.sessions.events import Asked, ContextUsed, Settled, TurnEnded, TurnStarted, WorkEnded, WorkStarted
 from hooks.sessions.work import call_in_words, plan_in, share_of
 from scenes.messages import Answer, Describe, End, Title, TurnOrder
 from scenes.model import Request, State

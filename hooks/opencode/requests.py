@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hooks.decoding.abridge import TooLarge, abridged
-from hooks.decoding.json_data import convert_or_none
+from hooks.decoding.abridge import abridged
+from hooks.decoding.json_data import TooLarge, convert_or_none
 from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Change, Wording, known_tool, written_file

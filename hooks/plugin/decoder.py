@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from hooks.decoding.abridge import TooLarge, abridged
+from hooks.decoding.abridge import abridged
+from hooks.decoding.json_data import TooLarge
 from hooks.requests.project import Project
 from hooks.sessions.events import Asked, Offered
 from hooks.sessions.session import Session

@@ -80,6 +80,5 @@ class Offered(NamedTuple):
     action: Callable[[TurnOrder], None] | None
 
 
-Turn = TurnStarted | TurnEnded | Busy
 Work = WorkStarted | WorkEnded | WorkListed | ContextUsed | Progress
-Event = Turn | Work | Asked | Settled | Waiting | Offered | Describe | Title
+Event = TurnStarted | TurnEnded | Busy | Work | Asked | Settled | Waiting | Offered | Describe | Title

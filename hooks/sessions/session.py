@@ -30,6 +30,7 @@ class Session:
         self.turn: str | None = None
         self.result: Report | None = None  # None during a turn, and until we know of the end of one
         self.requests: dict[str, Asked] = {}
+        self.held_stop: int | None = None  # the receipt of a Stop that waits for a hook
         self.work: dict[str, WorkStarted] = {}
 
         self._say = say
@@ -39,7 +40,6 @@ class Session:
         self._title: Title | None = None
         self._progress: Progress | None = None
         self._actions: dict[type[TurnOrder], Callable[[TurnOrder], None] | None] = {}
-        self._held_stop: int | None = None
         self._told: dict[type, News] = {}
         self._result_is_told = False
 
@@ -132,15 +132,11 @@ class Session:
 
     def hold_stop(self, order: TurnOrder) -> None:
         """For a Stop that must wait for a hook. It is undelivered if the turn or the offer ends first."""
-        self._held_stop = order.receipt
-
-    @property
-    def holds_stop(self) -> bool:
-        return self._held_stop is not None
+        self.held_stop = order.receipt
 
     def take_stop(self) -> int | None:
         """Returns the receipt of the Stop that was held, which the caller must then confirm."""
-        receipt, self._held_stop = self._held_stop, None
+        receipt, self.held_stop = self.held_stop, None
         return receipt
 
     def _give_up_stop(self) -> None:

@@ -7,7 +7,7 @@ from subprocess import DEVNULL
 import psutil
 import pytest
 
-from hooks.claude.dialogs.proof import DIALOG_LAG
+from hooks.claude.dialogs.wait import DIALOG_LAG
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.claude import DIALOG, MANUAL, answer, start
 from tests.rig.codex import PROMPT, READY, UNREVIEWED, launched

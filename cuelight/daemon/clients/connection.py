@@ -145,7 +145,7 @@ class Connection:
             self._silent_for = 0
         if not self._has_room():
             self.refuse(f"over {MOST_BUFFERED >> 20} MiB of messages are on their way")
-        elif self._is_busy and self._buffer.unread > ALWAYS_BUFFERED:
+        elif self._is_busy and len(self._buffer.unread) > ALWAYS_BUFFERED:
             self._link.pause_reading()
         self._ask_for_turn()
 

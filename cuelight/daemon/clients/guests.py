@@ -39,7 +39,7 @@ class Guests:
         launchers = {held[lease].process: lease for lease in further_first}
         conversations = {
             name: each
-            for router in self._routers.loaded()
+            for router in self._routers.loaded.values()
             for name, each in router.conversations.known.items()
         }
         agents = {each.agent.process: name for name, each in conversations.items() if each.agent}

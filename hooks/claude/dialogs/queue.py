@@ -15,9 +15,9 @@ from math import inf
 
 from msgspec.structs import replace
 
-from hooks.claude.dialogs.proof import DIALOG_LAG
 from hooks.claude.dialogs.requests import QUESTION_TOOL, decider, request_for
 from hooks.claude.dialogs.tools import PLAN_TOOL, ClaudeContext
+from hooks.claude.dialogs.wait import DIALOG_LAG
 from hooks.claude.payload import ClaudePayload
 from hooks.claude.process.status import Status
 from hooks.claude.turns.open_calls import OpenCalls

@@ -13,9 +13,9 @@ from contextlib import suppress
 from math import inf
 from typing import Protocol
 
-from hooks.claude.dialogs.proof import DialogProof
 from hooks.decoding.clock import Clock
 
+DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 POLL = 0.25
 # Counting polls, not time, means that a sleep or our own stall is not held against the daemon.
 POLLS_FOR_FIRST_SIGN, POLLS_FOR_HEARTBEAT = 4, 12
@@ -40,6 +40,75 @@ class Relay(Protocol):
     def hear(self, timeout: float) -> bool: ...
 
 
+class DialogProof:
+    """Evidence that one hook's dialog is still open. A hook lives on after a keyboard Yes, so it is none.
+
+    The status file says since when dialogs have been open, but not how many or which. So each hook also adds
+    its pid and its start to a mark that its Claude Code's other hooks share. From that a hook can tell
+    whether another dialog may have been open together with its own.
+    """
+
+    def __init__(self, started: float, mark: str) -> None:
+        folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        self._status_file = os.path.join(folder, "sessions", f"{os.environ.get('CLAUDE_PID')}.json")
+        self._started, self._mark = started, mark
+        self.latest_stamp = ""  # It names the status that we last read, whatever the clock says.
+        with suppress(OSError), open(mark, "a") as file:
+            file.write(f"{os.getpid()} {started}\n")
+
+    def take_note(self, waited: float) -> None:
+        """The time of our dialog's status must be seen while it is fresh, in case the clock is set later."""
+        if waited < 2 * DIALOG_LAG:
+            self._status()
+
+    def is_up(self) -> bool:
+        """Claude Code has shown a dialog without a break since this hook began."""
+        status, since = self._status()
+        return status == "waiting" and since <= self._started + DIALOG_LAG
+
+    def is_alone(self) -> bool:
+        """The dialog that is up can only be ours."""
+        status, since = self._status()
+        earlier = [started for pid, started in self._hooks() if pid != os.getpid()]
+        has_company = any(started >= since - DIALOG_LAG for started in earlier)
+        return (
+            status == "waiting"
+            and abs(since - self._started) <= DIALOG_LAG
+            and self._is_latest()
+            and not has_company
+        )
+
+    def must_linger(self, waited: float) -> bool:
+        """The status can be a moment behind the hook. And a hook that starts beside ours needs the mark."""
+        status, since = self._status()
+        is_coming = status == "busy" and since <= self._started and self._is_latest()
+        return (is_coming and waited < DIALOG_LAG) or (self.is_up() and waited < 2 * DIALOG_LAG)
+
+    def leave(self, decided: bool, may_be_withheld: bool) -> None:
+        """With no decision our dialog stays, or opens only now, so no other hook is alone any longer."""
+        if self._is_latest() or (not decided and (may_be_withheld or self.is_up())):
+            self._remove_mark()
+
+    def _status(self) -> tuple[str, float]:
+        with suppress(OSError, ValueError, LookupError, TypeError), open(self._status_file, "rb") as file:
+            fields = json.load(file)
+            self.latest_stamp = str(fields["statusUpdatedAt"])
+            return fields["status"], _clock.steady_time(fields["statusUpdatedAt"] / 1000)
+        return "", 0.0
+
+    def _is_latest(self) -> bool:
+        return [pid for pid, _ in self._hooks()[-1:]] == [os.getpid()]
+
+    def _hooks(self) -> list[tuple[int, float]]:
+        with suppress(OSError, ValueError), open(self._mark) as file:
+            return [(int(pid), float(started)) for pid, started in map(str.split, file)]
+        return []
+
+    def _remove_mark(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._mark)
+
+
 def wait_while_dialog_is_open(relay: Relay, is_connected: bool) -> bool:
     """Returns False at once if the event can have no dialog, and else True when the hook is to end."""
     env = os.environ
@@ -58,7 +127,7 @@ def wait_while_dialog_is_open(relay: Relay, is_connected: bool) -> bool:
     # Installed hooks and a launcher's both run for each dialog, so each kind has a mark of its own.
     mark = f"{os.fsdecode(relay.address)}.{claude}.{'launched' if relay.launched else 'installed'}"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Claude Code sends this on No and on Esc.
-    proof = DialogProof(relay.started, mark, _clock)
+    proof = DialogProof(relay.started, mark)
     try:
         while not (is_connected and _is_settled(relay, proof, claude)) and _call_again(relay, proof, claude):
             is_connected = True

@@ -29,7 +29,7 @@ class OpenCalls:
         self._session = session
         self._calls: dict[str, _OpenCall] = {}  # by tool_use_id
         self._background: list[str] = []  # the ids of subagents and of commands
-        self._subagents: set[str] = set()  # those in the background that are still at work
+        self.subagents: set[str] = set()  # those in the background that are still at work
 
     def hear(self, payload: ClaudePayload, now: float | None) -> None:
         """`now` is None for a call that began at a time that we do not know."""
@@ -44,18 +44,14 @@ class OpenCalls:
         if event == "Stop":
             self.list_subagents({task.id for task in tasks if task.type == "subagent"})
         elif event == "SubagentStop":
-            self.list_subagents(self._subagents - {payload.agent_id})
-        elif begun and payload.tool_name in SUBAGENT_TOOLS and len(self._subagents) < REMEMBERED:
-            self.list_subagents(self._subagents | {begun[0]})
+            self.list_subagents(self.subagents - {payload.agent_id})
+        elif begun and payload.tool_name in SUBAGENT_TOOLS and len(self.subagents) < REMEMBERED:
+            self.list_subagents(self.subagents | {begun[0]})
         if started := [*begun, *(task.id for task in tasks)]:
             self._background = list(dict.fromkeys(self._background + started))[-REMEMBERED:]
 
-    @property
-    def has_background_subagents(self) -> bool:
-        return bool(self._subagents)
-
     def list_subagents(self, subagents: set[str]) -> None:
-        before, self._subagents = self._subagents, subagents
+        before, self.subagents = self.subagents, subagents
         self._session.hear(*map(WorkEnded, before - subagents))
         self._session.hear(*(WorkStarted(each, is_subagent=True) for each in subagents - before))
 

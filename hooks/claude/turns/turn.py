@@ -35,7 +35,7 @@ class Turns:
         is_busy = bool(self.status and self.status.is_busy)
         if event == "SessionStart" and payload.source != "compact":
             self.end(State.IDLE)
-        elif event == "Stop" and self.open and is_busy and not self._calls.has_background_subagents:
+        elif event == "Stop" and self.open and is_busy and not self._calls.subagents:
             self.open.end = TurnEnded(State.SUCCESS, said)
         elif event == "Stop":
             self.end(State.SUCCESS, said)
@@ -56,7 +56,7 @@ class Turns:
         """None stands for a status that we do not understand."""
         self.status, turn, is_busy = status, self.open, bool(status and status.is_busy)
         self._session.hear(Busy(is_busy))
-        if status and status.is_at_rest and self._calls.has_background_subagents:
+        if status and status.is_at_rest and self._calls.subagents:
             self._calls.list_subagents(set())
         if turn and turn.end and not is_busy:
             self.end(turn.end.state, turn.end.message)

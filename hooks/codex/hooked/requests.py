@@ -98,8 +98,7 @@ def _command(command: str, rest: dict[Any, Any], payload: CodexPayload, context:
         extra = call.get("additional_permissions")
         words = words._replace(detail=wording.sections(words.detail, wording.fields({"also": extra})))
         words = words.cautioned(
-            extra_permissions(extra),
-            cautions.unknown_arguments(call, _COMMAND_OPTIONS),
+            extra_permissions(extra), cautions.unknown_arguments(call, _COMMAND_OPTIONS)
         ).run_in(str(call.get("workdir") or ""), context.project)
     # A script can compute its arguments, so all that we can tell is whether it mentions these.
     if any("additional_permissions" in script for script in scripts):

@@ -20,8 +20,7 @@ from hooks.codex.server.dialect import AboutThread, FileApproval, Item, Thread, 
 from hooks.codex.server.prompts import prepare
 from hooks.codex.server.rpc import Declined, Envelope, Rpc, read_as
 from hooks.codex.server.threads import Family, KnownThread, OpenRequest
-from hooks.decoding.abridge import TooLarge
-from hooks.decoding.json_data import BadJson
+from hooks.decoding.json_data import BadJson, TooLarge
 from hooks.requests.links import real_path
 from hooks.requests.project import Project
 from hooks.sessions.events import Asked, ContextUsed, Offered, Settled
@@ -248,6 +247,6 @@ class ServerClient:
 def _read_request(envelope: Envelope) -> AboutThread | None:
     """Of one that we cannot read, we still learn which row waits."""
     for shape in dialect.REQUESTS.get(envelope.method or "", AboutThread), AboutThread:
-        with suppress(BadJson, TooLarge):
+        with suppress(BadJson):
             return read_as(shape, envelope.params)
     return None
