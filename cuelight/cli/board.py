@@ -29,8 +29,7 @@ def daemon(
 ) -> None:
     """Run the daemon in the foreground."""
     from cuelight.daemon.configuration import Configuration
-    from cuelight.daemon.life import live
-    from cuelight.daemon.main import Options
+    from cuelight.daemon.main import Options, run_as_process
     from cuelight.daemon.surfaces.pad_service import PadFlags
 
     if address and not lan:
@@ -42,7 +41,7 @@ def daemon(
     flags = PadFlags(web, lan, address)
     path, configuration = paths.socket_path(socket), Configuration(profile)
     try:
-        live(Options(path, configuration, source, sink, virtual, flags, on_demand), in_place)
+        run_as_process(Options(path, configuration, source, sink, virtual, flags, on_demand), in_place)
     except AlreadyRunning:
         if not unless_running:
             raise

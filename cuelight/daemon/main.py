@@ -40,10 +40,11 @@ from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
 from cuelight.daemon.system import DaemonSystem
 from cuelight.daemon.terminals import go_there
 from cuelight.devices.profiles import specs
-from cuelight.errors import UserError
-from cuelight.protocol import transport, wire
+from cuelight.errors import UserError, remark
+from cuelight.location import terminal_of
+from cuelight.protocol import client, transport, wire
+from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
-from cuelight.whereabouts import terminal_of
 from hooks.registry import adapters
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
@@ -252,6 +253,28 @@ class Daemon:
         shared, devices = self._feeds["shared_codex"].state, self._devices
         whole = wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, shared, page, daemon)
         return replace(whole, released=devices.is_released, yielded=devices.yielded)
+
+
+def run_as_process(options: Options, in_place: bool) -> None:
+    """`in_place` says that an on-demand daemon made way for this one before a restart."""
+    inherited = transport.inherited_claim()
+    options.is_restarted = inherited is not None
+    # The emulator runs inside the daemon, so that its presses never cross the agent socket.
+    displaced = options.virtual and not inherited and make_way(options.socket)
+    why = Exit.USER_LEFT  # This also stands if it fails to start.
+    try:
+        with transport.listening(options.socket, inherited) as claim:
+            why = run_daemon(options, claim.listener)
+            if why is Exit.RESTART:
+                command = [*paths.PYTHON, "cuelight", *sys.argv[1:]]
+                if displaced:
+                    command.append("--in-place-of-another")
+                os.execve(command[0], command, os.environ | claim.pass_on())
+    finally:
+        if (displaced or in_place) and why is Exit.USER_LEFT:
+            with suppress(UserError):
+                if client.ensure_daemon(options.socket):
+                    remark("the daemon runs in the background again; `cuelight quit` ends it")
 
 
 def run_daemon(options: Options, listener: socket.socket) -> Exit:

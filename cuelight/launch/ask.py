@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from cuelight.errors import UserError, remark
 from cuelight.launch.asker import Asker
 from cuelight.launch.lease import Lease
+from cuelight.location import own_description, own_terminal
 from cuelight.protocol import client
 from cuelight.settings import Settings, load_settings
-from cuelight.whereabouts import own_description, own_terminal
 from hooks.requests import forms
 from scenes.messages import Answer
 from scenes.model import Ending, FormQuestion, Request, RequestKind

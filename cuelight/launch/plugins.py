@@ -16,9 +16,9 @@ from anyio.abc import TaskGroup
 
 from cuelight import agent_trouble
 from cuelight.launch.lease import Lease
+from cuelight.location import own_description, terminal_of
 from cuelight.protocol import transport
 from cuelight.settings import Settings, load_settings
-from cuelight.whereabouts import own_description, terminal_of
 from hooks.launch.interface import RowHolder
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from cuelight.errors import NoAnswer, UserError
 from cuelight.launch.asker import Asker
 from cuelight.launch.lease import Lease
+from cuelight.location import own_description, own_terminal
 from cuelight.protocol import client
-from cuelight.whereabouts import own_description, own_terminal
 from hooks.requests import forms
 from scenes.messages import Progress, Report
 from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hooks.claude.dialogs.audience import audience
+from hooks.claude.decoder import audience
 from hooks.codex.arguments import read_arguments
 from hooks.requests.timeouts import Audience, Timeouts
 from scenes.model import Prompt, Request

@@ -11,9 +11,9 @@ from anyio.abc import TaskGroup
 from cuelight.daemon.hub import Hub, start_contained
 from cuelight.daemon.notices.deliveries import desktop_command
 from cuelight.daemon.terminals import run_tmux
+from cuelight.location import own_terminal
 from cuelight.settings import Notifications
 from cuelight.status.lines import for_tmux
-from cuelight.whereabouts import own_terminal
 from scenes import views
 from scenes.events import Effect, Selected
 from scenes.model import AgentId, Terminal

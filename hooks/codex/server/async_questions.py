@@ -17,26 +17,18 @@ from scenes.messages import Answer
 Send = Callable[[list[dict[str, str]], int], None]  # It takes a message of the user's, and its receipt.
 
 
-class AsyncQuestions:
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
-
-    def hear(self, items: Iterable[Item], send: Send) -> list[Asked | Settled]:
-        """The items come oldest first, and may have been heard before."""
-        events: dict[str, Asked | Settled] = {}
-        for item in items:
-            for position, question in enumerate(item.questions or ()):
-                if (asked := dialect.question_id(item.id, position)) not in self._seen:
-                    self._seen.add(asked)
-                    request = forms.request(asked, [forms.question(question.title, question.options)])
-                    events[asked] = Asked(request, partial(_answer, question, send))
-            if dialect.REPLY_TAG in (typed := item.typed):
-                events |= {asked: Settled(asked) for asked in self._seen if json.dumps(asked) in typed}
-        return list(events.values())
-
-    def close(self) -> list[Settled]:
-        closed, self._seen = self._seen, set()
-        return list(map(Settled, closed))
+def hear(items: Iterable[Item], seen: set[str], send: Send) -> list[Asked | Settled]:
+    """The items come oldest first, and may have been heard before. `seen` gains the ids of new questions."""
+    events: dict[str, Asked | Settled] = {}
+    for item in items:
+        for position, question in enumerate(item.questions or ()):
+            if (asked := dialect.question_id(item.id, position)) not in seen:
+                seen.add(asked)
+                request = forms.request(asked, [forms.question(question.title, question.options)])
+                events[asked] = Asked(request, partial(_answer, question, send))
+        if dialect.REPLY_TAG in (typed := item.typed):
+            events |= {asked: Settled(asked) for asked in seen if json.dumps(asked) in typed}
+    return list(events.values())
 
 
 def _answer(question: AsyncQuestion, send: Send, answer: Answer) -> None:

@@ -15,7 +15,7 @@ import anyio
 import anyio.lowlevel
 from msgspec.structs import replace
 
-from hooks.codex.server import dialect, orders
+from hooks.codex.server import async_questions, dialect, orders
 from hooks.codex.server.dialect import AboutThread, FileApproval, Item, Thread, Turn
 from hooks.codex.server.prompts import prepare
 from hooks.codex.server.rpc import Declined, Envelope, Rpc, read_as
@@ -177,7 +177,8 @@ class ServerClient:
                 thread.family.has_leftover = False
         if not (before and turn and before.id == turn.id and thread.is_in_a_turn):
             thread.calls.clear()
-            thread.tell(*thread.questions.close())
+            thread.tell(*map(Settled, thread.questions))
+            thread.questions.clear()
         if thread.is_root:
             thread.tell(
                 Offered(Stop, partial(self._later, orders.stop, thread) if thread.is_in_a_turn else None)
@@ -199,7 +200,9 @@ class ServerClient:
             thread.family.publish()
 
     def _hear_questions(self, thread: KnownThread, items: Iterable[Item]) -> None:
-        thread.tell(*thread.questions.hear(items, partial(self._later, orders.steer, thread)))
+        thread.tell(
+            *async_questions.hear(items, thread.questions, partial(self._later, orders.steer, thread))
+        )
 
     async def _asked(self, server_id: int | str, envelope: Envelope) -> None:
         method, request_id = envelope.method or "", f"{self._prefix}{server_id}"
@@ -234,7 +237,7 @@ class ServerClient:
 
     def _forget(self, thread: KnownThread) -> None:
         del self._threads[thread.id]
-        thread.tell(*map(Settled, thread.requests), *thread.questions.close())
+        thread.tell(*map(Settled, [*thread.requests, *thread.questions]))
         thread.requests.clear()
         if family := thread.family:
             family.threads.remove(thread)

@@ -4,7 +4,6 @@ import uuid
 from dataclasses import dataclass, field
 
 from hooks.codex.server import dialect
-from hooks.codex.server.async_questions import AsyncQuestions
 from hooks.codex.server.dialect import Change, Item, ThreadStatus, Turn
 from hooks.sessions import events
 from hooks.sessions.session import Session
@@ -43,7 +42,7 @@ class KnownThread:
     subscribed: bool = False
     items: dict[str, list[Change]] = field(default_factory=dict)  # of this turn
     calls: dict[str, str] = field(default_factory=dict)  # those that are running, in words
-    questions: AsyncQuestions = field(default_factory=AsyncQuestions)
+    questions: set[str] = field(default_factory=set)  # the ids of this turn's asynchronous ones
     requests: dict[str, OpenRequest] = field(default_factory=dict)
 
     @property
