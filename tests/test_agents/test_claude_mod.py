@@ -201,7 +201,8 @@ def test_either_reply_for_stop_ends_the_turn_and_the_first_skips_the_tool(desk, 
     claude.server.replies = {event: json.dumps(REPLIES[event])}
     claude.start("--allowedTools", "Bash")
     claude.submit(f"mock:steps {json.dumps([claude.shell('touch x')] * 5)}")
-    claude.terminal.shows("Interrupted")
+    until(lambda: event in names(claude.heard))
+    claude.terminal.hides("esc to interrupt")
     assert (desk.project / "x").exists() == (event == "PostToolBatch")
     assert names(claude.heard).count("PreToolUse") <= (2 if event == "PostToolBatch" else 1)
 
