@@ -5,7 +5,13 @@ from importlib import import_module
 
 from hooks.adapter import Adapter
 
-KINDS = ["codex", "claude", "opencode", "copilot", "gemini"]
+KINDS = [
+    "codex",
+    "claude",
+    "opencode",
+    "copilot",
+    "gemini",
+]
 
 
 @cache

@@ -16,7 +16,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from cuelight.errors import UserError
-from cuelight.protocol import transport, wire
+from cuelight.protocol import greeting, transport, wire
 from hooks.decoding.json_data import BadJson, decode
 from hooks.routing.launchers import further_lease
 from hooks.sessions.feed import Observed
@@ -43,7 +43,7 @@ class Connector(NamedTuple):
     origin: Callable[[], dict[str, Any]]  # the fields of `wire.Hello`; with a `host`, the daemon is remote
 
 
-UNIX_SOCKET = Connector(transport.connect, wire.origin)
+UNIX_SOCKET = Connector(transport.connect, greeting.origin)
 
 
 class Lease:

@@ -9,7 +9,7 @@ from pathlib import Path
 from cuelight import paths
 from cuelight.build import build
 from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
-from cuelight.protocol import transport, wire
+from cuelight.protocol import greeting, transport, wire
 from hooks.decoding.json_data import BadJson, decode
 
 START_TIMEOUT = 10.0
@@ -29,13 +29,13 @@ def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -
 
 
 def status(socket: Path, timeout: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
-    reply = send(socket, wire.StatusHello(**wire.origin()), timeout)
+    reply = send(socket, wire.StatusHello(**greeting.origin()), timeout)
     assert isinstance(reply, wire.Snapshot)
     return reply
 
 
 def open_pad(socket: Path, lan: bool) -> wire.Ok:
-    reply = send(socket, wire.PadHello(lan, **wire.origin()), START_TIMEOUT)
+    reply = send(socket, wire.PadHello(lan, **greeting.origin()), START_TIMEOUT)
     assert isinstance(reply, wire.Ok)
     return reply
 
@@ -100,7 +100,7 @@ def ensure_daemon_with_devices(socket: Path) -> None:
 def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
     ours = transport.identity(socket)
-    send(socket, wire.QuitHello(**wire.origin()))
+    send(socket, wire.QuitHello(**greeting.origin()))
     wait_for_end(socket, ours)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cuelight import paths
 from cuelight.errors import NoDaemon, UserError
-from cuelight.protocol import client, transport, wire
+from cuelight.protocol import client, greeting, transport, wire
 
 TIMEOUT = 10
 
@@ -30,7 +30,7 @@ def release(socket: Path) -> str:
 def reclaim(socket: Path) -> str:
     _refuse_elsewhere()
     try:
-        client.send(socket, wire.ReclaimHello(**wire.origin()))
+        client.send(socket, wire.ReclaimHello(**greeting.origin()))
     except NoDaemon:
         paths.release_file().unlink(missing_ok=True)
         paths.device_notes().unlink(missing_ok=True)

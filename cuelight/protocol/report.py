@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from cuelight.errors import UserError, remark
-from cuelight.protocol import client, wire
+from cuelight.protocol import client, greeting, wire
 from scenes.messages import Progress
 from scenes.model import BUSY, State
 
@@ -27,7 +27,7 @@ def as_guest(socket: Path, progress: Progress) -> None:
     """The script may also be run with no launcher or no daemon, and must not fail for that."""
     try:
         lease = os.environ.get("CUELIGHT_LEASE", "")
-        client.send(socket, wire.ProgressHello(within=lease, **asdict(progress), **wire.origin()))
+        client.send(socket, wire.ProgressHello(within=lease, **asdict(progress), **greeting.origin()))
     except (UserError, OSError) as error:
         remark(f"the progress is not shown: {error}")
 
@@ -41,10 +41,10 @@ def for_row(
     state = state or (State.RUNNING if label or message else None)
     if state:
         shown = None if state == "end" else State(state)
-        hellos.append(wire.ReportHello(row_id, shown, label, cwd, message, **wire.origin()))
+        hellos.append(wire.ReportHello(row_id, shown, label, cwd, message, **greeting.origin()))
     if progress:
         # Progress belongs to the turn that is under way, so it goes before a result and after a start.
-        hello = wire.ProgressHello(row_id, cwd=cwd, **asdict(progress), **wire.origin())
+        hello = wire.ProgressHello(row_id, cwd=cwd, **asdict(progress), **greeting.origin())
         hellos.insert(len(hellos) if state in BUSY else 0, hello)
     for each in hellos:
         client.send(socket, each)

@@ -10,7 +10,7 @@ from cuelight import paths
 from cuelight.build import ROOT
 from cuelight.devices.profiles import usable_profiles
 from cuelight.errors import NoAnswer, NoDaemon, UserError
-from cuelight.protocol import client, transport, wire
+from cuelight.protocol import client, greeting, transport, wire
 from cuelight.settings import load_settings
 
 # These flags belong to the old daemon's terminal or service manager.
@@ -30,7 +30,7 @@ def restart(socket: Path) -> str:
     if not (before := snapshot.daemon):
         _replace(socket, politely=False)  # If it were asked to quit, it would tell waiting hooks to give up.
         if not paths.release_file().exists():  # It has left its devices in a mode that looks like another's.
-            client.send(socket, wire.ReclaimHello(**wire.origin()))
+            client.send(socket, wire.ReclaimHello(**greeting.origin()))
         return (
             f"{_REPLACED} The old one saved no rows, so those with no launcher return with their next event."
         )
@@ -39,7 +39,7 @@ def restart(socket: Path) -> str:
         return _REPLACED
     # It starts afresh in its own process, and so keeps its terminal or its service manager.
     with suppress(NoAnswer):  # someone else has just asked for the same
-        client.send(socket, wire.RestartHello(**wire.origin()))
+        client.send(socket, wire.RestartHello(**greeting.origin()))
     deadline = time.monotonic() + 2 * client.START_TIMEOUT
     while time.monotonic() < deadline:
         with suppress(NoAnswer):

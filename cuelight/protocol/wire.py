@@ -112,9 +112,6 @@ Opening = (
 )
 
 
-origin = greeting.origin
-
-
 # Replies
 
 

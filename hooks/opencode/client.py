@@ -9,10 +9,6 @@ from hooks.plugin.decoder import Plugin, Result
 Then = Callable[[bool], None]
 
 
-def _ignore(has_landed: bool) -> None:
-    pass
-
-
 class Client:
     def __init__(self, plugin: Plugin, fall_back: Callable[[str], None]) -> None:
         self._plugin, self._fall_back = plugin, fall_back
@@ -50,7 +46,7 @@ class Client:
 
     def close(self, request_id: str, kind: str) -> None:
         route = "reply" if kind == "permission" else "reject"
-        self._post(f"/{kind}/{request_id}/{route}", {"reply": "reject"}, _ignore)
+        self._post(f"/{kind}/{request_id}/{route}", {"reply": "reject"}, lambda has_landed: None)
 
     def abort(self, session_id: str, then: Then) -> None:
         self._post(f"/session/{session_id}/abort", {}, then)

@@ -89,7 +89,7 @@ def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     start = {"sessionId": "s", "directory": "/", "info": {"id": "s"}}
     known = {"sessionID": "s", "id": "r", "requestId": "r"}
     events = [("started", start), ("session.created", start)]
-    shapes = st.tuples(st.sampled_from(kind.events), st.dictionaries(KEYS, VALUES, max_size=5))
+    shapes = st.tuples(st.sampled_from(kind.event_types), st.dictionaries(KEYS, VALUES, max_size=5))
     events += [(kind, known | fields) for kind, fields in data.draw(st.lists(shapes, max_size=6))]
     for kind, fields in events:
         pipe.hear(json.dumps({"event": {"type": kind, "data": fields, "properties": fields}}).encode())

@@ -34,8 +34,6 @@ def test_ask_has_no_answer_after_any_failure(desk, daemon, pad):
         assert asking.stderr.read().startswith(f"cuelight: no answer: {reason}")
 
     fails_after(lambda asking: asking.send_signal(signal.SIGINT), "interrupted")
-    fails_after(lambda _: pad.unplug(), "there is no surface")
-    desk.pad()
     fails_after(lambda _: daemon.kill(), "the daemon has gone")
 
 

@@ -8,6 +8,8 @@ import pytest
 from msgspec import inspect
 
 from hooks.codex.server import dialect
+from scenes.messages import Answer
+from scenes.model import Ending
 from tests.rig.agents import add_codex
 from tests.rig.desk import Desk
 
@@ -103,10 +105,11 @@ def test_what_we_are_told_and_asked(schema, method):
 
 
 def test_what_we_answer(schema):
-    verdicts = [dialect.verdict(True), dialect.verdict(False)]
+    answers = [Answer("1", Ending.CHOSEN, 1, index) for index in (0, 1)]
+    verdicts = list(map(dialect.verdict, answers))
     special = {
         dialect.UserInput: [dialect.answers({"q": ["This", "and that"]})],
-        dialect.Elicitation: [dialect.tool_verdict(True), dialect.tool_verdict(False)],
+        dialect.Elicitation: list(map(dialect.tool_verdict, answers)),
     }
     for method, shape in dialect.REQUESTS.items():
         for reply in special.get(shape, verdicts):

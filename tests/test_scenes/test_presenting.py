@@ -1,8 +1,8 @@
 import pytest
 
 from scenes.hold import DEFAULT_PATTERNS, LONGEST_SCRIPT
-from scenes.model import Request
-from scenes.words.presenting import LONGEST_DETAIL, presentable
+from scenes.model import LONGEST_DETAIL, Request
+from scenes.words.presenting import presentable
 
 
 def shown(summary, **fields):

@@ -15,7 +15,7 @@ from scenes.grid.presses import HOLD
 from tests.rig.desk import ROOT, decision
 from tests.rig.other_program import OtherProgram
 from tests.rig.users import ClaudeUser
-from tests.rig.waiting import until
+from tests.rig.waiting import until, within
 from tests.rig.wine import use_windows, windows_python, wine_prefix
 
 pytestmark = pytest.mark.midi
@@ -121,8 +121,7 @@ def test_ports_monitor_and_the_guided_test_go_through_it(desk, wine):
     guide.stdin.flush()
     until(lambda: "(Approve)" in guide.stdout.readline())
     until(lambda: set(pad.device.picture) == {(0, 0)})
-    pad.tap((0, 0))
-    until(lambda: set(pad.device.picture) == {(1, 0)}, patience=10)
+    until(lambda: pad.tap((0, 0)) or within(2, lambda: set(pad.device.picture) == {(1, 0)}))
 
 
 def test_the_real_library_lists_the_ports_of_windows(desk, wine):

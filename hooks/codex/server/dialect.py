@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Struct, field
 
 from hooks.requests.forms import Option
+from scenes.messages import Answer
 
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
@@ -355,12 +356,12 @@ REQUESTS: dict[str, type[AboutThread]] = {
 FOR_PROGRAMS = {"item/tool/call"}  # The terminal answers these itself, and nobody waits.
 
 
-def verdict(approved: bool) -> dict[str, Any]:
-    return {"decision": ACCEPT if approved else DECLINE}
+def verdict(answer: Answer) -> dict[str, Any]:
+    return {"decision": ACCEPT if answer.approves else DECLINE}
 
 
-def tool_verdict(approved: bool) -> dict[str, Any]:
-    return {"action": ACCEPT, "content": {}} if approved else {"action": DECLINE}
+def tool_verdict(answer: Answer) -> dict[str, Any]:
+    return {"action": ACCEPT, "content": {}} if answer.approves else {"action": DECLINE}
 
 
 def text_input(text: str) -> list[dict[str, str]]:

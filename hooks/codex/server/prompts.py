@@ -24,17 +24,17 @@ def prepare(
     match params:
         case dialect.CommandApproval() if words := _command(params, project):
             kind = RequestKind.NETWORK if params.network_approval_context else RequestKind.SHELL
-            return Prepared(words.request(request_id, "Bash", kind), _verdict)
+            return Prepared(words.request(request_id, "Bash", kind), dialect.verdict)
         case dialect.FileApproval(grant_root=None) if changes:
             words = _patch(changes, params.reason, project)
-            return Prepared(words.request(request_id, "apply_patch", RequestKind.EDIT), _verdict)
+            return Prepared(words.request(request_id, "apply_patch", RequestKind.EDIT), dialect.verdict)
         case dialect.Elicitation(
             meta={"codex_approval_kind": "mcp_tool_call", "tool_name": str(name), "tool_params": arguments}
         ):
             tool = f"mcp__{params.server_name}__{name}"
             words = wording.any_tool(tool, arguments, project)
             words = words.cautioned(other_environment(params.environment_id))
-            return Prepared(words.request(request_id, tool, RequestKind.TOOL), _tool_verdict)
+            return Prepared(words.request(request_id, tool, RequestKind.TOOL), dialect.tool_verdict)
         case dialect.Elicitation(server_name=server, message=message):
             summary = f"{server}: {message or 'a form to fill in'}"
             return Prepared(forms.unusable(request_id, summary))
@@ -47,14 +47,6 @@ def prepare(
     is_approval = method.endswith("Approval")
     summary = getattr(params, "reason", None) or f"Codex is asking ({method})"
     return Prepared(Request(request_id, summary, question=not is_approval, keyboard_only=True))
-
-
-def _verdict(answer: Answer) -> dict[str, Any]:
-    return dialect.verdict(answer.approves)
-
-
-def _tool_verdict(answer: Answer) -> dict[str, Any]:
-    return dialect.tool_verdict(answer.approves)
 
 
 def _answers(form: dict[str, FormQuestion], answer: Answer) -> dict[str, Any]:
