@@ -37,6 +37,6 @@ if "daemon" in sys.orig_argv:
 
         presses.Panel.press = go_on_with_the_earlier_contact
     elif os.environ["SOAK_BREAK"] == "waiting":
-        from hooks.claude.session import ClaudeSession
+        from hooks.claude.dialogs.queue import Dialogs
 
-        ClaudeSession._could_still_be_up = lambda self, call: False
+        Dialogs._could_still_be_up = lambda self, call: False
