@@ -113,8 +113,8 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         super().publish()
 
     def obey(self, order: Order) -> None:
-        if isinstance(order, Answer) and order.ending is Ending.CHOSEN:
-            self._look_before_answering()
+        if not isinstance(order, Answer) or order.ending is Ending.CHOSEN:
+            self._look_before_acting()
         super().obey(order)
         self._dialogs.note_handed_back()
 
@@ -126,7 +126,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self._stopper.stop(order)
         self._stopper.pursue(self._agent)
 
-    def _look_before_answering(self) -> None:
+    def _look_before_acting(self) -> None:
         """The hook outlives a keyboard Yes, and would take an answer that Claude Code then ignores."""
         observed, status = self._agent and self._agent.status(), self._turns.status
         if observed and status and observed.session == status.session_id:

@@ -92,7 +92,9 @@ class Stopper:
                 for missed in agent.unfinished_calls(status.session_id):
                     self._calls.hear(missed, None)
             agent.end_commands(self._calls.commands())
-        if self._listener and ((status and status.is_waiting) or not self._calls.commands().foreground):
+        # The status can still say that it waits for a dialog that we have just approved.
+        is_at_a_dialog = status and status.is_waiting and (self._dialogs.open or self._dialogs.unknown)
+        if self._listener and (is_at_a_dialog or not self._calls.commands().foreground):
             listener, self._listener = self._listener, None
             self._land(listener, ABORT)
 

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from scenes.messages import Report
+from hooks.sessions.feed import Observed
+from scenes.messages import Answer, Report, Stop
+from scenes.model import Ending
 from tests.rig.calls import Decoding
 
 KID = {"agent_id": "kid"}
@@ -63,3 +65,20 @@ def test_stop_is_offered_again_as_soon_as_a_subagents_dialog_has_gone():
     assert claude.report.stop is None
     asking.on_gone()
     assert claude.report.stop
+
+
+def test_stop_just_after_an_approval_waits_for_the_command_to_end():
+    """The mod would otherwise move the command to the background, whose end starts another turn."""
+    claude, call = Claude(), {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    claude.hook("PreToolUse", tool_use_id="1", **call)
+    listener = claude.hook("TurnListener", turn_id="t")
+    claude.hook("PermissionRequest", **call)
+    claude.hooks.observe(
+        Observed({"sessionId": "s", "status": "waiting", "statusUpdatedAt": 1, "since": 0.1})
+    )
+    (request_id,) = claude.hooks.decoder.session.requests
+    claude.hooks.decoder.obey(Answer(request_id, Ending.CHOSEN, 1, 0))
+    claude.hooks.decoder.obey(Stop(claude.report.stop, 2))
+    assert listener.outputs == []
+    claude.hook("PostToolUseFailure", tool_use_id="1", **call)
+    assert (listener.outputs, claude.report.state) == ([b'{"abort":true}'], "cancelled")
