@@ -76,9 +76,8 @@ class Board:
         if self._deadlines.earliest() <= now:
             self._age_some()
             self._repaint()
-        if not isinstance(
-            event, (events.Said, events.Tick)
-        ):  # Those two change only the rows that they touch.
+        # These two change only the rows that they touch.
+        if not isinstance(event, (events.Said, events.Tick)):
             self._repaint_at = now
         acted = self._dispatch(event)
         self._repaint(arm_rail_of=acted)
@@ -186,9 +185,8 @@ class Board:
             if isinstance(said.news, messages.Ask):
                 self._refuse(None, said.source, presentable(said.news.request, ()))
             return
-        if not isinstance(
-            said.news, messages.Checkout
-        ):  # A checkout comes from the disk, and is no sign of life.
+        # A checkout comes from the disk, and is no sign of life.
+        if not isinstance(said.news, messages.Checkout):
             row.heard = self._now
         if isinstance(said.news, messages.Describe) and row.is_described_by(said.news):
             return  # Every hook says this again. The row's expiry is worked out afresh when it falls due.

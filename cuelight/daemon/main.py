@@ -219,7 +219,7 @@ class Daemon:
 
     def _terminal_of(self, conversation: AgentId) -> Terminal | None:
         """For one that has no launcher to say."""
-        known = self._routers.of(conversation.kind).conversations.known.get(conversation)
+        known = self._routers.conversation(conversation)
         process = known.agent.process if known and known.agent and known.agent.has_terminal else None
         return terminal_of(process, self._settings.go_there) if process else None
 

@@ -5,10 +5,11 @@ import anyio.lowlevel
 from cuelight.daemon.hub import Hub, call_contained
 from cuelight.protocol.wire import Trouble
 from hooks.registry import KINDS, adapter_for
-from hooks.routing.conversations import Board
+from hooks.routing.conversations import Board, Conversation
 from hooks.routing.router import Router
 from hooks.system import System
 from scenes.events import Effect, Forgotten
+from scenes.model import AgentId
 from scenes.words.text import one_line
 
 
@@ -30,6 +31,9 @@ class Routers:
             router_type = adapter_for(kind).module("router").AgentRouter if kind else Router
             self.loaded[kind] = router_type(kind, self._board, self._system)
         return self.loaded[kind]
+
+    def conversation(self, name: AgentId) -> Conversation | None:
+        return self.of(name.kind).conversations.known.get(name)
 
     def note_unreadable(self, kind: str, reason: str) -> None:
         detail = f"the latest hook of {adapter_for(kind).title} could not be read ({one_line(reason, 200)})"

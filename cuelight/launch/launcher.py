@@ -28,15 +28,15 @@ MCP_MARGIN = 30  # seconds, so that it is our server that ends a wait, and not t
 
 
 def launch(command: Command, line: CommandLine) -> NoReturn:
-    kind, words, remarks = command.name.removesuffix("-exec"), line.arguments, Remarks()
+    name, words, remarks = command.name.removesuffix("-exec"), line.arguments, Remarks()
     with ExitStack() as cleanup:
+        kind, program = ("script", words[0]) if command.runs == "script" else (name, name)
+        run = LauncherRun(kind, program, line.given, remarks, cleanup)
         if command.runs == "script":
-            status = LauncherRun("script", words[0], line.given, remarks, cleanup).run_task(words[1:])
+            status = run.run_task(words[1:])
         elif command.runs == "task":
-            run = LauncherRun(kind, kind, line.given, remarks, cleanup)
             status = adapter_for(kind).module("task").run_task(run, words[0], words[1:])
         else:
-            run = LauncherRun(kind, kind, line.given, remarks, cleanup)
             run.title = os.isatty(1) and NO_TITLE not in line.given
             status = adapter_for(kind).module("launch").launch(run, words)
     remarks.repeat()

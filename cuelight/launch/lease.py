@@ -28,9 +28,8 @@ RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
 REMEMBERED_SESSIONS = 32
 
-_Link = tuple[
-    Socket, MemoryObjectReceiveStream[messages.Message]
-]  # The stream holds what is still to be sent.
+# The stream holds what is still to be sent.
+_Link = tuple[Socket, MemoryObjectReceiveStream[messages.Message]]
 
 _numbers = count(1)
 _LOST = (OSError, UserError, anyio.BrokenResourceError, anyio.IncompleteRead)

@@ -30,8 +30,8 @@ INTERRUPT = permission({"behavior": "deny", "message": _STOPPED, "interrupt": Tr
 ABORT = {"abort": True}  # for the mod
 REPLIES = {
     "PermissionRequest": INTERRUPT,
-    "PreToolUse": _END_TURN
-    | {"hookSpecificOutput": _SKIP_TOOL},  # Without the deny, the tool would still run.
+    # Without the deny, the tool would still run.
+    "PreToolUse": _END_TURN | {"hookSpecificOutput": _SKIP_TOOL},
     "PostToolBatch": _END_TURN,
 }
 

@@ -46,8 +46,7 @@ def _is_in_a_pipeline() -> bool:
 
 
 async def _read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
-    from hooks.codex.exec_stream import (
-        read_events,  # It is slow to load, so it waits until Codex has started.
-    )
+    # It is slow to load, so it waits until Codex has started.
+    from hooks.codex.exec_stream import read_events
 
     return await read_events(lines, lease)

@@ -110,9 +110,8 @@ class TerminalRows:
         known.row = row
         row.cover(conversation)
         told = set(map(type, known.latest))
-        blanks = [
-            each for each in _BLANK if type(each) not in told
-        ]  # These clear what the row showed before.
+        # These clear what the row showed before.
+        blanks = [each for each in _BLANK if type(each) not in told]
         for news in *blanks, *known.latest:
             row.say(news, partial(self._obey, row))
 

@@ -252,8 +252,7 @@ class Router:
     def _needs_no_row(self, payload: Any, call: Call, launcher: Launcher | None) -> bool:
         agent, launched = call.agent, call.context.launched
         if launcher:
-            return (
-                payload.hook().moment is Moment.START and not launched
-            )  # The launcher's hook will say the same.
+            # The launcher's hook will say the same.
+            return payload.hook().moment is Moment.START and not launched
         # An agent that we should be able to see has gone, and nothing would ever end its row.
         return agent.is_here and bool(launched or self._named_pid(call.context)) and not agent.process

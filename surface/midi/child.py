@@ -28,9 +28,8 @@ MAX_STDERR = 2000
 STDERR_TIMEOUT = 0.3  # Something that the process has started may keep its pipes open.
 
 _UPWARD = msgspec.json.Decoder(pipe.Upward)
-_GREETING = msgspec.json.encode(
-    pipe.Greeting(pipe.checksum())
-)  # It is made now, since an upgrade changes the files.
+# It is made now, since an upgrade changes the files.
+_GREETING = msgspec.json.encode(pipe.Greeting(pipe.checksum()))
 
 
 async def survey(python: tuple[str, ...], pairs: Sequence[tuple[Port, Port]] = ()) -> pipe.Survey:

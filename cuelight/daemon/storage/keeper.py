@@ -96,7 +96,7 @@ class Keeper:
         return [*awaited, *(self._saved(row) for row in rows if row.leaves_at is None)]
 
     def _saved(self, row: Row) -> SavedRow:
-        from_hooks = self._routers.of(row.conversation.kind).conversations.known.get(row.conversation)
+        from_hooks = self._routers.conversation(row.conversation)
         conversations = tuple(filter(None, map(self._saved_conversation, row.names)))
         reconnects = row.lease is not None or (row.watched and not conversations)
         # A hook that is handed back leaves its prompt up. Anything else asks again if it still waits.
@@ -122,7 +122,7 @@ class Keeper:
 
     def _saved_conversation(self, name: AgentId) -> SavedConversation | None:
         """None unless we watch its process."""
-        known = self._routers.of(name.kind).conversations.known.get(name)
+        known = self._routers.conversation(name)
         if not (known and known.caller and (agent := known.agent) and agent.process):
             return None
         process, folder = SavedProcess.of(agent.process), str(agent.folder) if agent.folder else None

@@ -55,9 +55,8 @@ class Recorder:
             await self._hub.beat()
             self._writer.write()
             for receipt, waiting in list(self._unconfirmed.items()):
-                if self._leases.is_suspended(
-                    waiting.source
-                ):  # The launcher will carry the order out after `fg`.
+                if self._leases.is_suspended(waiting.source):
+                    # The launcher will carry the order out after `fg`.
                     until = max(waiting.until, now() + ANSWER_TIMEOUT)
                     self._unconfirmed[receipt] = waiting._replace(until=until)
                 elif waiting.until < now():

@@ -18,9 +18,8 @@ async def answer(
     rpc: Rpc, thread: KnownThread, reply: Callable[[Answer], dict[str, Any]], order: Answer
 ) -> None:
     """Its receipt is confirmed when the server says that the request is resolved."""
-    if (
-        order.reason and thread.turn
-    ):  # The reason goes first, since the model goes on once it has the refusal.
+    # The reason goes first, since the model goes on once it has the refusal.
+    if order.reason and thread.turn:
         with suppress(Declined):
             await rpc.call(
                 dialect.Steer(thread.id, thread.turn.id, dialect.text_input(rejection(order.reason)))
