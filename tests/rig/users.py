@@ -142,14 +142,13 @@ class CopilotUser(User):
         until(lambda: self._has_typed(text), explain=self.terminal.screen, poll=POLL)
 
     def submit(self, text):
+        """An Enter may only take a suggestion, and it drops one that comes just after an interrupt."""
         self.fill_in(text)
-        if text.startswith("/"):  # The first Enter may only take the suggestion.
-            self.terminal.insist("Enter", lambda: not self._has_typed(text))
-        else:
-            self.terminal.keys("Enter")
+        self.terminal.insist("Enter", lambda: not self._has_typed(text))
 
     def _has_typed(self, text):
-        box = "".join(self.terminal.screen().rpartition("❯")[2].split())  # noqa: RUF001
+        """Only the box has its mark in the first column, so a dialog never gets a second Enter."""
+        box = "".join(self.terminal.screen().partition("\n❯")[2].split())  # noqa: RUF001
         return "".join(text.split()) in box or "[Paste" in box
 
     def delegating(self, prompt):
