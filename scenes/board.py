@@ -18,6 +18,7 @@ from scenes.grid.peek import step_for
 from scenes.grid.presses import GUARD, Panel
 from scenes.model import (
     BUSY,
+    LONGEST_SUMMARY,
     MAX_AGENTS,
     MAX_PENDING,
     MAX_PENDING_TEXT,
@@ -204,6 +205,8 @@ class Board:
                 row.working.hear_work(said.news, self._now)
             case messages.Progress():
                 row.working.hear_progress(said.news, self._now)
+            case messages.Unheard(reason):
+                row.unheard = one_line(reason, LONGEST_SUMMARY)
             case messages.Report():
                 self._report(row, said.news, said.source)
             case messages.Ask(request):

@@ -66,6 +66,12 @@ class Progress(Message, frozen=True):
             raise ValueError("done cannot be more than total")
 
 
+class Unheard(Message, frozen=True):
+    """Why the row may not be following its agent. With no reason, it is following again."""
+
+    reason: str = ""
+
+
 class Report(Message, frozen=True):
     """The main agent's state. `stop` and `retry` name a turn, and lapse with the next report without it."""
 
@@ -126,7 +132,7 @@ class Retry(Message, frozen=True):
     receipt: int
 
 
-Standing = Title | Checkout | Work | Progress  # each holds until the next of its type
+Standing = Title | Checkout | Work | Progress | Unheard  # each holds until the next of its type
 News = Describe | Standing | Report | Ask | Withdraw | End | Receipt
 TurnOrder = Stop | Retry
 Order = Answer | TurnOrder

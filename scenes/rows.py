@@ -105,6 +105,7 @@ class Row:
     clues: model.Clues = field(default_factory=model.Clues)
     shown_name: str = ""
     message: str = ""
+    unheard: str = ""  # why it may not be following its agent
     reported: model.State = model.State.IDLE
     state_before_restart: model.State = model.State.IDLE
     may_have_ended: bool = False  # The first report after a restart clears this.

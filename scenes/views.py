@@ -63,6 +63,7 @@ class RowView(Struct, frozen=True):
     subagents: int | None = None
     context: float | None = None
     progress: Steps | None = None
+    unheard: str | None = None
 
     @property
     def place(self) -> str:
@@ -140,6 +141,7 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
         subagents=subagents(row),
         context=working.context,
         progress=working.steps,
+        unheard=row.unheard or None,
     )
 
 

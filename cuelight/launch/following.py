@@ -32,8 +32,9 @@ def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]
 
 
 async def follow_agent(
-    lease: Lease, agent: Popen[bytes], jobs: Sequence[Job], plugin_pipe: Socket | None
+    lease: Lease, agent: Popen[bytes], jobs: Sequence[Job], plugin_pipe: Socket | None, silence: str
 ) -> int:
+    lease.await_first_word(silence)
     async with anyio.create_task_group() as tasks:
         if plugin_pipe:
             from cuelight.launch import plugins

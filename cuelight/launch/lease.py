@@ -68,6 +68,7 @@ class Lease:
         self._wants_heartbeat = heartbeat
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
+        self._awaits_first_word = False
         self._source: messages.Source | None = None
         self._sessions: dict[str, str] = {}  # those that this terminal covers, each with its row's lease
         self._latest = Latest[messages.Message]()
@@ -112,12 +113,23 @@ class Lease:
             self._latest.note(news)
         self._send(news)
 
+    def await_first_word(self, reason: str) -> None:
+        """Until then the row says that it is unheard, for that reason."""
+        self._awaits_first_word = True
+        self.say(messages.Unheard(reason))
+
+    def note_first_word(self) -> None:
+        if self._awaits_first_word:
+            self._awaits_first_word = False
+            self.say(messages.Unheard())
+
     def show_row(self, on_screen: bool) -> None:
         """A title must not name our row while the terminal may be displaying another conversation."""
         self._row_is_on_screen = on_screen
         self.on_row(self._row if on_screen and self._outbox else None)
 
     def cover(self, session: str) -> None:
+        self.note_first_word()
         self._sessions.pop(session, None)
         self._sessions[session] = self.id
         self._send(wire.Session(session, covers=True))
@@ -203,6 +215,8 @@ class Lease:
                 self._send(wire.Pong())
             case wire.RowUpdate():
                 self._row = message
+                if self.conversation:
+                    self.note_first_word()
                 self.show_row(self._row_is_on_screen)
             case wire.Error(reason):
                 self._refusal = reason

@@ -22,6 +22,7 @@ from hooks.launch.interface import Job, Reader
 from hooks.plugin import PIPE_VARIABLE
 
 TIMEOUT = 0.5  # A daemon that is slow to answer must not keep the agent from starting.
+NO_WORD_YET = "it is starting, is at a dialog of its own, or has not loaded Cuelight"
 
 
 class Reservation:
@@ -41,6 +42,7 @@ class Reservation:
         self._link: Socket | None = None
         self._plugin_pipe: Socket | None = None
         self._report: Fields | None = None
+        self._silence = NO_WORD_YET
         self._may_be_another_version = False
         try:
             self._reach_daemon()
@@ -52,6 +54,9 @@ class Reservation:
     def report(self, state: str, message: str = "") -> None:
         self._report = {"type": "report", "state": state, "message": message}
         self._send(self._report)
+
+    def explain_silence(self, reason: str) -> None:
+        self._silence = reason
 
     def open_plugin_pipe(self) -> None:
         try:
@@ -72,7 +77,7 @@ class Reservation:
     def follow(self, agent: Popen[bytes], *jobs: Job) -> int:
         from cuelight.launch.following import follow_agent
 
-        return self._hand_over(follow_agent, agent, jobs, self._plugin_pipe)
+        return self._hand_over(follow_agent, agent, jobs, self._plugin_pipe, self._silence)
 
     def follow_task(self, task: Popen[bytes], command: list[str], reader: Reader | None) -> int:
         from cuelight.launch.task import follow_task

@@ -24,6 +24,9 @@ class RowHolder(Protocol):
 
     def say(self, news: News | Observed, source: Source | None = None) -> None: ...
 
+    def note_first_word(self) -> None:
+        """The agent has been heard from. A conversation that comes to the row counts as that by itself."""
+
     def cover(self, session: str) -> None:
         """We report this conversation ourselves, so its hooks are to be let through."""
 
@@ -56,6 +59,9 @@ class Row(Protocol):
 
     def report(self, state: str, message: str = "") -> None:
         """Sets the row before the agent starts."""
+
+    def explain_silence(self, reason: str) -> None:
+        """A row says that it is unheard until its agent first speaks. This says why, if that is known."""
 
     def open_plugin_pipe(self) -> None:
         """Has `follow` run the agent's plugin decoder, and adds the way to it to `environment`."""

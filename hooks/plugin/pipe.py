@@ -78,7 +78,7 @@ class Pipe:
         match decode(line, object):
             case {"event": dict(event)}:
                 if event.get("type") == "started":
-                    self._rows.terminal_row()
+                    self._rows.terminal_row().note_first_word()
                 self._decoder.hear(event)
             case {"id": int(call_id), **reply} if call_id in self._unanswered:
                 self._unanswered.pop(call_id)(Result(reply.get("result"), str(reply.get("error", ""))))

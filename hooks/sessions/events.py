@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from scenes.messages import Answer, Describe, Progress, Title, TurnOrder
+from scenes.messages import Answer, Describe, Progress, Title, TurnOrder, Unheard
 from scenes.model import Request, State
 
 
@@ -81,4 +81,5 @@ class Offered(NamedTuple):
 
 
 Work = WorkStarted | WorkEnded | WorkListed | ContextUsed | Progress
-Event = TurnStarted | TurnEnded | Busy | Work | Asked | Settled | Waiting | Offered | Describe | Title
+Facts = Describe | Title | Unheard
+Event = TurnStarted | TurnEnded | Busy | Work | Asked | Settled | Waiting | Offered | Facts

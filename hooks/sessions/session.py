@@ -38,6 +38,7 @@ class Session:
         self._remark, self._is_busy, self._waiting = "", False, Waiting(None)
         self._context: float | None = None
         self._title: Title | None = None
+        self._unheard: messages.Unheard | None = None
         self._progress: Progress | None = None
         self._actions: dict[type[TurnOrder], Callable[[TurnOrder], None] | None] = {}
         self._told: dict[type, News] = {}
@@ -77,6 +78,8 @@ class Session:
                     self._progress = event
                 case Title():
                     self._title = event
+                case messages.Unheard():
+                    self._unheard = event
                 case messages.Describe():
                     self._say(event)
                 case _:
@@ -85,7 +88,7 @@ class Session:
     def publish(self) -> None:
         report = self._report()
         self._result_is_told |= bool(report and report.state not in BUSY)
-        for news in report, self._title, self._work():
+        for news in report, self._title, self._unheard, self._work():
             if news and news != self._told.get(type(news)):
                 self._told[type(news)] = news
                 self._say(news)

@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -155,6 +157,23 @@ class Desk(ExitStack):
             return next((row for row in self.rows() if wanted.items() <= row.items()), None)
 
         return until(find, explain=lambda: f"{self.rows()}\n{self.daemon_log()}")
+
+    @contextmanager
+    def watching(self, see):
+        """Shows `see` the rows again and again, for a state that must not appear even for a moment."""
+        is_over = threading.Event()
+
+        def watch():
+            while not is_over.wait(0.02):
+                see(self.rows())
+
+        with ThreadPoolExecutor(1) as pool:
+            watcher = pool.submit(watch)
+            try:
+                yield
+            finally:
+                is_over.set()
+            watcher.result()
 
     def no_rows(self):
         until(lambda: not self.rows(), explain=self.rows)

@@ -9,6 +9,9 @@ class Row:
     def __init__(self):
         self.conversation, self.state, self.asks, self.receipts = "", None, set(), []
 
+    def note_first_word(self):
+        pass
+
     def cover(self, session):
         self.conversation = session
 

@@ -1,0 +1,1 @@
+"""How to bring Claude Code into each situation."""

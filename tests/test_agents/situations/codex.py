@@ -1,0 +1,1 @@
+"""How to bring Codex into each situation."""

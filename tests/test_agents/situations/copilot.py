@@ -1,0 +1,1 @@
+"""How to bring Copilot CLI into each situation."""

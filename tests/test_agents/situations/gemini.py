@@ -1,0 +1,1 @@
+"""How to bring Gemini CLI into each situation."""

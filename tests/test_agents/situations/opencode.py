@@ -1,0 +1,1 @@
+"""How to bring OpenCode into each situation."""
