@@ -1,5 +1,6 @@
 """The settings file. Every key is optional."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
@@ -12,7 +13,6 @@ from scenes.hold.patterns import warning_for
 from surface.toml_file import Table, convert, read_table, refuse_broken_link
 
 FORMAT = 1
-PATTERN_FIX = "write one plain command in each pattern"
 
 Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
 
@@ -33,6 +33,11 @@ class Notifications(Table, frozen=True):
     include_text: bool = False
     selection_in_tmux: bool = True
     selection_on_desktop: bool = False
+
+    @property
+    def url_names(self) -> dict[str, str]:
+        """What to call each URL, since it holds a secret."""
+        return {url: f"notifications.urls entry {at}" for at, url in enumerate(self.urls, 1) if url}
 
 
 class Settings(Table, frozen=True):
@@ -62,7 +67,11 @@ def load_settings() -> Settings:
     return replace(settings, hold=settings.hold + settings.hold_also)
 
 
-def doubts_about(settings: Settings) -> list[str]:
-    """Returns warnings about what loads, but may not do what its user means."""
-    own = (pattern for pattern in settings.hold if pattern not in DEFAULT_PATTERNS)
-    return [f"the hold pattern `{pattern}` {text}" for pattern in own if (text := warning_for(pattern))]
+def doubts_about(settings: Settings) -> Iterator[tuple[str, str, str]]:
+    """For what loads, but may not do what its user means: the part, what is wrong with it, and the fix."""
+    for pattern in settings.hold:
+        if pattern not in DEFAULT_PATTERNS and (text := warning_for(pattern)):
+            yield "hold", f"the hold pattern `{pattern}` {text}", "write one plain command in each pattern"
+    for url, name in settings.notifications.url_names.items():
+        if "://" not in url:
+            yield "push", f"{name} has no scheme", "start it with one, as in ntfys://SERVER/TOPIC"

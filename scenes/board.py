@@ -23,6 +23,7 @@ from scenes.model import (
     MAX_PENDING,
     MAX_PENDING_TEXT,
     MAX_REQUESTS,
+    NO_ROW,
     AgentId,
     Ending,
     FormReply,
@@ -44,6 +45,8 @@ SUCCESS_SHOWN = 2.0
 RESERVED_FOR = 15.0
 MAX_NAMES = 64
 AGED_PER_EVENT = 16  # rows and requests; when all fall due together, the rest wait for the next event
+
+_NO_REQUEST = f"{MAX_PENDING:,} requests are pending in all"
 
 
 class Board:
@@ -103,6 +106,11 @@ class Board:
             return None
         hands_back_at = self.attendance.hands_back_at(pending.request, pending.since)
         return pending.deadline if hands_back_at is None else min(pending.deadline, hands_back_at)
+
+    def limits_reached(self) -> list[str]:
+        """While there is one, a new agent or request does not get onto the pad."""
+        limits = {NO_ROW: len(self.rows) >= MAX_AGENTS, _NO_REQUEST: self._pending_count >= MAX_PENDING}
+        return [limit for limit, is_reached in limits.items() if is_reached]
 
     def take_changed(self) -> set[Row]:
         """The rows that may read differently since the last call."""
@@ -184,10 +192,10 @@ class Board:
             row = self._open(said.agent)
         if row is None:
             if isinstance(said.news, messages.Ask):
-                self._refuse(None, said.source, presentable(said.news.request, ()))
+                self._refuse(None, said.source, presentable(said.news.request, ()), NO_ROW)
             return
-        # A checkout comes from the disk, and is no sign of life.
-        if not isinstance(said.news, messages.Checkout):
+        # These two are what we have noticed ourselves, and are no signs of life.
+        if not isinstance(said.news, (messages.Checkout, messages.Unheard)):
             row.heard = self._now
         if isinstance(said.news, messages.Describe) and row.is_described_by(said.news):
             return  # Every hook says this again. The row's expiry is worked out afresh when it falls due.
@@ -225,7 +233,7 @@ class Board:
         place = self.rows.reserved_for(agent)
         index = place.index if place else self.rows.free_index(preferred)
         if index is None:
-            self._effects.append(events.Refused(f"no row for another agent: the limit is {MAX_AGENTS}"))
+            self._effects.append(events.Refused(NO_ROW))
             return None
         row = Row(index, self._new_serial(), agent, self._now, self._now, Working(self._now))
         self.rows.add(row)
@@ -321,25 +329,30 @@ class Board:
         pending = Pending(self._new_serial(), agent, source, request, self._now, deadline, sent)
         if reason := self._no_room_for(pending, row):
             self._effects.append(events.Refused(reason))
-            self._refuse(row, source, request)
-            return
+            self._refuse(row, source, request, reason)
+            if request.prompt is Prompt.NONE or len(row.queue) >= MAX_REQUESTS:
+                return
+            # The agent's own prompt is up, so its row waits all the same. It keeps only a few words.
+            stub = Request(asked.id, reason, question=asked.question, prompt=Prompt.SHOWN, rank=asked.rank)
+            pending.request = presentable(stub, ())
+            pending.sent, pending.handed_back, pending.deadline = sent._replace(options=()), True, None
         row.queue.append(pending)
         self._pending_count += 1
         self._pending_text += pending.size
-        if request.blocks and not (pending.answerable and self.attendance.attends(request)):
+        if pending.request.blocks and not (pending.answerable and self.attendance.attends(request)):
             self._close(row, pending, Ending.HANDED_BACK)
 
     def _no_room_for(self, pending: Pending, row: Row) -> str:
         if len(row.queue) >= MAX_REQUESTS:
             return f"{row.label or row.conversation.session} has {MAX_REQUESTS} requests pending"
         if self._pending_count >= MAX_PENDING:
-            return f"{MAX_PENDING:,} requests are pending in all"
+            return _NO_REQUEST
         if self._pending_text + pending.size > MAX_PENDING_TEXT:
             return f"the pending requests would hold over {MAX_PENDING_TEXT:,} characters in all"
         return ""
 
-    def _refuse(self, row: Row | None, source: messages.Source | None, request: Request) -> None:
-        answer = messages.Answer(request.id, Ending.HANDED_BACK, self._new_serial())
+    def _refuse(self, row: Row | None, source: messages.Source | None, request: Request, limit: str) -> None:
+        answer = messages.Answer(request.id, Ending.HANDED_BACK, self._new_serial(), limit=limit)
         self._effects.append(events.Outcome(source, answer, self._who(row) if row else None, request))
 
     def _end(self, row: Row, agent: AgentId, linger: bool) -> None:

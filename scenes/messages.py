@@ -115,6 +115,7 @@ class Answer(Message, frozen=True):
     choice: str | None = None
     reason: str | None = None  # typed with a rejection
     replies: tuple[FormReply, ...] | None = None  # one for each question
+    limit: str | None = None  # in words, if it was handed back for reaching one
 
     @property
     def approves(self) -> bool:

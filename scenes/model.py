@@ -20,6 +20,7 @@ ROWS_PER_PAGE = 8
 MAX_STEPS = 1_000_000  # in a plan
 MAX_CALLS = 16  # running at once, as far as a row keeps them
 
+NO_ROW = f"no row for another agent: the limit is {MAX_AGENTS}"
 HOST_MARK = "\x1f"  # What follows this in a host tells apart two machines that go by one name.
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
@@ -37,6 +38,11 @@ class State(StrEnum):
 
 WAITING = frozenset({State.WAITING_FOR_APPROVAL, State.WAITING_FOR_REPLY})
 BUSY = WAITING | {State.RUNNING}
+
+
+def looks_unheard(state: State, unread: bool, reason: str | None) -> bool:
+    """Whether a row's light gives way to that doubt. One that already calls for its user does not."""
+    return bool(reason) and not unread and state in (State.IDLE, State.RUNNING, State.CANCELLED)
 
 
 class AgentId(NamedTuple):
@@ -205,4 +211,5 @@ class Terminal(Struct, frozen=True):
     tmux_socket: str = ""
     tmux_pane: str = ""
     tty: str = ""
-    variables: dict[str, str] = {}
+    variables: dict[str, str] = {}  # those that the setting go_there names
+    desktop: dict[str, str] = {}  # those that lead to its display

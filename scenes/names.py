@@ -61,8 +61,13 @@ def _project(row: Row) -> str:
 
 
 def _branch(row: Row) -> str:
-    """A worktree and its branch are usually named alike, and one of them has a prefix."""
-    return min(filter(None, (row.clues.branch, row.clues.worktree)), key=len, default="")
+    """A worktree and its branch are often named alike, and then we leave out what one of them adds."""
+    branch, worktree = row.clues.branch, _worktree(row)
+    return worktree if worktree and (worktree in branch or not branch) else branch
+
+
+def _worktree(row: Row) -> str:
+    return "" if row.clues.worktree == _project(row) else row.clues.worktree
 
 
 def _folder(row: Row) -> str:
@@ -78,6 +83,8 @@ def _number(row: Row) -> str:
 _MARKS: Sequence[Mark] = (
     lambda row: row.clues.command,
     _branch,
+    lambda row: row.clues.branch,
+    _worktree,
     _folder,
     lambda row: one_line(row.conversation.kind, LONGEST_LABEL),
     _number,

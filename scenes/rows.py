@@ -208,6 +208,10 @@ class Row:
         return bool(self.queue) or self.reported in model.WAITING
 
     @property
+    def looks_unheard(self) -> bool:
+        return model.looks_unheard(self.state, self.unread, self.unheard)
+
+    @property
     def stopping(self) -> bool:
         return Action.STOP in self.offers and self.offers[Action.STOP].taken
 

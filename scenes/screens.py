@@ -60,6 +60,8 @@ class Card(Struct, frozen=True):
     subagents: int | None
     context: float | None
     progress: Steps | None
+    unheard: str
+    looks_unheard: bool
 
 
 class RequestText(Struct, frozen=True):
@@ -86,7 +88,7 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         host=agent.host,
         cwd=row.cwd,
         state=state,
-        state_in_words=views.in_words(state, row.unread, row.stopping),
+        state_in_words=views.in_words(row),
         unread=row.unread,
         shape=shape,
         colour=look.colour,
@@ -103,6 +105,8 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         subagents=views.subagents(row),
         context=working.context,
         progress=working.steps,
+        unheard=row.unheard,
+        looks_unheard=row.looks_unheard,
     )
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from scenes.model import BUSY, WAITING, RequestKind, State
+from scenes.model import BUSY, WAITING, RequestKind, State, looks_unheard
 from scenes.names import folder_name
 from scenes.rows import Pending, Row
 from scenes.words.text import one_line
 from scenes.working import Steps
+
+UNHEARD = "not heard from"
 
 
 class SurfaceView(Struct, frozen=True):
@@ -75,7 +77,11 @@ class RowView(Struct, frozen=True):
 
     @property
     def state_in_words(self) -> str:
-        return in_words(self.state, self.unread, self.stopping)
+        return in_words(self)
+
+    @property
+    def looks_unheard(self) -> bool:
+        return looks_unheard(self.state, self.unread, self.unheard)
 
     @property
     def offered(self) -> RequestView | None:
@@ -93,10 +99,17 @@ class Who(NamedTuple):
     name: str
 
 
-def in_words(state: State, unread: bool, stopping: bool) -> str:
-    if stopping and state is State.RUNNING:
+def in_words(row: Row | RowView) -> str:
+    if row.looks_unheard:
+        return UNHEARD
+    if row.stopping and row.state is State.RUNNING:
         return "stopping"
-    return "done, unread" if unread and state is State.IDLE else state.replace("_", " ")
+    return "done, unread" if row.unread and row.state is State.IDLE else row.state.replace("_", " ")
+
+
+def doubt(row: Row | RowView) -> str:
+    """Why it may not be following its agent, if so."""
+    return f"{UNHEARD}: {row.unheard}" if row.unheard else ""
 
 
 def who(row: Row) -> Who:
@@ -160,7 +173,7 @@ def headline(row: Row) -> str:
     """The one thing to say of a row beside its name."""
     state, working = row.state, row.working
     doing = working.activity or (working.steps and working.steps.in_words()) if state is State.RUNNING else ""
-    return brief(row) or doing or row.message or in_words(state, row.unread, row.stopping)
+    return brief(row) or doubt(row) or doing or row.message or in_words(row)
 
 
 def subagents(row: Row) -> int | None:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from scenes.model import State
 from scenes.names import shortened
-from scenes.views import RowView
+from scenes.views import RowView, doubt
 from scenes.words.text import without_middle
 
 INKS = {
@@ -73,6 +73,7 @@ def notes(row: RowView) -> list[Text]:
         if row.asking:
             return [Text.assemble(row.brief, (" (answer at the keyboard)", "dim"))]
         lines = [Text(row.activity or ""), Text(_steps(row), "blue"), Text(row.message, "dim")]
+        lines.append(Text((row.unheard or "") if row.looks_unheard else doubt(row), "yellow"))
         return [line for line in lines if line]
     names_tool = not offered.tool or f" {offered.tool} {{" in f" {offered.summary}"
     note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), row.brief)
@@ -116,6 +117,8 @@ def _gist(row: RowView, width: int) -> Text:
     if row.asking:
         mark = "keyboard: " if offered is None else "hold: " if offered.hold else ""
         return Text.assemble((mark, "bold red" if offered else "dim"), _fitted(row.brief, width - len(mark)))
+    if row.unheard:
+        return Text(_fitted(doubt(row), width), "yellow")
     steps = _steps(row) if row.state is State.RUNNING else ""
     if steps and row.activity:
         plan = Text(steps, "blue")
@@ -145,7 +148,7 @@ def _cells(row: RowView) -> list[Text]:
 
 def _state(row: RowView, is_short: bool = False) -> Text:
     words = row.state_in_words.replace("waiting for", "needs") if is_short else row.state_in_words
-    return Text(words, "green" if row.unread else _STATE_STYLES[row.state])
+    return Text(words, "yellow" if row.looks_unheard else "green" if row.unread else _STATE_STYLES[row.state])
 
 
 def _time(row: RowView) -> Text:

@@ -12,7 +12,7 @@ import anyio.to_thread
 from cuelight import paths
 from cuelight.devices.profiles import usable_profiles
 from cuelight.protocol.wire import Trouble
-from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
+from cuelight.settings import Settings, doubts_about, load_settings
 from surface.errors import FileError
 from surface.midi.profile import Profile
 
@@ -21,8 +21,8 @@ log = logging.getLogger("cuelight")
 Stamps = dict[Path, tuple[int, ...]]
 
 
-def pattern_troubles(settings: Settings) -> list[Trouble]:
-    return [Trouble("hold", doubt, PATTERN_FIX) for doubt in doubts_about(settings)]
+def _doubts(settings: Settings) -> list[Trouble]:
+    return [Trouble(*doubt) for doubt in doubts_about(settings)]
 
 
 class Configuration:
@@ -35,7 +35,7 @@ class Configuration:
         self.settings = settings or load_settings()
         self.profiles, skipped = usable_profiles(self._wanted_profile)
         self.troubles = [Trouble("profile", problem, "mend or remove it") for problem in skipped]
-        self.troubles += pattern_troubles(self.settings)
+        self.troubles += _doubts(self.settings)
         self._reading = anyio.Lock()
 
     async def watch(self, beat: Callable[[], Awaitable[None]]) -> None:
@@ -81,7 +81,7 @@ class Configuration:
         except FileError as error:
             problems = [str(error)]
         fix = "mend or remove it; what last worked applies until then"
-        troubles += pattern_troubles(settings)
+        troubles += _doubts(settings)
         return settings, profiles, troubles + [Trouble("profile", problem, fix) for problem in problems]
 
     def _with_last_good(self, profiles: list[Profile]) -> list[Profile]:

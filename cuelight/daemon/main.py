@@ -33,6 +33,7 @@ from cuelight.daemon.logs import report_loop_error, start_logging
 from cuelight.daemon.notices.announcer import Announcer
 from cuelight.daemon.notices.notifier import Notifier
 from cuelight.daemon.shared_feeds import SharedFeed
+from cuelight.daemon.stillness import Stillness
 from cuelight.daemon.storage.recorder import Recorder
 from cuelight.daemon.storage.saved_board import BoardFile
 from cuelight.daemon.surfaces.device_service import DeviceService
@@ -141,6 +142,7 @@ class Daemon:
         for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 keep_running(part.run)
+        keep_running(Stillness(self.hub, self._system, self._terminal_of).run)
         keep_running(self._quit_if_socket_is_removed)
         controls = Controls(
             lambda: self._settings,
@@ -230,6 +232,7 @@ class Daemon:
             *self._configuration.troubles,
             *pads.troubles.values(),
             *self._routers.troubles.values(),
+            *(wire.Trouble("limit", each, "end or answer some") for each in self.hub.board.limits_reached()),
             *self._notifier.deliveries.troubles(),
             *filter(None, (self._recorder.trouble, self._keeper.trouble if self._keeper else None)),
         ]

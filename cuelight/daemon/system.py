@@ -1,6 +1,10 @@
 """What the daemon needs of this machine, beyond what routers do. Tests give it a model instead."""
 
+import os
+import re
 import signal
+import termios
+from contextlib import suppress
 
 from cuelight.protocol import transport
 from hooks.system import System
@@ -12,3 +16,15 @@ class DaemonSystem(System):
     place_of = staticmethod(transport.place_of)
     set_alarm = staticmethod(signal.alarm)
     make_finder = ChildFinder
+
+    def is_full_screen(self, tty: str) -> bool:
+        """Whether a program takes this terminal's keys one by one. A headless agent does not."""
+        if not re.fullmatch(r"/dev/(pts/|ttys?)\d+", tty):  # Opening any other device could disturb it.
+            return False
+        with suppress(OSError, termios.error):
+            descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            try:
+                return not termios.tcgetattr(descriptor)[3] & termios.ICANON
+            finally:
+                os.close(descriptor)
+        return False

@@ -1,6 +1,7 @@
 """Brings a row's terminal forward, and talks to tmux."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -8,7 +9,7 @@ from subprocess import DEVNULL, CalledProcessError
 
 import anyio
 
-from cuelight.protocol.greeting import PLACEHOLDER
+from cuelight.protocol.greeting import DESKTOP_VARIABLES, PLACEHOLDER
 from scenes.model import Terminal
 
 log = logging.getLogger("cuelight")
@@ -22,7 +23,7 @@ async def go_there(terminal: Terminal, command: Sequence[str]) -> None:
             if terminal.tmux_socket and re.fullmatch(r"%\d+", terminal.tmux_pane):
                 await _switch_tmux(terminal)
             if arguments := _filled(command, terminal.variables | {"tty": terminal.tty}):
-                await anyio.run_process(arguments, stdin=DEVNULL)
+                await anyio.run_process(arguments, stdin=DEVNULL, env=os.environ | _desktop_of(terminal))
     except (OSError, ValueError, CalledProcessError) as error:
         log.warning("Could not bring the terminal forward: %s", error)
 
@@ -42,6 +43,14 @@ async def _switch_tmux(terminal: Terminal) -> None:
     await tmux("select-window", *pane, ";", "select-pane", *pane)
     if viewers == "0" and await tmux("list-clients"):
         await tmux("switch-client", *pane)
+
+
+def _desktop_of(terminal: Terminal) -> dict[str, str]:
+    """Any client can describe a terminal, so we take only addresses, and none that would start a program."""
+    known = {name: terminal.desktop[name] for name in DESKTOP_VARIABLES if name in terminal.desktop}
+    if not re.fullmatch(r"unix:[^;]*", known.get("DBUS_SESSION_BUS_ADDRESS", "unix:")):
+        del known["DBUS_SESSION_BUS_ADDRESS"]
+    return known
 
 
 def _filled(command: Sequence[str], values: dict[str, str]) -> list[str]:

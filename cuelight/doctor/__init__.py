@@ -6,11 +6,11 @@ from pathlib import Path
 from cuelight import paths
 from cuelight.doctor.agents import check_agent
 from cuelight.doctor.daemon import check_daemon, check_socket
-from cuelight.doctor.desktop import check_desktop
 from cuelight.doctor.devices import check_devices
+from cuelight.doctor.notices import check_desktop, check_pushes
 from cuelight.errors import NoDaemon, UserError
 from cuelight.protocol import client
-from cuelight.settings import PATTERN_FIX, Settings, doubts_about, load_settings
+from cuelight.settings import Settings, doubts_about, load_settings
 from hooks.install.checks import Check
 from hooks.registry import adapters
 from scenes.words.text import one_line
@@ -28,7 +28,7 @@ def examine(socket: Path) -> Iterator[Check]:
         settings = load_settings()
         path = paths.settings_file()
         yield Check("settings", "ok", f"{path}" if path.exists() else f"the defaults; there is no {path}")
-        yield from (Check("hold", "broken", doubt, PATTERN_FIX) for doubt in doubts_about(settings))
+        yield from (Check(part, "broken", *doubt) for part, *doubt in doubts_about(settings))
     except FileError as error:
         yield Check(
             "settings",
@@ -45,6 +45,7 @@ def examine(socket: Path) -> Iterator[Check]:
         yield Check("daemon", "broken", str(error), "run `cuelight restart`, which kills it first")
     yield from check_socket(socket)
     yield from check_desktop(settings.notifications)
+    yield from check_pushes(settings.notifications)
     yield from check_devices(settings, snapshot)
     for adapter in adapters():
         yield from check_agent(adapter, socket, snapshot)

@@ -8,6 +8,7 @@ from cuelight.protocol import client
 from cuelight.protocol.wire import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
+from scenes.views import doubt
 
 
 def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
@@ -15,10 +16,13 @@ def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
         yield Check("daemon", "broken", mismatch.detail, mismatch.fix)
     else:
         yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")
+    for row in snapshot.sessions:
+        if row.unheard:
+            yield Check(f"{row.place} {row.name}", "note", doubt(row), "look at its terminal")
     if not (daemon := snapshot.daemon):
         return
     for trouble in daemon.troubles:
-        if trouble.part not in ("settings", "hold", "profile"):  # we read those files ourselves
+        if trouble.part not in ("settings", "hold", "push", "profile"):  # we read those files ourselves
             yield Check(trouble.part, "broken", trouble.detail, trouble.fix)
     if daemon.pad_url:
         yield Check("browser pad", "ok", " and ".join(filter(None, (daemon.pad_url, daemon.lan_url))))

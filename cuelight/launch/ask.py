@@ -31,23 +31,24 @@ def ask(
         if not (request.options or any(each.kind == "web" for each in client.status(socket).surfaces)):
             remark("only the browser pad can answer this; `cuelight pad` opens it")
     describe, terminal = own_description(label, "ask"), own_terminal(settings.go_there)
-    lease, reasons = Lease(socket, "script", describe, terminal, heartbeat=True), ["the daemon has gone"]
-    lease.on_refusal = reasons.append
-    if not (answer := anyio.run(_ask_once, lease, replace(request, timeout=seconds))):
-        raise UserError(reasons[-1])
+    asker = Asker(Lease(socket, "script", describe, terminal, heartbeat=True))
+    if not (answer := anyio.run(_ask_once, asker, replace(request, timeout=seconds))):
+        raise UserError(asker.refusal or "the daemon has gone")
     if answer.ending is Ending.EXPIRED:
         raise UserError("nobody pressed in time")
     if answer.ending is not Ending.CHOSEN:
-        raise UserError("there is no surface; plug in a device, or run `cuelight pad [--lan]`")
+        raise UserError(
+            answer.limit or "there is no surface; plug in a device, or run `cuelight pad [--lan]`"
+        )
     return answer
 
 
-async def _ask_once(lease: Lease, request: Request) -> Answer | None:
+async def _ask_once(asker: Asker, request: Request) -> Answer | None:
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(lease.keep)
-        answer = await Asker(lease).ask(request)
+        tasks.start_soon(asker.lease.keep)
+        answer = await asker.ask(request)
         if answer and answer.ending is Ending.CHOSEN:
-            await lease.end()
+            await asker.lease.end()
         tasks.cancel_scope.cancel()
     return answer
 

@@ -1,5 +1,7 @@
 """Asking a person through a lease, for `cuelight ask` and the MCP server."""
 
+from functools import partial
+
 import anyio
 
 from cuelight.launch.lease import Lease
@@ -12,10 +14,12 @@ class Asker:
         self.lease = lease
         self._waiting: dict[str, anyio.Event] = {}
         self._answers: dict[str, Answer] = {}
-        lease.on_loss = self._give_up
+        self.refusal = ""  # why the daemon has turned the latest request's connection away, if it has
+        lease.on_loss, lease.on_refusal = self._give_up, partial(setattr, self, "refusal")
 
     async def ask(self, request: Request) -> Answer | None:
         """Returns None if the connection is lost. Cancelling this withdraws the request."""
+        self.refusal = ""
         is_over = self._waiting[request.id] = anyio.Event()
         self.lease.say(Ask(request), self._receive)
         try:

@@ -46,11 +46,11 @@ class ServerRow:
         with anyio.move_on_after(seconds + DAEMON_MARGIN):
             answer = await asker.ask(replace(forms.request(uuid.uuid4().hex, [question]), timeout=seconds))
         if answer is None:
-            raise NoAnswer("Cuelight's daemon is not there")
+            raise NoAnswer(asker.refusal or "Cuelight's daemon is not there")
         if answer.ending is Ending.EXPIRED and not options_for_a_grid((question,)):
             raise NoAnswer(f"nobody answered in time; with 1 to {MAX_OPTIONS} options it takes only a press")
         if answer.ending is not Ending.CHOSEN:
-            raise NoAnswer(_WHY_NOT[answer.ending])
+            raise NoAnswer(answer.limit or _WHY_NOT[answer.ending])
         return forms.answers([question], answer)[0][0]
 
     async def _connect(self, caller: str) -> Asker:

@@ -29,11 +29,9 @@ INSTRUCTIONS = (
     "When you need a decision that is the user's to make, call ask_user."
 )
 
-Question = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_QUESTION)]
-Options = Annotated[
-    list[Annotated[str, Field(pattern=r"\S", max_length=LONGEST_OPTION)]],
-    Field(max_length=MAX_FORM_OPTIONS, description=f"Short choices. Up to {MAX_OPTIONS} fit the board."),
-]
+# A local model's server makes a grammar of each schema, and refuses patterns and long limits. So the
+# schemas have only types, and the tools check the rest.
+Options = Annotated[list[str], Field(description=f"Short choices. Up to {MAX_OPTIONS} fit the board.")]
 
 # Agents run a tool that changes nothing without asking for an approval first.
 _HARMLESS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
@@ -59,8 +57,9 @@ def server_for(row: ServerRow, timeout: int | None) -> MCPServer:
         return "Noted."
 
     @server.tool(annotations=_HARMLESS, structured_output=False)
-    async def ask_user(question: Question, context: Context[Any, Any], options: Options = []) -> str:  # noqa: B006
+    async def ask_user(question: str, context: Context[Any, Any], options: Options = []) -> str:  # noqa: B006
         """Ask the user, and wait. They pick an option or type a reply. An answer permits no other tool."""
+        _check(question, options)
         asked = FormQuestion(question, tuple(map(FormOption, options)), typed=True)
         async with anyio.create_task_group() as waiting:
             waiting.start_soon(_keep_alive, context)
@@ -74,6 +73,15 @@ def server_for(row: ServerRow, timeout: int | None) -> MCPServer:
         return result
 
     return server
+
+
+def _check(question: str, options: list[str]) -> None:
+    if not question.strip() or len(question) > LONGEST_QUESTION:
+        raise ToolError(f"give a question of 1 to {LONGEST_QUESTION} characters")
+    if len(options) > MAX_FORM_OPTIONS or any(
+        not each.strip() or len(each) > LONGEST_OPTION for each in options
+    ):
+        raise ToolError(f"give at most {MAX_FORM_OPTIONS} options, each of 1 to {LONGEST_OPTION} characters")
 
 
 def _usual_wait() -> int:

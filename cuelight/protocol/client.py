@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cuelight import paths
@@ -19,7 +20,8 @@ FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
     try:
         with transport.connect(socket, timeout) as link, link.makefile("rb") as lines:
-            link.sendall(wire.line(hello))
+            with suppress(BrokenPipeError):  # A daemon that is full has already said so, and hung up.
+                link.sendall(wire.line(hello))
             reply: wire.Reply = decode(lines.readline(), wire.Reply)
     except (OSError, BadJson) as error:
         raise NoAnswer(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None

@@ -13,6 +13,12 @@ from cuelight.protocol.transport import remote_name
 
 VERSION = 1
 PLACEHOLDER = re.compile(r"\{(\w+)\}")  # in the setting go_there
+# A daemon that was started at login, or from another terminal, lacks these or has others.
+DESKTOP_VARIABLES = (
+    *("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"),
+    *("SWAYSOCK", "I3SOCK", "NIRI_SOCKET", "HYPRLAND_INSTANCE_SIGNATURE"),
+    *("WEZTERM_UNIX_SOCKET", "KITTY_LISTEN_ON"),
+)
 
 Fields = dict[str, Any]
 
@@ -51,4 +57,5 @@ def terminal(environment: Mapping[str, str], tty: str, go_there: Sequence[str]) 
         "tmux_pane": environment.get("TMUX_PANE", ""),
         "tty": tty,
         "variables": {name: environment[name] for name in names if name in environment},
+        "desktop": {name: environment[name] for name in DESKTOP_VARIABLES if name in environment},
     }

@@ -20,6 +20,7 @@ _URGENT = {
     State.WAITING_FOR_REPLY: ("?", "fg=black,bg=white"),
     State.ERROR: ("x", "fg=brightwhite,bg=red"),
 }
+_UNHEARD = ("~", "fg=yellow")
 
 
 def for_tmux(text: str) -> str:
@@ -27,25 +28,29 @@ def for_tmux(text: str) -> str:
     return text.replace("#[", "# [").replace("#", "##")
 
 
+def _is_urgent(row: RowView) -> bool:
+    return row.state in _URGENT or row.looks_unheard
+
+
 def _summary(snapshot: Snapshot) -> str:
     """Names the agents that need the user, and counts the rest."""
     rows = snapshot.sessions
-    urgent = [row for row in rows if row.state in _URGENT]
+    urgent = [row for row in rows if _is_urgent(row)]
     parts = [f"{row.place} {one_line(row.label_at_host, 30)} {row.state_in_words}" for row in urgent]
-    others = Counter(row.state_in_words.partition(",")[0] for row in rows if row.state not in _URGENT)
+    others = Counter(row.state_in_words.partition(",")[0] for row in rows if not _is_urgent(row))
     return " | ".join([*parts, *(f"{count} {words}" for words, count in others.items())]) or "no agents"
 
 
 def for_tmux_bar(snapshot: Snapshot) -> str:
-    """Those who have waited longest come first, and then those who have failed."""
+    """Those who have waited longest come first, then those who have failed, and then the unheard."""
     rows = snapshot.sessions
-    urgent = [row for row in rows if row.state in _URGENT]
-    urgent.sort(key=lambda row: (row.state not in WAITING, -(row.waiting_seconds or 0)))
+    urgent = [row for row in rows if _is_urgent(row)]
+    urgent.sort(key=lambda row: (row.state not in WAITING, row.looks_unheard, -(row.waiting_seconds or 0)))
     named = urgent[:MOST_NAMED]
     parts = [_chip(row, ROOM_FOR_NAMES // len(named)) for row in named]
     counts = {
         "#[bold]+{}#[default]": len(urgent) - len(named),
-        "{} run": sum(row.state is State.RUNNING for row in rows),
+        "{} run": sum(row.state is State.RUNNING and not row.looks_unheard for row in rows),
         "{} done": sum(row.unread and row.state not in _URGENT for row in rows),
     }
     parts += [form.format(count) for form, count in counts.items() if count]
@@ -53,7 +58,7 @@ def for_tmux_bar(snapshot: Snapshot) -> str:
 
 
 def _chip(row: RowView, room: int) -> str:
-    sign, style = _URGENT[row.state]
+    sign, style = _URGENT.get(row.state, _UNHEARD)
     place = row.scene if row.page == 1 else f"{row.page}.{row.scene}"
     return f"#[{style}]{place}{sign}{for_tmux(shortened(row.name, room))} #[default]"
 

@@ -32,6 +32,7 @@ LOOKS = {
     State.CANCELLED: (".oo.", Light(Colour.GREY)),
 }
 UNREAD = Light(Colour.GREEN)
+UNHEARD = (".o.o", Light(Colour.YELLOW))
 _OFFER_COLOURS = {Action.STOP: Colour.RED, Action.RETRY: Colour.YELLOW}
 STOPPING = Light(Colour.GREY, pulse=True)
 KIND_COLOURS: dict[str, Colour] = {
@@ -74,6 +75,8 @@ def _more(colour: Colour, page: int) -> Light:
 
 def look_of(row: Row) -> tuple[str, Light]:
     """Which of its four state pads are lit, and how."""
+    if row.looks_unheard:
+        return UNHEARD
     state = row.state
     shape, look = LOOKS[state]
     if state is State.IDLE and row.unread:

@@ -98,7 +98,7 @@ def test_doctor_says_that_a_mac_drops_notices_until_they_are_allowed(
 ):
     desk.settings(settings)
     mocker.patch.dict(os.environ, desk.env, clear=True)
-    mocker.patch("cuelight.doctor.desktop.sys", platform=system)
+    mocker.patch("cuelight.doctor.notices.sys", platform=system)
     levels = [check.level for check in examine(desk.socket) if "Script Editor" in check.detail]
     assert levels == (["note"] if is_advised else [])
 
@@ -173,3 +173,21 @@ def test_the_log_can_be_turned_off(desk):
     reject(desk, desk.pad(), "ls")
     desk.quit()
     assert desk.run("log").stdout == "No decisions yet.\n"
+
+
+@pytest.mark.parametrize(
+    ("url", "complaint"),
+    [
+        ("ntfy.example/secret", "has no scheme"),
+        ("nfty://ntfy.example/secret", "does not know"),
+        ("pover://secret", "does not know"),
+        ("ntfys://ntfy.example/secret", None),
+    ],
+)
+def test_doctor_finds_a_url_that_can_take_no_push_and_does_not_quote_it(desk, url, complaint):
+    desk.settings(f'[notifications]\nurls = ["{url}"]')
+    desk.daemon()
+    found = desk.beside(lambda: [check for check in examine(desk.socket) if check.name == "push"])
+    assert [(each.level, complaint in each.detail) for each in found] == [("broken", True)] * bool(complaint)
+    assert ("has no scheme" in str(desk.status()["problems"])) == (complaint == "has no scheme")
+    assert "secret" not in f"{found} {desk.status()} {desk.daemon_log()}"

@@ -117,6 +117,16 @@ def fill(desk, requests, **fields):
 
 def test_the_1025th_request_in_all_is_handed_back(desk, pad):
     assert fill(desk, 1025) == "1024" and "1,024 requests are pending" in desk.daemon_log()
+    refused = desk.run("ask", "Ship?")
+    assert (refused.returncode, refused.stderr) == (
+        3,
+        "cuelight: no answer: 1,024 requests are pending in all\n",
+    )
+    assert desk.status()["problems"] == ["1,024 requests are pending in all; end or answer some"]
+    assert decision(desk.request("codex", "make", "late")) is None
+    assert desk.row(id="late", state="waiting_for_approval")["asking"] == "1,024 requests are pending in all"
+    desk.hook("codex", "Stop", "late")
+    desk.row(id="late", asking="")
     pad.reject(1)
     hook = desk.request("codex", "ls")
     desk.row(asking="ls")

@@ -54,6 +54,18 @@ def serving_here(desk, timeout=600):
         yield Tools(portal, client)
 
 
+def test_the_schemas_have_only_what_a_local_models_server_takes(desk):
+    def keywords(schema):
+        parts = [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]
+        return set(schema).union(*map(keywords, parts))
+
+    with serving_here(desk) as tools:
+        used = set().union(
+            *(keywords(each.input_schema) for each in tools.portal.call(tools.client.list_tools).tools)
+        )
+    assert used == {"type", "description", "default", "properties", "required", "items"}
+
+
 def test_with_no_launcher_it_has_a_row_of_its_own_and_leaving_withdraws_its_question(desk, pad):
     with serving(desk) as tools:
         listed = tools.portal.call(tools.client.list_tools).tools

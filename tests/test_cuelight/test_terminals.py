@@ -119,6 +119,22 @@ def test_go_there_runs_the_users_command_only_for_a_known_terminal(desk):
     assert set(until((desk.home / "raised").read_text).split()) == {"id:42"}
 
 
+def test_go_there_runs_on_the_agents_display_and_with_none_of_its_other_variables(desk):
+    desk.settings('go_there = ["raise", "{WINDOW}"]')
+    desk.script(
+        "raise", f'echo "$DISPLAY $XAUTHORITY [$OTHER$DBUS_SESSION_BUS_ADDRESS]" > {desk.home}/raised'
+    )
+    desk.daemon(env={"DISPLAY": ":0"})
+    pad = desk.pad()
+    variables = {"WINDOW": "42", "DISPLAY": ":7", "XAUTHORITY": "/a b", "OTHER": "1"}
+    desk.spawn(
+        "cuelight", "run", "--", "cat", env=variables | {"DBUS_SESSION_BUS_ADDRESS": "unixexec:path=x"}
+    )
+    pad.lit((8, 1))
+    insist(lambda: pad.tap((0, 1)), (desk.home / "raised").exists)
+    assert until((desk.home / "raised").read_text) == ":7 /a b []\n"
+
+
 def test_ctrl_z_does_not_stop_the_virtual_pad(desk):
     terminal = Terminal(desk, "sh", "-i")  # only a shell with job control lets Ctrl-Z stop a program
     terminal.keys("cuelight daemon --virtual", "Enter")

@@ -46,6 +46,16 @@ def board_of(*rows):
             [[Describe(cwd=f"/src/shop/{part}"), Checkout("shop", "main")] for part in ("api", "web")],
             ["shop · api", "shop · web"],
         ),
+        *(
+            (
+                [[SHOP, Checkout("shop", branch, folder)] for branch in branches],
+                [f"shop · {branch}" for branch in branches],
+            )
+            for folder in ("shop", "app", "cart")
+            for branches in (("cart", "checkout"), ("cart-a", "cart-b"), ("shop-fix", "main"))
+            if folder != "cart" or "cart-a" in branches
+        ),
+        ([[SHOP, Checkout("shop", "", "one")], [SHOP, Checkout("shop", "", "shop")]], ["shop · one", "shop"]),
         ([[SHOP], [SHOP], [SHOP, Title("Fix login")]], ["shop · 1", "shop · 2", "Fix login"]),
         ([[Describe("api", "/src/shop"), Title("Fix login")]], ["api"]),
         ([[SHOP], [Describe("shop", "/elsewhere")]], ["shop · 1", "shop"]),

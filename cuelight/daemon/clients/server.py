@@ -22,7 +22,7 @@ from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
 from scenes.events import Said
 from scenes.messages import Describe, End, Progress, Report
-from scenes.model import BUSY, MAX_AGENTS, AgentId, State
+from scenes.model import BUSY, NO_ROW, AgentId, State
 
 log = logging.getLogger("cuelight")
 
@@ -159,7 +159,7 @@ class Server:
         label = report.label or ("" if self._hub.board.rows.find(agent) else report.id)
         self._hub.apply(Said(agent, Describe(label, report.cwd)))
         if not self._hub.board.rows.find(agent):
-            return wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}")
+            return wire.Error(NO_ROW)
         self._hub.apply(Said(agent, Report(report.state, report.message)))
         return wire.Ok()
 

@@ -51,7 +51,7 @@ class Announcer:
             return
         view = self._hub.board.view(row, now())
         # tmux keeps its messages, and a running command is not worth the risk of its arguments.
-        text = view.activity.partition(" ")[0] if view.activity else views.headline(row)
+        text = view.activity.partition(" ")[0] if view.activity and not view.unheard else views.headline(row)
         name, text = f"{view.place} {view.name}", masked(text)
         if self._settings().selection_on_desktop:
             start_contained(self._tasks, _notify, f"Cuelight {name}", text)

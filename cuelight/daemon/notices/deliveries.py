@@ -61,10 +61,8 @@ class Deliveries:
         ]
 
     def _places(self) -> dict[str, str]:
-        """What to call each, since a URL holds a secret."""
         settings = self._settings()
-        urls = {url: f"notifications.urls entry {at}" for at, url in enumerate(settings.urls, 1) if url}
-        return ({_DESKTOP: "The desktop"} if settings.desktop else {}) | urls
+        return ({_DESKTOP: "The desktop"} if settings.desktop else {}) | settings.url_names
 
     async def _deliver(self, url: str, cause: Cause) -> None:
         try:

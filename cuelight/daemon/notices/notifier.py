@@ -21,6 +21,7 @@ RELOAD = 3.0  # seconds in which a surface that has gone may only be reloading
 class _Memory:
     state: State
     turn_since: float | None = None
+    unheard_since: float | None = None
     told_waits: set[object] = field(default_factory=set)
 
 
@@ -45,6 +46,7 @@ class Notifier:
 
     def _follow(self, row: Row) -> None:
         memory = self._memory(row)
+        memory.unheard_since = (memory.unheard_since or now()) if row.looks_unheard else None
         before, memory.state = memory.state, row.reported
         if row.reported in BUSY:
             memory.turn_since = memory.turn_since or now()
@@ -72,9 +74,12 @@ class Notifier:
         # With time running out and no pad open, only a push can bring an answer.
         is_timed = front is not None and front.answerable and front.deadline is not None
         is_urgent = is_timed and self._hub.board.attendance.unattended_for(now()) >= RELOAD
-        return is_urgent or now() - (front or row).since >= self._settings().waiting_after
+        since = self._memory(row).unheard_since or (front or row).since
+        return is_urgent or now() - since >= self._settings().waiting_after
 
     def _about_wait(self, row: Row) -> Notice:
+        if row.looks_unheard:
+            return self._notice(row, "has not been heard from", row.unheard, "The pad:")
         view = self._hub.board.view(row, now())
         if view.offered is None:
             link_words = "Answer at the keyboard. The pad:"
@@ -91,6 +96,8 @@ class Notifier:
 
 def _cause_of_wait(row: Row) -> object | None:
     """The same for as long as the row waits for the same thing."""
-    if row.state not in WAITING or not row.names:
+    if not (row.names and (row.state in WAITING or row.looks_unheard)):
         return None
+    if row.looks_unheard:
+        return row.unheard
     return row.front.serial if row.front else row.since

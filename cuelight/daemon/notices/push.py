@@ -6,6 +6,7 @@ import os
 import sys
 
 NO_RETRY = 2  # an exit code
+UNKNOWN_URL = "apprise does not know that kind of URL"
 
 if __name__ == "__main__":
     os.nice(10)  # Loading apprise takes a while, and a press comes first.
@@ -15,7 +16,7 @@ if __name__ == "__main__":
     url, title, body, link = json.load(sys.stdin)
     services = apprise.Apprise()
     if not services.add(url):
-        print("apprise does not know that kind of URL", file=sys.stderr)
+        print(UNKNOWN_URL, file=sys.stderr)
         sys.exit(NO_RETRY)
     for service in services:
         # With these, which ntfy, Bark and Pushover have, tapping the notification opens the pad.

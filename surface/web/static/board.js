@@ -56,4 +56,7 @@ export const placeOf = (card) => (card.page > 1 ? `${card.page}·${card.scene}` 
 
 export const stateInWords = (card) => card.state_in_words.replace("waiting for", "needs");
 
-export const stateOf = (card) => (card.unread && card.state === "idle" ? "success" : card.state);
+export function stateOf(card) {
+  if (card.looks_unheard) return "unheard";
+  return card.unread && card.state === "idle" ? "success" : card.state;
+}

@@ -94,7 +94,7 @@ function draw(entry, card) {
   drawTime(entry);
   if (!entry.lights) return;
   write(entry.state, stateInWords(card));
-  write(entry.says, (card.request?.brief || doing(card) || card.message || card.kind).slice(0, 120));
+  write(entry.says, (card.request?.brief || card.unheard || doing(card) || card.message || card.kind).slice(0, 120));
   entry.lights.dataset.colour = card.colour;
   entry.lights.classList.toggle("pulse", card.pulse);
   entry.lights.lastChild.dataset.colour = card.kind_colour ?? card.colour;

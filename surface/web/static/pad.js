@@ -34,7 +34,7 @@ function draw() {
   const cards = board.link === "live" ? [...board.cards.values()] : [];
   const waits = cards.filter((card) => card.waiting_since !== null);
   const errors = cards.filter((card) => card.state === "error");
-  drawTitle(cards.length, waits.length, errors.length);
+  drawTitle(cards.length, waits.length, errors.length, cards.filter((card) => card.looks_unheard).length);
   announce([...errors, ...waits]);
 }
 
@@ -52,15 +52,16 @@ function banner(id, text) {
   byId(id).hidden = !text;
 }
 
-function drawTitle(agents, waits, errors) {
+function drawTitle(agents, waits, errors, unheard) {
   const down = NOTICES[board.link]?.[0];
-  const news = [waits && `${waits} waiting`, errors && `${errors} failed`].filter(Boolean);
+  const news = [waits && `${waits} waiting`, errors && `${errors} failed`, unheard && `${unheard} not heard from`].filter(Boolean);
   write(byId("counts"), down ?? [`${agents} agent${agents === 1 ? "" : "s"}`, ...news].join(" · "));
   const title = `${waits ? `(${waits}) ` : ""}${[down, errors && `${errors} failed`, "Cuelight"].filter(Boolean).join(" · ")}`;
   if (document.title !== title) document.title = title;
   const icon = `${["icon", down && "offline", waits && "waiting", errors && "error"].filter(Boolean).join("-")}.svg`;
   if (byId("icon").getAttribute("href") !== icon) byId("icon").href = icon;
-  const welcome = agents ? "Nothing is waiting for you." : "No agents yet. Start one with “cuelight codex” or “cuelight claude”.";
+  const calm = unheard ? "An agent that has not been heard from may be waiting for you." : "Nothing is waiting for you.";
+  const welcome = agents ? calm : "No agents yet. Start one with “cuelight codex” or “cuelight claude”.";
   write(byId("welcome"), down ? "" : welcome);
   document.body.classList.toggle("empty", !board.cards.size);
 }

@@ -153,7 +153,7 @@ function drawHead(card, isHere) {
 }
 
 function drawAgent(card, isHere) {
-  const standing = card.waiting_since === null ? "It is not asking anything." : "It is waiting in its terminal.";
+  const standing = card.waiting_since !== null ? "It is waiting in its terminal." : card.unheard ? "Look at its terminal." : "It is not asking anything.";
   const text = card.message || (isHere ? standing : "It has ended.");
   const page = paper.firstChild;
   if (page.firstChild?.textContent !== text) page.replaceChildren(card.message ? prose(text) : element("p", "faint", text), work.node);

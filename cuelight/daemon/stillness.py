@@ -1,0 +1,60 @@
+"""Notices a running row whose agent has stopped without a word, as at a dialog that it does not report.
+
+A full-screen agent redraws a spinner or a timer for as long as it works. So we watch the time at which its
+terminal was last written to, and never what was written.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cuelight.daemon.hub import Hub
+from cuelight.daemon.system import DaemonSystem
+from hooks.registry import KINDS
+from scenes.events import Said
+from scenes.messages import Unheard
+from scenes.model import AgentId, State, Terminal
+from scenes.rows import Row
+from surface.clock import now
+
+QUIET = 3.0  # seconds with no news, before we look at all
+STILL = 15.0  # Linux notes a write to a terminal only once in 8 s.
+REASON = "its terminal has stopped moving, so it may be at a dialog of its own, suspended or finished"
+
+
+@dataclass
+class _Watch:
+    tty: str
+    stamp: object = None
+    since: float = 0.0
+
+
+class Stillness:
+    def __init__(
+        self, hub: Hub, system: DaemonSystem, terminal_of: Callable[[AgentId], Terminal | None]
+    ) -> None:
+        self._hub, self._system, self._terminal_of = hub, system, terminal_of
+        self._watches: dict[Row, _Watch] = {}
+
+    async def run(self) -> None:
+        while True:
+            await self._hub.beat()
+            rows = [row for row in self._hub.board.rows if row.conversation.kind in KINDS]
+            quiet = [row for row in rows if row.state is State.RUNNING and now() > row.heard + QUIET]
+            self._watches = {row: self._watches.get(row) or _Watch(self._tty_of(row)) for row in quiet}
+            for row in rows:
+                reason = REASON if row in self._watches and self._is_still(row) else ""
+                if row.unheard in ("", REASON) and row.unheard != reason:  # Its agent's own reason is better.
+                    self._hub.apply(Said(row.conversation, Unheard(reason)))
+
+    def _tty_of(self, row: Row) -> str:
+        terminal = row.terminal or self._terminal_of(row.conversation)
+        tty = terminal.tty if terminal else ""
+        # A terminal with several rows shows only one of them, and we do not know which.
+        others = (each.terminal for each in self._hub.board.rows if each is not row)
+        return "" if any(each and each.tty == tty for each in others) else tty
+
+    def _is_still(self, row: Row) -> bool:
+        watch = self._watches[row]
+        if (stamp := self._system.stamp_of(watch.tty)) != watch.stamp:
+            watch.stamp, watch.since = stamp, now()
+        return now() >= watch.since + STILL and self._system.is_full_screen(watch.tty)
