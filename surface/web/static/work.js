@@ -17,7 +17,7 @@ export function doing(card) {
 export class WorkPanel {
   constructor() {
     this.bar = element("progress");
-    this.values = { "Not heard from": element("bdi"), Plan: element("bdi"), Running: element("code"), For: element("span"), Subagents: element("span"), Context: element("span"), Branch: element("bdi") };
+    this.values = { Unheard: element("bdi"), Plan: element("bdi"), Running: element("code"), For: element("span"), Subagents: element("span"), Context: element("span"), Branch: element("bdi") };
     this.lines = Object.entries(this.values).map(([term, value]) => {
       return element("div", "", element("dt", "faint"), element("dd", "", value, term === "Plan" && this.bar));
     });
@@ -27,7 +27,7 @@ export class WorkPanel {
   draw(card) {
     const time = card.running_since === null ? "" : clock(now() - card.running_since);
     const texts = {
-      "Not heard from": card.unheard,
+      Unheard: card.unheard,
       Plan: [count(card), card.progress?.step].filter(Boolean).join(" · "),
       Running: card.activity ?? "",
       For: time && (card.activity ? time : `${time} since its last step`),

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from scenes.model import RequestKind
 from tests.rig.browser import PHONE, SIDEWAYS, in_both
 from tests.rig.desk import decision
+from tests.rig.messages import send
 from tests.rig.scripts import ask_from_script, report, say
 from tests.rig.system import SYSTEM
 from tests.rig.waiting import until
@@ -353,3 +354,14 @@ def test_an_mcp_question_takes_typed_text_and_no_answer_reads_as_a_verdict(desk,
         json.loads(server.stdout.readline())["result"]["content"][0]["text"] == "The user answered: approve"
     )
     expect(tab.outcome).to_have_text("Answered “approve” here.")
+
+
+def test_a_row_that_is_not_heard_from_says_why(desk, tab):
+    link = desk.enter_context(desk.connect(type="lease", kind="script", id="api"))
+    send(link, {"type": "describe", "label": "api"}, type="unheard", reason="--bare turns hooks off")
+    expect(tab.agent(1)).to_contain_text("not heard from--bare turns hooks off")
+    expect(tab.page.locator("#counts")).to_have_text("1 agent · 1 not heard from")
+    tab.agent(1).click()
+    expect(tab.page.locator(".work")).to_contain_text("Unheard--bare turns hooks off")
+    send(link, type="unheard")
+    expect(tab.page.locator("#state")).to_have_text("idle")
