@@ -14,6 +14,10 @@ def main() -> None:
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
+    if (name := os.path.basename(sys.argv[0])) != "cuelight":
+        from hooks.registry import KINDS
+
+        sys.argv[1:1] = [name] * (name in KINDS)  # A link with an agent's name is that agent's launcher.
     command, *words = sys.argv[1:] or [""]
     if command == "status":
         from cuelight.status.bar import show_if_plain

@@ -11,8 +11,9 @@ from surface.errors import FileError, MidiError, NoSuchPort
 
 
 def remark(text: str) -> None:
-    with suppress(OSError):
-        print(f"cuelight: {one_line(text, 1000)}", file=sys.stderr, flush=True)
+    if sys.stderr:  # If that is closed, `print` would use standard output.
+        with suppress(OSError):
+            print(f"cuelight: {one_line(text, 1000)}", file=sys.stderr, flush=True)
 
 
 class UserError(Exception):
@@ -39,6 +40,9 @@ class NoSuchProgram(UserError):
     exit_code = 127
 
 
+_EXPECTED = (UserError, AgentError, FileError, MidiError, NoSuchPort, OSError)
+
+
 @contextmanager
 def failures_as_one_line() -> Iterator[None]:
     """Around a whole command. Any other exception is a fault of ours, and keeps its traceback."""
@@ -47,13 +51,17 @@ def failures_as_one_line() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as raised:
-        error: BaseException = raised
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if not isinstance(error, UserError | AgentError | FileError | MidiError | NoSuchPort | OSError):
+        if not isinstance(error := _first(raised), _EXPECTED):
             raise
-        if isinstance(error, OSError) and error.filename:
-            remark(f"{os.fsdecode(error.filename)}: {error.strerror}")
-        else:
-            remark(str(error))
+        remark(in_one_line(error))
         sys.exit(getattr(error, "exit_code", 1))
+
+
+def in_one_line(raised: BaseException) -> str:
+    if isinstance(error := _first(raised), OSError) and error.filename:
+        return f"{os.fsdecode(error.filename)}: {error.strerror}"
+    return str(error) if isinstance(error, _EXPECTED) else repr(error)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,6 +1,7 @@
 """The launchers' commands, and their parser. Typer would take longer to load than the rest of a launch."""
 
 import os
+import re
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +9,9 @@ from cuelight.errors import UsageError
 from hooks.install.definitions import LONGEST_WAIT
 from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, SOCKET, TIMEOUT, Option
 from hooks.registry import KINDS, adapter_for
+
+# A word such as "- tidy the list" starts with a dash, but no program could take it for an option.
+_DASHED_TEXT = re.compile(r"(?!--?(\w[^\s=]*(=.*)?)?\Z)-", re.DOTALL)
 
 
 class CommandLine(NamedTuple):
@@ -27,6 +31,7 @@ class Command(NamedTuple):
 
         An agent's launcher can stand in for it under an alias. So everything is the agent's from the first
         option that is not ours, and so is a `--` after any of its words, or a prompt could become a flag.
+        The same goes for a `--` that can only be there to protect the next word.
         """
         given = {each: each.type(text) for each in self.options if (text := os.getenv(each.variable or ""))}
         known = {name: each for each in self.options for name in (each.name, each.opposite) if name}
@@ -49,7 +54,8 @@ class Command(NamedTuple):
                 if word.startswith("-") and word != "-":
                     raise self._misuse(f"there is no option {word}")
         is_our_separator = rest[:1] == ["--"] and (not theirs or self.runs == "task")
-        theirs += rest[1:] if is_our_separator else rest
+        protects = is_agent and len(rest) > 1 and _DASHED_TEXT.match(rest[1])
+        theirs += rest[1:] if is_our_separator and not protects else rest
         if not (theirs or is_agent):
             raise self._misuse(f"give the {'prompt' if self.runs == 'task' else 'program to run'}")
         return CommandLine(given, theirs, wants_help=is_agent and theirs == ["--help"] and "--" not in words)

@@ -12,6 +12,7 @@ from subprocess import PIPE, Popen
 from typing import Any, NoReturn
 
 from cuelight import paths
+from cuelight.errors import NoSuchProgram, in_one_line
 from cuelight.files import write_atomically
 from cuelight.launch import child
 from cuelight.launch.commands import Command, CommandLine
@@ -22,36 +23,62 @@ from cuelight.protocol import greeting
 from hooks.install.definitions import Definitions
 from hooks.launch.interface import McpServer, Reader
 from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, SOCKET, TIMEOUT, Option
+from hooks.launch.program import TRAIL_VARIABLE, Program, find_agent
 from hooks.registry import adapter_for
 
 MCP_MARGIN = 30  # seconds, so that it is our server that ends a wait, and not the agent
 
 
 def launch(command: Command, line: CommandLine) -> NoReturn:
-    name, words, remarks = command.name.removesuffix("-exec"), line.arguments, Remarks()
-    with ExitStack() as cleanup:
-        kind, program = ("script", words[0]) if command.runs == "script" else (name, name)
-        run = LauncherRun(kind, program, line.given, remarks, cleanup)
-        if command.runs == "script":
-            status = run.run_task(words[1:])
-        elif command.runs == "task":
-            status = adapter_for(kind).module("task").run_task(run, words[0], words[1:])
-        else:
-            run.title = os.isatty(1) and NO_TITLE not in line.given
-            status = adapter_for(kind).module("launch").launch(run, words)
+    child.keep_inheritance()
+    kind, words, remarks = command.name.removesuffix("-exec"), line.arguments, Remarks()
+    if command.runs == "script":
+        kind, name, words = "script", words[0], words[1:]
+        program = Program(child.find(name), [], has_launcher=False)
+    else:
+        name, program = kind, _find_agent(kind)
+    run = LauncherRun(kind, name, program, remarks)
+    if program.has_launcher:
+        run.become(words)
+    try:
+        with run.cleanup:
+            run.prepare(line.given)
+            if command.runs == "script":
+                status = run.run_task(words)
+            elif command.runs == "task":
+                status = adapter_for(kind).module("task").run_task(run, words[0], words[1:])
+            else:
+                run.title = os.isatty(1) and NO_TITLE not in line.given
+                status = adapter_for(kind).module("launch").launch(run, words)
+    except NoSuchProgram:
+        raise
+    except Exception as error:  # Whatever has failed, the program runs, and its exit status stands.
+        if command.runs == "task" and not run.process:
+            raise  # Only its folder knows how to run a task.
+        remarks.say_there_is_no_pad(in_one_line(error))
+        status = run.process.wait() if run.process else run.become(words)
     remarks.repeat()
     child.exit_like(status)
 
 
+def _find_agent(name: str) -> Program:
+    if program := find_agent(name):
+        return program
+    raise NoSuchProgram(f"cannot run {name}: {child.find(name)} calls Cuelight, and PATH has no other")
+
+
 class LauncherRun:
-    def __init__(
-        self, kind: str, program: str, given: dict[Option, Any], remarks: Remarks, cleanup: ExitStack
-    ) -> None:
-        self._kind, self._remarks, self._cleanup = kind, remarks, cleanup
-        self.program, self.socket = child.find(program), paths.socket_path(given.get(SOCKET))
+    def __init__(self, kind: str, name: str, program: Program, remarks: Remarks) -> None:
+        self._kind, self._name, self._found, self._remarks = kind, name, program, remarks
+        self.program, self.cleanup = program.path, ExitStack()
+        self.process: Popen[bytes] | None = None
+
+    def prepare(self, given: dict[Option, Any]) -> None:
+        self._leave_trail(os.getpid())
+        self.socket = paths.socket_path(given.get(SOCKET))
         self.label, self.title = given.get(LABEL), False
         self.switches = {option.name for option, value in given.items() if value is True}
-        settings = load_preferences(remarks.say)
+        settings = load_preferences(self._remarks.say)
         self._timeout, self._go_there = given.get(TIMEOUT), settings.go_there
         self.wants_plans = given.get(PROGRESS, settings.progress)
         seconds = self._timeout or settings.approval_timeout
@@ -68,20 +95,25 @@ class LauncherRun:
         description = greeting.own_description(self.label, command, home)
         terminal = greeting.own_terminal(self._go_there)
         row = Reservation(self.socket, self._kind, description, terminal, self.title, self._remarks)
-        self._cleanup.callback(row.close_plugin_pipe)
+        self.cleanup.callback(row.close_plugin_pipe)
         return row
 
     def start(self, arguments: list[str], environment: dict[str, str] | None = None) -> Popen[bytes]:
         self._remarks.agent_has_screen = os.isatty(1) and os.isatty(2)
-        return self._cleanup.enter_context(child.start([self.program, *arguments], environment))
+        return self._start(arguments, environment)
+
+    def become(self, arguments: list[str]) -> NoReturn:
+        """Runs the program with nothing of ours around it."""
+        self._leave_trail(os.getppid())
+        child.become(self.program, [self._name, *arguments])
 
     def run_task(
         self, arguments: list[str], stdin: int | None = None, reader: Reader | None = None, home: str = ""
     ) -> int:
         row, command = self.take_row(home, os.path.basename(self.program)), [self.program, *arguments]
         row.report("running")
-        task = child.start(command, row.environment, stdin, PIPE if reader else None)
-        return row.follow_task(self._cleanup.enter_context(task), command, reader)
+        task = self._start(arguments, row.environment, stdin, PIPE if reader else None)
+        return row.follow_task(task, command, reader)
 
     def remark(self, text: str, once_for: str | None = None) -> None:
         if once_for is None:
@@ -100,3 +132,13 @@ class LauncherRun:
             if not (folder / relative).exists():
                 write_atomically(folder / relative, text.encode())
         return folder
+
+    def _start(
+        self, arguments: list[str], environment: dict[str, str] | None, *streams: int | None
+    ) -> Popen[bytes]:
+        self.process = child.start(self.program, [self._name, *arguments], environment, *streams)
+        return self.cleanup.enter_context(self.process)
+
+    def _leave_trail(self, parent: int) -> None:
+        if self._found.trail:
+            os.environ[TRAIL_VARIABLE] = self._found.trail_below(parent)

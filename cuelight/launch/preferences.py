@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cuelight import __version__, paths
+from cuelight.errors import in_one_line
 from cuelight.files import write_atomically
 from surface.errors import FileError
 
@@ -34,8 +35,8 @@ def load_preferences(complain: Callable[[str], None]) -> Preferences:
 
     try:
         preferences = _taken_from(load_settings())
-    except FileError as error:
-        complain(str(error))
+    except (FileError, OSError) as error:
+        complain(in_one_line(error))
         return _taken_from(Settings())
     with suppress(OSError):  # The next launch will check the file again.
         content = json.dumps([version, preferences._asdict()]).encode()
@@ -49,10 +50,9 @@ def _taken_from(settings: object) -> Preferences:
 
 def _version_of_settings() -> list[object]:
     """It is taken before the file is read, so that a change in between is seen the next time."""
-    with suppress(FileNotFoundError):
-        found = paths.settings_file().stat()
-        return [__version__, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns]
-    return [
-        __version__,
-        *(os.path.islink(path) for path in (paths.settings_file(), paths.settings_file().parent)),
-    ]
+    path = paths.settings_file()
+    try:
+        found = path.stat()
+    except OSError as error:
+        return [__version__, error.errno, os.path.islink(path), os.path.islink(path.parent)]
+    return [__version__, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns]

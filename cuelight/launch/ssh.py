@@ -74,7 +74,7 @@ async def launch_ssh(socket: Path, destination: str, arguments: list[str]) -> in
                 listener = create_server(str(near_socket), family=AF_UNIX, backlog=SOMAXCONN)
                 tasks.start_soon(sharing.serve, listener, socket, _host(destination, route))
                 await tasks.start(link.forward_in_turn, lock)
-                status = await child.wait(child.start(session))
+                status = await child.wait(child.start(ssh, session))
                 tasks.cancel_scope.cancel()
             with suppress(ProcessLookupError):
                 process.terminate()  # or it would stay for as long as an agent there holds a lease

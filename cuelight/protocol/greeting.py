@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cuelight.protocol.transport import remote_name
@@ -35,19 +36,24 @@ def origin() -> Fields:
 
 
 def own_description(label: str | None, command: str, home: str = "") -> Fields:
-    here = os.getcwd()
+    try:
+        here = os.getcwd()
+    except OSError:  # The folder has been deleted, but the shell still has its name.
+        here = os.path.join("/", os.environ.get("PWD", ""))
     return {
         "label": label or os.path.basename(here),
         "cwd": here,
         "is_automatic": not label,
         "command": command,
-        "home": os.path.abspath(home),
+        "home": os.path.normpath(os.path.join(here, home)),
     }
 
 
 def own_terminal(go_there: Sequence[str]) -> Fields:
-    tty = next((os.ttyname(descriptor) for descriptor in range(3) if os.isatty(descriptor)), "")
-    return terminal(os.environ, tty, go_there)
+    for descriptor in range(3):
+        with suppress(OSError):  # It is no terminal, or one that has no name in this container.
+            return terminal(os.environ, os.ttyname(descriptor), go_there)
+    return terminal(os.environ, "", go_there)
 
 
 def terminal(environment: Mapping[str, str], tty: str, go_there: Sequence[str]) -> Fields:

@@ -70,7 +70,7 @@ def test_stop_ends_a_program_that_ignores_it_and_its_children(desk, pad):
     running = desk.spawn("cuelight", "run", "--", "sh", "-c", f"trap '' TERM; {SETSID} sleep 303 & wait")
     until(lambda: any(each.name() == "sleep" for each in desk.running("sleep 303")))
     pad.stop(1)
-    assert running.wait() == 137
+    assert running.wait() == -9
     assert desk.running("sleep 303") == []
     desk.row(state="cancelled")
 
