@@ -25,7 +25,7 @@ _NOT_PASSED_ON = {
     *(signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD, signal.SIGTTIN, signal.SIGTTOU, *_IGNORED_BY_PYTHON),
     *(signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP, signal.SIGSYS),
 }
-# Without this call, as on a Mac before Python 3.13, we cannot see the program stop, and Ctrl-Z stops us at once.
+# A Mac lacks this before Python 3.13. There we cannot see the program stop, so Ctrl-Z stops us at once.
 _waitid = getattr(os, "waitid", None)
 _PASSED_ON = signal.valid_signals() - _NOT_PASSED_ON - (set() if _waitid else {signal.SIGTSTP})
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")

@@ -63,7 +63,7 @@ def _trail() -> list[str]:
             launcher, *trail = json.loads(os.environ[TRAIL_VARIABLE])
             for process in psutil.Process().parents():
                 if process.pid == launcher:
-                    return trail
+                    return list(map(str, trail))
                 if process.num_threads() > 1:
                     break
     return []

@@ -23,8 +23,7 @@ def test_claude_prints_continues_and_resumes(desk, daemon):
     add_claude(desk)
     assert desk.run("claude", "-p", "remember me").stdout == "Done.\n"
     assert desk.run("claude", "--label", "x", "-c", "-p", "and me").stdout == "Done.\n"
-    first = start(desk, "cuelight", "claude")
-    first.submit("typed words")
+    first = Terminal(desk, "cuelight", "claude", "--", "- typed words")
     desk.row(unread=True)
     first.submit("/exit")
     desk.no_rows()

@@ -200,10 +200,11 @@ def test_a_launcher_starts_and_ends_as_the_plain_program_does(shared_desk, seed)
     name, launcher = ("tool", "cuelight run -- tool") if kind == "run" else (kind, f"cuelight {kind}")
     ways = list(WAYS.values())[: 2 if kind == "run" else None]
     way = ways[turn % len(ways)].replace("NAME", name)
-    add_stand_in(desk, name, has_shebang=random.random() < 0.75)
+    add_stand_in(desk, name, has_shebang := random.random() < 0.75)
     words = random.choices(WORDS, k=random.randrange(5))
     words = ["--", "- tidy", *words] if words[:1] == ["--"] else words
-    ignored, blocked = (random.sample(SIGNALS, random.randrange(3)) for _ in range(2))
+    signals = SIGNALS if has_shebang else SIGNALS[:-1]  # Bash forgets about SIGCHLD in a script that it runs.
+    ignored, blocked = (random.sample(signals, random.randrange(3)) for _ in range(2))
     ending = random.choice([0, 1, 2, 127, 130, 255, *(-number for number in DEATHS)])
     variables = random.choice(VARIABLES) | {
         "ENDING": str(ending),
@@ -295,7 +296,8 @@ def put_first(desk, text):
 # It has a thread, as agents do, and runs its own name once.
 NESTING = """\
 import os, subprocess, sys, threading
-print(os.environ["CUELIGHT_LEASE"], sum(word.startswith("--plugin") for word in sys.argv), sys.argv[-1], flush=True)
+plugins = sum(word.startswith("--plugin-dir") for word in sys.argv)
+print(os.environ["CUELIGHT_LEASE"], plugins, sys.argv[-1], flush=True)
 if sys.argv[-1] == "outer":
     threading.Thread(target=subprocess.run, args=[["claude", "inner"]]).start()
 """
