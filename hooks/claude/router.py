@@ -56,11 +56,9 @@ class AgentRouter(Router):
         super().observe(launcher, observed)
 
     def remove_launcher(self, launcher: Launcher) -> bool:
-        super().remove_launcher(launcher)
         self._jobs.pop(launcher.lease, None)
         self._locations.pop(launcher.lease, None)
-        shown = filter(None, map(self._known.get, self.conversations.on_row_of(launcher)))
-        return any(each.agent and each.is_watched and as_claude(each.agent).job for each in shown)
+        return super().remove_launcher(launcher)
 
     def agent_process(
         self,

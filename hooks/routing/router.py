@@ -186,7 +186,8 @@ class Router:
     def remove_launcher(self, launcher: Launcher) -> bool:
         """Returns whether its conversation runs on without it, where we can see it end."""
         del self._launchers[launcher.lease]
-        return False
+        shown = filter(None, map(self._known.get, self.conversations.on_row_of(launcher)))
+        return any(each.agent and each.is_watched and not each.agent.has_died() for each in shown)
 
     def show_session(self, launcher: Launcher, session_id: str, covers: bool) -> None:
         """The launcher has said which conversation is in its row."""

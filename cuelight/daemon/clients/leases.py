@@ -1,4 +1,4 @@
-"""The daemon's end of a lease: a row for as long as the connection is open."""
+"""The daemon's end of a lease: a row for as long as the connection is open, or its agent is seen to run."""
 
 import psutil
 

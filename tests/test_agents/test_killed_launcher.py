@@ -1,0 +1,62 @@
+"""An agent that outlives its launcher keeps its row, its place and its request, until it ends."""
+
+import signal
+
+import pytest
+
+from hooks.processes import end_trees
+from scenes.frame import APPROVE_COLUMN
+from tests.rig.steps import WAITING, asked, files
+from tests.rig.users import ClaudeUser, CodexUser, CopilotUser, GeminiUser
+from tests.rig.waiting import PATIENCE, until
+
+
+class CodexUserWithHooks(CodexUser):
+    flags = ("--hooks", "--dangerously-bypass-hook-trust", *CodexUser.flags)
+
+    def is_followed(self):
+        return True  # Its first hook comes with its first prompt.
+
+
+class CopilotUserWithHooks(CopilotUser):
+    """It is refused our extension."""
+
+    can_answer = False
+
+    def __init__(self, desk):
+        super().__init__(desk, consents=False)
+
+    def is_ready(self):
+        return "wants" in self.terminal.screen()
+
+    def launch(self, *options):
+        super().launch(*options)
+        self.terminal.insist("Escape", lambda: "wants" not in self.terminal.screen())
+        self.terminal.shows(self.ready)
+        return self
+
+
+@pytest.mark.parametrize("user_class", [ClaudeUser, CodexUserWithHooks, GeminiUser, CopilotUserWithHooks])
+def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(desk, pad, user_class):
+    with desk.connect(type="lease", kind="script", id="first"):  # A new row would take this one's place.
+        user = user_class(desk).launch("--label", "docs")
+    user.submit(user.running("touch kept"))
+    asked(user, "touch kept")
+    [launcher] = [each for each in desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
+    agent = launcher.children()
+    launcher.kill()
+
+    row = user.row(leased=False)
+    assert (row["scene"], row["name"], row["state"], row["asking"]) == (2, "docs", WAITING, "touch kept")
+    user.approve(pad, "touch kept")
+    user.row(unread=True, scene=2, unheard=None)
+    assert files(desk) == ["kept"]
+
+    user.submit(user.running("touch never"))
+    asked(user, "touch never")
+    assert [(row["scene"], row["name"]) for row in desk.rows()] == [(2, "docs")]
+    end_trees(agent, [(signal.SIGKILL, PATIENCE)])
+    desk.no_rows()
+    pad.dark((APPROVE_COLUMN, 2))
+    until(lambda: not desk.running("relay.py"))
+    assert files(desk) == ["kept"]
