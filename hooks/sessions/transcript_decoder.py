@@ -33,7 +33,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
     def __init__(self, session: Session, row: Row | None, read_transcript: ReadTranscript) -> None:
         super().__init__(session, row)
         self.transcript, self._read_transcript = FollowedFile(size=SEARCHED_TAIL), read_transcript
-        self._has_launcher = bool(row and row.lease)
+        self._row = row
         self._began: float | None = None  # when the latest turn did, on the steady clock
         # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
         self._left_in = row.reported if row and row.reported in BUSY else None
@@ -55,7 +55,8 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         self._hear(payload, call)
 
     def look_again(self, agent: AgentProcess) -> None:
-        if not self._has_launcher and (tail := self.transcript.changed_tail(agent)):
+        has_launcher = self._row and self._row.lease  # It can be killed at any time.
+        if not has_launcher and (tail := self.transcript.changed_tail(agent)):
             self.observe(Observed(self._read_transcript(tail, agent.system)))
 
     def observe(self, observed: Observed) -> None:

@@ -36,18 +36,23 @@ class CopilotUserWithHooks(CopilotUser):
         return self
 
 
+def launcher_of(user):
+    [launcher] = [each for each in user.desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
+    return launcher
+
+
 @pytest.mark.parametrize("user_class", [ClaudeUser, CodexUserWithHooks, GeminiUser, CopilotUserWithHooks])
 def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(desk, pad, user_class):
     with desk.connect(type="lease", kind="script", id="first"):  # A new row would take this one's place.
         user = user_class(desk).launch("--label", "docs")
     user.submit(user.running("touch kept"))
     asked(user, "touch kept")
-    [launcher] = [each for each in desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
+    launcher = launcher_of(user)
     agent = launcher.children()
     launcher.kill()
 
     row = user.row(leased=False)
-    assert (row["scene"], row["name"], row["state"], row["asking"]) == (2, "docs", WAITING, "touch kept")
+    assert (row["scene"], row["name"], row["state"]) == (2, "docs", WAITING) and "touch kept" in row["asking"]
     user.approve(pad, "touch kept")
     user.row(unread=True, scene=2, unheard=None)
     assert files(desk) == ["kept"]
@@ -60,3 +65,25 @@ def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(des
     pad.dark((APPROVE_COLUMN, 2))
     until(lambda: not desk.running("relay.py"))
     assert files(desk) == ["kept"]
+
+
+def test_a_launcher_and_the_daemon_can_be_killed_together(desk):
+    daemon = desk.daemon()
+    with desk.connect(type="lease", kind="script", id="first"):
+        user = ClaudeUser(desk).launch("--label", "docs")
+    user.submit(user.running("touch kept"))
+    asked(user, "touch kept")
+    until(lambda: any(WAITING in path.read_text() for path in desk.state.glob("board*.json")))
+    launcher = launcher_of(user)
+    agent = launcher.children()
+    launcher.suspend()  # It would start another daemon.
+    daemon.kill()
+    daemon.wait()
+    launcher.kill()
+
+    desk.daemon()
+    user.row(scene=2, name="docs", leased=False, asking="touch kept")
+    desk.pad().approve(2)
+    user.row(unread=True)
+    end_trees(agent, [(signal.SIGKILL, PATIENCE)])
+    desk.no_rows()

@@ -52,14 +52,15 @@ class Keeper:
             place = saved.place
             if saved.perishes and not is_recent:
                 place = replace(place, state=State.IDLE, may_have_ended=False)
-            if saved.reconnects:
-                if saved.launcher is None or find(saved.launcher):
-                    self._reserved[place.index] = replace(saved, place=place)
-                    self._hub.apply(Reserved(place))
+            if saved.reconnects and (saved.launcher is None or find(saved.launcher)):
+                self._reserved[place.index] = replace(saved, place=place)
+                self._hub.apply(Reserved(place))
             elif saved.heard is not None:
                 self._hub.apply(Restored(place, quiet_for=max(0.0, self._wall_time() - saved.heard)))
             elif alive := [(each, found) for each in saved.conversations if (found := find(each.process))]:
-                self._hub.apply(Restored(place))
+                # Any other name, such as a dead launcher's, would keep the row after its agent has ended.
+                names = tuple(name for name in place.names if any(name == each.name for each, _ in alive))
+                self._hub.apply(Restored(replace(place, names=names or place.names)))
                 for conversation, process in alive:
                     self._resume(conversation, process)
 
@@ -115,7 +116,8 @@ class Keeper:
         )
         if reconnects:
             process = self._leases.process_of(row)
-            return replace(saved, launcher=SavedProcess.of(process) if process else None)
+            launcher = SavedProcess.of(process) if process else None
+            return replace(saved, launcher=launcher, conversations=conversations)
         if conversations:
             return replace(saved, conversations=conversations)
         return replace(saved, heard=round(self._epoch + row.heard, 1))
