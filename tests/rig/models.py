@@ -142,6 +142,8 @@ class ClaudeModel(Handler):
             return self.reply(200, {"input_tokens": 10})
         name, argument = self.directive(request)
         self.server.inputs.append(name)
+        if self.server.is_stalled:
+            self.server.gate.wait(60)
         if name == "error":
             return self.reply(
                 400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}}
