@@ -12,7 +12,8 @@ from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
 from cuelight.launch.lease import Lease
-from cuelight.protocol import client, transport, wire
+from cuelight.protocol import client, wire
+from cuelight.protocol.claim import listening
 from cuelight.settings import Settings
 from hooks.registry import KINDS
 from scenes import messages
@@ -44,8 +45,8 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
     with tempfile.TemporaryDirectory(prefix="", dir=paths.private(paths.runtime_folder())) as folder:
         own_socket, settings = Path(folder) / "s", Settings(shared_codex=False, decision_log=False)
         options = Options(own_socket, Configuration(profile, settings), virtual=True, demo=beside)
-        with transport.listening(own_socket) as claim:
-            run_daemon(options, claim.listener)
+        with listening(own_socket) as claim:
+            run_daemon(options, claim)
     launchers = " or ".join(f"`cuelight {kind}`" for kind in KINDS)
     print("\n".join([*outcomes, f"Now try it for real: {launchers}."]))
 

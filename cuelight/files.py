@@ -1,9 +1,18 @@
-"""Replacing a file so that a reader sees the old one or the new one, never half."""
+"""Replacing a file so that a reader never sees half of it, and making one again that has gone."""
 
 import os
 import stat
 import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+
+def remake_missing(makers: Mapping[Path, Callable[[], object]]) -> None:
+    for path, make in makers.items():
+        if not os.path.lexists(path):
+            with suppress(OSError):  # The next look tries again.
+                make()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

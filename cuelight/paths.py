@@ -48,6 +48,18 @@ def socket_path(given: Path | None) -> Path:
     return given.expanduser().absolute() if given else runtime_folder() / "agents.sock"
 
 
+def remake(folder: Path) -> None:
+    """For the folder of a socket or a plugin. It raises if that has gone and is not ours to make again.
+
+    The system removes XDG_RUNTIME_DIR at logout, and makes it again at the next login.
+    """
+    if not folder.is_dir():
+        is_the_systems = folder.parent == Path(os.environ.get("XDG_RUNTIME_DIR", ""))
+        if folder != runtime_folder() or (is_the_systems and not folder.parent.is_dir()):
+            raise FileNotFoundError(f"{folder} has gone")
+        private(folder)
+
+
 def private(folder: Path) -> Path:
     """Makes the folder if need be. It may be under /tmp, where someone else could have been first."""
     # Missing parents are made private too, since an XDG_RUNTIME_DIR that others can read is passed over.

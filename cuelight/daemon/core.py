@@ -25,11 +25,13 @@ class Core:
         self.keeper = Keeper(self.leases, system, file) if file else None
         self.keep_running(self.hub.run)
 
-    def serve(self, listener: socket, controls: Controls) -> None:
+    def serve(self, listener: socket, controls: Controls) -> Server:
         if self.keeper:
             self.keep_running(self.keeper.run)
         self.keep_running(self.routers.watch)
-        self._tasks.start_soon(Server(self.leases, controls, self._system).serve, listener)
+        server = Server(self.leases, controls, self._system)
+        self._tasks.start_soon(server.serve, listener)
+        return server
 
     def keep_running(self, part: Callable[[], Awaitable[None]]) -> None:
         async def restarting() -> None:

@@ -4,17 +4,20 @@ import asyncio
 import errno
 import logging
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
 from cuelight import paths
 from cuelight.errors import UserError
+from cuelight.outlet import Outlet
 from scenes.words.masking import masked
 from scenes.words.text import block, one_line
 from surface.clock import now
 
+LAST_WORDS_TIMEOUT = 1.0
 QUIET_SECONDS = 10
 MOST_REPEATS, MOST_WARNINGS = 5, 100  # in QUIET_SECONDS
 
@@ -47,6 +50,24 @@ class _Unrepeated(logging.Filter):
             return False
         self._recent[text] += 1
         return True
+
+
+def reopen_log() -> None:
+    """For when its file has been removed."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, RotatingFileHandler):
+            paths.private(paths.state_folder())
+            if removed := handler.setStream(handler._open()):
+                removed.close()
+
+
+@contextmanager
+def to_standard_error() -> Iterator[logging.Handler]:
+    outlet = Outlet(2)
+    try:
+        yield logging.StreamHandler(outlet)
+    finally:
+        outlet.close(LAST_WORDS_TIMEOUT)
 
 
 def report_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

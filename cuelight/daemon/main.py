@@ -7,7 +7,6 @@ import logging
 import os
 import resource
 import signal
-import socket
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
@@ -25,25 +24,28 @@ from cuelight import paths
 from cuelight.build import ROOT, build
 from cuelight.daemon.checkouts import Checkouts
 from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
-from cuelight.daemon.clients.server import Controls
+from cuelight.daemon.clients.server import Controls, Server
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.core import Core
 from cuelight.daemon.hub import start_contained
-from cuelight.daemon.logs import report_loop_error, start_logging
+from cuelight.daemon.logs import log_file, reopen_log, report_loop_error, start_logging, to_standard_error
 from cuelight.daemon.notices.announcer import Announcer
 from cuelight.daemon.notices.notifier import Notifier
 from cuelight.daemon.shared_feeds import SharedFeed
 from cuelight.daemon.stillness import Stillness
 from cuelight.daemon.storage.recorder import Recorder
 from cuelight.daemon.storage.saved_board import BoardFile
+from cuelight.daemon.storage.spares import Spares
 from cuelight.daemon.surfaces.device_service import DeviceService
 from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
 from cuelight.daemon.system import DaemonSystem
 from cuelight.daemon.terminals import go_there
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
+from cuelight.files import remake_missing
 from cuelight.location import terminal_of
 from cuelight.protocol import client, transport, wire
+from cuelight.protocol.claim import PASSED_ON, Claim, Record, lasting_flags, listening
 from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
 from hooks.registry import adapters
@@ -71,6 +73,7 @@ class Exit(Enum):
     QUIT = auto()
     USER_LEFT = auto()  # Its user has pressed q or Ctrl-C, or closed its terminal.
     RESTART = auto()
+    UNREACHABLE = auto()  # Its socket has gone for good, as at logout, or is another daemon's.
 
 
 @dataclass
@@ -82,14 +85,14 @@ class Options:
     virtual: bool = False
     pad: PadFlags = field(default_factory=PadFlags)
     on_demand: bool = False
-    is_restarted: bool = False
+    record: Record | None = None  # With this, launchers start it again if it dies.
     # The demo's script. A daemon that runs it leaves the user's settings, pairings and rows alone.
     demo: Callable[["Daemon"], Coroutine[None, None, None]] | None = None
 
 
 class Daemon:
     def __init__(
-        self, options: Options, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup
+        self, options: Options, claim: Claim, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup
     ) -> None:
         self._core = core = Core(system, file, tasks)
         self.hub, self._routers, self._keeper = core.hub, core.routers, core.keeper
@@ -98,14 +101,21 @@ class Daemon:
         self._options, self._configuration, self._tasks = options, options.configuration, tasks
         self._system, self._started = system, system.wall_time()
         self._build = build()  # An upgrade changes the files, so we read them now.
-        self._devices = DeviceService(self.hub, system, self._wanted_devices())
+        self._claim, self._spares = claim, Spares(log_file())
+        self._devices = DeviceService(self.hub, system, self._wanted_devices(), self._spares)
+        self._files: dict[Path, Callable[[], None]] = {
+            log_file(): reopen_log,
+            paths.device_notes(): self._devices.write_notes_again,
+        }
+        if file and self._keeper:
+            self._files[file.path] = self._keeper.write_again
         # By the name that each has in the settings and in the status.
         self._feeds = {
             f"shared_{adapter.kind}": SharedFeed(self.hub, self._routers, adapter)
             for adapter in adapters()
             if adapter.has("shared_server")
         }
-        self._pads = PadService(self.hub, self._configuration, options.pad, tasks)
+        self._pads = PadService(self.hub, self._configuration, options.pad, tasks, self._spares.look)
         self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
         self._recorder = Recorder(self.hub, core.leases, lambda: self._settings.decision_log)
         self.hub.on_effect.append(self._raise_terminal)
@@ -118,14 +128,16 @@ class Daemon:
         self.virtual = VirtualPad(self.hub, self._configuration.profiles, partial(self.quit, Exit.USER_LEFT))
         return self.virtual
 
-    async def start(self, listener: socket.socket, cleanup: ExitStack) -> None:
+    async def start(self, cleanup: ExitStack) -> None:
         options, keep_running = self._options, self._core.keep_running
         self._apply_configuration()
+        cleanup.callback(self._spares.close)
+        self._spares.look()
         if self._keeper:  # Only the demo has none.
             cleanup.callback(self._keeper.close)
             self._keeper.restore()
             await self._pads.adjust()
-            if not (options.is_restarted or options.on_demand):
+            if not (self._claim.is_inherited or options.on_demand):
                 for lan in [False, True] if options.pad.lan else [False] * options.pad.web:
                     self._invite_to_pad(lan)
             self._configuration.on_change += [
@@ -143,7 +155,6 @@ class Daemon:
             if part:
                 keep_running(part.run)
         keep_running(Stillness(self.hub, self._system, self._terminal_of).run)
-        keep_running(self._quit_if_socket_is_removed)
         controls = Controls(
             lambda: self._settings,
             self._status,
@@ -153,13 +164,16 @@ class Daemon:
             self._devices.reclaim,
             may_be_mounted=options.socket.parent != paths.runtime_folder(),
         )
-        self._core.serve(listener, controls)
+        keep_running(partial(self._mend, self._core.serve(self._claim.listener, controls)))
+        self._claim.record(None if self.exit else options.record)
         if options.demo:
             self._tasks.start_soon(options.demo, self)
 
     def quit(self, why: Exit = Exit.QUIT) -> None:
         self._system.set_alarm(EXIT_TIMEOUT)
         self.exit = self.exit or why
+        if why in (Exit.QUIT, Exit.USER_LEFT):
+            self._claim.record(None)
         self._tasks.cancel_scope.cancel()
         if self._keeper:
             self._keeper.stop()
@@ -206,12 +220,25 @@ class Daemon:
             reply(wire.Ok())
             self.quit(Exit.RESTART)
 
-    async def _quit_if_socket_is_removed(self) -> None:
-        ours = transport.identity(self._options.socket)
-        while transport.identity(self._options.socket) == ours:
+    async def _mend(self, server: Server) -> None:
+        """A cleaner, or a person, can remove any of our files at any time."""
+        claim = self._claim
+        while True:
             await self.hub.beat()
-        log.warning("The socket has been removed, so no agent can reach this daemon; leaving")
-        self.quit()
+            listener = claim.listener
+            try:
+                claim.mend()
+            except (OSError, UserError) as error:
+                log.warning("No agent can reach this daemon at its socket, since %s; leaving", error)
+                self.quit(Exit.UNREACHABLE)
+                return
+            remake_missing(self._files)
+            self._spares.look()
+            if claim.listener is not listener:
+                server.move_to(claim.listener)
+                listener.close()
+                log.warning("The socket was removed, and has been made again")
+            self._core.leases.tell_of_missing_files()
 
     def _raise_terminal(self, effect: Effect) -> None:
         if isinstance(effect, Raise) and (
@@ -260,14 +287,14 @@ class Daemon:
 
 def run_as_process(options: Options, in_place: bool) -> None:
     """`in_place` says that an on-demand daemon made way for this one before a restart."""
-    inherited = transport.inherited_claim()
-    options.is_restarted = inherited is not None
+    inherited = PASSED_ON in os.environ
     # The emulator runs inside the daemon, so that its presses never cross the agent socket.
     displaced = options.virtual and not inherited and make_way(options.socket)
+    options.record = _record()
     why = Exit.USER_LEFT  # This also stands if it fails to start.
     try:
-        with transport.listening(options.socket, inherited) as claim:
-            why = run_daemon(options, claim.listener)
+        with listening(options.socket) as claim:
+            why = run_daemon(options, claim)
             if why is Exit.RESTART:
                 command = [*paths.PYTHON, "cuelight", *sys.argv[1:]]
                 if displaced:
@@ -280,22 +307,32 @@ def run_as_process(options: Options, in_place: bool) -> None:
                     remark("the daemon runs in the background again; `cuelight quit` ends it")
 
 
-def run_daemon(options: Options, listener: socket.socket) -> Exit:
+def _record() -> Record | None:
+    """None under a service manager, which starts the daemon again itself."""
+    if "--unless-running" in sys.argv or os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid()):
+        return None
+    folder = "/"
+    with suppress(OSError):
+        folder = os.getcwd()
+    return Record(lasting_flags(sys.argv), folder, transport.own_container())
+
+
+def run_daemon(options: Options, claim: Claim) -> Exit:
     async def main() -> Exit:
-        with ExitStack() as cleanup:
+        with to_standard_error() as standard_error, ExitStack() as cleanup:
             async with anyio.create_task_group() as tasks:
                 file = None if options.demo else BoardFile(options.socket)
-                daemon = Daemon(options, DaemonSystem(), file, tasks)
+                daemon = Daemon(options, claim, DaemonSystem(), file, tasks)
                 _handle_signals(daemon)
                 screen = daemon.add_virtual_pad() if options.virtual else None
-                start_logging(screen if screen and sys.stdout.isatty() else logging.StreamHandler())
-                await daemon.start(listener, cleanup)
+                start_logging(screen if screen and sys.stdout.isatty() else standard_error)
+                await daemon.start(cleanup)
                 gc.freeze()  # A full collection would otherwise walk every module in the middle of a press.
         return daemon.exit or Exit.QUIT
 
     _allow_a_descriptor_per_connection()
     why = anyio.run(main)
-    if why is not Exit.QUIT:
+    if why in (Exit.USER_LEFT, Exit.RESTART):
         signal.alarm(0)  # The process has more to do, and an alarm would outlast an exec.
     return why
 

@@ -6,7 +6,9 @@ load, comes with `following.py` once the agent has started.
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any, NoReturn
@@ -76,6 +78,7 @@ class LauncherRun:
     def prepare(self, given: dict[Option, Any]) -> None:
         self._leave_trail(os.getpid())
         self.socket = paths.socket_path(given.get(SOCKET))
+        self._files: dict[Path, Callable[[], None]] = {}  # Each has the way to make it again.
         self.label, self.title = given.get(LABEL), False
         self.switches = {option.name for option, value in given.items() if value is True}
         settings = load_preferences(self._remarks.say)
@@ -94,7 +97,9 @@ class LauncherRun:
     def take_row(self, home: str = "", command: str = "") -> Reservation:
         description = greeting.own_description(self.label, command, home)
         terminal = greeting.own_terminal(self._go_there)
-        row = Reservation(self.socket, self._kind, description, terminal, self.title, self._remarks)
+        row = Reservation(
+            self.socket, self._kind, description, terminal, self.title, self._remarks, self._files
+        )
         self.cleanup.callback(row.close_plugin_pipe)
         return row
 
@@ -129,8 +134,9 @@ class LauncherRun:
         name = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
         folder = self.private_folder() / f"{self._kind}-plugin-{name}"
         for relative, text in files.items():
+            make = self._files[folder / relative] = partial(_write_plugin_file, folder, relative, text)
             if not (folder / relative).exists():
-                write_atomically(folder / relative, text.encode())
+                make()
         return folder
 
     def _start(
@@ -142,3 +148,8 @@ class LauncherRun:
     def _leave_trail(self, parent: int) -> None:
         if self._found.trail:
             os.environ[TRAIL_VARIABLE] = self._found.trail_below(parent)
+
+
+def _write_plugin_file(folder: Path, relative: str, text: str) -> None:
+    paths.remake(folder.parent)
+    write_atomically(folder / relative, text.encode())

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from itertools import count
 from math import inf
 from pathlib import Path
@@ -16,7 +16,9 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from cuelight.errors import UserError
+from cuelight.files import remake_missing
 from cuelight.protocol import greeting, transport, wire
+from cuelight.protocol.revival import Revival
 from hooks.decoding.json_data import BadJson, decode
 from hooks.routing.launchers import further_lease
 from hooks.sessions.feed import Observed
@@ -40,9 +42,10 @@ class Connector(NamedTuple):
 
     connect: Callable[[Path, float], Socket]  # as `transport.connect`
     origin: Callable[[], dict[str, Any]]  # the fields of `wire.Hello`; with a `host`, the daemon is remote
+    revives: bool = False  # It starts a daemon again that has died.
 
 
-UNIX_SOCKET = Connector(transport.connect, greeting.origin)
+UNIX_SOCKET = Connector(transport.connect, greeting.origin, revives=True)
 
 
 class Lease:
@@ -75,6 +78,9 @@ class Lease:
         self._outbox: MemoryObjectSendStream[messages.Message] | None = None
         self._link: _Link | None = None
         self._closed = anyio.Event()
+        self._files: dict[Path, Callable[[], object]] = {}
+        # A launcher's guest leaves that to the launcher, which has the user's environment.
+        self._revival = Revival(socket) if connector.revives and not within else None
 
     def take_over(self, lease_id: str, link: Socket | None, report: dict[str, Any] | None) -> None:
         """Continues a reservation, which has sent the hello and this report on `link`."""
@@ -113,6 +119,11 @@ class Lease:
             self._latest.note(news)
         self._send(news)
 
+    def keep_file(self, path: Path, make: Callable[[], object]) -> None:
+        """`make` is called whenever it has gone. The daemon watches for that, so that we need not wake."""
+        self._files[path] = make
+        self._send(wire.Needs(str(path)))
+
     def await_first_word(self, reason: str) -> None:
         """Until then the row says that it is unheard, for that reason."""
         self._awaits_first_word = True
@@ -146,6 +157,10 @@ class Lease:
                 await self._closed.wait()
 
     async def keep(self) -> None:
+        with closing(self._revival) if self._revival else nullcontext():
+            await self._keep()
+
+    async def _keep(self) -> None:
         while True:
             try:
                 await self._hold(*(self._link or self._connect()))
@@ -161,6 +176,9 @@ class Lease:
                 self.on_refusal(self._refusal)
             await anyio.sleep(AFTER_REFUSAL if self._refusal else RECONNECT)
             self._closed, self._refusal = anyio.Event(), ""
+            remake_missing(self._files)
+            if self._revival:
+                await self._revival.attempt()
 
     @property
     def _has_heartbeat(self) -> bool:
@@ -193,7 +211,8 @@ class Lease:
         link = self._adopt(self._connector.connect(self._socket, 0))
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
         sessions = [wire.Session(session, covers=True) for session in ours[-REMEMBERED_SESSIONS:]]
-        for message in hello, self.describe, *sessions, *self._latest:
+        files = [wire.Needs(str(path)) for path in self._files]
+        for message in hello, self.describe, *sessions, *self._latest, *files:
             self._send(message)
         return link
 
@@ -212,8 +231,11 @@ class Lease:
     def _hear(self, message: wire.Downward) -> None:
         match message:
             case wire.Ping():
+                remake_missing(self._files)
                 self._send(wire.Pong())
             case wire.RowUpdate():
+                if self._revival:
+                    self._revival.look()
                 self._row = message
                 if self.conversation:
                     self.note_first_word()

@@ -5,16 +5,17 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from socket import AF_UNIX, create_server
 from socket import socket as Socket
 
 import anyio
 import psutil
 from anyio.abc import TaskGroup
 
-from cuelight import agent_trouble
+from cuelight import agent_trouble, paths
 from cuelight.launch.lease import Lease
 from cuelight.location import own_description, terminal_of
 from cuelight.protocol import transport
@@ -72,15 +73,24 @@ async def listen(listener: Socket, terminal_row: Lease) -> None:
         finally:
             writer.close()
 
-    async with anyio.create_task_group() as tasks:
-        host, started = _Host(terminal_row.kind, terminal_row.another, tasks, terminal_row), time.monotonic()
+    async def accept(listener: Socket) -> None:
         server = await asyncio.start_unix_server(
             lambda *streams: tasks.start_soon(serve, *streams), sock=listener, limit=LONGEST_LINE
         )
-        try:
+        with closing(server):
             await anyio.sleep_forever()
+
+    def listen_again() -> None:
+        paths.remake(path.parent)
+        tasks.start_soon(accept, create_server(str(path), family=AF_UNIX))
+
+    async with anyio.create_task_group() as tasks:
+        host, started = _Host(terminal_row.kind, terminal_row.another, tasks, terminal_row), time.monotonic()
+        path = Path(listener.getsockname())
+        terminal_row.keep_file(path, listen_again)
+        try:
+            await accept(listener)
         finally:
-            server.close()
             if not host.has_followed and time.monotonic() > started + LOADS_WITHIN:
                 agent_trouble.record(terminal_row.kind, "it never loaded Cuelight's plugin")
 

@@ -5,7 +5,7 @@ That takes only a plain socket. Once the agent is running, a `Lease` takes the c
 
 import json
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from socket import AF_UNIX, MSG_PEEK, create_server
@@ -34,11 +34,13 @@ class Reservation:
         terminal: Fields,
         has_title: bool,
         remarks: Remarks,
+        files: Mapping[Path, Callable[[], None]],
     ) -> None:
+        """`files` are those that the agent needs, each with the way to make it again."""
         self._id, self._socket, self._kind = os.urandom(16).hex(), socket, kind
         self.environment = os.environ | {"CUELIGHT_LEASE": self._id, "CUELIGHT_SOCKET": str(socket)}
         self._description, self._terminal = description, terminal
-        self._has_title, self._remarks = has_title, remarks
+        self._has_title, self._remarks, self._files = has_title, remarks, files
         self._link: Socket | None = None
         self._plugin_pipe: Socket | None = None
         self._report: Fields | None = None
@@ -98,6 +100,8 @@ class Reservation:
                 self._remarks.say(other.line)
         lease = Lease(self._socket, self._kind, Describe(**self._description), Terminal(**self._terminal))
         lease.take_over(self._id, self._link, self._report)
+        for path, make in self._files.items():
+            lease.keep_file(path, make)
         lease.on_refusal = self._remarks.say_there_is_no_pad
         return keep_row(lease, self._has_title, lambda: follow(lease, *arguments))
 

@@ -1,9 +1,9 @@
 """The title of a launcher's terminal."""
 
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from cuelight.outlet import Outlet
 from cuelight.protocol import wire
 from scenes.words.masking import masked
 from scenes.words.text import LONGEST_LABEL, one_line
@@ -14,7 +14,7 @@ _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 @contextmanager
 def titled(label: str) -> Iterator[Callable[[wire.RowUpdate | None], None]]:
-    shown = ""
+    shown, terminal = "", Outlet(1)
     label = one_line(label, LONGEST_LABEL)
 
     def show(row: wire.RowUpdate | None) -> None:
@@ -23,15 +23,11 @@ def titled(label: str) -> Iterator[Callable[[wire.RowUpdate | None], None]]:
         title += f" — {masked(row.brief or row.asking)}" if row and row.asking else ""
         if title != shown:
             shown = title
-            _write(f"\x1b]2;{one_line(title, LONGEST_TITLE)}\x07")
+            terminal.write(f"\x1b]2;{one_line(title, LONGEST_TITLE)}\x07")
 
-    _write(_SAVE_TITLE)
+    terminal.write(_SAVE_TITLE)
     try:
         yield show
     finally:
-        _write(f"\x1b]2;\x07{_RESTORE_TITLE}")  # a terminal that saves no titles is left with none
-
-
-def _write(text: str) -> None:
-    with suppress(OSError):  # the terminal has closed
-        os.write(1, text.encode())
+        terminal.write(f"\x1b]2;\x07{_RESTORE_TITLE}")  # a terminal that saves no titles is left with none
+        terminal.close()

@@ -4,16 +4,19 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from cuelight import paths
 from cuelight.build import build
-from cuelight.errors import AlreadyRunning, NoAnswer, NoDaemon, UserError
-from cuelight.protocol import greeting, transport, wire
+from cuelight.errors import NoAnswer, NoDaemon, UserError
+from cuelight.protocol import claim, greeting, transport, wire
 from hooks.decoding.json_data import BadJson, decode
 
 START_TIMEOUT = 10.0
+MENDS_WITHIN = 2.0  # how long a running daemon may take to make its socket again
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
@@ -64,31 +67,70 @@ def is_listening(socket: Path) -> bool:
 
 
 def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") -> bool:
-    """Returns whether it had to start one."""
+    """Returns whether there was none."""
     if is_listening(socket):
         return False
     if transport.remote_name():
         raise NoDaemon(f"the link to the daemon at {socket} is down")
+    with closing(claim.open_lock(socket)) as lock:
+        if _take_unless_listening(socket, lock):
+            _start(socket, lock, flags, folder)
+    return True
+
+
+def revive_daemon(socket: Path, record: claim.Record) -> bool:
+    """Returns False if someone else has the lock, or has ended the daemon since `record` was read."""
+    was_removed = not os.path.lexists(f"{socket}.lock")
+    with closing(claim.open_lock(socket)) as lock:
+        if not lock.take() or is_listening(socket):
+            return False
+        if was_removed:
+            lock.write(record)
+        if not lock.read():
+            return False
+        _start(socket, lock, record.flags, record.folder)
+    return True
+
+
+def _take_unless_listening(socket: Path, lock: claim.LockFile) -> bool:
+    """The lock's holder is a daemon that is starting, is ending, or is about to make its socket again."""
+    began = time.monotonic()
+    while not lock.take():
+        if is_listening(socket):
+            return False
+        record = lock.read()
+        if time.monotonic() > began + (MENDS_WITHIN if record and record.has_started else START_TIMEOUT):
+            raise NoAnswer(f"a daemon holds {socket}.lock, but does not listen; it may be suspended")
+        time.sleep(0.01)
+    return not is_listening(socket)
+
+
+def _start(socket: Path, lock: claim.LockFile, flags: Sequence[str], folder: str) -> None:
+    """The daemon inherits the lock, so that nobody else starts one meanwhile."""
+    if record := lock.read():
+        lock.write(replace(record, has_started=False))
+    variables = {name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"}
     daemon = subprocess.Popen(
         [*paths.PYTHON, "cuelight", "daemon", *flags, "--socket", socket, "--on-demand"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        cwd=folder,
-        env={name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"},
+        cwd=folder if os.path.isdir(folder) else "/",
+        env=variables | {claim.PASSED_ON: str(lock.descriptor)},
+        pass_fds=[lock.descriptor],
         start_new_session=True,
     )
+    lock.close()  # If we were suspended with it, no daemon could follow this one.
     assert daemon.stderr
     deadline = time.monotonic() + START_TIMEOUT
     with daemon.stderr:
         while not is_listening(socket):
-            if daemon.poll() not in (None, AlreadyRunning.exit_code):
+            if daemon.poll() is not None and not is_listening(socket):
                 last_words = daemon.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise NoDaemon(f"the daemon did not start: {last_words.removeprefix('cuelight: ')}")
             if time.monotonic() > deadline:
                 raise NoDaemon("the daemon did not start in time")
             time.sleep(0.01)
-    return True
 
 
 def ensure_daemon_with_devices(socket: Path) -> None:
@@ -101,6 +143,10 @@ def ensure_daemon_with_devices(socket: Path) -> None:
 
 def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
+    if not (is_listening(socket) or transport.remote_name()):
+        with suppress(OSError), closing(claim.LockFile.of(socket, may_create=False)) as lock:
+            if _take_unless_listening(socket, lock):
+                lock.write(None)  # The daemon has died, and launchers are not to start it again.
     ours = transport.identity(socket)
     send(socket, wire.QuitHello(**greeting.origin()))
     wait_for_end(socket, ours)

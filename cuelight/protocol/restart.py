@@ -1,7 +1,7 @@
 """Putting one daemon in the place of another."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -10,11 +10,9 @@ from cuelight import paths
 from cuelight.build import ROOT
 from cuelight.devices.profiles import usable_profiles
 from cuelight.errors import NoAnswer, NoDaemon, UserError
-from cuelight.protocol import client, greeting, transport, wire
+from cuelight.protocol import claim, client, greeting, transport, wire
 from cuelight.settings import load_settings
 
-# These flags belong to the old daemon's terminal or service manager.
-_NOT_PASSED_ON = ("--virtual", "--in-place-of-another", "--unless-running")
 _REPLACED = "The daemon was from another Cuelight, and has been replaced by one in the background."
 
 
@@ -81,14 +79,16 @@ def _replace(socket: Path, politely: bool) -> None:
         words, folder = process.cmdline(), process.cwd()
         if "daemon" not in words:
             raise UserError(f"process {process.pid}, which listens at {socket}, is no Cuelight daemon")
-        flags = [word for word in words[words.index("daemon") + 1 :] if word not in _NOT_PASSED_ON]
+        flags = claim.lasting_flags(words)
         if politely:
             client.quit_daemon(socket)
         else:
             ours = transport.identity(socket)
+            with suppress(OSError), closing(claim.LockFile.of(socket)) as lock:
+                lock.write(None)  # A launcher from the old install would otherwise start that again.
             process.kill()
             client.wait_for_end(socket, ours)
     except psutil.Error:
         raise NoDaemon("the daemon's process cannot be seen from here; restart it where it runs") from None
-    client.ensure_daemon(socket, flags, folder if Path(folder).is_dir() else "/")
+    client.ensure_daemon(socket, flags, folder)
     client.status(socket, client.START_TIMEOUT)

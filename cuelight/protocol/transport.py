@@ -1,22 +1,17 @@
-"""The agent socket. Everything that depends on its being a Unix socket is here."""
+"""The agent socket. Everything that depends on its being a Unix socket is here, or in `claim.py`."""
 
 import os
 import socket
-import stat
 import struct
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from cuelight import paths
-from cuelight.errors import AlreadyRunning, NoDaemon, UserError
+from cuelight.errors import NoDaemon, UserError
 
 LONGEST_PATH = 103  # bytes, on macOS; Linux allows 107
-_PASSED_ON = "CUELIGHT_CLAIM"
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 
 
@@ -26,7 +21,7 @@ def remote_name() -> str:
 
 
 def connect(path: Path, timeout: float) -> socket.socket:
-    _check_length(path)
+    check_length(path)
     link = socket.socket(socket.AF_UNIX)
     try:
         if path.stat().st_uid != os.getuid() and not remote_name():
@@ -49,66 +44,6 @@ def _connect_when_there_is_room(link: socket.socket, path: Path, deadline: float
             return link.connect(str(path))
         time.sleep(0.01)
     return link.connect(str(path))
-
-
-class SocketClaim(NamedTuple):
-    """Only the holder of the lock may replace or remove the socket."""
-
-    lock: int
-    listener: socket.socket
-
-    def pass_on(self) -> dict[str, str]:
-        """The variables with which this process keeps the claim through an exec, and misses no client."""
-        for descriptor in self.lock, self.listener.fileno():
-            os.set_inheritable(descriptor, True)
-        return {_PASSED_ON: f"{self.lock} {self.listener.fileno()}"}
-
-
-def inherited_claim() -> SocketClaim | None:
-    if not (passed := os.environ.pop(_PASSED_ON, "")):
-        return None
-    lock, listener = map(int, passed.split())
-    for descriptor in lock, listener:
-        os.set_inheritable(descriptor, False)
-    return SocketClaim(lock, socket.socket(fileno=listener))
-
-
-@contextmanager
-def listening(path: Path, inherited: SocketClaim | None = None) -> Iterator[SocketClaim]:
-    with ExitStack() as held:
-        claim = inherited or _open_claim(path)
-        held.callback(os.close, claim.lock)
-        held.enter_context(claim.listener)
-        if not inherited:
-            _bind(claim, path)
-        ours = identity(path)
-        try:
-            yield claim
-        finally:
-            if identity(path) == ours:
-                path.unlink()
-
-
-def _open_claim(path: Path) -> SocketClaim:
-    _check_length(path)
-    if path.parent == paths.runtime_folder() or not path.parent.exists():
-        paths.private(path.parent)
-    lock = os.open(f"{path}.lock", os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
-    return SocketClaim(lock, socket.socket(socket.AF_UNIX))
-
-
-def _bind(claim: SocketClaim, path: Path) -> None:
-    from filelock import lock_descriptor  # Only a daemon needs it, and every command imports this module.
-
-    if not lock_descriptor(claim.lock, blocking=False):
-        raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`")
-    _remove_stale(path)
-    mask = os.umask(0o177)
-    try:
-        claim.listener.bind(str(path))
-    finally:
-        os.umask(mask)
-    claim.listener.listen(socket.SOMAXCONN)
 
 
 def identity(path: Path) -> int | None:
@@ -154,28 +89,17 @@ def _container_of(pid: int) -> str:
     except PermissionError:  # It has another user or more privileges, but we can count its process ids.
         ids = Path(f"/proc/{pid}/status").read_bytes().partition(b"\nNSpid:")[2].partition(b"\n")[0]
         return "unseen" if len(ids.split()) > 1 else ""
-    return "" if namespace == _own_namespace() else namespace
+    return "" if namespace == own_container() else namespace
 
 
 @cache
-def _own_namespace() -> str:
-    return os.readlink("/proc/self/ns/pid")
+def own_container() -> str:
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid")
+    return ""
 
 
-def _remove_stale(path: Path) -> None:
-    if not os.path.lexists(path):
-        return
-    if not stat.S_ISSOCK(path.lstat().st_mode):
-        raise UserError(f"{path} exists and is not a socket; choose another with --socket")
-    try:
-        connect(path, 1).close()
-    except NoDaemon:
-        path.unlink()
-    else:
-        raise AlreadyRunning(f"something else listens at {path}; choose another with --socket")
-
-
-def _check_length(path: Path) -> None:
+def check_length(path: Path) -> None:
     if len(os.fsencode(path)) > LONGEST_PATH:
         raise UserError(
             f"the socket path {path} is over {LONGEST_PATH} bytes; give a shorter one with --socket"

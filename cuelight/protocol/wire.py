@@ -175,6 +175,12 @@ class Caption(Message, frozen=True):
     text: str
 
 
+class Needs(Message, frozen=True):
+    """The launcher can make this file again, and wants a `Ping` whenever it has gone."""
+
+    path: Annotated[str, Meta(max_length=4096)]
+
+
 class Pong(Message, frozen=True):
     pass
 
@@ -194,7 +200,7 @@ class RowUpdate(Message, frozen=True, tag="row"):
     brief: str = ""
 
 
-Upward = messages.News | Session | Observed | Caption | Pong
+Upward = messages.News | Session | Observed | Caption | Needs | Pong
 Downward = messages.Order | RowUpdate | Ping | Error
 
 _UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}

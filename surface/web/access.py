@@ -7,6 +7,7 @@ import hashlib
 import html
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,8 +48,9 @@ def is_on_this_machine(device_name: str) -> bool:
 class Access:
     """One file for each invitation and each device, so that processes need no lock."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, restore: Callable[[], None] = lambda: None) -> None:
+        """`restore` brings back the pairings that a cleaner has removed."""
+        self.folder, self._restore = folder, restore
         self._invitations, self._devices = folder / "invitations", folder / "devices"
         for each in folder, self._invitations, self._devices:
             each.mkdir(mode=0o700, exist_ok=True)
@@ -88,7 +90,9 @@ class Access:
         return self._invitations / f"{_digest(code)}{suffix}"
 
     def device_of(self, token: str) -> PairedDevice | None:
-        return _device(self._devices / _digest(token))
+        if not (record := self._devices / _digest(token)).exists():
+            self._restore()
+        return _device(record)
 
     def devices(self) -> list[PairedDevice]:
         return sorted(filter(None, map(_device, self._devices.iterdir())), key=lambda device: device.paired)
@@ -96,6 +100,7 @@ class Access:
     def revoke(self, device_id: str) -> None:
         for record in self._devices.iterdir():
             if record.name[:8] == device_id:
+                record.write_bytes(b"")  # The daemon has it open, and could otherwise restore it.
                 record.unlink(missing_ok=True)
 
 
@@ -103,7 +108,7 @@ def _device(record: Path) -> PairedDevice | None:
     try:
         paired = datetime.fromtimestamp(record.stat().st_mtime, UTC)
         name, _, url = record.read_text(encoding="utf-8", errors="replace").partition("\n")
-        return PairedDevice(record.name[:8], name, paired, url)
+        return PairedDevice(record.name[:8], name, paired, url) if name else None
     except FileNotFoundError:
         return None
 

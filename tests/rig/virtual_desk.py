@@ -33,7 +33,7 @@ from cuelight.daemon.logs import start_logging
 from cuelight.daemon.main import Daemon, Options
 from cuelight.daemon.storage.saved_board import BoardFile
 from cuelight.daemon.system import DaemonSystem
-from cuelight.protocol import transport
+from cuelight.protocol.claim import listening
 from scenes.events import Outcome
 from scenes.model import Ending
 from surface.clock import Clocks, clocks
@@ -121,12 +121,14 @@ class VirtualDesk(Desk):
     def daemon(self):
         async def run():
             options = Options(self.socket, Configuration(None))
-            with transport.listening(self.socket) as claim, ExitStack() as cleanup:
+            with listening(self.socket) as claim, ExitStack() as cleanup:
                 async with anyio.create_task_group() as tasks:
                     self.loop.threads = anyio.to_thread.current_default_thread_limiter()
-                    self._daemon = Daemon(options, self._system, _BoardFile(self.socket, self.machine), tasks)
+                    self._daemon = Daemon(
+                        options, claim, self._system, _BoardFile(self.socket, self.machine), tasks
+                    )
                     self._daemon.hub.on_effect.append(self._count_press)
-                    await self._daemon.start(claim.listener, cleanup)
+                    await self._daemon.start(cleanup)
 
         self._task = self.loop.spawn(run(), self.loop.new_context())
         self.wait(0)

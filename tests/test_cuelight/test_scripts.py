@@ -145,4 +145,4 @@ def test_a_projects_own_packages_never_stand_in_for_ours(desk):
 def test_the_title_has_the_label_before_the_daemon_has_heard_it(capfd):
     with titled("docs") as show:
         show(wire.RowUpdate(1, "4eda8f00", "S1", "CYAN", "4eda8f00", ""))
-        assert capfd.readouterr().out.endswith("[S1 CYAN] docs\x07")
+    assert "[S1 CYAN] docs\x07" in capfd.readouterr().out

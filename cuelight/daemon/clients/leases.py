@@ -1,5 +1,7 @@
 """The daemon's end of a lease: a row for as long as the connection is open, or its agent is seen to run."""
 
+import os
+
 import psutil
 
 from cuelight.daemon.clients.connection import Connection
@@ -17,6 +19,7 @@ from scenes.words.text import one_line
 from surface.clock import now
 
 LONGEST_CAPTION = 200
+MOST_NEEDED_FILES = 32
 PING = wire.line(wire.Ping())
 
 
@@ -57,6 +60,16 @@ class Leases:
         return any(
             each.obey == source and each.process and is_stopped(each.process) for each in self.held.values()
         )
+
+    def tell_of_missing_files(self) -> None:
+        """Most launchers need the same few. One that is suspended is told only once."""
+        waiting = [each for each in self.held.values() if each.needs and not each.owes_a_pong]
+        needed = set[str]().union(*(each.needs for each in waiting))
+        missing = {path for path in needed if not os.path.lexists(path)}
+        for each in waiting:
+            if each.needs & missing:
+                each.owes_a_pong = True
+                each.connection.write(PING)
 
     def _show(self, row: Row) -> None:
         if row.lease and (held := self.held.get(row.lease)):
@@ -111,6 +124,8 @@ class _Lease(LeaseClient):
         self._leases, self._hub, self._router = leases, leases.hub, leases.routers.of(hello.kind)
         self._launcher, self._agent = launcher, launcher.lease
         self._shown: wire.RowUpdate | None = None
+        self.needs: set[str] = set()
+        self.owes_a_pong = False
         self._router.add_launcher(launcher)
 
     def show(self, row: Row) -> None:
@@ -131,7 +146,11 @@ class _Lease(LeaseClient):
                 self._router.observe(self._launcher, message)
             case wire.Caption(text) if self.obey in self._leases.demos:
                 self._show_caption(text)
-            case wire.Caption() | wire.Pong():
+            case wire.Needs(path) if self.process and len(self.needs) < MOST_NEEDED_FILES:
+                self.needs.add(path)
+            case wire.Pong():
+                self.owes_a_pong = False
+            case wire.Caption() | wire.Needs():
                 pass
             case End():
                 self.connection.on_close = None

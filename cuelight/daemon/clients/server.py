@@ -50,7 +50,7 @@ class Server:
 
     async def serve(self, listener: socket.socket) -> None:
         clients = self._clients
-        acceptor = Acceptor(listener, self._connect)
+        self._acceptor = Acceptor(listener, self._connect)
         try:
             while True:
                 await self._hub.beat()
@@ -58,13 +58,18 @@ class Server:
                 for connection in clients.connections:
                     clients.soon(None, connection.tick)
         finally:
-            acceptor.close()
+            self._acceptor.close()
             # All are cut off first. A hook that heard of its launcher's going would give up its request.
             connections = list(clients.connections)
             for connection in connections:
                 connection.cut_off()
             for connection in connections:
                 connection.abort()
+
+    def move_to(self, listener: socket.socket) -> None:
+        """The connections that are open stay so."""
+        self._acceptor.close()
+        self._acceptor = Acceptor(listener, self._connect)
 
     def _connect(self, accepted: socket.socket) -> None:
         connection = Connection(self._clients, accepted, self._system)

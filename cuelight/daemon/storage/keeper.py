@@ -77,6 +77,12 @@ class Keeper:
                 await anyio.sleep(RETRY)
             await anyio.sleep(POLL)
 
+    def write_again(self) -> None:
+        """For when the file has been removed."""
+        if self._written:
+            self._written = []
+            self._hub.announce_change()
+
     def stop(self) -> None:
         """Call before the daemon lets its clients go, since their rows go with them."""
         if not self._is_stopped:

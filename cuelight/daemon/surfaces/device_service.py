@@ -1,11 +1,10 @@
 """The daemon's physical devices, and what it remembers of those that it has released or yielded."""
 
-import os
-
 import anyio
 
 from cuelight import paths
 from cuelight.daemon.hub import Hub
+from cuelight.daemon.storage.spares import Spares
 from cuelight.daemon.system import DaemonSystem
 from cuelight.devices.notes import read_notes, write_notes, yielded_in
 from scenes.events import Lent
@@ -16,10 +15,10 @@ RELEASED = "The devices are released; `cuelight reclaim` takes them back"
 
 
 class DeviceService:
-    def __init__(self, hub: Hub, system: DaemonSystem, start: Start) -> None:
+    def __init__(self, hub: Hub, system: DaemonSystem, start: Start, spares: Spares) -> None:
         self._hub, self._devices = hub, Devices(hub, "midi", system.make_finder, start)
         self._devices.notes, self._devices.on_notes = read_notes(), self._notes_changed
-        self._release_file = paths.release_file()
+        self._release_file, self._spares = paths.release_file(), spares
         self._lent: tuple[bool, list[str]] = False, []
         self.use = self._devices.use
         self._follow_release()
@@ -45,15 +44,20 @@ class DeviceService:
 
     def reclaim(self) -> None:
         self._release_file.unlink(missing_ok=True)
+        self._spares.forget(self._release_file)
         self._devices.reclaim()
         self._notes_changed()
+
+    def write_notes_again(self) -> None:
+        if self._devices.notes:
+            write_notes(self._devices.notes)
 
     def _notes_changed(self) -> None:
         self._follow_release()
         write_notes(self._devices.notes)
 
     def _follow_release(self) -> None:
-        is_released = os.path.exists(self._release_file)
+        is_released = self._spares.has(self._release_file)
         if (is_released, self.yielded) != self._lent:
             self._lent = is_released, self.yielded
             self._hub.apply(Lent(any(self._lent)))

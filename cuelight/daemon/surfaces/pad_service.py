@@ -53,7 +53,15 @@ class _Served:
 class PadService:
     """Its dictionaries are keyed by whether the listener is the LAN's."""
 
-    def __init__(self, hub: Hub, configuration: Configuration, flags: PadFlags, tasks: TaskGroup) -> None:
+    def __init__(
+        self,
+        hub: Hub,
+        configuration: Configuration,
+        flags: PadFlags,
+        tasks: TaskGroup,
+        restore: Callable[[], None],
+    ) -> None:
+        self._restore = restore
         self.troubles: dict[bool, wire.Trouble] = {}
         self.phone_on_call = False
         self._hub, self._configuration, self._flags, self._tasks = hub, configuration, flags, tasks
@@ -129,7 +137,7 @@ class PadService:
                 served.ended.set()
 
         try:
-            access = Access(paths.pad_folder())
+            access = Access(paths.pad_folder(), self._restore)
             if lan:
                 site = await anyio.to_thread.run_sync(
                     listener.on_lan, web.address, web.port, web.certificate, web.key, access.folder
