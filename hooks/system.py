@@ -12,6 +12,8 @@ from hooks.decoding.clock import Clock
 from hooks.processes import shares_terminal
 from hooks.requests.links import real_path
 
+_TERMINALS = ("/dev/pts/", "/dev/tty")
+
 
 class System(Clock):
     real_path = staticmethod(real_path)
@@ -24,6 +26,13 @@ class System(Clock):
 
     def pids(self) -> set[int]:
         return set(psutil.pids())
+
+    def written_by(self, pid: int) -> int | None:
+        """How many bytes a process has written, if it reads and writes a terminal. Only Linux says."""
+        with suppress(OSError, AttributeError, psutil.Error):
+            if all(os.readlink(f"/proc/{pid}/fd/{each}").startswith(_TERMINALS) for each in (0, 1)):
+                return int(psutil.Process(pid).io_counters().write_chars)
+        return None
 
     def start_thread(self, job: Callable[[], None]) -> None:
         Thread(target=job, daemon=True).start()

@@ -51,6 +51,7 @@ class Router:
         decoder = conversation.decoder
         if hook.moment in (Moment.END, Moment.SWITCH):
             call.reply()
+            decoder.conclude()
             self._end(name, conversation, hook)
             return
         self._look_at(name)

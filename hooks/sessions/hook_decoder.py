@@ -150,6 +150,9 @@ class HookDecoder(Generic[AgentsPayload]):
     def publish(self) -> None:
         self.session.publish()
 
+    def conclude(self) -> None:
+        """The conversation is about to end, so this is the last chance to tell a result that is held back."""
+
     def obey(self, order: Order) -> None:
         is_expected = self.session.expects(order)
         self.session.obey(order)

@@ -215,7 +215,7 @@ class ClaudeModel(Handler):
 class CallingModel(Handler):
     """After "mock:": tools JSON makes those calls at once, slow SECONDS streams for that long, and error.
 
-    `late JSON` is like `tools`, once the test has opened the gate.
+    `late JSON` is like `tools`, once the test has opened the gate. `quota` is Google's refusal for the day.
     """
 
     def answer(self, request):
@@ -230,7 +230,11 @@ class CallingModel(Handler):
         self.server.inputs.append(name)
         if name == "error":
             return self.reply(400, {"error": {"code": 400, "message": "mock failure"}})
-        if name == "late":
+        if name == "quota":
+            detail = {"@type": "type.googleapis.com/google.rpc.QuotaFailure"}
+            details = [detail | {"violations": [{"quotaId": "RequestsPerDay"}]}]
+            return self.reply(429, {"error": {"code": 429, "message": "mock quota", "details": details}})
+        if name == "late" or self.server.is_stalled:
             self.server.gate.wait(60)
         calls = json.loads(argument) if name in ("tools", "late") else []
         return self.respond(request, calls, seconds=int(argument) if name == "slow" else 0)

@@ -72,5 +72,5 @@ class Plugin:
             if isinstance(news, Ask):
                 shown[news.request.id] = news.request
             elif isinstance(news, Withdraw):
-                del shown[news.id]
+                shown.pop(news.id, None)
         return shown
