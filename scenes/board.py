@@ -23,6 +23,7 @@ from scenes.model import (
     MAX_PENDING,
     MAX_PENDING_TEXT,
     MAX_REQUESTS,
+    WAITING,
     NO_ROW,
     AgentId,
     Ending,
@@ -284,7 +285,8 @@ class Board:
             (row.working.begin_turn if report.state in BUSY else row.working.end_turn)()
         if report.state is not row.reported or report.state is State.SUCCESS:
             row.since = self._now
-            row.message = "" if report.state is not State.IDLE else row.message
+            is_outdated = report.state is not State.IDLE or row.reported in WAITING
+            row.message = "" if is_outdated else row.message
         if report.state is not State.IDLE:
             row.unread = report.state is State.SUCCESS
         elif row.may_have_ended:

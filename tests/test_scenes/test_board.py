@@ -294,3 +294,11 @@ def test_the_choice_is_the_option_as_it_was_sent():
     table.wait(1)
     table.tap((5, 1))
     assert table.endings == [("1", option)]
+
+
+@pytest.mark.parametrize(("state", "kept"), [(State.WAITING_FOR_REPLY, ""), (State.ERROR, "Its words")])
+def test_an_idle_row_keeps_the_words_of_a_result_but_not_of_a_wait(state, kept):
+    table = Table()
+    table.report("a", state, message="Its words")
+    table.report("a", State.IDLE)
+    assert table.board.rows.find(agent("a")).message == kept
