@@ -37,7 +37,9 @@ def main() -> None:
                 launch(launcher, line)
 
         from cuelight.cli import run
+        from hooks.install import links
 
+        links.mend(only_if_made=True)
         run()
 
 

@@ -1,6 +1,7 @@
 """Commands that set Cuelight up, and check the result."""
 
 import json
+from contextlib import nullcontext
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from typer import Exit, Option, Typer
 from cuelight import paths
 from cuelight.cli.options import Json, Socket, Timeout
 from cuelight.errors import UserError
+from hooks.install import links
 from hooks.registry import KINDS, adapter_for
 
 app = Typer()
@@ -31,6 +33,7 @@ def hooks(agent: Agent, timeout: Timeout = None, socket: Socket = None) -> None:
         raise UserError(
             f"{adapter.title} has no hooks; `cuelight install {agent} --dry-run` shows its plugin"
         )
+    links.point()
     print(json.dumps(adapter.module("install").definitions(paths.socket_path(socket), timeout), indent=2))
 
 
@@ -41,11 +44,14 @@ def install(
     """Add an agent's hooks or plugin, or a login service."""
     from cuelight.setup import agent_hooks, service
 
-    if what == SERVICE:
-        service.install(socket and paths.socket_path(socket), dry_run)
-    else:
-        own = adapter_for(what).module("install")
-        agent_hooks.install(own.files(paths.socket_path(socket), timeout), own.ADVICE, dry_run)
+    if not dry_run:
+        links.point()
+    with links.as_if_pointed() if dry_run else nullcontext():
+        if what == SERVICE:
+            service.install(socket and paths.socket_path(socket), dry_run)
+        else:
+            own = adapter_for(what).module("install")
+            agent_hooks.install(own.files(paths.socket_path(socket), timeout), own.ADVICE, dry_run)
 
 
 @app.command()

@@ -40,6 +40,7 @@ from cuelight.daemon.surfaces.device_service import DeviceService
 from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
 from cuelight.daemon.system import DaemonSystem
 from cuelight.daemon.terminals import go_there
+from cuelight.daemon.upgrades import follow_upgrades
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
 from cuelight.files import remake_missing
@@ -48,6 +49,7 @@ from cuelight.protocol import client, transport, wire
 from cuelight.protocol.claim import PASSED_ON, Claim, Record, lasting_flags, listening
 from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
+from hooks.install import links
 from hooks.registry import adapters
 from scenes.events import Effect, Raise, Ruled
 from scenes.model import AgentId, Terminal
@@ -296,7 +298,7 @@ def run_as_process(options: Options, in_place: bool) -> None:
         with listening(options.socket) as claim:
             why = run_daemon(options, claim)
             if why is Exit.RESTART:
-                command = [*paths.PYTHON, "cuelight", *sys.argv[1:]]
+                command = [*links.own_command(), *sys.argv[1:]]
                 if displaced:
                     command.append("--in-place-of-another")
                 os.execve(command[0], command, os.environ | claim.pass_on())
@@ -327,6 +329,8 @@ def run_daemon(options: Options, claim: Claim) -> Exit:
                 screen = daemon.add_virtual_pad() if options.virtual else None
                 start_logging(screen if screen and sys.stdout.isatty() else standard_error)
                 await daemon.start(cleanup)
+                if not options.demo:
+                    tasks.start_soon(follow_upgrades, daemon.hub.beat, partial(daemon.quit, Exit.RESTART))
                 gc.freeze()  # A full collection would otherwise walk every module in the middle of a press.
         return daemon.exit or Exit.QUIT
 

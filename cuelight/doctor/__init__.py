@@ -11,6 +11,7 @@ from cuelight.doctor.notices import check_desktop, check_pushes
 from cuelight.errors import NoDaemon, UserError
 from cuelight.protocol import client
 from cuelight.settings import Settings, doubts_about, load_settings
+from cuelight.setup import service
 from hooks.install.checks import Check
 from hooks.registry import adapters
 from scenes.words.text import one_line
@@ -44,6 +45,10 @@ def examine(socket: Path) -> Iterator[Check]:
     except UserError as error:
         yield Check("daemon", "broken", str(error), "run `cuelight restart`, which kills it first")
     yield from check_socket(socket)
+    if gone := service.gone_program():
+        yield Check(
+            "service", "broken", f"it runs {gone}, which has gone", "run `cuelight install service` again"
+        )
     yield from check_desktop(settings.notifications)
     yield from check_pushes(settings.notifications)
     yield from check_devices(settings, snapshot)

@@ -22,6 +22,7 @@ from cuelight.launch.preferences import load_preferences
 from cuelight.launch.remarks import Remarks, remark_once
 from cuelight.launch.reservation import Reservation
 from cuelight.protocol import greeting
+from hooks.install import links
 from hooks.install.definitions import Definitions
 from hooks.launch.interface import McpServer, Reader
 from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, SOCKET, TIMEOUT, Option
@@ -77,6 +78,7 @@ class LauncherRun:
 
     def prepare(self, given: dict[Option, Any]) -> None:
         self._leave_trail(os.getpid())
+        links.point()
         self.socket = paths.socket_path(given.get(SOCKET))
         self._files: dict[Path, Callable[[], None]] = {}  # Each has the way to make it again.
         self.label, self.title = given.get(LABEL), False
@@ -85,8 +87,8 @@ class LauncherRun:
         self._timeout, self._go_there = given.get(TIMEOUT), settings.go_there
         self.wants_plans = given.get(PROGRESS, settings.progress)
         seconds = self._timeout or settings.approval_timeout
-        mcp = ["cuelight", "mcp", "--launched", "--socket", str(self.socket), "--timeout", str(seconds)]
-        server = McpServer([*paths.PYTHON, *mcp], seconds + MCP_MARGIN)
+        mcp = ["mcp", "--launched", "--socket", str(self.socket), "--timeout", str(seconds)]
+        server = McpServer([*links.ways().command, *mcp], seconds + MCP_MARGIN)
         self.mcp_server = server if given.get(MCP, settings.mcp) else None
 
     def hooks(self, label: str = "") -> Definitions:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cuelight import paths
 from cuelight.build import build
 from cuelight.errors import NoAnswer, NoDaemon, UserError
 from cuelight.protocol import claim, greeting, transport, wire
 from hooks.decoding.json_data import BadJson, decode
+from hooks.install import links
 
 START_TIMEOUT = 10.0
 MENDS_WITHIN = 2.0  # how long a running daemon may take to make its socket again
@@ -111,7 +111,7 @@ def _start(socket: Path, lock: claim.LockFile, flags: Sequence[str], folder: str
         lock.write(replace(record, has_started=False))
     variables = {name: value for name, value in os.environ.items() if name != "CUELIGHT_LEASE"}
     daemon = subprocess.Popen(
-        [*paths.PYTHON, "cuelight", "daemon", *flags, "--socket", socket, "--on-demand"],
+        [*links.own_command(), "daemon", *flags, "--socket", socket, "--on-demand"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

@@ -1,27 +1,32 @@
 """A login service: a systemd user unit, or a launchd agent."""
 
+import html
 import json
 import os
 import plistlib
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_config_path
 
-from cuelight import paths
 from cuelight.errors import AlreadyRunning, UserError
 from cuelight.setup import edit
+from hooks.errors import AgentError
+from hooks.install import links
 from hooks.install.installation import read_text
 from hooks.registry import adapters
 
 LAUNCHD_LABEL = "cuelight.daemon"
 _MARK = "Written by `cuelight install service`."
+_PROGRAM = re.compile(r'^ExecStart=("(?:[^"\\]|\\.)*")|<array>\s*<string>(.*?)</string>', re.MULTILINE)
 _INHERITED = ("PATH", "MIDO_BACKEND", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR")
 
 
 def install(socket: Path | None, dry_run: bool) -> None:
     path = _file()
-    command = [*paths.PYTHON, "cuelight", "daemon", *(["--socket", str(socket)] if socket else [])]
+    command = [*links.ways().command, "daemon", *(["--socket", str(socket)] if socket else [])]
     inherited = [*_INHERITED, *(name for adapter in adapters() for name in adapter.service_variables)]
     variables = {name: os.environ[name] for name in inherited if name in os.environ}
     on_macos = sys.platform == "darwin"
@@ -46,6 +51,15 @@ def uninstall(dry_run: bool) -> None:
         _enabling_link().unlink(missing_ok=True)
         end = _bootout() if sys.platform == "darwin" else "cuelight quit"
         print(f"If it is running now, end it with `{end}`.")
+
+
+def gone_program() -> str | None:
+    """Returns the program that an installed service runs, if that is no longer there."""
+    with suppress(OSError, AgentError, UserError):
+        if found := _PROGRAM.search(_ours(_file())):
+            program = json.loads(found[1]).replace("%%", "%") if found[1] else html.unescape(found[2])
+            return None if os.path.exists(program) else program
+    return None
 
 
 def _bootout() -> str:

@@ -39,6 +39,5 @@ def plugins(launch: Launch) -> list[dict[str, str]]:
 def _commands_module(hook_command: str) -> str:
     """The child takes the relay's arguments. It runs with no shell, so that a signal reaches it."""
     relay = shlex.split(hook_command.rpartition(" 2>")[0])
-    script = str(Path(__file__).with_name("mod_helper.py"))
-    child = [script if word.endswith("/hooks/relay.py") else word for word in relay]
+    child = [word.replace("/hooks/relay.py", "/hooks/claude/mod_helper.py") for word in relay]
     return f"export const relay = {json.dumps(relay)}\nexport const helper = {json.dumps(child)}\n"

@@ -2,11 +2,12 @@
 
 import re
 import shlex
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+from hooks.install import links
 
 RELAY = Path(__file__).resolve().parents[1] / "relay.py"
 DEFAULT_TIMEOUT = 60
@@ -31,7 +32,16 @@ def command_hooks(command: str, events: tuple[str, ...], waits: dict[str, int]) 
 
 def relay_command(kind: str, socket: Path, limit: int | None, launched: bool, label: str = "") -> str:
     """With no `limit`, the daemon's settings say how long a request waits."""
-    words = [sys.executable, "-I", "-S", str(RELAY), kind, str(socket), f"auto:{limit}" if limit else "auto"]
+    python, source, _ = links.ways()
+    words = [
+        str(python),
+        "-I",
+        "-S",
+        f"{source}/hooks/relay.py",
+        kind,
+        str(socket),
+        f"auto:{limit}" if limit else "auto",
+    ]
     if launched:
         words.append(f"launched={quote(label, errors='replace')}" if label else "launched")
     # A missing script exits 2, which an agent would take for a refusal.

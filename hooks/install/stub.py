@@ -2,23 +2,23 @@
 
 import json
 import re
-import sys
 from contextlib import suppress
 from pathlib import Path
 
+from hooks.install import links
 from hooks.install.files import OwnFile
 
-_HOOKS = Path(__file__).resolve().parents[1]
 _CONSTANT = re.compile(r"^const (follower|source) = (.*?)\r?$", re.MULTILINE)
 
 
 def stub(kind: str, socket: Path, body: str) -> str:
     """`body` is the JavaScript that imports `source`, and gives it `follower`."""
-    follower = [sys.executable, "-P", "-m", "cuelight", "follow", kind, str(socket)]
+    _, source, command = links.ways()
+    follower = [*command, "follow", kind, str(socket)]
     return (
         f"// Written by Cuelight. `cuelight uninstall {kind}` removes it.\n"
         f"const follower = {json.dumps(follower)}\n"
-        f"const source = {json.dumps(str(_HOOKS / kind / 'plugin.mjs'))}\n"
+        f"const source = {json.dumps(str(source / 'hooks' / kind / 'plugin.mjs'))}\n"
         f"{body}"
     )
 

@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from hooks.install.definitions import programs_in
 from tests.rig.desk import ROOT, Desk, decision
 from tests.rig.installs import call, fresh_clone, git_url, install, wheel
 from tests.rig.tmux import Terminal
@@ -66,7 +67,7 @@ def test_the_main_job_runs(tmp_path, installer, source, python):
         desk.run("install", "claude")
         installed = json.loads((desk.home / ".claude/settings.json").read_text())["hooks"]
         relay = installed["PermissionRequest"][0]["hooks"][0]["command"]
-        assert str(tools) in relay and str(ROOT / "hooks") not in relay
+        assert programs_in(relay)[1].resolve().is_relative_to(tools)
         desk.hook_command = lambda *_: relay
         assert desk.run("run", "--", "true").returncode == 0  # which starts the daemon
         pad = desk.pad()

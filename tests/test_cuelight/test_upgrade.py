@@ -1,21 +1,28 @@
 """The released Cuelight sets up a home, and then a daemon of this version takes over.
 
 `release-1.tar.xz` is a `git archive` of the release without its tests and docs, so no history is needed.
+With UPGRADE_PYTHON, another interpreter, an environment is rebuilt on that one, and not in another place.
 """
 
 import json
+import os
+import shutil
 import signal
 import socket
+import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
 from cuelight.build import build
-from tests.rig.agents import add_codex
+from tests.rig.agents import add_claude, add_codex
 from tests.rig.browser import Client, invitation, target_at
+from tests.rig.claude import start
 from tests.rig.desk import ROOT, Desk, decision
 from tests.rig.installs import fresh_clone, install
 from tests.rig.tmux import Terminal
+from tests.rig.users import OpenCodeUser
 from tests.rig.waiting import PATIENCE, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -129,3 +136,67 @@ def test_the_releases_launcher_runs_codex_on_this_daemon_since_it_needs_no_hooks
     pad.approve(desk.row(leased=True, state="waiting_for_approval")["scene"])
     until((desk.project / "made").exists)
     assert len(desk.rows()) == 1
+
+
+def rebuild(desk, folder):
+    """Site-packages moves, as with `pipx reinstall`, or with Homebrew, which also moves the Python."""
+    python, clone = os.environ.get("UPGRADE_PYTHON"), fresh_clone(folder)
+    tools = folder / ("tools" if python else "new tools")
+    new = install(["uv", "tool", "install", "--reinstall", "."], tools, clone, python or sys.executable)
+    (desk.bin / "cuelight").unlink()
+    (desk.bin / "cuelight").symlink_to(new)
+    if not python:
+        shutil.rmtree(folder / "tools")
+
+
+def broken_parts(desk):
+    checks = json.loads(desk.run("doctor", "--json").stdout)["checks"]
+    return {check["name"] for check in checks if "which has gone" in check["detail"]}
+
+
+@pytest.mark.agent
+def test_running_agents_and_installed_hooks_follow_an_upgrade_that_moves_cuelight(tmp_path):
+    def wait_for_new_daemon():
+        until(lambda: ((desk.status() or {}).get("daemon") or old)["installed_at"] != old["installed_at"])
+        desk.surface("launchpad-mini-mk3")
+
+    (tmp_path / "first").mkdir()
+    command = install(["uv", "tool", "install", "."], tmp_path / "tools", fresh_clone(tmp_path / "first"))
+    with Desk(command=command) as desk:
+        add_claude(desk)
+        opencode = OpenCodeUser(desk)
+        for what in "codex", "opencode", "service":
+            desk.run("install", what)
+        use_installed_hooks(desk)
+        reviewed = desk.hook_command("codex")
+        claude = start(desk, "cuelight", "claude", "--permission-mode", "manual")
+        pad, old = desk.pad(), desk.status()["daemon"]
+
+        rebuild(desk, tmp_path)
+        wait_for_new_daemon()
+        claude.submit("mock:bash touch made")
+        pad.approve(desk.row(asking="touch made", leased=True)["scene"])
+        until((desk.project / "made").exists)
+        approve_a_request(desk, pad, "codex", "make after")
+        claude.submit("/exit")
+        claude.shows("[exit 0]")
+        opencode.open("opencode").submit(opencode.running("touch also"))
+        pad.approve(desk.row(asking="touch also")["scene"])
+        until((desk.project / "also").exists)
+        assert broken_parts(desk) == set() and "Traceback" not in desk.daemon_log()
+        assert "Nothing to change" in desk.run("install", "codex").stdout
+        assert desk.hook_command("codex") == reviewed
+
+
+def test_doctor_names_what_the_release_installed_once_that_has_moved(tmp_path):
+    with Desk(command=install_the_release(tmp_path)) as desk:
+        desk.script("claude", "echo 1.0.0")
+        for what in "claude", "service":
+            desk.run("install", what)
+        shutil.rmtree(tmp_path / "tools")
+        (desk.bin / "cuelight").unlink()
+        (desk.bin / "cuelight").symlink_to(Path(sys.executable).with_name("cuelight"))
+        assert broken_parts(desk) == {"claude hooks", "service"}
+        for what in "claude", "service":
+            desk.run("install", what)
+        assert broken_parts(desk) == set()

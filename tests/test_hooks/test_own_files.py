@@ -11,8 +11,12 @@ AGENTS = pytest.mark.parametrize("kind", ["opencode", "copilot", "gemini"])
 
 
 def written(desk):
+    return sorted(path for path in among_the_agents(desk) if path.is_file())
+
+
+def among_the_agents(desk):
     ours = (path for path in desk.home.rglob("*") if "cuelight" in str(path) and path.parent != desk.bin)
-    return sorted(path for path in ours if path.is_file())
+    return [path for path in ours if not path.is_relative_to(desk.home / ".local/share")]
 
 
 def hooks_check(desk, kind):
@@ -25,12 +29,13 @@ def hooks_check(desk, kind):
 @AGENTS
 def test_they_come_and_go_and_a_second_install_changes_nothing(desk, kind):
     assert "+" in run_here(desk, "install", kind, "--dry-run").stdout and not written(desk)
+    assert not (desk.home / ".local").exists()
     run_here(desk, "install", kind)
     for path in written(desk):  # as an editor on Windows, or git, may leave it
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert written(desk) and "Wrote" not in run_here(desk, "install", kind).stdout
     assert run_here(desk, "uninstall", kind).returncode == 0
-    assert not [path for path in desk.home.rglob("cuelight*") if path.parent != desk.bin]
+    assert not among_the_agents(desk)
 
 
 @AGENTS
