@@ -10,6 +10,7 @@ import time
 import tty
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 
 import anyio
 import anyio.to_thread
@@ -24,6 +25,7 @@ from surface.terminal_picture import Layout, Picture, Words
 TAP = 0.06
 KEY_REPEAT = 0.7  # the longest usual delay before a held key repeats
 REDRAW_GAP = 0.02
+STUCK = 0.3  # If a picture takes longer than this to draw, the screen may show an old request.
 DRAWING_SLICE = 0.0002  # how long the drawing thread may keep the loop waiting after each system call
 
 _RAIL_KEYS = {"a": "approve", "A": "approve", "r": "reject", "m": "more", "t": "retry", "s": "stop"}
@@ -41,6 +43,7 @@ class TerminalPad:
         self._last_seen: dict[str, float] = {}
         self._kept_down: Place | None = None  # The mouse or a peek keeps this down.
         self._pasting = False
+        self._drawing_since = inf
 
     def tap(self, place: Place, seconds: float = TAP) -> None:
         self._device.press(place)
@@ -71,7 +74,9 @@ class TerminalPad:
                             self._device.name, self._device.picture, self._words(), self._layout
                         )
                         # Drawing is slow and a terminal can stall, and neither may hold up the loop.
+                        self._drawing_since = time.monotonic()
                         await anyio.to_thread.run_sync(draw, picture)
+                        self._drawing_since = inf
                         await self._dirty.wait()
                         await anyio.sleep(REDRAW_GAP)
         finally:
@@ -123,11 +128,12 @@ class TerminalPad:
         if not data:
             self._loop.remove_reader(0)
             self._quit()
+        is_shown = self._layout.fits and time.monotonic() < self._drawing_since + STUCK
         for token in _INPUT.finditer(data):
             if token[0] in (b"\x1b[200~", b"\x1b[201~"):
                 self._pasting = token[0] == b"\x1b[200~"
-            elif self._pasting or not (self._layout.fits or token[0] == b"q"):
-                pass  # nothing may be answered unseen
+            elif self._pasting or not (is_shown or token[0] == b"q" or token[4] == b"m"):
+                pass  # Nothing may be answered unseen, but a finger can always let go.
             elif token[1] == b"0":
                 is_down = token[4] == b"M"
                 self._keep_down(self._layout.place_at(int(token[2]), int(token[3])) if is_down else None)

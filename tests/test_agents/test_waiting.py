@@ -1,6 +1,7 @@
 """Promise 6, with the real Claude Code and Codex."""
 
 import json
+import os
 from contextlib import suppress
 from subprocess import DEVNULL
 
@@ -18,6 +19,8 @@ from tests.rig.waiting import PATIENCE, until
 
 
 def kill_daemon(desk):
+    """Without its record no launcher starts it again, so the test decides how long there is none."""
+    os.truncate(f"{desk.socket}.lock", 0)
     (daemon,) = desk.running("cuelight daemon")
     daemon.kill()
     until(lambda: not desk.running("cuelight daemon") and not desk.running("-m surface.midi"))

@@ -53,13 +53,14 @@ class DialogProof:
         self._status_file = os.path.join(folder, "sessions", f"{os.environ.get('CLAUDE_PID')}.json")
         self._started, self._mark = started, mark
         self.latest_stamp = ""  # It names the status that we last read, whatever the clock says.
-        with suppress(OSError), open(mark, "a") as file:
-            file.write(f"{os.getpid()} {started}\n")
+        self._held: int | None = None  # We keep the mark open, so that we can put it back after a cleaner.
+        self._add_to_mark(f"{os.getpid()} {started}\n".encode())
 
     def take_note(self, waited: float) -> None:
         """The time of our dialog's status must be seen while it is fresh, in case the clock is set later."""
         if waited < 2 * DIALOG_LAG:
             self._status()
+        self._keep_mark()
 
     def is_up(self) -> bool:
         """Claude Code has shown a dialog without a break since this hook began."""
@@ -99,13 +100,35 @@ class DialogProof:
     def _is_latest(self) -> bool:
         return [pid for pid, _ in self._hooks()[-1:]] == [os.getpid()]
 
+    def _add_to_mark(self, lines: bytes, flags: int = 0) -> None:
+        with suppress(OSError):
+            os.mkdir(os.path.dirname(self._mark), 0o700)
+        with suppress(OSError):
+            self._held = os.open(self._mark, os.O_RDWR | os.O_APPEND | os.O_CREAT | flags, 0o600)
+            os.write(self._held, lines)
+
+    def _keep_mark(self) -> None:
+        """A hook that removes the mark empties it first, and so we can tell that from a cleaner's work."""
+        if (held := self._held) is None:
+            return
+        with suppress(OSError):
+            if os.path.exists(self._mark):
+                self._held = os.open(self._mark, os.O_RDWR)
+            elif lines := os.pread(held, 1 << 16, 0):
+                self._add_to_mark(lines, os.O_EXCL)
+        if self._held != held:
+            os.close(held)
+
     def _hooks(self) -> list[tuple[int, float]]:
+        self._keep_mark()
         with suppress(OSError, ValueError), open(self._mark) as file:
             return [(int(pid), float(started)) for pid, started in map(str.split, file)]
         return []
 
     def _remove_mark(self) -> None:
         with suppress(OSError):
+            if self._held is not None:
+                os.ftruncate(self._held, 0)
             os.unlink(self._mark)
 
 
