@@ -97,6 +97,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
     def look_again(self, agent: AgentProcess) -> None:
         self._agent = as_claude(agent)  # A new daemon may have heard no hook yet.
         self._details.look_again(self._agent, self._turns.status)
+        self._turns.note_continuation(self._details.continued_at)
 
     def observe(self, observed: Observed) -> None:
         status = status_in(observed)

@@ -3,19 +3,17 @@
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hooks.claude.adapter import home
+from hooks.claude.policy import MANAGED, policy_files
 from hooks.decoding.json_data import decode_or_none
 from hooks.errors import AgentError
 from hooks.install.checks import Check, Examination
 from hooks.install.installation import parse
-
-MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
 _NAME = "claude hooks"
 _VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --bare and --safe-mode set
@@ -37,7 +35,7 @@ def check(examination: Examination) -> Iterator[Check]:
 
 def switch_against_hooks(project: Path, managed: Path, voided: set[Path]) -> str | None:
     """Claude Code does not tell, so we read its settings. A later file overrides an earlier one."""
-    policies = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
+    policies = policy_files(managed)
     shared = project / ".claude/settings.json"
     repository = next((each for each in (project, *project.parents) if (each / ".git").exists()), project)
     local = [folder / ".claude/settings.local.json" for folder in (project, repository)]

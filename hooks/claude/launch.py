@@ -2,8 +2,13 @@
 
 import json
 import os
+import re
+from contextlib import suppress
+from pathlib import Path
 
 from hooks.claude.plugin import plugins
+from hooks.claude.policy import MANAGED, forbids_plugin_flags
+from hooks.errors import AgentError
 from hooks.launch.command_line import has_option, is_conversation
 from hooks.launch.interface import Launch, RowHolder
 
@@ -20,22 +25,38 @@ BACKGROUNDED_AFTER = 120  # seconds, after which Claude Code goes on without an 
 def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS):
         return launch.start(arguments).wait()
-    if flag := next((flag for flag in ("--bare", "--safe-mode") if has_option(arguments, flag)), None):
-        launch.remark(f"the row stays idle, because {flag} turns hooks off")
-    try:
-        arguments = [*(f"--plugin-dir={launch.plugin(files)}" for files in plugins(launch)), *arguments]
-        if launch.mcp_server:  # Otherwise a question to the user would need their approval first.
-            arguments.insert(0, f"--allowedTools={OUR_TOOLS}")
-    except OSError as error:
-        launch.remark(f"running without hooks: {error}")
+    flags, obstacle = [], ""
+    if forbids_plugin_flags():
+        if _has_installed_hooks(launch):  # They give it a row of its own.
+            return launch.start(arguments).wait()
+        obstacle = "its managed settings refuse our plugin; try `cuelight install claude`"
+    else:
+        try:
+            flags = _plugin_flags(launch)
+        except OSError as error:
+            obstacle = f"our plugin could not be written: {error}"
+            launch.remark(f"running without hooks: {error}")
     # A background job inherits flags but not variables. Any --settings of the user's wins, since it is later.
     if variables := _variables_for_tools(launch):
-        arguments = [f"--settings={json.dumps({'env': variables})}", *arguments]
+        flags.insert(0, f"--settings={json.dumps({'env': variables})}")
     row = launch.take_row()
     if launch.title:
         variables["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"
-    claude = launch.start(arguments, row.environment | variables)
-    return row.follow(claude, lambda lease: _forward_status(lease, claude.pid))
+    claude = launch.start(flags + arguments, row.environment | variables)
+    return row.follow(claude, lambda lease: _forward_status(lease, claude.pid, arguments, obstacle))
+
+
+def _plugin_flags(launch: Launch) -> list[str]:
+    flags = [f"--plugin-dir={launch.plugin(files)}" for files in plugins(launch)]
+    # Otherwise a question to the user would need their approval first.
+    return [f"--allowedTools={OUR_TOOLS}", *flags] if launch.mcp_server else flags
+
+
+def _has_installed_hooks(launch: Launch) -> bool:
+    from hooks.claude.install import files
+    from hooks.install.installation import working_installation
+
+    return working_installation(files(launch.socket)) is not None
 
 
 def _variables_for_tools(launch: Launch) -> dict[str, str]:
@@ -46,7 +67,22 @@ def _variables_for_tools(launch: Launch) -> dict[str, str]:
     return variables
 
 
-async def _forward_status(lease: RowHolder, started_pid: int) -> None:
+async def _forward_status(lease: RowHolder, started_pid: int, arguments: list[str], obstacle: str) -> None:
     from hooks.claude.process.forward import forward_status
 
-    await forward_status(lease, started_pid)
+    has_dialogs = os.isatty(0) and not has_option(arguments, "-p", "--print")
+    await forward_status(lease, started_pid, obstacle or why_no_hook_runs(arguments), has_dialogs)
+
+
+def why_no_hook_runs(arguments: list[str]) -> str:
+    """The row says this until one does. The list of sessions has none to run, so it gets no reason."""
+    from hooks.claude.doctor import switch_against_hooks
+
+    if flag := next((flag for flag in ("--bare", "--safe-mode") if has_option(arguments, flag)), None):
+        return f"{flag} turns its hooks off"
+    if any(re.search(r'"disableAllHooks"\s*:\s*true', word) for word in arguments):
+        return "--settings turns its hooks off"
+    with suppress(AgentError, OSError):
+        if switch := switch_against_hooks(Path.cwd(), MANAGED, set()):
+            return f"its hooks are off, because {switch}"
+    return "" if arguments[:1] == ["agents"] else "it is starting, or a setting has turned its hooks off"

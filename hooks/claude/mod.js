@@ -8,7 +8,7 @@ const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
 let token // It stands for our running child, which is mod_helper.py.
-let unanswered // The line that we are waiting for the child to take or to answer.
+let unanswered // The line that we are waiting for the child to answer.
 let isWatching = false
 let lastReply = Promise.resolve()
 let hearsCalls // It resolves to whether tool calls are ours to tell of.
@@ -52,12 +52,12 @@ async function readLine($) {
 }
 
 // Resolves to what the relay would have printed. If the child fails, the next event starts another.
-async function useChild($, line, wantsReply) {
+async function useChild($, line) {
   try {
     token ??= (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
     unanswered = line
     if (!isWatching) watchChild($).catch(ignore)
-    const [, printed] = await Promise.all([$.process.send({ token, text: line }), wantsReply ? readLine($) : ""])
+    const [, printed] = await Promise.all([$.process.send({ token, text: line }), readLine($)])
     return printed.trim()
   } catch (error) {
     if (token) $.process.close({ token }).catch(ignore)
@@ -69,13 +69,14 @@ async function useChild($, line, wantsReply) {
 }
 
 // Resolves to the daemon's reply, if there is one. Events reach the daemon in the order of the calls to this.
-function tell($, event, wantsReply = false) {
+// The child answers each one, so that one which dies with it is sent again.
+function tell($, event) {
   const happened = Date.now()
   const send = async () => {
     const input = JSON.stringify(await event)
-    const line = `${happened} ${wantsReply ? "ask" : "tell"} ${input}\n`
+    const line = `${happened} ${input}\n`
     const alone = () => runRelay($, input)
-    const printed = line.length > LONGEST_LINE ? alone() : useChild($, line, wantsReply).catch(alone)
+    const printed = line.length > LONGEST_LINE ? alone() : useChild($, line).catch(alone)
     return JSON.parse((await printed) || "{}")
   }
   lastReply = lastReply.then(send).catch(() => ({}))
@@ -101,16 +102,23 @@ async function canHearCalls($) {
   }
 }
 
-async function tellOfCall($, event, wantsReply) {
+async function tellOfCall($, event) {
   hearsCalls ??= canHearCalls($)
-  return (await hearsCalls) ? tell($, event, wantsReply) : {}
+  return (await hearsCalls) ? tell($, event) : {}
 }
 
 // A result gets no reply, so nothing waits for it but the events after it.
 function tellOfResult($, event) {
   const { session_id, cwd, transcript_path, context_window } = event
   if (!event.agent_id) place = { session_id, cwd, transcript_path, context_window }
-  tellOfCall($, event, false)
+  tellOfCall($, event)
+}
+
+function tellOfFront($, { tool_use_id, tool: tool_name, input: tool_input }) {
+  if (tool_use_id === frontDialog) return
+  frontDialog = tool_use_id
+  order += 1
+  tell($, hookEvent($, "DialogInFront", { tool_use_id, tool_name, tool_input, source, order }))
 }
 
 // The relay also returns when its daemon has gone, and the next daemon needs a listener too.
@@ -140,7 +148,7 @@ export function register(on) {
     if (!event.tool_use_id) return next(event) // Another plugin only asks what would happen.
     const { tool: tool_name, input: tool_input, tool_use_id, agentId: agent_id } = event
     const call = hookEvent($, "PreToolUse", { tool_name, tool_input, tool_use_id, agent_id })
-    const [reply, verdict] = await Promise.all([tellOfCall($, call, true), next(event)])
+    const [reply, verdict] = await Promise.all([tellOfCall($, call), next(event)])
     if (reply.continue !== false) return verdict
     // A hook's reply would end the turn as well. A subagent's only ends that subagent's call.
     if (!agent_id) $.turn.abort({ turnId: runningTurn }).catch(ignore)
@@ -157,7 +165,7 @@ export function register(on) {
   // The model need not wait for this reply, since we can still end the turn when it comes.
   on("classic.PostToolBatch", ($, event, next) => {
     const turnId = runningTurn
-    tellOfCall($, { ...event, tool_calls: undefined }, true) // The calls only repeat each result.
+    tellOfCall($, { ...event, tool_calls: undefined }) // The calls only repeat each result.
       .then((reply) => reply.continue === false && $.turn.abort({ turnId }))
       .catch(ignore)
     return next(event)
@@ -186,11 +194,11 @@ export function register(on) {
     return next(event)
   })
   on("ui.render", { component: "Ask" }, ($, event, next) => {
-    if (event.props.tool_use_id !== frontDialog) {
-      frontDialog = event.props.tool_use_id
-      order += 1
-      tell($, hookEvent($, "DialogInFront", { tool_use_id: frontDialog, source, order }))
-    }
+    tellOfFront($, event.props)
+    return next(event)
+  })
+  on("ui.render", { component: "AskUserQuestion" }, ($, event, next) => {
+    tellOfFront($, event.props)
     return next(event)
   })
 }

@@ -1,8 +1,7 @@
 """The mod's one long-lived child: mod_helper.py, with the relay's arguments.
 
 Starting a Python for each hook would cost more than a quick tool call does. So the mod writes each event here
-as a line: the time in milliseconds, `ask` or `tell`, and the payload. For `ask` it gets a line back, with the
-daemon's reply or nothing. `tell` is for events to which the daemon never replies.
+as a line: the time in milliseconds, and the payload. It gets a line back, with the daemon's reply or nothing.
 
 Each event reaches the daemon as a run of the relay would bring it. Only the standard library is at hand.
 """
@@ -40,13 +39,12 @@ def pass_on(payload: bytes, timeout: float) -> None:
 def main() -> None:
     signal.signal(signal.SIGALRM, give_up)
     for line in sys.stdin.buffer:
-        milliseconds, verb, payload = line.split(b" ", 2)
+        milliseconds, payload = line.split(b" ", 1)
         # Time in the queue counts, so that parallel calls wait for a frozen daemon once and not in turn.
         queued = max(time.time() - int(milliseconds) / 1000, 0)
         with suppress(OSError):
             pass_on(payload, max(FIRST_SIGN - queued, SHORTEST_TIMEOUT))
-        if verb == b"ask":
-            os.write(1, b"\n")
+        os.write(1, b"\n")
 
 
 if __name__ == "__main__":

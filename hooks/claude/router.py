@@ -17,7 +17,7 @@ from hooks.claude.decoder import ClaudeDecoder
 from hooks.claude.payload import ClaudePayload
 from hooks.claude.process.agent import ClaudeProcess, as_claude
 from hooks.claude.process.files import Home
-from hooks.claude.process.status import Location
+from hooks.claude.process.status import BeforeHooks, Location
 from hooks.decoding.json_data import convert_or_none
 from hooks.decoding.payload import Hook
 from hooks.decoding.relay_context import RelayContext
@@ -53,6 +53,11 @@ class AgentRouter(Router):
         if location and location != self._locations.get(launcher.lease):
             self._locations[launcher.lease] = location
             self._locate(launcher, location)
+        before_hooks = convert_or_none(observed.status, BeforeHooks)
+        if before_hooks and not self.conversations.on_row_of(
+            launcher
+        ):  # The first hook may have overtaken it.
+            self._apply(Said(launcher.lease, before_hooks.report))
         super().observe(launcher, observed)
 
     def remove_launcher(self, launcher: Launcher) -> bool:

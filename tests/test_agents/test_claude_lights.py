@@ -95,7 +95,10 @@ def test_parallel_reads_are_never_offered_again_after_a_restart(desk, pad, termi
         desk.surface("launchpad-mini-mk3")
 
 
-def test_parallel_calls_that_a_hook_has_rewritten_are_offered_in_turn(desk, pad):
+@pytest.mark.parametrize("mod_tells_of_calls", [True, False])
+def test_parallel_calls_that_a_hook_has_rewritten_are_offered_in_turn(desk, pad, mod_tells_of_calls):
+    if not mod_tells_of_calls:
+        manage(desk)
     terminal = start(desk, "cuelight", "claude", *MANUAL, *rewriting(desk, limit=5))
     await_mod(desk, terminal)
     terminal.submit(tools(*reads(desk, "red", "green", "blue")))
@@ -108,18 +111,38 @@ def test_parallel_calls_that_a_hook_has_rewritten_are_offered_in_turn(desk, pad)
     desk.row(unread=True)
 
 
-def test_where_hooks_tell_of_such_calls_they_are_left_to_the_keyboard(desk, pad):
-    manage(desk)
-    terminal = start(desk, "cuelight", "claude", *MANUAL, *rewriting(desk, limit=5))
+@pytest.mark.parametrize("first_on_pad", [True, False])
+@sharing(ClaudeUser)
+def test_two_questions_are_offered_as_the_screen_shows_them(desk, pad, terminal, model, first_on_pad):
+    def question(name):
+        options = [{"label": f"{name}-{number}", "description": "An option"} for number in (1, 2)]
+        asked = {"question": f"Which {name}?", "header": "H", "multiSelect": False, "options": options}
+        return ["AskUserQuestion", {"questions": [asked]}]
+
     await_mod(desk, terminal)
-    terminal.submit(tools(*reads(desk, "red", "green", "blue")))
-    terminal.shows(DIALOG)
-    row = until(lambda: [row for row in desk.rows() if row["waiting_seconds"]])[0]
-    assert row["requests"] == []
-    answer(terminal, "Escape")
-    terminal.submit(tools(*reads(desk, "alone")))
-    pad.approve(1)
+    pad.select(1)
+    terminal.submit(tools(question("hat"), question("coat")))
+    seen = []
+    for on_pad in first_on_pad, True:
+        [request] = until(
+            lambda: [each for each in desk.rows()[0]["requests"] if each["summary"] not in seen]
+        )
+        seen.append(request["summary"])
+        terminal.shows(sign := f"1. {request['summary'][6:-1]}-1")
+        if on_pad:
+            pad.press((5, 1))
+        else:
+            terminal.insist("1", lambda sign=sign: sign not in terminal.screen())
     desk.row(unread=True)
+    first, second = (summary[6:-1] for summary in seen)
+    told = [block["content"] for block in results_in(model.requests)]
+    for chosen in f"{first}-{1 + first_on_pad}", f"{second}-2":
+        assert any(chosen in each for each in told), told
+
+
+def results_in(requests):
+    contents = [message["content"] for request in requests for message in request["messages"]]
+    return [block for each in contents if isinstance(each, list) for block in each if "tool_use_id" in block]
 
 
 @pytest.mark.parametrize("question_first", [True, False])

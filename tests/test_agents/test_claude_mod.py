@@ -5,8 +5,10 @@ import shutil
 import socketserver
 import threading
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from hooks.claude.plugin import TOOL_EVENTS, plugins
@@ -161,6 +163,19 @@ def test_a_child_that_fails_is_replaced_and_no_event_is_lost(claude, mishap):
     getattr(old := claude.child(), mishap)()
     heard = claude.turn(claude.read)
     assert names(heard) == ONE_CALL and heard[-1].context.pid == claude.child().pid != old.pid
+
+
+def test_a_result_that_a_killed_child_had_taken_is_sent_again(desk, claude):
+    claude.start("--allowedTools", "Bash")
+    claude.submit(claude.running("until [ -e go ]; do sleep 0.1; done"))
+    until(lambda: desk.running("until [ -e go ]") and claude.heard)
+    (old := claude.child()).suspend()
+    (desk.project / "go").touch()
+    claude.terminal.shows("Done.")
+    with suppress(psutil.NoSuchProcess):  # The mod may have killed it by now.
+        old.kill()
+    until(lambda: "PostToolBatch" in names(claude.heard))
+    assert names(claude.heard) == ONE_CALL
 
 
 def test_the_child_ends_with_a_killed_claude(desk, claude):

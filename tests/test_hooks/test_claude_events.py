@@ -127,3 +127,88 @@ def test_an_answer_that_follows_a_keyboard_yes_closely_is_not_delivered():
     )  # and the clock was set back
     claude.tap((7, 1))
     assert claude.endings[0][1] == "reject" and call.outputs == [b""]
+
+
+class Told(Listener):
+    """A decoder that is told of hooks and of the status file, a second apart."""
+
+    def __init__(self):
+        super().__init__("claude")
+        self.status("idle")
+        self.hook("SessionStart")
+        self.status("busy")
+        self.hook("UserPromptSubmit", prompt_id="p")
+
+    def hook(self, event, **fields):
+        self.wait(1.5)
+        return self.hear({"hook_event_name": event, "session_id": "s"} | fields)
+
+    def status(self, word, waiting_for=None, **ours):
+        self.wait(1.5)
+        fields = {"sessionId": "s", "status": word, "waitingFor": waiting_for, "since": self.now}
+        self.hooks.observe(Observed(fields | {"statusUpdatedAt": int(self.now * 1000)} | ours, "s"))
+
+    def call(self, event, command, **fields):
+        return self.hook(event, tool_name="Bash", tool_input={"command": command}, **fields)
+
+    @property
+    def shown(self):
+        return self.look, self.row.message
+
+
+def test_each_dialog_that_has_no_hook_has_its_own_light_and_words():
+    claude = Told()
+    claude.call("PreToolUse", "rm -rf build", tool_use_id="a")
+    claude.status("waiting", "dialog open")
+    assert claude.shown == ("waiting_for_reply", "Needs your answer")
+    claude.hook("Notification", notification_type="agent_needs_input", message="Choose a mode")
+    assert claude.shown == ("waiting_for_reply", "Choose a mode")
+    claude.status("waiting", "goal proposal")
+    assert claude.shown == ("waiting_for_reply", "Needs your answer")
+    claude.status("waiting", "permission prompt")
+    claude.hook("Notification", notification_type="permission_prompt", message="It needs your permission")
+    assert claude.shown == ("waiting_for_approval", "rm -rf build")
+    claude.status("busy")
+    assert claude.shown == ("running", "")
+
+
+def test_a_menu_between_turns_is_no_wait():
+    claude = Told()
+    claude.hook("Stop")
+    claude.status("waiting", "dialog open")
+    assert claude.look == "success"
+
+
+def test_a_dialog_with_no_hook_is_seen_behind_one_that_had_one():
+    claude = Told()
+    claude.hook("TurnListener")
+    claude.call("PreToolUse", "first", tool_use_id="a")
+    claude.call("PreToolUse", "second", tool_use_id="b")
+    claude.call("PermissionRequest", "first")
+    claude.status("waiting", "permission prompt")
+    claude.call("DialogInFront", "first", tool_use_id="a", order=1)
+    assert claude.look == "first"
+    claude.call("DialogInFront", "second", tool_use_id="b", order=2)
+    assert claude.shown == ("waiting_for_approval", "second")
+
+
+@pytest.mark.parametrize(("second", "look"), [("two", "two"), ("one", "waiting_for_approval")])
+def test_a_rewritten_call_is_offered_only_if_no_other_reads_like_the_dialog_in_front(second, look):
+    claude = Told()
+    claude.hook("TurnListener")
+    for call_id in "ab":
+        claude.call("PreToolUse", f"before {call_id}", tool_use_id=call_id)
+    for command in "one", second:
+        claude.call("PermissionRequest", command)
+    assert claude.look == "waiting_for_approval"
+    claude.call("DialogInFront", second, tool_use_id="b", order=1)
+    assert claude.look == look
+
+
+def test_a_prompt_that_was_refused_before_our_hook_began_ends_once_the_status_has_stayed_idle():
+    claude = Told()
+    started = claude.now
+    claude.status("idle", since=started - 0.4, until=started + 0.1)
+    assert claude.look == "running"
+    claude.status("idle", since=started - 0.4, until=started + 0.6)
+    assert claude.look == "cancelled"

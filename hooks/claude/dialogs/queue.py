@@ -4,9 +4,11 @@ A dialog stays up while its hook blocks, and a hook lives on after a keyboard Ye
 is learning that a request has been settled elsewhere.
 
 Dialogs that are open together form a queue, in an order that no hook reveals, and the terminal shows only
-the front. The mod names the approval in front, the status says when it is a question, and each is offered
-when its turn comes. Without the mod they are all left to the keyboard. The status keeps its time while one
-approval follows another, and gets a new one between an approval and a question.
+the front. The mod names the one in front, and each is offered when its turn comes. Without the mod they are
+all left to the keyboard. The status keeps its time while one dialog follows another of its kind, and gets a
+new one between an approval and a question.
+
+Some dialogs have no hook, such as those of an auto mode that cannot check a call. The row then only waits.
 """
 
 from collections.abc import Callable
@@ -19,11 +21,11 @@ from hooks.claude.dialogs.requests import QUESTION_TOOL, decider, request_for
 from hooks.claude.dialogs.tools import PLAN_TOOL, ClaudeContext
 from hooks.claude.dialogs.wait import DIALOG_LAG
 from hooks.claude.payload import ClaudePayload
-from hooks.claude.process.status import Status
+from hooks.claude.process.status import WAIT_IN_WORDS, Status
 from hooks.claude.turns.open_calls import OpenCalls
 from hooks.requests.timeouts import Audience
 from hooks.sessions.events import Asked, Waiting
-from hooks.sessions.hook_decoder import Call, HookRequest, HookRequests, new_id
+from hooks.sessions.hook_decoder import Call, HookRequest, HookRequests, ToolCall, new_id
 from hooks.sessions.session import Session
 from scenes.model import MAX_REQUESTS, Prompt, State
 
@@ -76,6 +78,7 @@ class Dialogs:
         self._status: Status | None = None
         self._explained_until = -inf  # A wait that began before this is for a dialog that we know.
         self._front: str | None = None  # the call whose dialog the mod has named last
+        self._front_call: ToolCall | None = None  # as that dialog has it, after other hooks have rewritten it
         self._fronts_named = 0
         self._front_order: tuple[object, int] = (None, 0)  # which load of the mod named it, and its count
 
@@ -84,9 +87,16 @@ class Dialogs:
         return [dialog for dialog in self.requests.open if dialog.is_open]
 
     def waiting(self) -> Waiting:
+        awaited, unasked = self._status.awaited if self._status else None, self._calls.unasked()
         if any(dialog.queued for dialog in self.requests.open):
-            return Waiting((self._status and self._status.awaited) or State.WAITING_FOR_APPROVAL)
-        return self.unknown or Waiting(None)
+            return Waiting(awaited or State.WAITING_FOR_APPROVAL)
+        # The status does not change when a dialog that has no hook follows one that had.
+        is_at_a_call = awaited is State.WAITING_FOR_APPROVAL and not self.open and self._front in unasked
+        state, message = self.unknown or Waiting(awaited if is_at_a_call else None)
+        if state is State.WAITING_FOR_APPROVAL and (is_at_a_call or len(unasked) == 1):
+            call = self._session.work.get(self._front if self._front in unasked else unasked[0])
+            message = call.words if call else message
+        return Waiting(state, message or WAIT_IN_WORDS[state]) if state else Waiting(None)
 
     def hear(self, payload: ClaudePayload) -> None:
         event, kind = payload.hook_event_name, payload.notification_type or ""
@@ -108,16 +118,18 @@ class Dialogs:
         dialogs = self.open
         closed = [dialog for dialog in dialogs if dialog.has_closed(status)]
         self.requests.withdraw(*closed)
+        if status.status_updated_at != (before and before.status_updated_at):
+            self.unknown = None  # If it waits, then that is at another dialog.
         if not status.is_waiting:
-            self.unknown = self.unknown if status == before else None
             return
-        self._offer_front()
         for dialog in dialogs:
             dialog.note(status)
         if len(closed) < len(dialogs):
             self._explained_until = max(self._explained_until, status.since)
         elif status.awaited and status.since > self._explained_until:
             self.unknown = self.unknown or Waiting(status.awaited)
+        elif not status.awaited and self._session.turn:  # A menu of the user's would leave it busy.
+            self.unknown = self.unknown or Waiting(State.WAITING_FOR_REPLY)
 
     def note_handed_back(self) -> None:
         """The status file does not change when a dialog that was withheld opens behind another."""
@@ -144,8 +156,8 @@ class Dialogs:
             self.unknown, self._explained_until = None, started + DIALOG_LAG
 
         request = request_for(new_id(), payload, context)
-        # The mod cannot name a call that has no id, so nothing says where its dialog is among the others.
-        is_nameless = shown and not call_id and self._calls.may_ask_beside(None)
+        # Without the mod, nothing says where the dialog of a call that has no id is among the others.
+        is_nameless = shown and not (call_id or is_queued) and self._calls.may_ask_beside(None)
         if behind_unknown or rivals or is_nameless:
             request = replace(request, keyboard_only=True)
         if shown:
@@ -176,35 +188,33 @@ class Dialogs:
                 return
 
     def _waits_for_mod(self, payload: ClaudePayload, call_id: str | None) -> bool:
-        """A dialog that is alone need not wait. Nothing names a plan, or tells one question from another."""
-        others = self.open
-        if not (self.has_mod and call_id) or payload.tool_name == PLAN_TOOL:
+        """A dialog that is alone need not wait. Nothing names a plan, or a question that has no id."""
+        tool = payload.tool_name
+        if not self.has_mod or tool == PLAN_TOOL or (tool == QUESTION_TOOL and not call_id):
             return False
-        if payload.tool_name == QUESTION_TOOL and (
-            not self._status or any(each.is_question for each in others)
-        ):
+        if not (call_id or self._calls.unasked()):  # It began before this daemon, so it was named before too.
             return False
-        return bool(others or self._calls.may_ask_beside(call_id)) and len(self.requests.open) < MAX_REQUESTS
+        return (
+            bool(self.open or self._calls.may_ask_beside(call_id)) and len(self.requests.open) < MAX_REQUESTS
+        )
 
     def _hear_front(self, payload: ClaudePayload) -> None:
         load, order = self._front_order
         if payload.source != load or payload.order > order:
             self._withdraw_front()
-            self.has_mod, self._front = True, payload.tool_use_id
+            self.has_mod, self._front, self._front_call = True, payload.tool_use_id, payload.tool_call()
             self._front_order, self._fronts_named = (payload.source, payload.order), self._fronts_named + 1
             self._offer_front()
 
     def _offer_front(self) -> None:
-        has_one_question = sum(dialog.is_question for dialog in self.open) == 1
-        is_at_it = has_one_question and self._status and self._status.awaited is State.WAITING_FOR_REPLY
+        if not (self._front and self._front_call):
+            return
+        # A request that another hook has rewritten has no id. The mod does not know whose subagent it is.
+        alike = [each for each in self.open if each.tool_call[1:] == self._front_call[1:]]
+        if len(alike) == 1 and not alike[0].tool_use_id and self._calls.claim(self._front):
+            alike[0].tool_use_id = self._front
         for dialog in list(self.requests.open):
-            if not (asked := dialog.queued):
-                continue
-            if dialog.is_question and is_at_it:
-                self._withdraw_front()
-                dialog.queued = None
-                self._session.hear(asked)
-            elif dialog.tool_use_id == self._front:
+            if (asked := dialog.queued) and dialog.tool_use_id == self._front:
                 dialog.queued = None
                 self._session.hear(asked._replace(request=replace(asked.request, rank=-self._fronts_named)))
 

@@ -24,6 +24,7 @@ Part = TypeVar("Part")
 
 MOST_TASKS = 200
 LARGEST_FILE = 1 << 20
+STEP, LATEST_HOOK = 0.5, 5.0  # seconds; a hook can start after the prompt that it is for has been refused
 
 
 class Home(NamedTuple):
@@ -34,10 +35,17 @@ class Home(NamedTuple):
         if not (status := self._read(f"{self.folder}/sessions/{pid}.json", Status)):
             return None
         since = self.system.steady_time(status.status_updated_at / 1000)
-        return Observed(msgspec.to_builtins(status) | {"since": since}, status.session_id)
+        until = since
+        if status.is_at_rest and status.prompted_at:  # It grows in a few steps, since each is sent on.
+            until += min(max(self.system.now() - since, 0) // STEP * STEP, LATEST_HOOK)
+        return Observed(msgspec.to_builtins(status) | {"since": since, "until": until}, status.session_id)
 
     def role(self, pid: int | None) -> Role | None:
         return self._read(f"{self.folder}/sessions/{pid}.json", Role) if pid else None
+
+    def has_begun(self, pid: int) -> bool:
+        """A process leaves a first file here well before it has a status. We never read that one."""
+        return any(self.folder.glob(f"sessions/{pid}.*"))
 
     def tasks(self, session_id: str) -> dict[str, dict[str, Any]]:
         """A conversation's plan, which has a file for each task. Their names count upwards."""

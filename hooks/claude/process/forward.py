@@ -5,22 +5,41 @@ import msgspec
 
 from hooks.claude.adapter import home
 from hooks.claude.process.files import Home
+from hooks.claude.process.start import Start
+from hooks.claude.process.status import BeforeHooks, Location, status_in
 from hooks.launch.interface import RowHolder
 from hooks.sessions.feed import Observed
 from hooks.system import System
+from scenes.messages import Report, Unheard
+from scenes.model import State
 
 POLL = 0.25
+_AT_THE_START = Report(State.WAITING_FOR_REPLY, "Needs an answer before it starts")
 
 
-async def forward_status(lease: RowHolder, started_pid: int) -> None:
-    files, location, told = Home(System(), home()), None, None
+async def forward_status(lease: RowHolder, started_pid: int, silence: str, has_dialogs: bool) -> None:
+    """Until a hook has run, the file alone lights the row, which is unheard for the reason in `silence`."""
+    files, location, told, told_silence = Home(System(), home()), None, None, None
+    start, is_heard = Start(files, started_pid), False
     while True:
-        if found := files.locate(started_pid, location):
-            status = files.status((found.worker or found.terminal).pid) or Observed({})
-            if (observed := Observed(status.status | msgspec.to_builtins(found), status.session)) != told:
-                lease.say(told := observed)
-            if found != location:
-                is_parked = found.terminal.parked_job_id is not None
-                lease.show_row(not found.worker.unwatched if found.worker else not is_parked)
+        found = files.locate(started_pid, location)
+        observed = _read(files, found) if found else Observed({})
+        if not (is_heard := is_heard or bool(lease.conversation)):
+            status = status_in(observed)
+            is_at_a_dialog = has_dialogs and not status and start.is_at_a_dialog()
+            if report := _AT_THE_START if is_at_a_dialog else status and status.report():
+                observed.status.update(msgspec.to_builtins(BeforeHooks(report)))
+            if (unheard := Unheard("" if is_at_a_dialog else silence)) != told_silence:
+                lease.say(told_silence := unheard)
+        if observed.status and observed != told:
+            lease.say(told := observed)
+        if found and found != location:
+            is_parked = found.terminal.parked_job_id is not None
+            lease.show_row(not found.worker.unwatched if found.worker else not is_parked)
             location = found
         await anyio.sleep(POLL)
+
+
+def _read(files: Home, location: Location) -> Observed:
+    status = files.status((location.worker or location.terminal).pid) or Observed({})
+    return Observed(status.status | msgspec.to_builtins(location), status.session)

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from hooks.decoding.json_data import convert_or_none
 from hooks.sessions.feed import Observed
+from scenes.messages import Report
 from scenes.model import Name, State
 
 _AT_REST = ("idle", "shell")  # The second is idle with a command in the background.
@@ -16,6 +17,12 @@ _WAITS = {
     "sandbox request": State.WAITING_FOR_APPROVAL,
     "worker request": State.WAITING_FOR_APPROVAL,
     "input needed": State.WAITING_FOR_REPLY,
+    "goal proposal": State.WAITING_FOR_REPLY,
+}
+# For a dialog of which we know no more. A wait with no words would keep those of the one before it.
+WAIT_IN_WORDS = {
+    State.WAITING_FOR_APPROVAL: "Needs your approval",
+    State.WAITING_FOR_REPLY: "Needs your answer",
 }
 
 
@@ -26,7 +33,10 @@ class Status(Struct, frozen=True, rename="camel"):
     waiting_for: str | None = None
     name: Any = None
     name_source: Any = None  # Claude Code also makes names up.
-    since: float = -inf  # This one is ours: that time on the steady clock.
+    prompted_at: int | None = None
+    # These two are ours, on the steady clock: the time of this status, and one at which it still held.
+    since: float = -inf
+    until: float = -inf
 
     @property
     def is_at_rest(self) -> bool:
@@ -44,6 +54,12 @@ class Status(Struct, frozen=True, rename="camel"):
     def awaited(self) -> State | None:
         """The state of a row whose agent has this dialog open."""
         return _WAITS.get(self.waiting_for or "") if self.is_waiting else None
+
+    def report(self) -> Report:
+        """The row as this alone would light it."""
+        if self.awaited:
+            return Report(self.awaited, WAIT_IN_WORDS[self.awaited])
+        return Report(State.RUNNING if self.is_busy else State.IDLE)
 
 
 class Role(Struct, frozen=True, rename="camel"):
@@ -66,6 +82,12 @@ class Location(Struct, frozen=True):
 
     terminal: Role
     worker: Role | None = None
+
+
+class BeforeHooks(Struct, frozen=True):
+    """What a launcher makes of its agent, while it knows of no hook that has run."""
+
+    report: Report
 
 
 def status_in(observed: Observed) -> Status | None:

@@ -29,6 +29,12 @@ def unfinished_calls(tail: bytes) -> list[ClaudePayload]:
     return list(calls.values())
 
 
+def continued_at(tail: bytes) -> float:
+    """The wall time at which a Stop hook last sent the main agent back to work, or 0."""
+    record = last_record(tail, b'"content":"Stop hook feedback:')
+    return record.wall_time("timestamp") if record.fields.get("isMeta") else 0.0
+
+
 def tokens_in_use(tail: bytes, otherwise: int | None) -> int | None:
     """As of the last response. After a compaction it is not known until the next."""
     _, has_compacted, rest = tail.rpartition(b'"subtype":"compact_boundary"')

@@ -24,6 +24,7 @@ class Details:
         self._missed: list[str] = []  # the ids of calls whose start we have not heard
         self._window: Any = None
         self._used: int | None = None
+        self.continued_at = 0.0  # on the steady clock
 
     def hear(self, payload: ClaudePayload, agent: ClaudeProcess) -> None:
         event = payload.hook_event_name
@@ -51,6 +52,8 @@ class Details:
         if status:  # An agent that is stuck sends no hook.
             self._catch_up(agent, status.session_id, is_in_a_turn=not status.is_at_rest)
         if tail := self._transcript.changed_tail(agent):
+            if wall_time := transcript.continued_at(tail):
+                self.continued_at = agent.system.steady_time(wall_time)
             self._used = transcript.tokens_in_use(tail, otherwise=self._used)
             self._session.hear(ContextUsed(share_of(self._used, self._window)))
 

@@ -85,6 +85,16 @@ class OpenCalls:
         of_tool[call_id].has_asked = True
         return call_id
 
+    def claim(self, call_id: str) -> bool:
+        """For a request whose call the mod has named. Returns whether no other request has had that id."""
+        if is_free := call_id in self.unasked():
+            self._calls[call_id].has_asked = True
+        return is_free
+
+    def unasked(self) -> list[str]:
+        """The ids of those for which we know of no request."""
+        return [key for key, each in self._calls.items() if not each.has_asked]
+
     def is_in_foreground(self, agent_id: str | None) -> bool:
         in_subagent = any(each.tool_call.tool in SUBAGENT_TOOLS for each in self._calls.values())
         return agent_id is None or (in_subagent and agent_id not in self._background)

@@ -15,12 +15,15 @@ from hooks.sessions.events import Busy, TurnEnded, TurnStarted
 from hooks.sessions.session import Session
 from scenes.model import State
 
+LAG = 0.25  # how far the status can be behind the start of a turn
+
 
 @dataclass
 class OpenTurn:
     started: float
     prompt_id: str | None = None  # None if we have missed its start
     end: TurnEnded | None = None  # from its Stop hook, while other Stop hooks may still continue it
+    stopped: float = 0.0  # when that hook began
 
 
 class Turns:
@@ -36,7 +39,7 @@ class Turns:
         if event == "SessionStart" and payload.source != "compact":
             self.end(State.IDLE)
         elif event == "Stop" and self.open and is_busy and not self._calls.subagents:
-            self.open.end = TurnEnded(State.SUCCESS, said)
+            self.open.end, self.open.stopped = TurnEnded(State.SUCCESS, said), now
         elif event == "Stop":
             self.end(State.SUCCESS, said)
         elif event == "StopFailure":
@@ -60,10 +63,15 @@ class Turns:
             self._calls.list_subagents(set())
         if turn and turn.end and not is_busy:
             self.end(turn.end.state, turn.end.message)
-        elif turn and status and status.is_at_rest and status.since > turn.started:
-            self.end(State.CANCELLED)  # Esc fires no hook.
+        elif turn and status and status.is_at_rest and max(status.since, status.until - LAG) > turn.started:
+            self.end(State.CANCELLED)  # Esc fires no hook, and nor does a prompt that another hook refuses.
         elif status and status.status == "busy" and not self._has_seen_an_end:
             self._join(status.since)
+
+    def note_continuation(self, at: float) -> None:
+        """Another Stop hook has sent the agent back to work, so only a further Stop makes this a success."""
+        if self.open and at > self.open.stopped:
+            self.open.end = None
 
     def end(self, state: State, message: str = "") -> None:
         self.open, self._has_seen_an_end = None, True
