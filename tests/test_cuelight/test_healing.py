@@ -335,7 +335,9 @@ def test_a_daemon_goes_on_while_its_terminal_is_stopped(desk, terminal):
 @on_a_real_desk
 def test_a_virtual_pad_that_cannot_be_drawn_takes_no_keys_and_holds_up_nothing(desk):
     terminal = Terminal(desk, "cuelight", "daemon", "--virtual")
-    terminal.shows("q quit")
+    desk.surface("launchpad-mini-mk3")
+    desk.hook("codex", "UserPromptSubmit")
+    terminal.insist("1", lambda: desk.row(scene=1)["selected"])
     with open(os.open(terminal.ask("pane_tty"), os.O_WRONLY | os.O_NOCTTY), "wb") as output:
         termios.tcflow(output, termios.TCOOFF)
         hook = desk.request("codex", "ls")
