@@ -69,6 +69,7 @@ class Lease:
         self._socket, self.kind, self.describe, self._terminal = socket, kind, describe, terminal
         self._demo, self._within, self._connector = demo, within, connector
         self._wants_heartbeat = heartbeat
+        self.stands_in_for: str | None = None  # as `wire.LeaseHello` says
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._awaits_first_word = False
@@ -89,6 +90,14 @@ class Lease:
             self.say(msgspec.convert(report, messages.Report))
         if link:
             self._adopt(link)
+
+    def ask_for(self, row: int, session: str) -> None:
+        """Before it connects, for the place of a lease that was killed."""
+        self._row = wire.RowUpdate(row, session or self.id, "", "", "", "")
+
+    @property
+    def row_number(self) -> int | None:
+        return self._row.row if self._row else None
 
     @property
     def conversation(self) -> str:
@@ -206,6 +215,7 @@ class Lease:
             heartbeat=self._has_heartbeat,
             demo=self._demo,
             within=self._within,
+            stands_in_for=self.stands_in_for,
             **self._connector.origin(),
         )
         link = self._adopt(self._connector.connect(self._socket, 0))

@@ -12,50 +12,105 @@ from socket import AF_UNIX, create_server
 from socket import socket as Socket
 
 import anyio
+import msgspec
 import psutil
 from anyio.abc import TaskGroup
 
 from cuelight import agent_trouble, paths
 from cuelight.launch.lease import Lease
 from cuelight.location import own_description, terminal_of
-from cuelight.protocol import transport
+from cuelight.protocol import transport, wire
 from cuelight.settings import Settings, load_settings
 from hooks.launch.interface import RowHolder
+from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from hooks.processes import ancestors, shares_terminal
 from hooks.registry import adapter_for
+from scenes.messages import Describe
 from scenes.model import Terminal
 from surface.errors import FileError
 
 LOADS_WITHIN = 120.0  # seconds; a shorter run may have ended before its plugins were reached
 
 
+class _Memo(msgspec.Struct):
+    """What a plugin holds for us, so that a follower can take our place."""
+
+    describe: Describe | None = None
+    lease: str = ""  # It is left with one plugin only, since two leases with one id would oust each other.
+    front: str = NO_CONVERSATION
+    failure: str = ""
+    rows: dict[str, int | None] = {}  # by conversation, as `TerminalRows.rows` has them
+    shown: list[str] = []
+
+
 class _Host:
-    def __init__(
-        self, kind: str, new_lease: Callable[[], Lease], tasks: TaskGroup, terminal_row: RowHolder | None
-    ) -> None:
+    def __init__(self, first: Lease, tasks: TaskGroup, is_kept: bool) -> None:
+        """`first` is for the terminal's row. A launcher keeps it already, and a follower only at need."""
         self.has_followed = False
-        self._kind, self._new_lease, self._tasks = kind, new_lease, tasks
-        self._rows = TerminalRows(self._open_row, self._close_row, terminal_row)
+        self._first, self._tasks, self._memo = first, tasks, _Memo()
+        self._rows = TerminalRows(self._open_row, self._close_row, first if is_kept else None)
+        self._pipes: list[Pipe] = []
         self._keeping: dict[RowHolder, anyio.CancelScope] = {}
+        self._watch(first)
 
     async def follow(self, lines: asyncio.StreamReader, write: Callable[[bytes], object]) -> None:
+        kind = self._first.kind
         if not self.has_followed:
             self.has_followed = True
-            agent_trouble.clear(self._kind)
-        complain = partial(agent_trouble.record, self._kind)
-        decoder = adapter_for(self._kind).module("plugin_decoder").Decoder
-        await Pipe(decoder, write, self._rows, complain).follow(lines)
+            agent_trouble.clear(kind)
+        decoder = adapter_for(kind).module("plugin_decoder").Decoder
+        pipe = Pipe(decoder, write, self._rows, partial(agent_trouble.record, kind), self._take_up)
+        pipe.on_change = self._leave_memos
+        self._pipes.append(pipe)
+        try:
+            await pipe.follow(lines)
+        finally:
+            self._pipes.remove(pipe)
 
-    def _open_row(self) -> RowHolder:
-        lease = self._new_lease()
+    def _open_row(self, conversation: str, stands_in: bool) -> RowHolder:
+        lease = self._first
+        if conversation:
+            self._watch(lease := lease.another())
+        if stands_in:
+            lease.stands_in_for = conversation
+            lease.on_refusal = lambda reason: self._rows.give_way(conversation)
+        if number := self._memo.rows.pop(conversation, None):
+            lease.ask_for(number, conversation or self._memo.front)
         self._keeping[lease] = anyio.CancelScope()
         self._tasks.start_soon(_keep, lease, self._keeping[lease])
         return lease
 
     def _close_row(self, row: RowHolder) -> None:
         self._keeping.pop(row).cancel()
+
+    def _watch(self, lease: Lease) -> None:
+        def on_row(row: wire.RowUpdate | None) -> None:
+            show_in_title(row)
+            self._leave_memos()
+
+        show_in_title, lease.on_row = lease.on_row, on_row
+
+    def _leave_memos(self) -> None:
+        rows, first = self._rows, self._first
+        numbers = {name: row.row_number for name, row in rows.rows().items() if isinstance(row, Lease)}
+        heir = max(self._pipes, key=lambda pipe: pipe.reports(rows.front), default=None)
+        for pipe in self._pipes:
+            own = {name: each for name, each in numbers.items() if pipe.reports(name)}
+            memo = _Memo(first.describe, rows=own, shown=list(filter(rows.was_shown, own)))
+            if pipe is heir:
+                memo.lease, memo.front, memo.failure = first.id, rows.front, rows.failure
+                memo.rows[NO_CONVERSATION] = first.row_number
+            pipe.leave_memo(memo)
+
+    def _take_up(self, fields: object) -> None:
+        memo = self._memo = msgspec.convert(fields, _Memo)
+        self._first.id, self._first.describe = (
+            memo.lease or self._first.id,
+            memo.describe or self._first.describe,
+        )
+        self._rows.take_up(memo.front, memo.failure, memo.shown)
 
 
 async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:
@@ -85,7 +140,7 @@ async def listen(listener: Socket, terminal_row: Lease) -> None:
         tasks.start_soon(accept, create_server(str(path), family=AF_UNIX))
 
     async with anyio.create_task_group() as tasks:
-        host, started = _Host(terminal_row.kind, terminal_row.another, tasks, terminal_row), time.monotonic()
+        host, started = _Host(terminal_row, tasks, is_kept=True), time.monotonic()
         path = Path(listener.getsockname())
         terminal_row.keep_file(path, listen_again)
         try:
@@ -96,7 +151,7 @@ async def listen(listener: Socket, terminal_row: Lease) -> None:
 
 
 async def follow(kind: str, socket: Path) -> int:
-    """Serves a plugin that has no launcher. The pipe is our standard input and output."""
+    """Serves a plugin that has no launcher, or has lost it. The pipe is our standard input and output."""
     settings = Settings()
     with suppress(FileError):
         settings = load_settings()
@@ -110,7 +165,7 @@ async def follow(kind: str, socket: Path) -> int:
         sys.stdout.buffer.flush()
 
     async with anyio.create_task_group() as tasks:
-        new_lease = Lease(socket, kind, own_description(None, ""), terminal).another
-        await _Host(kind, new_lease, tasks, None).follow(lines, write)
+        lease = Lease(socket, kind, own_description(None, ""), terminal)
+        await _Host(lease, tasks, is_kept=False).follow(lines, write)
         tasks.cancel_scope.cancel()
     return 0

@@ -53,6 +53,7 @@ class LeaseHello(Hello, frozen=True):
     # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
     # launcher's CUELIGHT_LEASE, or empty.
     within: str | None = None
+    stands_in_for: Name | None = None  # It has no row while another lease reports this conversation.
 
 
 class ReportHello(Hello, frozen=True):

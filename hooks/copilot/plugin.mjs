@@ -14,11 +14,30 @@ export async function attach(follower, sdk) {
   try {
     // Only a handler is told of requests, and only with the user's consent. This one leaves each open.
     session = await sdk.joinSession({ onPermissionRequest: () => ({ kind: "no-result" }) })
-    pipe.send({ type: "started", data: { sessionId: session.sessionId, directory: process.cwd() } })
-    session.on(pipe.send)
+    const pass = (event) => {
+      pipe.send(event)
+      keepIfOpen(pipe, event)
+    }
+    pass({ type: "started", data: { sessionId: session.sessionId, directory: process.cwd() } })
+    session.on(pass)
   } catch (error) {
     pipe.send({ type: "failed", data: { message: String(error) } })
     await new Promise((resolve) => setTimeout(resolve, TIME_TO_SEND_MS))
     throw error // or Copilot would go on waiting for us
   }
+}
+
+// A follower that comes later must be told what has begun and has yet to end.
+function keepIfOpen(pipe, event) {
+  const { type = "", data, agentId = "" } = event ?? {}
+  if (type === "started") pipe.keep(type, event)
+  if (type.endsWith(".requested")) pipe.keep(data?.requestId, event)
+  if (type.endsWith(".completed")) pipe.keep(data?.requestId)
+  if (type === "assistant.message") pipe.keep(`calls ${agentId}`, data?.toolRequests?.length && event)
+  if (type === "tool.execution_start") pipe.keep(data?.toolCallId, event)
+  if (type === "tool.execution_complete") pipe.keep(data?.toolCallId)
+  if (type === "subagent.started") pipe.keep(agentId, event)
+  if (type === "subagent.completed" || type === "subagent.failed") pipe.keep(agentId)
+  if (type === "assistant.turn_start" && !agentId) pipe.keep("turn", event)
+  if (type.endsWith(".idle") && !agentId) pipe.keep("turn")
 }

@@ -11,14 +11,14 @@ from hooks.install.files import OwnFile
 _CONSTANT = re.compile(r"^const (follower|source) = (.*?)\r?$", re.MULTILINE)
 
 
-def stub(kind: str, socket: Path, body: str) -> str:
+def stub(kind: str, socket: Path, body: str, module: str = "plugin.mjs") -> str:
     """`body` is the JavaScript that imports `source`, and gives it `follower`."""
     _, source, command = links.ways()
     follower = [*command, "follow", kind, str(socket)]
     return (
         f"// Written by Cuelight. `cuelight uninstall {kind}` removes it.\n"
         f"const follower = {json.dumps(follower)}\n"
-        f"const source = {json.dumps(str(source / 'hooks' / kind / 'plugin.mjs'))}\n"
+        f"const source = {json.dumps(str(source / 'hooks' / kind / module))}\n"
         f"{body}"
     )
 

@@ -1,10 +1,13 @@
-// Runs inside OpenCode. It passes on events, and makes calls through a client that needs no port.
+// Runs inside OpenCode's server. It passes on events, and makes calls through a client that needs no port.
 import { openPipe } from "../plugin/pipe.mjs"
+import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
 
 // The launcher's plugin and the installed one can both be loaded. They are given the same client.
 const ATTACHED = Symbol.for("cuelight")
+const PROMPT_ROUTE = /\/session\/([^/?]+)\/(?:message|prompt_async|command)(?:\?|$)/
 
-export function attach(follower, { client, directory }) {
+export function attach(follower, input) {
+  const { client, directory } = input
   if (client[ATTACHED]) return {}
   client[ATTACHED] = true
 
@@ -12,25 +15,51 @@ export function attach(follower, { client, directory }) {
     const { response, data } = await client._client[method](request)
     return { status: response.status, data }
   })
-  const send = (type, properties) => pipe.send({ type, properties })
-  // Plugins that run after ours can still change a call's arguments, so we send them again when it asks.
-  const calls = new Map()
-  function hear({ type, properties }) {
-    const { part, tool } = properties ?? {}
-    if (type === "permission.asked" && calls.has(tool?.callID)) send("call", calls.get(tool.callID))
-    if (["completed", "error"].includes(part?.state?.status)) calls.delete(part.callID)
-    pipe.send({ type, properties })
-  }
-  send("started", { directory })
+  const { tell, call, hear } = passEvents(pipe)
+  // With no port, the address is a placeholder that is made anew each time.
+  const { serverUrl } = input
+  const started = { type: "started", served: serverUrl === input.serverUrl, properties: { directory } }
+  pipe.send(started)
+  pipe.keep("started", started)
+
+  const screen = new BroadcastChannel(SCREEN_CHANNEL)
+  screen.onmessage = ({ data }) => data && tell("screen", data)
+  screen.unref()
+  screen.postMessage(null) // This asks the terminal, which may have loaded first.
+
+  // Other plugins have the same client too, so their prompts can be told from a person's.
+  const promptedByPlugins = new Set()
+  client._client?.interceptors?.request.use((request) => {
+    const sessionID = request.method === "POST" && PROMPT_ROUTE.exec(request.url)?.[1]
+    if (sessionID) {
+      promptedByPlugins.add(sessionID)
+      pipe.send({ type: "prompt", properties: { sessionID, synthetic: true } })
+    }
+    return request
+  })
+
   return {
     event: async ({ event }) => hear(event ?? {}),
-    "chat.message": async (_, output) =>
-      send("prompt", { sessionID: output?.message?.sessionID, synthetic: output?.parts?.every?.((part) => part.synthetic) }),
-    "chat.params": async (input) => send("model", { id: input?.model?.id, limit: input?.model?.limit }),
-    "tool.execute.before": async (input, output) => {
-      calls.set(input?.callID, { ...input, args: output?.args })
-      send("call", calls.get(input?.callID))
+    "chat.message": async (_, output) => {
+      const sessionID = output?.message?.sessionID
+      const synthetic = promptedByPlugins.delete(sessionID) || output?.parts?.every?.((part) => part.synthetic)
+      pipe.send({ type: "prompt", properties: { sessionID, synthetic } })
     },
-    dispose: async () => pipe.close(),
+    "chat.params": async ({ model }) => tell("model", { id: model?.id, limit: model?.limit }, `model ${model?.id}`),
+    "tool.execute.before": async (input, output) => call({ ...input, args: output?.args }),
+    "shell.env": async (_, output) => restoreVariables(output.env),
+    dispose: async () => {
+      screen.close()
+      pipe.close()
+    },
   }
+}
+
+// A command gets the values that the user had before the launcher changed them.
+function restoreVariables(variables) {
+  try {
+    for (const [name, value] of Object.entries(JSON.parse(process.env.CUELIGHT_RESTORE ?? "{}"))) {
+      variables[name] ??= value ?? undefined
+    }
+  } catch {}
 }

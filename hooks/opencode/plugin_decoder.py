@@ -13,7 +13,17 @@ from hooks.opencode.requests import ToolCall
 from hooks.plugin.decoder import Plugin, PluginDecoder
 from hooks.requests import forms
 from hooks.requests.wording import rejection
-from hooks.sessions.events import Asked, ContextUsed, Settled, TurnEnded, TurnStarted, WorkEnded, WorkStarted
+from hooks.sessions.events import (
+    Asked,
+    Busy,
+    ContextUsed,
+    Settled,
+    TurnEnded,
+    TurnStarted,
+    Waiting,
+    WorkEnded,
+    WorkStarted,
+)
 from hooks.sessions.work import call_in_words, plan_in, share_of
 from scenes.messages import Answer, Describe, End, Title, TurnOrder
 from scenes.model import Request, State
@@ -21,6 +31,8 @@ from scenes.working import LONGEST_WORDS
 
 # With --auto, and in `opencode run`, a permission is asked and then answered within this many seconds.
 OWN_ANSWER = 0.2
+# A plugin that keeps the agent going sends its prompt as the turn ends. The next turn takes longer to begin.
+PROMPTS_WITHIN, BEGINS_WITHIN = 0.2, 1.0
 _DEFAULT_TITLE = re.compile(r"New session - \S+")
 _ASKED = ("permission.asked", "question.asked")
 _SUCCESS = TurnEnded(State.SUCCESS)
@@ -33,13 +45,18 @@ class _Chat:
 
     id: str
     conversation: str
+    directory: str
     title: str = ""
+    prompted_by: str = ""  # "person" once one has had a hand in it, and else "plugin" once one has
     status: str = "idle"
+    limit: str = ""  # the title of the dialog that a used-up limit opens
     calls: dict[str, ToolCall] = field(default_factory=dict)
     pending: dict[str, str] = field(default_factory=dict)  # "permission" or "question", by id
+    early: dict[str, tuple[str, Any]] = field(default_factory=dict)  # permissions, by a call yet to be heard
     answered: set[str] = field(default_factory=set)  # those of them that our answer is on its way to
     result: TurnEnded = _SUCCESS  # if the turn were to end now
     is_stopping: bool = False
+    may_go_on: bool = False  # A plugin has sent a prompt since it was last at work.
 
     @property
     def is_main(self) -> bool:
@@ -53,7 +70,7 @@ class _Chat:
 
 class Decoder(PluginDecoder):
     event_types = (
-        *("started", "prompt", "model", "call"),  # from plugin.mjs
+        *("started", "screen", "prompt", "model", "call"),  # from our plugins
         *("session.created", "session.updated", "session.deleted", "session.status", "session.error"),
         *_ASKED,
         *_SETTLED,
@@ -65,6 +82,9 @@ class Decoder(PluginDecoder):
         super().__init__(plugin)
         self._client = Client(plugin, self._fall_back)
         self._directory = ""
+        self._is_served = False  # Prompts can come from other terminals.
+        self._shown: str | None = None  # None if the terminal does not tell us
+        self._has_dialog = False
         self._chats: dict[str, _Chat] = {}
         self._awaited: dict[str, list[dict[str, Any]]] = {}  # the events of sessions that we are looking up
         self._windows: dict[str, Any] = {}  # by model
@@ -72,37 +92,72 @@ class Decoder(PluginDecoder):
     def hear(self, event: dict[str, Any]) -> None:
         kind = event.get("type")
         match kind, event.get("properties"):
-            case "started", {"directory": str(directory)}:
+            case "started", {"directory": str(directory), **fields}:
                 self._directory = directory
+                self._is_served = bool(event.get("served") or fields.get("attached"))
+                if fields.get("attached"):
+                    self._plugin.keep_to_screen()
                 self._client.check_routes()
+            case "screen", {"shown": str(shown), "dialog": bool(has_dialog)}:
+                self._follow_screen(shown, has_dialog)
             case "model", {"id": str(model), "limit": {"context": window}}:
                 self._windows[model] = window
             case "session.created" | "session.updated", {"info": {"id": str(session_id), **info}}:
-                self._describe(session_id, info, is_new=kind == "session.created")
+                self._describe(session_id, info)
             case "permission.v2.asked" | "question.v2.asked", _:
                 self._fall_back(f"it asks through {kind}, which Cuelight does not know")
             case str(), {"sessionID": str(session_id), **fields} if session_id in self._chats:
+                if event.get("again"):  # We were told what is on screen, and must not guess from old news.
+                    self._chats[session_id].prompted_by = "person"
                 self._hear(self._chats[session_id], kind, fields)
             case _, {"sessionID": str(session_id)}:
                 self._look_up(session_id, event)
             case _ if kind in _ASKED:
                 self._fall_back(f"{kind} names no session")
 
+    def publish(self) -> None:
+        for chat in self._chats.values():
+            if chat.is_main and chat.id in self._sessions:
+                waits = chat.limit and self._has_dialog and chat.id == self._shown
+                state = State.WAITING_FOR_REPLY if waits else None
+                self._sessions[chat.id].hear(Waiting(state, chat.limit))
+        super().publish()
+
     # What it says
+
+    def _follow_screen(self, shown: str, has_dialog: bool) -> None:
+        if shown != self._shown:
+            self._plugin.show(shown)
+        self._shown, self._has_dialog = shown, has_dialog
+        if shown in self._chats:
+            self._chats[shown].prompted_by = "person"
+
+    def _prompted(self, chat: _Chat) -> None:
+        """The terminal turns to a new conversation a moment after its prompt, and may not tell us at all."""
+        chat.prompted_by = "person"
+        if chat.id == self._shown or not (self._shown or self._is_served):
+            self._plugin.bring_forward(chat.id)
 
     def _hear(self, chat: _Chat, kind: str, fields: dict[Any, Any]) -> None:
         session = self._session(chat.conversation)
         match kind, fields:
-            case "prompt", _ if chat.is_main and not fields.get("synthetic"):
-                self._plugin.bring_forward(chat.id)
+            case "prompt", {"synthetic": True}:
+                chat.may_go_on = True
+                chat.prompted_by = chat.prompted_by or "plugin"
+            case "prompt", _ if chat.is_main:
+                self._prompted(chat)
             case "session.status", {"status": {"type": str(status), **rest}}:
+                action = rest.get("action")
+                chat.limit = str(action.get("title")) if isinstance(action, dict) else ""
                 self._follow_status(chat, status, str(rest.get("message")))
             case "session.error", {"error": dict(error)}:
                 chat.result = _failure(error)
                 if chat.is_main and not session.turn and chat.result.state is State.ERROR:
                     session.hear(chat.result)
             case "call", {"callID": str(call_id), "tool": str(tool)}:
-                chat.calls[call_id] = ToolCall(tool, fields.get("args"))
+                chat.calls[call_id] = ToolCall(tool, fields.get("args"), bool(fields.get("mayChange")))
+                if (early := chat.early.pop(call_id, None)) and early[0] in chat.pending:
+                    self._asked(chat, "permission", *early)
                 if tool != "task":  # A subagent's own calls say more.
                     session.hear(
                         WorkStarted(call_id, call_in_words(tool, fields.get("args"), tool == "bash"))
@@ -139,15 +194,15 @@ class Decoder(PluginDecoder):
             self._client.look_up(session_id, partial(self._describe, session_id))
         self._awaited.setdefault(session_id, []).append(event)
 
-    def _describe(self, session_id: str, info: dict[Any, Any], is_new: bool = False) -> None:
+    def _describe(self, session_id: str, info: dict[Any, Any]) -> None:
         if session_id not in self._chats:
             parent = str(info.get("parentID") or session_id)
             conversation = self._chats[parent].conversation if parent in self._chats else parent
-            self._chats[session_id] = _Chat(session_id, conversation)
+            directory = str(info.get("directory") or self._directory)
+            self._chats[session_id] = _Chat(session_id, conversation, directory)
+            if session_id == conversation:
+                self._plugin.say(session_id, Describe(cwd=directory))
         chat, title = self._chats[session_id], str(info.get("title") or "")
-        if chat.is_main and is_new:
-            self._plugin.bring_forward(session_id)
-            self._plugin.say(session_id, Describe(cwd=self._directory))
         # Its first title after the default one is made up by a model. Any later one is the user's.
         had_title = chat.title and not _DEFAULT_TITLE.fullmatch(chat.title)
         if chat.is_main and had_title and title != chat.title:
@@ -161,9 +216,12 @@ class Decoder(PluginDecoder):
         if not chat.is_main:
             session.hear(WorkEnded(chat.id) if status == "idle" else WorkStarted(chat.id, is_subagent=True))
         if status != "idle":
+            chat.may_go_on = False
             # Esc while it waits to try again ends the turn with no error.
             chat.result = TurnEnded(State.CANCELLED) if status == "retry" else _still_going(chat, before)
             if chat.is_main:
+                if not chat.prompted_by:  # A command after `!` has no prompt, and nor has `/compact`.
+                    self._prompted(chat)
                 chat.is_stopping &= bool(session.turn)
                 remark = f"Trying again: {message[:LONGEST_WORDS]}" if status == "retry" else ""
                 session.hear(TurnStarted(remark=remark))
@@ -175,30 +233,46 @@ class Decoder(PluginDecoder):
         for call_id in chat.calls:
             session.hear(WorkEnded(call_id))
         chat.calls.clear()
+        chat.early.clear()
         # An abort leaves requests open, and approving one would run it though its turn has gone.
         for asked in filter(None, map(session.requests.get, chat.pending)):
             session.hear(Asked(replace(asked.request, keyboard_only=True)))
         if chat.is_main:
-            session.hear(TurnEnded(State.CANCELLED) if chat.is_stopping else chat.result)
+            result = TurnEnded(State.CANCELLED) if chat.is_stopping else chat.result
+            if chat.prompted_by == "plugin" and chat.id != self._shown and not chat.pending:
+                self._plugin.say(chat.id, End())  # Its result is for that plugin.
+            elif result.state is State.SUCCESS:
+                session.hear(Busy(True))
+                self._plugin.later(PROMPTS_WITHIN, partial(self._release_result, chat))
+            session.hear(result)
+
+    def _release_result(self, chat: _Chat) -> None:
+        if chat.may_go_on:
+            chat.may_go_on = False
+            self._plugin.later(BEGINS_WITHIN, partial(self._release_result, chat))
+        elif session := self._sessions.get(chat.id):
+            session.hear(Busy(False))
 
     def _asked(self, chat: _Chat, kind: str, request_id: str, asked: dict[str, Any]) -> None:
         chat.pending[request_id] = kind
-        if kind == "permission":
-            tool = asked.get("tool")
-            call = chat.calls.get(str(tool.get("callID"))) if isinstance(tool, dict) else None
-            request = requests.approval(request_id, asked, call, self._project(self._directory))
-            request = replace(request, rejected_with=chat.id)
-        else:
-            request = requests.question(request_id, asked)
+        call_id = str(asked["tool"].get("callID")) if isinstance(asked.get("tool"), dict) else ""
+        if kind == "permission" and call_id not in chat.calls:
+            chat.early[call_id] = request_id, asked
 
         def offer() -> None:
-            if request_id in chat.pending and self._is_stopping(chat):
+            if request_id not in chat.pending.keys() - chat.answered:
+                return
+            if self._is_stopping(chat):
                 self._client.close(request_id, kind)
-            elif request_id in chat.pending:
-                is_late = chat.status == "idle"
-                self._offer(
-                    chat.conversation, replace(request, keyboard_only=request.keyboard_only or is_late)
-                )
+                return
+            if kind == "permission":
+                project = self._project(chat.directory)
+                request = requests.approval(request_id, asked, chat.calls.get(call_id), project)
+                request = replace(request, rejected_with=chat.id)
+            else:
+                request = requests.question(request_id, asked)
+            is_late = chat.status == "idle"
+            self._offer(chat.conversation, replace(request, keyboard_only=request.keyboard_only or is_late))
 
         # Beside a request that waits for a person it will wait too, and it puts out that one's Reject.
         if chat.pending.keys() & self._session(chat.conversation).requests.keys():

@@ -33,6 +33,7 @@ _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File:(.*)(?:\n\*\*\* Mo
 class ToolCall(NamedTuple):
     tool: str
     arguments: Any
+    may_change: bool = False  # The arguments are from before other plugins had their turn.
 
 
 class _Question(Struct):
@@ -49,7 +50,9 @@ def approval(request_id: str, asked: dict[str, Any], call: ToolCall | None, proj
             call = ToolCall(tool, arguments)
     tool = call.tool if call else permission
     try:
-        words = _permission(permission, abridged(asked), call and ToolCall(*abridged(tuple(call))), project)
+        words = _permission(
+            permission, abridged(asked), call and ToolCall._make(abridged(tuple(call))), project
+        )
     except TooLarge:
         words = wording.unread(tool)
     return words.request(request_id, tool, wording.kind_of(tool, KINDS, otherwise=RequestKind.TOOL))
@@ -95,9 +98,11 @@ def _is_for(permission: str, metadata: dict[str, Any], call: ToolCall, project: 
             agrees = absolute(named) == absolute(called)
         case _, dict(arguments):
             keys = metadata.keys() & arguments.keys() & {"command", "url", "query", "pattern"}
-            agrees = all(metadata[key] == arguments[key] for key in keys)
+            agrees = all(metadata[key] == arguments[key] for key in keys) and bool(
+                keys or not call.may_change
+            )
         case _:
-            agrees = True
+            agrees = not call.may_change
     usual = "edit" if call.tool in KINDS[RequestKind.EDIT] else call.tool
     return agrees and (permission == usual or permission in _CAUTIONS)
 

@@ -39,7 +39,13 @@ class Plugin(Protocol):
     def real_path(self, path: str) -> str | None: ...
 
     def bring_forward(self, conversation: str) -> None:
-        """The terminal now shows this one."""
+        """It has been begun or given a prompt in the terminal, which therefore shows it."""
+
+    def show(self, conversation: str) -> None:
+        """The terminal has turned to this one, or to none."""
+
+    def keep_to_screen(self) -> None:
+        """We hear other terminals' conversations too. Only those that this one has shown get a row."""
 
 
 class PluginDecoder:

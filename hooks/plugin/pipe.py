@@ -2,6 +2,9 @@
 
 We send `listen` with the types of event that we want, and then calls: `id`, `method` and `argument`.
 It sends each `event`, and for each call its `id` with a `result` or an `error`.
+
+We also leave it a `memo`. If we are killed it starts a follower, and sends that the memo, and then again
+the events which say what is still open.
 """
 
 import asyncio
@@ -33,8 +36,11 @@ class Pipe:
         write: Callable[[bytes], object],
         rows: TerminalRows,
         complain: Callable[[str], None],
+        take_up: Callable[[Any], None] = lambda memo: None,
     ) -> None:
-        self._write, self._rows, self.complain = write, rows, complain
+        self.on_change: Callable[[], None] = lambda: None
+        self._write, self._rows, self.complain, self._take_up = write, rows, complain, take_up
+        self._memo: object = None
         self._decoder = decoder_type(self)
         self._sources: dict[str, Source] = {}
         self._unanswered: dict[int, Callable[[Result], None]] = {}
@@ -67,7 +73,21 @@ class Pipe:
         self._rows.say(conversation, news, self._source_of(conversation))
 
     def bring_forward(self, conversation: str) -> None:
-        self._rows.bring_forward(conversation, self._source_of(conversation))
+        self._rows.bring_forward(conversation)
+
+    def show(self, conversation: str) -> None:
+        self._rows.show(conversation)
+
+    def keep_to_screen(self) -> None:
+        self._rows.has_stand_ins = False
+
+    def reports(self, conversation: str) -> bool:
+        return conversation in self._sources
+
+    def leave_memo(self, memo: object) -> None:
+        if memo != self._memo:
+            self._memo = memo
+            self._send(memo=memo)
 
     def _source_of(self, conversation: str) -> Source:
         return self._sources.setdefault(
@@ -77,9 +97,11 @@ class Pipe:
     def _hear(self, line: bytes) -> None:
         match decode(line, object):
             case {"event": dict(event)}:
-                if event.get("type") == "started":
+                if event.get("type") == "started" and not event.get("served"):  # A server has no terminal.
                     self._rows.terminal_row().note_first_word()
                 self._decoder.hear(event)
+            case {"memo": memo}:
+                self._take_up(memo)
             case {"id": int(call_id), **reply} if call_id in self._unanswered:
                 self._unanswered.pop(call_id)(Result(reply.get("result"), str(reply.get("error", ""))))
 
@@ -89,6 +111,7 @@ class Pipe:
             if self._is_open:
                 job()
                 self._decoder.publish()
+                self.on_change()
         except Exception as error:
             self.complain(f"a message could not be read ({type(error).__name__}: {error})")
 

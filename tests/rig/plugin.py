@@ -26,6 +26,8 @@ class Plugin:
     def bring_forward(self, conversation):
         self.front = conversation
 
+    show = bring_forward
+
     def complain(self, trouble):
         self.troubles.append(trouble)
 

@@ -1,11 +1,13 @@
 """What only the real OpenCode does."""
 
 import json
+from copy import copy
 from subprocess import DEVNULL
 
 from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN
 from tests.rig.agents import OPENCODE
 from tests.rig.browser import act_on_screen
+from tests.rig.opencode import attach, serve
 from tests.rig.sharing import sharing
 from tests.rig.steps import (
     OPTIONS,
@@ -13,13 +15,14 @@ from tests.rig.steps import (
     checks,
     choose_green,
     files,
+    offered,
     request_of,
     sleeping,
     waiting,
     was_told,
 )
 from tests.rig.users import OpenCodeUser, OpenCodeUserWithServers
-from tests.rig.waiting import until
+from tests.rig.waiting import until, within
 
 QUESTION = {"question": "Which colour?", "header": "Colour", "options": OPTIONS}
 
@@ -45,7 +48,9 @@ def test_questions_are_answered_on_the_pads_or_typed_and_stop_closes_one(desk, p
 
 
 def test_it_shows_its_plan_context_and_title_and_an_agent_that_it_starts_has_a_row(desk, pad):
-    user = OpenCodeUser(desk, permission={}).launch()
+    user = OpenCodeUser(desk, permission={})
+    desk.run("install", "opencode")
+    user.launch()
     steps = {"Read": "completed", "Fix": "in_progress"}
     todos = [{"content": text, "status": status, "priority": "high"} for text, status in steps.items()]
     user.submit(user.calling(("todowrite", {"todos": todos}), user.shell("sleep 313")))
@@ -145,6 +150,75 @@ def test_stop_closes_a_subagents_request(desk, pad, user):
     user.row(state="cancelled", subagents=0, asking="")
     user.terminal.hides(user.dialog)
     assert not files(desk)
+
+
+@sharing(OpenCodeUser)
+def test_the_row_follows_a_switch_of_conversation_with_no_prompt(desk, pad, user):
+    user.submit(f"mock:late {json.dumps([user.shell('touch late')])}")
+    until(lambda: "late" in user.model.inputs)
+    user.submit("/new")
+    user.row(scene=1, state="idle")
+    user.model.gate.set()
+    user.row(scene=2, asking="touch late")
+    user.submit("/sessions")
+    user.terminal.shows("Search")
+    user.terminal.insist("Enter", lambda: user.dialog in user.terminal.screen())
+    until(lambda: [row["asking"] for row in desk.rows()] == ["touch late"], explain=desk.rows)
+    pad.approve(1)
+    user.row(scene=1, unread=True)
+
+
+@sharing(OpenCodeUser)
+def test_its_commands_get_none_of_the_variables_that_load_our_plugins(desk, pad, user):
+    user.submit(user.running("env > variables"))
+    user.approve(pad, "env")
+    user.row(unread=True)
+    names = {line.partition("=")[0] for line in (desk.project / "variables").read_text().splitlines()}
+    added = {name for name in names - desk.env.keys() if name.startswith(("OPENCODE_", "CUELIGHT_"))}
+    assert added - {"OPENCODE_PID"} == {"CUELIGHT_LEASE", "CUELIGHT_SOCKET", "CUELIGHT_TRAIL"}
+
+
+def test_attached_terminals_have_a_row_each_and_need_nothing_in_their_server(desk, pad):
+    first = OpenCodeUser(desk)
+    second, other = copy(first), desk.home / "other"
+    other.mkdir()
+    serve(desk, OPENCODE_SERVER_PASSWORD="dummy-password")
+    attach(first, "--password", "dummy-password", before=["cuelight"])
+    attach(second, "--password", "dummy-password", "--dir", other, before=["cuelight"])
+    second.submit(second.running("touch second"))
+    assert offered(desk, "touch second")["scene"] == 2
+    first.submit(first.running("touch first"))
+    assert (offered(desk, "touch first")["scene"], len(desk.rows())) == (1, 2)
+    pad.approve(2)
+    second.row(scene=2, unread=True, context=0.25)
+    assert (other / "second").exists() and not files(desk)
+
+    # A terminal that comes later takes up what is open.
+    session = first.row(scene=1)["id"]
+    first.terminal.close()
+    until(lambda: len(desk.rows()) == 1, explain=desk.rows)
+    attach(
+        first, "--password", "dummy-password", "--session", session, before=["cuelight"], ready="touch first"
+    )
+    assert offered(desk, "touch first")["scene"] == 1
+    pad.stop(1)
+    first.row(scene=1, state="cancelled", asking="")
+    assert not files(desk) and "dummy-password" not in json.dumps(desk.status()) + desk.daemon_log()
+
+
+def test_a_servers_row_gives_way_to_a_terminals_and_comes_back_when_that_closes(desk, pad):
+    user = OpenCodeUser(desk)
+    desk.run("install", "opencode")
+    serve(desk)
+    attach(user, before=["cuelight"]).submit(user.running("touch made"))
+    offered(desk, "touch made")
+    until(lambda: len(desk.rows()) == 1, explain=desk.rows)
+    assert not within(1, lambda: [row["asking"] for row in desk.rows()] != ["touch made"])
+    user.terminal.close()
+    until(lambda: not desk.running("opencode attach"))
+    pad.approve(offered(desk, "touch made")["scene"])
+    user.row(unread=True)
+    assert files(desk) == ["made"]
 
 
 def test_the_users_inline_configuration_is_kept_and_auto_asks_for_nothing(desk, pad):

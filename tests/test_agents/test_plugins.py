@@ -12,7 +12,19 @@ from hooks.gemini import launch as gemini
 from hooks.opencode import launch as opencode
 from tests.rig.browser import act_on_screen
 from tests.rig.sharing import sharing
-from tests.rig.steps import COLOUR, WAITING, asked, checks, choose_green, files, output, request_of, was_told
+from tests.rig.steps import (
+    COLOUR,
+    OPTIONS,
+    WAITING,
+    asked,
+    checks,
+    choose_green,
+    files,
+    offered,
+    output,
+    request_of,
+    was_told,
+)
 from tests.rig.users import (
     CopilotUser,
     CopilotUserWithServer,
@@ -28,6 +40,19 @@ def for_each(*users):
 
 
 both = for_each(OpenCodeUser, CopilotUser)
+QUESTIONS = {
+    "opencode": (
+        "question",
+        {"questions": [{"question": "Which colour?", "header": "Colour", "options": OPTIONS}]},
+    ),
+    "copilot": (
+        "ask_user",
+        {
+            "message": "Which colour?",
+            "requestedSchema": {"properties": {"colour": {"type": "string", "enum": ["Red", "Green"]}}},
+        },
+    ),
+}
 
 
 def opens_no_port_and_its_commands_cannot_write_to_the_pipe(desk, pad, user):
@@ -78,20 +103,53 @@ def test_a_plain_launch_runs_with_no_daemon_or_a_frozen_one_and_is_then_offered(
 
 
 @both
-def test_installed_and_launched_it_asks_once_and_its_agent_outlives_the_launcher(desk, pad, user_class):
+def test_installed_and_launched_it_asks_once_and_a_killed_launcher_or_follower_is_replaced(
+    desk, pad, user_class
+):
     user = user_class(desk)
     install(user)
+    desk.run("report", "idle", "--id", "before")
     user.launch("--label", "both").submit(user.running("touch made"))
     asked(user, "touch made")
-    [row] = desk.rows()
+    if user.kind == "opencode":  # A hook of Copilot's that comes while it has no follower would take it.
+        desk.run("report", "end", "--id", "before")  # This frees the first row.
+
+    def rows():
+        return [row for row in desk.rows() if row["kind"] == user.kind]
+
+    [row] = rows()
     assert (row["name"], len(row["requests"]), desk.running("cuelight follow")) == ("both", 1, [])
-    user.terminal.titled("[S1 CYAN] both — touch made")
+    user.terminal.titled("[S2 MAGENTA] both — touch made")
     [launcher] = [each for each in desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
-    launcher.kill()
-    # An installed hook may light a new row for the agent, but nothing is left to carry an answer.
-    until(lambda: not any(row["leased"] or row["requests"] for row in desk.rows()), explain=desk.rows)
-    user.say_yes(lambda: files(desk))
-    until(lambda: all(row["state"] != WAITING for row in desk.rows()), explain=desk.rows)
+
+    def replace(process, **shown):
+        process.kill()
+        [follower] = until(lambda: [each for each in desk.running("cuelight follow") if each != process])
+        user.row(scene=2, name="both", leased=True, **shown)
+        until(lambda: len(rows()) == 1, explain=desk.rows)
+        return follower
+
+    follower = replace(launcher, asking="touch made")
+    user.terminal.tmux("resize-window", "-t", user.terminal.name, "-x", "150")  # The shell has written on it.
+    offered(desk, "touch made")
+    pad.approve(2)
+    user.row(unread=True)
+    assert files(desk) == ["made"]
+
+    user.submit(user.calling(QUESTIONS[user.kind]))
+    user.row(state="waiting_for_reply")
+    follower = replace(follower, state="waiting_for_reply", asking="Which colour?")
+    act_on_screen(desk, "fill", replies=[{"chosen": [1]}])
+    user.row(unread=True)
+
+    user.submit(user.slow)
+    user.row(state="running")
+    follower = replace(follower, state="running")
+    pad.stop(2)
+    user.row(state="cancelled")
+
+    user.submit(user.failing)
+    replace(follower, state="error", message=user.row(state="error")["message"])
 
 
 @sharing(OpenCodeUser, CopilotUser)
@@ -142,7 +200,7 @@ def test_other_commands_run_as_they_would_alone_and_we_know_them_all(desk, user_
     listed = "".join(output(desk, user.kind, "--help")[:2]).partition("Commands:")[2].partition("\n\n")[0]
     names = {line.replace(f"  {user.kind} ", "").split()[0] for line in listed.strip("\n").splitlines()}
     tools = {"opencode": opencode, "copilot": copilot, "gemini": gemini}[user.kind].TOOLS
-    assert {name for name in names - tools if name.isalpha()} <= {"run", "pr"} and len(names) > 5
+    assert {name for name in names - tools if name.isalpha()} <= {"attach", "pr", "run"} and len(names) > 5
 
 
 @for_each(OpenCodeUser, CopilotUser, GeminiUser)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +11,8 @@ from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from tests.rig.commands import run_here
-from tests.rig.waiting import until
+from tests.rig.desk import ROOT
+from tests.rig.waiting import PATIENCE, program, until
 from tests.test_hooks.test_terminal_rows import Row
 
 SHELL = {"kind": "shell", "fullCommandText": "make"}
@@ -32,7 +34,7 @@ class Extension:
         self.write(json.dumps({"event": {"type": kind, "data": data, "novel": 1}}))
 
     def call(self, method):
-        return next(call for call in iter(self.read, None) if call["method"].endswith(method))
+        return next(call for call in iter(self.read, None) if call.get("method", "").endswith(method))
 
 
 def test_bad_lines_and_unknown_events_cost_nothing_and_its_end_frees_the_row(desk, pad):
@@ -84,7 +86,7 @@ VALUES = st.recursive(
 @given(st.data(), st.sampled_from([OpenCodeDecoder, CopilotDecoder]))
 def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     written = []
-    pipe = Pipe(kind, written.append, TerminalRows(Row, lambda row: None), lambda trouble: None)
+    pipe = Pipe(kind, written.append, TerminalRows(lambda *_: Row(), lambda row: None), lambda trouble: None)
     pipe.later = lambda seconds, job: job()
     start = {"sessionId": "s", "directory": "/", "info": {"id": "s"}}
     known = {"sessionID": "s", "id": "r", "requestId": "r"}
@@ -94,3 +96,30 @@ def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     for kind, fields in events:
         pipe.hear(json.dumps({"event": {"type": kind, "data": fields, "properties": fields}}).encode())
     assert written and not [line for line in written if b"post" in line or b"handlePending" in line]
+
+
+_PLUGIN = """
+const [pipe, ...follower] = process.argv.slice(1)
+const { openPipe } = await import(pipe)
+let now = 0
+performance.now = () => now
+globalThis.setTimeout = (job, wait) => {
+  console.log(now)
+  now += wait
+  if (now > 150_000) process.exit()
+  return setImmediate(job)
+}
+setInterval(() => {}, 1000)
+openPipe(follower, () => {})
+"""
+
+
+@pytest.mark.agent
+@pytest.mark.parametrize("follower", ["false", "/no/such/program"])
+def test_a_follower_that_cannot_run_is_tried_only_a_few_times_a_minute(desk, follower):
+    node = desk.spawn(
+        program("node"), "--input-type=module", "-e", _PLUGIN, ROOT / "hooks/plugin/pipe.mjs", follower
+    )
+    output, errors = node.communicate(timeout=PATIENCE)
+    minutes = [int(line) // 60_000 for line in output.split()]
+    assert (minutes, errors) == ([0] * 5 + [1] * 5 + [2] * 5, "")

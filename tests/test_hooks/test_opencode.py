@@ -9,7 +9,7 @@ from hooks.opencode.launch import with_ours
 from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.opencode.requests import ToolCall, approval
 from hooks.requests.project import Project
-from scenes.messages import Receipt, Report
+from scenes.messages import End, Receipt, Report
 from scenes.model import State
 from tests.rig.plugin import Plugin
 
@@ -17,9 +17,9 @@ OK = {"status": 200, "data": []}
 
 
 class OpenCode(Plugin):
-    def __init__(self):
+    def __init__(self, is_served=False):
         super().__init__(OpenCodeDecoder)
-        self.event("started", directory="/work")
+        self.hear({"type": "started", "served": is_served, "properties": {"directory": "/work"}})
         self.reply(OK)
         self.event("session.created", info={"id": "s", "title": "New session - 2026"})
         self.event("prompt", agent="plan", model={"providerID": "p", "modelID": "m", "variant": "high"})
@@ -62,6 +62,16 @@ def test_what_it_answers_itself_at_once_is_never_shown():
     assert not [news for news in opencode.news if hasattr(news, "request")]
 
 
+@pytest.mark.parametrize("seconds", [0, 1])
+def test_a_permission_that_comes_before_its_call_can_be_answered_once_that_is_known(seconds):
+    opencode = OpenCode()
+    opencode.event("permission.asked", id="a", permission="bash", tool={"callID": "c"})
+    opencode.wait(seconds)
+    opencode.event("call", callID="c", tool="bash", args={"command": "ls"})
+    opencode.wait()
+    assert (opencode.requests["a"].summary, opencode.requests["a"].keyboard_only) == ("ls", False)
+
+
 def test_a_second_request_is_shown_at_once_since_it_puts_out_the_firsts_reject():
     opencode = OpenCode()
     opencode.ask("a")
@@ -82,6 +92,7 @@ def test_a_rejection_goes_out_at_once_when_the_other_has_its_answer(two):
     two.replied("a", "once")
     two.replied("b", "reject")
     two.status("idle")
+    two.wait()
     assert (two.receipts, two.report.state) == ([Receipt(1), Receipt(2)], State.SUCCESS)
 
 
@@ -146,7 +157,42 @@ def test_a_resumed_subagent_is_looked_up_before_it_is_heard():
     opencode.status("idle")
     assert (list(opencode.requests), opencode.report.state) == (["a"], State.RUNNING)
     opencode.status("idle", "kid")
+    opencode.wait()
     assert opencode.report.state is State.SUCCESS
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_result_is_held_back_for_a_moment_while_a_plugins_prompt_may_start_a_turn(goes_on):
+    opencode = OpenCode()
+    opencode.status("idle")
+    opencode.event("prompt", synthetic=True)
+    opencode.wait(0.5)
+    assert opencode.report.state is State.RUNNING
+    if goes_on:
+        opencode.status("busy")
+    opencode.wait()
+    assert opencode.report.state is (State.RUNNING if goes_on else State.SUCCESS)
+
+
+def test_a_plugins_own_conversation_never_comes_forward_and_leaves_when_it_ends():
+    opencode = OpenCode()
+    opencode.event("session.created", info={"id": "hidden"})
+    opencode.event("prompt", "hidden", synthetic=True)
+    opencode.status("busy", "hidden")
+    opencode.status("idle", "hidden")
+    assert opencode.front == "s" and End() in opencode.news
+
+
+@pytest.mark.parametrize(
+    ("is_served", "shown", "front"),
+    [(False, None, "other"), (False, "", "other"), (False, "s", "s"), (True, None, None), (True, "", "")],
+)
+def test_a_prompt_takes_the_row_only_if_it_can_have_come_from_this_terminal(is_served, shown, front):
+    opencode = OpenCode(is_served)
+    opencode.event("screen", shown=shown, dialog=False)
+    opencode.event("session.created", info={"id": "other"})
+    opencode.event("prompt", "other")
+    assert opencode.front == front
 
 
 def test_escape_while_it_waits_to_try_again_is_no_success():
@@ -195,6 +241,13 @@ def test_escape_while_it_waits_to_try_again_is_no_success():
         ({"permission": "db_drop", "patterns": ["*"]}, ("execute", {"code": "1"}), "db_drop", "keyboard"),
         ({"permission": "workflow_tool_approval"}, None, "workflow_tool_approval", "keyboard"),
         ({"permission": "webfetch"}, ("webfetch", {"url": "https://a.test"}), "https://a.test", "tap"),
+        ({"permission": "files_touch"}, ("files_touch", {"path": "a"}, True), "files_touch", "keyboard"),
+        (
+            {"permission": "bash", "metadata": {"command": "ls"}},
+            ("bash", {"command": "ls"}, True),
+            "ls",
+            "tap",
+        ),
         ({"permission": "many"}, ("many", {"rows": [0] * 5000}), "Too large to read", "keyboard"),
         (
             {"permission": "doom_loop", "metadata": {"tool": "bash", "input": {"command": "ls"}}},

@@ -1,6 +1,6 @@
 """Which row each of a terminal's conversations has."""
 
-from hooks.plugin.terminal_rows import TerminalRows
+from hooks.plugin.terminal_rows import MOST_FINISHED, TerminalRows
 from scenes.messages import Answer, Ask, Receipt, Report, Withdraw
 from scenes.model import Ending, Request, State
 
@@ -34,14 +34,14 @@ class Row:
 class Terminal:
     def __init__(self):
         self.rows, self.orders = [], []
-        self.places = TerminalRows(lambda: self.rows.append(Row()) or self.rows[-1], self.rows.remove)
+        self.places = TerminalRows(lambda *_: self.rows.append(Row()) or self.rows[-1], self.rows.remove)
 
     def say(self, conversation, *news):
         for each in news:
             self.places.say(conversation, each, self.orders.append)
 
     def prompt(self, conversation):
-        self.places.bring_forward(conversation, self.orders.append)
+        self.places.bring_forward(conversation)
         self.say(conversation, Report(State.RUNNING))
 
     @property
@@ -68,6 +68,34 @@ def test_a_finished_one_stays_until_the_next_prompt():
     assert terminal.shown[1] == ("old", "error", set())
     terminal.prompt("new")
     assert len(terminal.rows) == 1
+
+
+def test_turning_to_no_conversation_empties_the_row_and_keeps_a_result_out_of_sight():
+    terminal = Terminal()
+    terminal.prompt("old")
+    terminal.prompt("new")
+    terminal.say("old", Report(State.ERROR))
+    terminal.say("new", Ask(Request("r", "ls")))
+    terminal.places.show("")
+    assert [shown[1:] for shown in terminal.shown] == [("idle", set()), ("error", set()), ("running", {"r"})]
+
+
+def test_a_server_gives_each_conversation_a_row_and_keeps_only_the_latest_that_have_finished():
+    server = Terminal()
+    server.say("waiting", Ask(Request("r", "ls")))
+    for name in map(str, range(20)):
+        server.say(name, Report(State.RUNNING), Report(State.ERROR))
+    assert [row.conversation for row in server.rows] == ["waiting", *map(str, range(19 - MOST_FINISHED, 20))]
+
+
+def test_an_attached_terminal_shows_anothers_request_only_once_it_turns_to_that():
+    terminal = Terminal()
+    terminal.places.has_stand_ins = False
+    terminal.prompt("ours")
+    terminal.say("theirs", Report(State.RUNNING), Ask(Request("r", "ls")))
+    assert terminal.shown == [("ours", "running", set())]
+    terminal.places.show("theirs")
+    assert terminal.shown == [("theirs", "running", {"r"}), ("ours", "running", set())]
 
 
 def test_a_receipt_goes_back_through_the_row_that_gave_the_order():

@@ -1,6 +1,7 @@
 """The daemon's end of a lease: a row for as long as the connection is open, or its agent is seen to run."""
 
 import os
+from collections import deque
 
 import psutil
 
@@ -20,6 +21,7 @@ from surface.clock import now
 
 LONGEST_CAPTION = 200
 MOST_NEEDED_FILES = 32
+REMEMBERED_SESSIONS = 64
 PING = wire.line(wire.Ping())
 
 
@@ -28,10 +30,14 @@ class Leases:
         self.hub, self.routers = hub, routers
         self.held: dict[AgentId, _Lease] = {}
         self.demos: set[Source] = set()
+        self._kept_out: dict[Connection, AgentId] = {}  # stand-ins, each with its conversation
         hub.on_row.append(self._show)
 
     def open(self, connection: Connection, hello: wire.LeaseHello, host: str) -> None:
         agent = AgentId(host, hello.kind, hello.id)
+        if hello.stands_in_for and self._is_reported(wanted := agent._replace(session=hello.stands_in_for)):
+            self._keep_out(connection, hello, wanted)
+            return
         if earlier := self.held.get(agent):  # Its earlier connection has died without a word.
             earlier.connection.abort()
         for guest in [each for at, each in self.held.items() if (at.host, each.within) == (host, hello.id)]:
@@ -49,6 +55,28 @@ class Leases:
         self.held[agent] = _Lease(self, connection, hello, launcher, process)
         if hello.demo and process:
             self.demos.add(self.held[agent].obey)
+
+    def displace_stand_ins(self, conversation: AgentId) -> None:
+        """Each connects again, and is then kept out."""
+        for held in [each for each in self.held.values() if each.stands_in_for == conversation]:
+            held.connection.abort()
+
+    def recall_stand_ins(self) -> None:
+        for connection, conversation in list(self._kept_out.items()):
+            if not self._is_reported(conversation):
+                del self._kept_out[connection]
+                connection.finish(wire.Error("no other lease reports that conversation now"))
+
+    def _is_reported(self, conversation: AgentId) -> bool:
+        return any(conversation in each.covered for each in self.held.values())
+
+    def _keep_out(self, connection: Connection, hello: wire.LeaseHello, conversation: AgentId) -> None:
+        def forget() -> None:
+            self._kept_out.pop(connection, None)
+
+        self._kept_out[connection], connection.on_close = conversation, forget
+        connection.read_lines(lambda line: None, wire.LARGEST_PAYLOAD)
+        connection.keep_open(PING if hello.heartbeat else b"")
 
     def process_of(self, row: Row) -> psutil.Process | None:
         """That of its launcher, if it has one on this machine."""
@@ -126,6 +154,8 @@ class _Lease(LeaseClient):
         self._shown: wire.RowUpdate | None = None
         self.needs: set[str] = set()
         self.owes_a_pong = False
+        self.stands_in_for = hello.stands_in_for and self._agent._replace(session=hello.stands_in_for)
+        self.covered = deque[AgentId](maxlen=REMEMBERED_SESSIONS)  # It still reports those that it has left.
         self._router.add_launcher(launcher)
 
     def show(self, row: Row) -> None:
@@ -141,6 +171,10 @@ class _Lease(LeaseClient):
     def _hear(self, message: wire.Upward) -> None:
         match message:
             case wire.Session(session_id, covers):
+                conversation = self._agent._replace(session=session_id)
+                if covers and not self.stands_in_for:
+                    self.covered.append(conversation)
+                    self._leases.displace_stand_ins(conversation)
                 self._router.show_session(self._launcher, session_id, covers)
             case Observed():
                 self._router.observe(self._launcher, message)
@@ -168,6 +202,7 @@ class _Lease(LeaseClient):
 
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]
+        self._leases.recall_stand_ins()
         if self._router.remove_launcher(self._launcher):
             self._hub.apply(Released(self._agent))
         else:
