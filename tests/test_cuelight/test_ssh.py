@@ -17,16 +17,20 @@ from tests.rig.agents import add_claude
 from tests.rig.system import ON_MACOS, SETSID
 from tests.rig.tmux import Terminal
 from tests.rig.users import CopilotUser, GeminiUser, OpenCodeUser
-from tests.rig.waiting import program, until
+from tests.rig.waiting import PATIENCE, program, until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @pytest.fixture
-def ssh(desk):
+def ssh(desk, request):
     """The command up to the remote one. The far side gets the desk's environment, but not its socket."""
     for key in "host", "user":
         subprocess.run([program("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", desk.home / key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     if os.getuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
     far = desk.env | {"XDG_RUNTIME_DIR": str(desk.home / "far")}
@@ -35,7 +39,7 @@ def ssh(desk):
     (desk.home / "sshd").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {desk.home}/host\nAuthorizedKeysFile {desk.home}/user.pub\n"
         f"StrictModes no\nPidFile none\nPermitUserRC no\nSetEnv HOME={desk.home}\n"
-        f"ForceCommand {desk.bin}/far\n"
+        f"ForceCommand {desk.bin}/far\n{getattr(request, 'param', '')}\n"
     )
     (desk.home / "known").write_text(f"[127.0.0.1]:{port} {(desk.home / 'host.pub').read_text()}")
     (desk.home / "ssh").write_text(
@@ -169,3 +173,93 @@ def test_the_users_ssh_config_cannot_detach_the_link_and_keeps_its_ignored_optio
         config.write("IgnoreUnknown UseKeychain,ForkAfterAuthentication,StdinNull\nUseKeychain no\n")
         config.write("ForkAfterAuthentication yes\nStdinNull yes\nRemoteCommand false\nControlPersist yes\n")
     approve_from_afar(desk, pad, ssh)
+
+
+SHARED = (
+    "ControlMaster auto\nControlPath HOME/shared\nLocalForward PORT 127.0.0.1:9\nExitOnForwardFailure yes"
+)
+
+
+def configure(desk, text):
+    with (desk.home / "ssh").open("a") as config:
+        config.write(text.replace("HOME", str(desk.home)).replace("PORT", str(free_port())) + "\n")
+
+
+def plain(ssh):
+    return ["ssh", "box", *ssh[-2:]]
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("RemoteCommand echo %h 100%%; cat; exit 4", []),
+        ("RemoteCommand test -t 1\nRequestTTY force\nLogLevel quiet", []),
+        ("PermitLocalCommand yes\nLocalCommand echo here", ["echo there"]),
+        ("StdinNull yes", ["cat"]),
+        (SHARED, ["cat"]),
+        (f"{SHARED}\nControlPersist 1", ["cat"]),
+        ("", ["kill -9 $$"]),
+        ("", ["-p1", "true"]),
+        ("", ["-oNoSuchOption=1"]),
+    ],
+)
+@pytest.mark.slow
+def test_it_prints_and_exits_as_plain_ssh_does(desk, daemon, ssh, config, words):
+    def outcome(command):
+        process = desk.spawn(*command, *words)
+        return process.communicate("" if "TTY" in config else "typed", PATIENCE), process.returncode
+
+    configure(desk, config)
+    assert outcome(ssh) == outcome(plain(ssh))
+
+
+@pytest.mark.slow
+def test_an_open_master_carries_the_link_with_no_new_login_also_after_a_kill(desk, pad, ssh):
+    configure(desk, SHARED)
+    master = desk.spawn(*plain(ssh), "echo up; cat")
+    master.stdout.readline()
+    (desk.home / "user").unlink()
+    approve_from_afar(desk, pad, ssh)
+    desk.no_rows()
+    killed = desk.spawn(*ssh, "cuelight ask Killed")
+    desk.row(asking="Killed")
+    [lock] = desk.socket.parent.glob("ssh-*.lock")
+    desk.callback(shutil.rmtree, Path(lock.read_text().partition(":")[2]).parent)
+    os.killpg(killed.pid, 9)
+    desk.no_rows()
+    approve_from_afar(desk, pad, ssh)
+    assert (master.communicate("still")[0], master.returncode) == ("still", 0)
+
+
+@pytest.mark.slow
+def test_plain_ssh_can_share_a_link_that_has_no_session(desk, daemon, ssh):
+    configure(desk, f"{SHARED}\nSessionType none")
+    link = desk.spawn(*ssh)
+    until(lambda: desk.running("-- box cat"))
+    (desk.home / "user").unlink()
+    beside = desk.spawn(*plain(ssh), "-oSessionType=default", "echo in")
+    assert (beside.communicate(timeout=PATIENCE), link.poll()) == (("in\n", ""), None)
+    link.terminate()
+    link.wait(PATIENCE)
+
+
+@pytest.mark.parametrize(
+    "ssh", ["AllowTcpForwarding no", "AllowStreamLocalForwarding no", "DisableForwarding yes"], indirect=True
+)
+@pytest.mark.slow
+def test_a_host_that_forwards_nothing_still_runs_the_command_and_its_setting_is_named(desk, daemon, ssh):
+    configure(desk, "ExitOnForwardFailure yes")
+    session = desk.spawn(*ssh, "exit 4")
+    setting = (desk.home / "sshd").read_text().split()[-2]
+    assert (setting in session.communicate(timeout=PATIENCE)[1], session.returncode) == (True, 4)
+
+
+@pytest.mark.slow
+def test_with_no_place_for_a_socket_here_or_there_plain_ssh_runs(desk, daemon, ssh):
+    def outcome(**variables):
+        session = desk.spawn(*ssh, "exit 4", env=variables)
+        return "running without the pad" in session.communicate(timeout=PATIENCE)[1], session.returncode
+
+    assert outcome(XDG_STATE_HOME="/dev/null") == (True, 4)
+    desk.script("find", "")  # So the far folder does not seem to be private.
+    assert outcome() == (True, 4)
