@@ -7,7 +7,7 @@ imported only when it is needed, so that `--help` and a launch stay quick:
 - `install.py` has `files(socket, limit)` and `ADVICE`. If the agent runs hooks, it has `definitions` too.
 - `router.py` has `AgentRouter`, a subclass of `Router`, if the agent runs hooks.
 - `plugin_decoder.py` has `Decoder`, a subclass of `PluginDecoder`, if the agent loads a plugin.
-- `shared_server.py` has `feed()`, if the daemon can follow a server that the agent's terminals share.
+- `shared_server.py` has `follow`, if the daemon can follow a server that the agent's terminals share.
 - `task.py` has `run_task(launch, prompt, arguments)`, if there is a launcher for one headless task.
 - `commands.py` has `add_commands(app, socket_path)`, if the agent has commands beside its launcher.
 - `doctor.py` has `check(examination)`, if there is more to check than the program and its installed files.

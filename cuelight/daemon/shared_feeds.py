@@ -20,7 +20,7 @@ class SharedFeed:
     def __init__(self, hub: Hub, routers: Routers, adapter: Adapter) -> None:
         self.state = OFF
         self._hub, self._routers, self._adapter = hub, routers, adapter
-        self._follow = adapter.module("shared_server").feed()
+        self._follow = adapter.module("shared_server").follow
         self._following = anyio.CancelScope()
 
     def switch(self, on: bool) -> None:
@@ -34,7 +34,7 @@ class SharedFeed:
         while True:
             if self.state != OFF:
                 with anyio.CancelScope() as self._following:
-                    await self._follow(self._say, self._note, self._hub.beat)
+                    await self._follow(self._say, self._succeed, self._note, self._hub.beat)
             await self._hub.beat()
 
     def _say(self, session: str, news: News, source: Source) -> None:
@@ -46,6 +46,11 @@ class SharedFeed:
         if not isinstance(news, End | Withdraw | Receipt) and self._hub.board.rows.find(name):
             self._routers.of(name.kind).conversations.cover(name)
             self._hub.apply(Watched(name))
+
+    def _succeed(self, earlier: str, session: str) -> None:
+        before, name = (AgentId("", self._adapter.kind, each) for each in (earlier, session))
+        if (row := self._hub.board.rows.find(before)) and not row.lease:
+            self._routers.of(name.kind).conversations.succeed(before, name)
 
     def _note(self, state: str) -> None:
         if self.state not in (state, OFF):

@@ -12,6 +12,7 @@ ADAPTER = Adapter(
     shell_variables=("CODEX_THREAD_ID",),
     service_variables=("CODEX_HOME",),
 )
+REFUSED = "A hook has refused the prompt"  # Codex itself records that turn as complete.
 
 
 def home() -> Path:

@@ -1,6 +1,8 @@
 """What Codex's command line allows: which launches can go through a private app-server."""
 
 import json
+import os
+import re
 from typing import Any, NamedTuple
 
 from hooks.install.definitions import Definitions
@@ -27,6 +29,13 @@ _FIT_A_SERVER = {
     *("--no-alt-screen", "--last", "--all", "--include-non-interactive", "--search"),
     *("--yolo", "--dangerously-bypass-approvals-and-sandbox"),
 }
+_ELSEWHERE = {"--remote", "--cloud"}
+_WITHOUT_SHARED_SERVER = {
+    *(_CONFIG | _ELSEWHERE),
+    *("-p", "--profile", "--no-daemon", "--dangerously-bypass-hook-trust"),
+}
+_HOOKS_OFF = {("--disable", "hooks"), ("-c", "features.hooks=false"), ("--config", "features.hooks=false")}
+_PRIVATE_ADDRESS = re.compile(r"unix://(/.*/(codex-daemon-\d+/[0-9a-f]{64}|codex-\w+/server\.sock))")
 _CHATS = {"resume", "fork"}
 _TASKS = {"exec", "e", "review"}
 _TOOLS = set(
@@ -41,6 +50,11 @@ class Reading(NamedTuple):
     obstacle: str  # what rules out a private server
     server_flags: list[str]
     directory: str  # empty unless one is named
+    chat: str  # the id or name of the one to resume or fork, if it is named
+    lists_all: bool  # The chat is to be chosen among those of every folder.
+    elsewhere: str  # the flag that runs the chat on a server that is not ours to follow
+    shares_server: bool  # It would, if it were run without us.
+    turns_hooks_off: bool
 
 
 def read_arguments(arguments: list[str]) -> Reading:
@@ -62,13 +76,27 @@ def read_arguments(arguments: list[str]) -> Reading:
         obstacles.insert(0, command)
     if command in _CHATS:
         obstacles += [f"{command} with {name}" for name in names if name in _PERMISSIONS]
+    is_agent = command not in _TOOLS and not {"-h", "--help", "-V", "--version"} & set(names)
     return Reading(
-        is_agent=command not in _TOOLS and not {"-h", "--help", "-V", "--version"} & set(names),
+        is_agent=is_agent,
         is_headless=command in _TASKS,
         obstacle=obstacles[0] if obstacles else "",
         server_flags=[word for flag in flags if flag[0] in _CONFIG for word in flag],
         directory=next((value for name, value in flags if name in _DIRECTORY), ""),
+        chat=words[1] if command in _CHATS and words[1:] and "--last" not in names else "",
+        lists_all="--all" in names,
+        elsewhere=next((name for name in names if name in _ELSEWHERE), ""),
+        shares_server=is_agent and command not in _TASKS and not _WITHOUT_SHARED_SERVER & set(names),
+        turns_hooks_off=any(flag in _HOOKS_OFF for flag in flags),
     )
+
+
+def without_ended_server(arguments: list[str]) -> list[str]:
+    """The command that Codex prints on leaving names the private server, which has ended with it."""
+    match arguments:
+        case ["--remote", address, *rest] if found := _PRIVATE_ADDRESS.fullmatch(address):
+            return arguments if os.path.exists(found[1]) else rest
+    return arguments
 
 
 def hook_flags(hooks: Definitions) -> list[str]:

@@ -8,9 +8,9 @@ import anyio
 
 from hooks.codex.adapter import home
 from hooks.codex.arguments import OLDEST_SERVER, hook_flags
+from hooks.codex.private.server import private_server
 from hooks.codex.server import dialect
 from hooks.codex.server.feed import NOT_CONNECTED
-from hooks.codex.server.private import private_server
 from hooks.codex.server.rpc import Broken, connect
 from hooks.errors import AgentError
 from hooks.install.checks import Check, Examination, version_in

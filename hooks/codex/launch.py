@@ -1,61 +1,67 @@
 """`cuelight codex`: through a private app-server where that is possible, else through hooks."""
 
-from functools import partial
-from pathlib import Path
-
-from hooks.codex.arguments import NO_TITLE, Reading, hook_flags, read_arguments, tool_flags
-from hooks.codex.server.private import private_server
+from hooks.codex.arguments import (
+    NO_TITLE,
+    Reading,
+    hook_flags,
+    read_arguments,
+    tool_flags,
+    without_ended_server,
+)
+from hooks.codex.private.resuming import folder_for, transcript_of
+from hooks.codex.private.server import private_server
 from hooks.errors import AgentError
 from hooks.launch.interface import Launch, Row, RowHolder
 
-RECONNECT = 0.25
-ALLOWANCE = 1000  # A launcher holds up nobody else, so it reads a frame of any size.
-
-_REVIEW = "Codex will ask you to review Cuelight's hooks; the row stays idle until you trust them"
+_REVIEW = "Codex will ask you to review Cuelight's hooks; it is not heard until you trust them"
+_NO_HOOK_YET = "its hooks run from the first prompt on, once you have trusted them"
 
 
 def launch(launch: Launch, arguments: list[str]) -> int:
+    arguments = without_ended_server(arguments)
     if not read_arguments(arguments).is_agent:
         return launch.start(arguments).wait()
     arguments = tool_flags(launch) + arguments
     reading = read_arguments(arguments)
     if launch.title:
         arguments = NO_TITLE + arguments
-    row = launch.take_row(home=reading.directory)
-    if "--hooks" not in launch.switches:
+    wants_server = "--hooks" not in launch.switches
+    folder = folder_for(reading) if wants_server and not reading.obstacle else reading.directory
+    row, silence = launch.take_row(home=folder), _NO_HOOK_YET
+    if reading.elsewhere:
+        row.explain_silence(f"`{reading.elsewhere}` runs its chat on another server")
+        return row.follow(launch.start(arguments, row.environment))
+    if wants_server:
         try:
-            return _with_server(launch, row, arguments, reading)
+            return _with_server(launch, row, arguments, reading, folder)
         except AgentError as obstacle:
             launch.remark(f"using hooks, because {obstacle}")
-            row.report("idle", f"Using hooks, because {obstacle}")
+            silence = f"{obstacle}, and {silence}"
     flags = hook_flags(launch.hooks())
     launch.remark(_REVIEW, once_for="\n".join(flags))  # Codex asks again whenever these change
+    row.explain_silence("a flag has turned its hooks off" if reading.turns_hooks_off else silence)
     return row.follow(launch.start([*flags, *arguments], row.environment))
 
 
-def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Reading) -> int:
+def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Reading, folder: str) -> int:
     if reading.obstacle:
         raise AgentError(f"a private server cannot take `{reading.obstacle}`")
+    chats: list[str] = []
+
+    async def follow(lease: RowHolder) -> None:
+        from hooks.codex.private import following
+
+        await following.follow(server, folder, launch.private_folder, chats, lease)
+
     with private_server(
         launch.program, reading.server_flags, row.environment, launch.private_folder
     ) as server:
-        directory = [] if reading.directory else ["-C", str(Path.cwd())]
+        directory = ["-C", folder] if folder and not reading.directory else []
         codex = launch.start(["--remote", f"unix://{server.socket}", *directory, *arguments], row.environment)
-        server.end_with_launcher(codex.pid)
-        return row.follow(codex, partial(_follow, server.socket))
-
-
-async def _follow(socket: Path, lease: RowHolder) -> None:
-    import anyio
-
-    from hooks.codex.server.feed import CONNECTED, follow_server
-    from hooks.codex.server.one_row import OneRow
-    from scenes.messages import Report
-    from scenes.model import State
-
-    def note(state: str) -> None:
-        if state != CONNECTED:
-            lease.say(Report(State.ERROR, f"Lost Codex's app-server: {state}"))
-
-    row = OneRow(lease.say, lease.cover)
-    await follow_server(socket, ALLOWANCE, row.hear, note, partial(anyio.sleep, RECONNECT))
+        server.end_with_launcher(codex)
+        row.explain_silence("it has not opened a chat yet")
+        status = row.follow(codex, follow)
+    # Codex has just told the user to reconnect to this server, and nothing turns that off.
+    if status == 0 and chats and transcript_of(chats[-1]):
+        launch.remark(f"that server has ended too. To continue, run: cuelight codex resume {chats[-1]}")
+    return status

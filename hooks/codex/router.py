@@ -8,7 +8,7 @@ from hooks.codex.hooked.payload import CodexPayload
 from hooks.codex.notify import NOTIFIED
 from hooks.decoding.relay_context import RelayContext
 from hooks.processes import ancestors, is_named
-from hooks.routing.conversations import Board
+from hooks.routing.conversations import Board, Conversation
 from hooks.routing.router import Router
 from hooks.sessions.hook_decoder import Call
 from hooks.system import System
@@ -47,6 +47,12 @@ class AgentRouter(Router):
     def _just_ended(self) -> dict[AgentId, float]:
         since = self._system.now() - LATE_NOTICE
         return {name: at for name, at in self._ended_at.items() if at > since}
+
+    def _is_left_for_another(self, earlier: Conversation) -> bool:
+        """A server holds the chats of many terminals, and a terminal can leave a chat at work."""
+        is_in_server = earlier.agent and "app-server" in earlier.agent.arguments()
+        session = earlier.decoder.session
+        return not (is_in_server or session.turn or session.work or session.requests)
 
     def _find_agent(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
         above = ancestors(relay) if relay else []

@@ -1,14 +1,32 @@
 """The app-server that plain `codex` terminals share, which the daemon follows if there is one."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
+
+import anyio
+import anyio.to_thread
 
 from hooks.codex.adapter import home
 from hooks.codex.server.feed import follow_server
+from hooks.codex.server.terminals import SharedRows, terminals_in
+from hooks.sessions.feed import Outlet
 
 SOCKET = "app-server-control/app-server-control.sock"
 ALLOWANCE = 3  # A reply can list a whole chat. Any larger one would hold up the daemon's loop.
 
 
-def feed() -> Callable[..., Awaitable[None]]:
-    return partial(follow_server, home() / SOCKET, ALLOWANCE)
+async def follow(
+    say: Outlet,
+    succeed: Callable[[str, str], None],
+    on_state: Callable[[str], None],
+    beat: Callable[[], Awaitable[None]],
+) -> None:
+    rows = SharedRows(say, succeed)
+
+    async def place(thread: str, folder: str) -> None:
+        rows.place(thread, await anyio.to_thread.run_sync(terminals_in, folder) if folder else [])
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(follow_server, home() / SOCKET, ALLOWANCE, rows.hear, on_state, beat, place)
+        while True:
+            await beat()
+            rows.look_for_closed()

@@ -9,8 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import psutil
-
 from hooks.agent_process import AgentProcess
 from hooks.routing.launchers import Launcher, first_lease
 from hooks.sessions.hook_decoder import HookDecoder
@@ -118,7 +116,7 @@ class Conversations:
         successor = self.name_for(session, row.lease.session if row.lease else "")
         if self._rows.find(successor):
             return name
-        self._succeed(name, successor)
+        self.succeed(name, successor)
         if before:
             caller = before.caller and before.caller._replace(session=session)
             self.known[successor] = replace(before, decoder=self._new_decoder(successor), caller=caller)
@@ -144,15 +142,15 @@ class Conversations:
         else:
             self.follow(name, pid)
 
-    def open_row(self, name: AgentId, process: psutil.Process | None) -> None:
-        """It inherits the row of any earlier conversation in that process."""
-        for earlier, conversation in self.known.items():
-            if process and conversation.agent and conversation.agent.process == process:
-                self._succeed(earlier, name)
+    def open_row(self, name: AgentId, agent: AgentProcess, is_left: Callable[[Conversation], bool]) -> None:
+        """It inherits the row of an earlier conversation that its process has left."""
+        for earlier, each in self.known.items():
+            if agent.process and each.agent and each.agent.process == agent.process and is_left(each):
+                self.succeed(earlier, name)
                 return
         self._apply(Said(name, Describe()))
 
-    def _succeed(self, earlier: AgentId, name: AgentId) -> None:
+    def succeed(self, earlier: AgentId, name: AgentId) -> None:
         self._apply(Joined(name, earlier))
         self.end(earlier)
 

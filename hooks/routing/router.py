@@ -92,7 +92,7 @@ class Router:
             if hook.moment in (Moment.START, Moment.PROMPT) or name not in conversations.on_row_of(launcher):
                 conversations.show_on_row_of(launcher, name, agent.origin.pid)
         if not self._rows.find(name):
-            conversations.open_row(name, agent.process if self.has_one_conversation else None)
+            conversations.open_row(name, agent, self._is_left_for_another)
         if not self._rows.find(name):  # The board is full.
             return None
         self._meet(name, caller, hook, call)
@@ -236,6 +236,10 @@ class Router:
     def _look(self, agent: AgentProcess) -> Observed | None:
         """For an agent whose process keeps a file that names its conversation."""
         return None
+
+    def _is_left_for_another(self, earlier: Conversation) -> bool:
+        """Its process has begun another conversation."""
+        return self.has_one_conversation
 
     def _belongs_to(self, launcher: Launcher, agent: AgentProcess) -> bool:
         return launcher.has_started(agent.origin)

@@ -48,7 +48,7 @@ class CodexModel(Handler):
         prompt, answered = self.latest_prompt(body["input"])
         word, _, rest = prompt.partition(" ")
         self.server.inputs.append(prompt)
-        if self.server.is_stalled:
+        if self.server.is_stalled or (self.server.holds_names and "task title" in prompt):
             self.server.gate.wait(60)
         self.server.tools += body.get("tools", [])
         texts = [
@@ -307,7 +307,7 @@ class Server(ThreadingHTTPServer):
     def forget(self):
         self.failed, self.outputs, self.inputs, self.gate = set(), [], [], threading.Event()
         self.tools, self.replies, self.is_stalled = [], set(), False
-        self.requests = []
+        self.requests, self.holds_names = [], False
 
 
 @contextmanager

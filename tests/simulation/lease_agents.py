@@ -7,8 +7,8 @@ from math import inf
 import anyio
 import msgspec
 
+from hooks.codex.private.one_row import OneRow
 from hooks.codex.server.client import ServerClient
-from hooks.codex.server.one_row import OneRow
 from hooks.codex.server.rpc import Declined, Envelope
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
@@ -82,6 +82,8 @@ class CodexServer(LivePrompts):
                 return {"thread": {"id": self.session, "status": self._status, "cwd": self.cwd}}
             case "thread/turns/list":
                 return {"data": [self._latest_turn] if self._latest_turn else []}
+            case "thread/items/list":
+                return {"data": [{"item": {"type": "userMessage"}}]}
             case "turn/interrupt" if self._latest_turn == {"id": call.turn_id, "status": "inProgress"}:
                 self.hear_stop()
             case "turn/interrupt":

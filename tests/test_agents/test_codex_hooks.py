@@ -132,6 +132,12 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
     pad.approve(1)
     until((desk.project / "made").exists)
     assert trust() == "ok"
+    first = desk.row(unread=True)["id"]
+    terminal.submit("/clear")
+    terminal.hides("touch made")
+    terminal.shows(READY)
+    terminal.submit("fail")
+    assert desk.row(state="error", scene=1)["id"] != first and len(desk.rows()) == 1
     terminal.close()
     desk.no_rows()
 

@@ -12,6 +12,7 @@ from tests.rig.claude import start
 from tests.rig.codex import READY, launched
 from tests.rig.steps import output
 from tests.rig.tmux import Terminal
+from tests.rig.waiting import until
 
 
 def commands_in(help_text):
@@ -73,7 +74,7 @@ def test_a_profile_named_like_a_command_gets_a_row_and_the_notice_outlasts_the_s
     add_codex(desk)
     (desk.home / ".codex/debug.config.toml").write_text("")
     terminal = Terminal(desk, "cuelight", "codex", "--profile", "debug", "--dangerously-bypass-hook-trust")
-    desk.row(leased=True, message="Using hooks, because a private server cannot take `--profile`")
+    assert "cannot take `--profile`" in until(lambda: desk.row(leased=True)["unheard"])
     terminal.shows(READY)
     terminal.submit("/quit")
     terminal.shows("[exit 0]")

@@ -2,6 +2,7 @@
 
 import json
 
+from hooks.codex.adapter import REFUSED
 from hooks.decoding.transcripts import TAIL
 from hooks.system import System
 from scenes.messages import Report
@@ -29,9 +30,12 @@ class Codex(System):
         self.hooks.hear(json.dumps({"hook_event_name": event, "session_id": "s"} | fields).encode())
         return self.look()
 
-    def record(self, kind, who="main", **fields):
+    def write(self, kind, who="main", **fields):
         line = {"type": "event_msg", "payload": {"type": kind, "turn_id": who} | fields}
         self.files[who] += json.dumps(line, separators=(",", ":")).encode() + b"\n"
+
+    def record(self, kind, who="main", **fields):
+        self.write(kind, who, **fields)
         return self.look()
 
     def begin(self, who="main", **fields):
@@ -74,3 +78,21 @@ def test_a_silent_subagent_outlasts_two_turns_of_its_parent():
     codex.begin(turn_id="second")
     assert codex.record("task_complete", turn_id="second", last_agent_message="Done.") == RUNNING
     assert codex.record("task_complete", "kid", error={"message": "No."}) == Report(State.SUCCESS, "Done.")
+
+
+def test_a_turn_in_which_nothing_happened_was_refused():
+    codex = Codex()
+    codex.begin()
+    assert codex.record("task_complete") == Report(State.CANCELLED, REFUSED)
+    codex.begin(turn_id="command")
+    codex.record("item_completed", turn_id="command")
+    assert codex.record("task_complete", turn_id="command") == Report(State.SUCCESS)
+
+
+def test_the_end_of_a_turn_is_no_result_once_the_next_has_started():
+    codex = Codex()
+    codex.begin()
+    codex.write("task_complete", last_agent_message="First.")
+    assert codex.record("task_started", turn_id="next") == RUNNING
+    assert Report(State.SUCCESS, "First.") not in codex.news
+    assert codex.record("task_complete", turn_id="next", last_agent_message="Last.").message == "Last."

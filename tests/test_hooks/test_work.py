@@ -6,7 +6,7 @@ import pytest
 
 from hooks.claude.process import transcript as claude_transcript
 from hooks.codex.hooked import transcript as codex_transcript
-from hooks.codex.server.one_row import OneRow
+from hooks.codex.private.one_row import OneRow
 from hooks.sessions.work import share_of
 from scenes.messages import Answer, Describe, Progress, Report, Title
 from scenes.model import Ending, State

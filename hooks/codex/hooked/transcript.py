@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from hooks.codex.adapter import REFUSED
 from hooks.decoding.json_data import convert_or_none, first_text
 from hooks.decoding.transcripts import last_record, records_with
 from hooks.sessions.events import TurnEnded
@@ -35,7 +36,10 @@ def end_in(tail: bytes, turn_id: str) -> TurnEnded | None:
     if (record := _last(tail, b"task_complete")).get("turn_id") == turn_id:
         if isinstance(error := record.get("error"), dict):
             return TurnEnded(State.ERROR, first_text(error, "message"))
-        return TurnEnded(State.SUCCESS, first_text(record, "last_agent_message"))
+        said = first_text(record, "last_agent_message")
+        if not said and last_start(tail) == turn_id != _last(tail, b"item_completed").get("turn_id"):
+            return TurnEnded(State.CANCELLED, REFUSED)
+        return TurnEnded(State.SUCCESS, said)
     return TurnEnded(State.CANCELLED) if _last(tail, b"turn_aborted").get("turn_id") == turn_id else None
 
 

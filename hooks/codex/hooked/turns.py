@@ -75,7 +75,11 @@ class Turns:
                 continue
             turn.is_recorded = turn.is_recorded or transcript.last_start(tail) == turn.id
             # The id is missing if the file has gone, or if its last record is longer than we read.
-            if end := transcript.end_in(tail, turn.id) if turn.id.encode() in tail else turn.end:
+            end = transcript.end_in(tail, turn.id) if turn.id.encode() in tail else turn.end
+            newest = transcript.last_start(tail) if agent_id is None and turn.is_recorded else None
+            if newest and newest != turn.id:  # A goal starts one turn after another, with no prompt.
+                turn.id, turn.end, end = newest, None, transcript.end_in(tail, newest)
+            if end:
                 self._end(agent_id, end)
                 changed.append(agent_id)
         return changed

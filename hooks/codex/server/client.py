@@ -5,7 +5,7 @@ One of these lives as long as one connection, because request ids start again wh
 
 import logging
 import uuid
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -33,11 +33,15 @@ from scenes.model import Prompt
 log = logging.getLogger("cuelight")
 
 Job = Coroutine[None, None, None]
+OnChat = Callable[[str, str], Awaitable[None]]  # It takes the id and the folder, before any news of them.
+
+GOES_ON_WITHIN = 1.0  # seconds, from one turn of a goal to the next
 
 
 class ServerClient:
-    def __init__(self, rpc: Rpc, outlet: Outlet) -> None:
-        self._rpc, self._outlet = rpc, outlet
+    def __init__(self, rpc: Rpc, outlet: Outlet, since: float = inf, on_chat: OnChat | None = None) -> None:
+        """A turn that has ended `since` that wall time is still news, although we were not connected."""
+        self._rpc, self._outlet, self._since, self._on_chat = rpc, outlet, since, on_chat
         self._threads: dict[str, KnownThread] = {}
         self._prefix = f"codex-{uuid.uuid4().hex[:6]}-"
         self._post, self._jobs = anyio.create_memory_object_stream[Callable[[], Job]](inf)
@@ -68,14 +72,21 @@ class ServerClient:
             self._post.send_nowait(partial(order, self._rpc, *arguments))
 
     async def _follow(self) -> None:
-        for thread_id in (await self._rpc.call(dialect.ListLoaded())).data:
-            await self._thread(thread_id)
+        for thread_id in sorted((await self._rpc.call(dialect.ListLoaded())).data):  # the oldest first
+            if (thread := await self._thread(thread_id)) and thread.is_root and self._since < inf:
+                await self._find_missed_turn(thread)
         async for envelope in self._rpc.incoming:
             if envelope.id is not None:
                 await self._asked(envelope.id, envelope)
             elif shape := dialect.NOTIFICATIONS.get(envelope.method or ""):
                 with suppress(TooLarge):
                     await self._told(read_as(shape, envelope.params))
+
+    async def _find_missed_turn(self, thread: KnownThread) -> None:
+        with suppress(Declined):
+            for turn in [] if thread.turn else (await self._rpc.call(dialect.LatestTurn(thread.id))).data:
+                if (turn.completed_at or 0) >= int(self._since):
+                    await self._set_turn(thread, turn)
 
     async def _told(self, news: dialect.ThreadStarted | AboutThread) -> None:
         if isinstance(news, dialect.ThreadStarted):
@@ -111,6 +122,8 @@ class ServerClient:
                 thread.tell(*plan_in(news.plan, "step"))
             case dialect.UsageChanged(token_usage=usage) if thread.is_root:
                 thread.tell(ContextUsed(share_of(usage.last.total_tokens, usage.model_context_window)))
+            case dialect.GoalChanged() | dialect.GoalCleared():
+                thread.has_goal = isinstance(news, dialect.GoalChanged) and news.goal.status == dialect.ACTIVE
             case dialect.Resolved():
                 for each in self._threads.values():
                     self._resolve(each, f"{self._prefix}{news.request_id}")
@@ -134,6 +147,8 @@ class ServerClient:
                 thread.family = parent.family
                 parent.family.threads.append(thread)
         elif not record.is_hidden:
+            if self._on_chat:
+                await self._on_chat(thread_id, record.cwd)
             # A subagent can stay loaded while its root is closed and resumed.
             earlier = next((each for each in self._families() if each.root.id == thread_id), None)
             family = earlier or Family(thread, Session(lambda news: self._outlet(thread_id, news, self.obey)))
@@ -170,7 +185,14 @@ class ServerClient:
                 self._hear_questions(thread, (entry.item for entry in reversed(entries)))
 
     async def _set_turn(self, thread: KnownThread, turn: Turn | None) -> None:
-        before, thread.turn = thread.turn, turn
+        before = thread.turn
+        if turn and not (before and (before.id, before.status) == (turn.id, turn.status)):
+            is_complete = turn.status == dialect.COMPLETED and thread.is_root
+            thread.was_refused = is_complete and await self._is_empty(thread, turn)
+            thread.may_go_on = is_complete and thread.has_goal
+            if thread.may_go_on:
+                self._post.send_nowait(partial(self._await_next_turn, thread, turn))
+        thread.turn = turn
         if before and turn and before.id != turn.id:
             thread.items = {}
             if thread.family and thread.is_root:  # After a new prompt, no earlier dialog can be on screen.
@@ -186,6 +208,18 @@ class ServerClient:
         self._publish(thread)
         if turn and not (thread.is_in_a_turn or thread.is_active):
             await self._unsubscribe(thread)
+
+    async def _is_empty(self, thread: KnownThread, turn: Turn) -> bool:
+        with suppress(Declined):
+            listing = dialect.LatestItems(thread.id, turn.id, limit=1)
+            return not (turn.items or (await self._rpc.call(listing)).data)
+        return False
+
+    async def _await_next_turn(self, thread: KnownThread, ended: Turn) -> None:
+        await anyio.sleep(GOES_ON_WITHIN)
+        if thread.turn and thread.turn.id == ended.id:
+            thread.may_go_on = False
+            self._publish(thread)
 
     async def _unsubscribe(self, thread: KnownThread) -> None:
         """A subscriber keeps a thread loaded. The server also subscribes us to some by itself."""

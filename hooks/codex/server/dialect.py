@@ -88,6 +88,7 @@ class Turn(Shape):
     status: str
     items: list[Item] = []
     error: TurnError | None = None
+    completed_at: int | None = None
 
 
 class Thread(Shape):
@@ -146,6 +147,15 @@ class Hook(Shape):
 class HooksOfFolder(Shape):
     hooks: list[Hook]
     warnings: list[str]
+
+
+class Account(Shape):
+    requires_openai_auth: bool
+    account: Any = None
+
+
+class Config(Shape):
+    config: Any
 
 
 class Initialize(RpcCall[Any]):
@@ -232,6 +242,14 @@ class ListHooks(RpcCall[Page[HooksOfFolder]]):
     cwds: list[str]
 
 
+class ReadAccount(RpcCall[Account]):
+    method, result = "account/read", Account
+
+
+class ReadConfig(RpcCall[Config]):
+    method, result = "config/read", Config
+
+
 # What the server tells us
 
 
@@ -284,6 +302,18 @@ class UsageChanged(AboutThread):
     token_usage: Usage = field(default_factory=Usage)
 
 
+class Goal(Shape):
+    status: str
+
+
+class GoalChanged(AboutThread):
+    goal: Goal
+
+
+class GoalCleared(AboutThread):
+    pass
+
+
 class Resolved(AboutThread):
     request_id: int | str
 
@@ -293,6 +323,8 @@ NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
     "thread/status/changed": StatusChanged,
     "thread/name/updated": Renamed,
     "thread/closed": Closed,
+    "thread/goal/updated": GoalChanged,
+    "thread/goal/cleared": GoalCleared,
     "turn/started": TurnChanged,
     "turn/completed": TurnChanged,
     "item/started": ItemStarted,

@@ -3,6 +3,7 @@
 import importlib
 import time
 from collections.abc import Awaitable, Callable
+from math import inf
 from pathlib import Path
 
 import anyio.to_thread
@@ -21,12 +22,19 @@ async def follow_server(
     outlet: Outlet,
     on_state: Callable[[str], None],
     pause: Callable[[], Awaitable[None]],
+    on_chat: Callable[[str, str], Awaitable[None]] | None = None,
+    since: float = inf,
 ) -> None:
-    """Connects again after each pause, for ever. `allowance` is that of the cutter, for each frame."""
+    """Connects again after each pause, for ever.
+
+    `allowance` is that of the cutter, for each frame. `ServerClient` explains the last two.
+    """
     while True:
         if not socket.exists():
             on_state(NO_SERVER)
-        elif abs(time.time() - socket.lstat().st_mtime) >= HEAD_START:
+        elif abs(time.time() - (started := socket.lstat().st_mtime)) < HEAD_START:
+            since = min(since, started)
+        else:
             # These load late, so that a daemon that never meets a server is spared the WebSocket library.
             await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.server.client")
             from hooks.codex.server import client, rpc
@@ -34,7 +42,8 @@ async def follow_server(
             try:
                 async with rpc.connect(socket, allowance) as connection:
                     on_state(CONNECTED)
-                    await client.ServerClient(connection, outlet).run()
+                    await client.ServerClient(connection, outlet, since, on_chat).run()
             except rpc.Broken as error:
+                since = time.time()
                 on_state(f"{NOT_CONNECTED}: {error}")
         await pause()

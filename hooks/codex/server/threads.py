@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 
+from hooks.codex.adapter import REFUSED
 from hooks.codex.server import dialect
 from hooks.codex.server.dialect import Change, Item, ThreadStatus, Turn
 from hooks.sessions import events
@@ -40,6 +41,9 @@ class KnownThread:
     family: "Family | None" = None  # None if it is hidden
     turn: Turn | None = None
     subscribed: bool = False
+    has_goal: bool = False  # Codex then starts one turn after another.
+    may_go_on: bool = False  # Its goal's next turn is due, so the end of this one is no result.
+    was_refused: bool = False  # Nothing at all has happened in this turn.
     items: dict[str, list[Change]] = field(default_factory=dict)  # of this turn
     calls: dict[str, str] = field(default_factory=dict)  # those that are running, in words
     questions: set[str] = field(default_factory=set)  # the ids of this turn's asynchronous ones
@@ -118,12 +122,14 @@ class Family:
                 events.TurnStarted(turn.id if turn and self.root.is_in_a_turn else None),
                 events.Waiting(waits),
             ]
-        if self.root.is_in_a_turn:
+        if self.root.is_in_a_turn or self.root.may_go_on:
             return []  # The turn's outcome follows the status by a moment.
         if turn is None:
             end = events.TurnEnded(State.ERROR if status.type == dialect.SYSTEM_ERROR else State.IDLE, id="")
         elif turn.status == dialect.FAILED:
             end = events.TurnEnded(State.ERROR, turn.error.message if turn.error else "", turn.id)
+        elif self.root.was_refused:
+            end = events.TurnEnded(State.CANCELLED, REFUSED, turn.id)
         else:
             said = next((item.message for item in reversed(turn.items) if item.message), "")
             end = events.TurnEnded(_OUTCOMES.get(turn.status, State.IDLE), said, turn.id)

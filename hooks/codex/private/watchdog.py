@@ -12,6 +12,7 @@ if __name__ == "__main__":
     processes = []
     for line in sys.stdin:
         with suppress(psutil.Error):
-            processes.append(psutil.Process(int(line)))
-    end_trees(processes, INSISTENT)
+            process = psutil.Process(int(line))
+            processes += [process, *process.children()]  # Codex's wrapper may be killed before it.
+    end_trees(list(set(processes)), INSISTENT)
     shutil.rmtree(sys.argv[1], ignore_errors=True)

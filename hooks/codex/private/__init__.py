@@ -1,0 +1,1 @@
+"""The app-server that a launcher runs for its terminal."""

@@ -1,0 +1,138 @@
+"""Which of Codex's chats has which row, and in which folder a chat goes on."""
+
+import json
+import os
+
+import pytest
+
+from hooks.codex.arguments import read_arguments, without_ended_server
+from hooks.codex.private.one_row import CUT_SHORT, OneRow
+from hooks.codex.private.resuming import folder_for
+from hooks.codex.server.terminals import SharedRows, Terminal
+from scenes.messages import Describe, End, Report, Unheard
+from scenes.model import State
+
+CHAT = "01a2d46c-8a7e-7181-b543-60d7ce181884"
+
+
+class Process:
+    is_alive = True
+
+    def is_running(self):
+        return self.is_alive
+
+    def status(self):
+        return "running"
+
+
+class SharedServer:
+    def __init__(self):
+        self.rows, self._chats = [], SharedRows(self._say, self._succeed)
+
+    def start(self, chat, typed_in=(), others=()):
+        self._chats.place(chat, [Terminal(each, each in typed_in) for each in (*typed_in, *others)])
+        self.tell(chat, Describe(cwd="/p"))
+        return self.tell(chat, Report(State.IDLE))
+
+    def tell(self, chat, news):
+        self._chats.hear(chat, news, print)
+        return self.rows
+
+    def close(self, terminal):
+        terminal.is_alive = False
+        self._chats.look_for_closed()
+        return self.rows
+
+    def _say(self, chat, news, source):
+        if isinstance(news, End):
+            self.rows.remove(chat)
+        elif chat not in self.rows:
+            self.rows.append(chat)
+
+    def _succeed(self, earlier, chat):
+        self.rows[self.rows.index(earlier)] = chat
+
+
+def test_a_terminals_next_chat_takes_its_row_and_gives_it_back():
+    server, one, two = SharedServer(), Process(), Process()
+    server.start("a", others=[one])
+    assert server.start("b", typed_in=[one], others=[two]) == ["a", "b"]
+    assert server.start("a2", typed_in=[one], others=[two]) == ["a2", "b"]
+    assert server.tell("a", Describe("A late name")) == ["a2", "b"]
+    assert server.tell("a", Report(State.RUNNING)) == ["a", "b"]
+    assert server.tell("a2", End()) == ["a", "b"]
+
+
+def test_a_chat_that_is_busy_or_may_be_anothers_keeps_its_row():
+    server, one, two = SharedServer(), Process(), Process()
+    server.start("a", others=[one])
+    server.tell("a", Report(State.RUNNING))
+    assert server.start("b", typed_in=[one]) == ["a", "b"]
+    assert server.start("an editor's", others=[one]) == ["a", "b", "an editor's"]
+    server.start("c", others=[one, two])
+    assert server.start("either's", typed_in=[one, two]) == ["a", "b", "an editor's", "c", "either's"]
+
+
+def test_a_closed_terminal_takes_only_a_row_at_rest_with_it():
+    server, one, two = SharedServer(), Process(), Process()
+    server.start("resting", others=[one])
+    server.start("working", others=[one, two])
+    server.tell("working", Report(State.RUNNING))
+    assert server.close(one) == server.close(two) == ["working"]
+    server.tell("working", Report(State.SUCCESS))
+    assert server.close(two) == ["working"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (Report(State.RUNNING), Report(State.ERROR, CUT_SHORT)),
+        (Report(State.ERROR, "No."), Report(State.ERROR, "No.")),
+        (Report(State.SUCCESS), Report(State.IDLE)),
+    ],
+)
+def test_what_a_row_shows_after_its_server_has_been_replaced(before, after):
+    said = {}
+    row = OneRow(lambda news, source: said.update({type(news): news}), lambda thread: None)
+    row.hear("chat", before, print)
+    row.hear("chat", End(), print)
+    row.lose_server()
+    assert said[Unheard].reason
+    row.hear("chat", Report(State.IDLE), print)
+    assert said == {Report: after, Unheard: Unheard()}
+
+
+@pytest.mark.parametrize(
+    ("words", "setting", "folder"),
+    [
+        ("", "", "here"),
+        ("resume", "", "here"),
+        ("resume --last prompt", "", "here"),
+        ("resume --last --all", "", ""),
+        ("resume --all", "current", "here"),
+        ("resume unknown", "", ""),
+        (f"resume {CHAT}", "session", "/there"),
+        ("fork Named", "session", "/there"),
+        (f"resume {CHAT}", "current", "here"),
+        (f"-c tui.resume_cwd='current' resume {CHAT}", "session", "here"),
+        (f"resume {CHAT} -C /given", "session", "/given"),
+    ],
+)
+def test_the_folder_that_a_chat_goes_on_in(tmp_path, monkeypatch, words, setting, folder):
+    records = [("session_meta", "/first"), ("turn_context", "/there"), ("event_msg", "/of a command")]
+    lines = (json.dumps({"type": kind, "payload": {"cwd": cwd}}, separators=",:") for kind, cwd in records)
+    (day := tmp_path / "sessions/2027/01/02").mkdir(parents=True)
+    (day / f"rollout-{CHAT}.jsonl").write_text("\n".join(lines))
+    (tmp_path / "session_index.jsonl").write_text(json.dumps({"id": CHAT, "thread_name": "Named"}))
+    (tmp_path / "config.toml").write_text(f"tui.resume_cwd = '{setting}'" if setting else "")
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    assert folder_for(read_arguments(words.split())) == (os.getcwd() if folder == "here" else folder)
+
+
+def test_only_the_address_of_a_private_server_that_has_ended_is_dropped(tmp_path):
+    ours, theirs = tmp_path / "codex-daemon-0" / ("a" * 64), tmp_path / "theirs.sock"
+    assert without_ended_server(["--remote", f"unix://{ours}", "resume"]) == ["resume"]
+    ours.parent.mkdir()
+    ours.touch()
+    for socket in ours, theirs:
+        assert len(without_ended_server(["--remote", f"unix://{socket}", "resume"])) == 3
