@@ -1,5 +1,7 @@
 """`cuelight codex`: through a private app-server where that is possible, else through hooks."""
 
+import os
+
 from hooks.codex.arguments import (
     NO_TITLE,
     Reading,
@@ -19,7 +21,10 @@ _NO_HOOK_YET = "its hooks run from the first prompt on, once you have trusted th
 
 def launch(launch: Launch, arguments: list[str]) -> int:
     arguments = without_ended_server(arguments)
-    if not read_arguments(arguments).is_agent:
+    reading = read_arguments(arguments)
+    # Codex refuses a missing folder only if it has not been given a server.
+    is_refused = reading.directory and not (reading.elsewhere or os.path.isdir(reading.directory))
+    if is_refused or not reading.is_agent:
         return launch.start(arguments).wait()
     arguments = tool_flags(launch) + arguments
     reading = read_arguments(arguments)

@@ -63,3 +63,8 @@ def test_a_removed_folder_a_killed_server_and_a_killed_watchdog_need_nobody(desk
     desk.running("bin/cuelight codex")[0].kill()
     until(lambda: not desk.running("bin/codex") and not desk.running("watchdog"))
     assert list(desk.socket.parent.glob("codex-*")) == []
+
+
+def test_a_missing_folder_is_refused_as_codex_alone_refuses_it(desk):
+    terminal = Terminal(desk, "cuelight", "codex", "-C", "nowhere")
+    terminal.shows("No such file or directory (os error 2)\n[exit 1]")
