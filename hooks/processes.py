@@ -44,6 +44,14 @@ def shares_terminal(pid: int | None, other: int) -> bool:
         return False
 
 
+def tty_of(process: psutil.Process) -> str | None:
+    """psutil's `terminal` knows only the terminals that were open when it was first called."""
+    with suppress(OSError):
+        path = os.readlink(f"/proc/{process.pid}/fd/0")
+        return path if path.startswith(("/dev/pts/", "/dev/tty")) else None
+    return process.terminal()
+
+
 def command_line(process: psutil.Process) -> str:
     try:
         return " ".join(process.cmdline())

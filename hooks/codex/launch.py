@@ -67,6 +67,7 @@ def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Readin
         row.explain_silence("it has not opened a chat yet")
         status = row.follow(codex, follow)
     # Codex has just told the user to reconnect to this server, and nothing turns that off.
-    if status == 0 and chats and transcript_of(chats[-1]):
-        launch.remark(f"that server has ended too. To continue, run: cuelight codex resume {chats[-1]}")
+    if status == 0 and chats:
+        advice = f". To continue, run: cuelight codex resume {chats[-1]}" if transcript_of(chats[-1]) else ""
+        launch.remark(f"that server has ended too{advice}")
     return status

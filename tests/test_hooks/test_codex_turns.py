@@ -96,3 +96,9 @@ def test_the_end_of_a_turn_is_no_result_once_the_next_has_started():
     assert codex.record("task_started", turn_id="next") == RUNNING
     assert Report(State.SUCCESS, "First.") not in codex.news
     assert codex.record("task_complete", turn_id="next", last_agent_message="Last.").message == "Last."
+
+
+def test_a_chat_that_begins_with_a_goal_runs_although_it_has_had_no_prompt():
+    codex = Codex()
+    codex.write("task_started")
+    assert codex.hook("SessionStart", source="startup") == codex.hook("Stop") == RUNNING

@@ -51,6 +51,8 @@ class Turns:
             self._end(agent_id, TurnEnded(State.CANCELLED, said))
         elif event == "SessionStart" and agent_id is None and payload.source != "compact":
             self._session.hear(TurnEnded(State.IDLE))
+            if payload.transcript_path and payload.source in ("startup", "clear"):
+                self._last_turn = _OpenTurn("", FollowedFile(payload.transcript_path))  # for a goal's turn
         elif event in _WORK:
             self._work(payload)
         elif event == "PostToolUse":

@@ -16,7 +16,7 @@ import psutil
 
 from hooks.codex.adapter import home
 from hooks.codex.arguments import read_arguments
-from hooks.processes import is_alive, is_named
+from hooks.processes import is_alive, is_named, tty_of
 from hooks.sessions.feed import Outlet
 from hooks.sessions.latest import Latest
 from scenes.messages import End, News, Source
@@ -95,7 +95,7 @@ def terminals_in(folder: str) -> list[Terminal]:
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if is_named(process, "codex") and (tty := process.terminal()) and _works_in(process, folder):
+            if is_named(process, "codex") and (tty := tty_of(process)) and _works_in(process, folder):
                 found.append(Terminal(process, abs(time.time() - os.stat(tty).st_atime) < TYPED_WITHIN))
     return found
 

@@ -84,9 +84,13 @@ def a_conversation_out_of_sight(user):
 
 
 def two_terminals_on_one_server(user):
-    for name in "first", "second":
-        terminal = Terminal(user.desk, "codex", f"shell touch {name}")
-        until(lambda screen=terminal.screen: user.dialog in screen(), patience=90, poll=0.2)
+    terminals = {}
+    for scene, name in enumerate(("first", "second"), 1):
+        terminal = terminals[name] = Terminal(user.desk, "codex")
+        until(lambda screen=terminal.screen: READY in screen(), patience=90, poll=0.2)
+        user.row(scene=scene)
+    for name, terminal in terminals.items():
+        terminal.submit(f"shell touch {name}")
         offered(user.desk, f"touch {name}")
     yield
 
