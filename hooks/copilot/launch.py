@@ -2,12 +2,13 @@
 
 import json
 import os
+from functools import partial
 
 from hooks.copilot.adapter import home
 from hooks.copilot.install import CONSENT, EXTENSION, extension_text, files
 from hooks.install.installation import working_installation
 from hooks.launch.command_line import has_option, is_conversation
-from hooks.launch.interface import Launch, RowHolder
+from hooks.launch.interface import Job, Launch, RowHolder
 
 # --experimental would do the same, but saves itself in the user's settings.
 FLAGS = "COPILOT_CLI_ENABLED_FEATURE_FLAGS"
@@ -25,14 +26,23 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     if has_terminal:
         variables[FLAGS] = ",".join(filter(None, (os.environ.get(FLAGS), "EXTENSIONS")))
         launch.remark(CONSENT, once_for="")
+    row, flags = launch.take_row(), _tool_flags(launch)
+    jobs: list[Job] = [_forward_transcript]
     try:
-        arguments = [f"--plugin-dir={launch.plugin(_plugin_files(launch, has_terminal))}", *arguments]
+        flags.append(f"--plugin-dir={launch.plugin(_plugin_files(launch, has_terminal))}")
+        if has_terminal and os.isatty(0):
+            jobs.append(partial(_show_opening_dialogs, arguments))
     except OSError as error:
         launch.remark(f"running without the plugin: {error}")
-    row = launch.take_row()
+        row.explain_silence(f"our plugin could not be written: {error}")
     row.open_plugin_pipe()
-    copilot = launch.start(_tool_flags(launch) + arguments, row.environment | variables)
-    return row.follow(copilot, _forward_transcript)
+    return row.follow(launch.start(flags + arguments, row.environment | variables), *jobs)
+
+
+async def _show_opening_dialogs(arguments: list[str], lease: RowHolder) -> None:
+    from hooks.copilot import opening
+
+    await opening.show(arguments, lease)
 
 
 async def _forward_transcript(lease: RowHolder) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hooks.copilot import requests
+from hooks.copilot import opening, requests
 from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder, Result
 from hooks.requests import forms, wording
 from hooks.sessions import events
@@ -43,6 +43,13 @@ class Decoder(PluginDecoder):
         *(f"{dialog}.{stage}" for dialog in _DIALOGS for stage in ("requested", "completed")),
         *("user.message", "assistant.turn_start", "assistant.message", "assistant.idle", "session.idle"),
         *("abort", "session.error", "tool.execution_start", "tool.execution_complete"),
+        *("tool.user_requested", "session.compaction_start", "session.compaction_complete"),
+        *(
+            "session.mode_changed",
+            "session.permissions_changed",
+            "session.autopilot_stopped",
+            "session.warning",
+        ),
         *("subagent.started", "subagent.completed", "subagent.failed"),
         *("session.usage_info", "session.todos_changed", "session.title_changed", "session.context_changed"),
     )
@@ -52,6 +59,8 @@ class Decoder(PluginDecoder):
         self._id = self._directory = ""
         self._is_loading = self._shows_consent = False
         self._result = events.TurnEnded(State.SUCCESS)  # if the turn were to end now
+        self._is_opening = True  # No prompt has been sent yet.
+        self._busy_with: set[str] = set()  # work that is no turn: a call, "compaction" or "autopilot"
         self._arguments: dict[str, Any] = {}  # by the id of the call
         self._pending: dict[str, tuple[str, dict[str, Any]]] = {}  # the dialog and what it asks, by id
 
@@ -59,6 +68,7 @@ class Decoder(PluginDecoder):
         match event.get("type"), event.get("data"):
             case "loading", _:
                 self._is_loading = True
+                self._plugin.say(NO_CONVERSATION, Withdraw(opening.TRUST.id))
                 self._plugin.later(JOINS_WITHIN, self._show_consent)
             case "started", {"sessionId": str(session_id), "directory": str(directory)}:
                 self._start(session_id, directory)
@@ -70,6 +80,7 @@ class Decoder(PluginDecoder):
             case str(kind), dict(data) if self._id:
                 self._hear_any(kind, data, str(event.get("agentId") or ""))
                 if not event.get("agentId"):
+                    self._hear_other_work(kind, data)
                     self._hear_main(kind, data)
 
     def close(self) -> None:
@@ -135,6 +146,30 @@ class Decoder(PluginDecoder):
             case "session.idle", _:  # unlike `assistant.idle`, it waits for all that runs in the background
                 session.hear(events.WorkListed([]))
 
+    def _hear_other_work(self, kind: str, data: dict[str, Any]) -> None:
+        """Autopilot goes idle between its turns, so their results are held back until it stops."""
+        session = self._session(self._id)
+        match kind, data:
+            case "tool.user_requested", {"toolCallId": str(call_id), "toolName": str(tool)}:
+                self._busy_with.add(call_id)
+                session.hear(events.WorkStarted(call_id, call_in_words(tool, data.get("arguments"), True)))
+            case "tool.execution_complete", {"toolCallId": str(call_id)}:
+                self._busy_with.discard(call_id)
+            case "session.compaction_start", _ if data.get("trigger") != requests.IN_THE_BACKGROUND:
+                self._busy_with.add("compaction")
+            case "session.compaction_complete", _:
+                self._busy_with.discard("compaction")
+            case ("user.message", {"agentMode": "autopilot"}) | (_, {"newMode": "autopilot"}) if (
+                session.turn or kind == "user.message"
+            ):
+                self._busy_with.add("autopilot")
+            case "session.autopilot_stopped" | "session.mode_changed" | "session.idle" | "abort", _:
+                self._busy_with.discard("autopilot")
+        if kind in ("user.message", "session.permissions_changed", "session.idle") and self._is_opening:
+            self._is_opening = False
+            self._plugin.say(NO_CONVERSATION, Withdraw(opening.AUTOPILOT.id))
+        session.hear(events.Busy(bool(self._busy_with)))
+
     def _hear_main(self, kind: str, data: dict[str, Any]) -> None:
         session = self._session(self._id)
         match kind, data:
@@ -152,6 +187,10 @@ class Decoder(PluginDecoder):
                 self._result = events.TurnEnded(State.CANCELLED)
             case "session.error", _:
                 self._result = events.TurnEnded(State.ERROR, str(data.get("message") or ""))
+            case "session.warning", {"warningType": "policy_blocked", "originatingMessageId": _}:
+                self._result = events.TurnEnded(State.ERROR, str(data.get("message") or ""))
+                if not session.turn:  # A hook has refused the prompt.
+                    session.hear(self._result)
             case "permission.completed", {"result": {"kind": "denied-interactively-by-user", **rest}}:
                 if not rest.get("feedback"):  # A rejection with no feedback ends the turn.
                     self._result = events.TurnEnded(State.CANCELLED)

@@ -22,6 +22,8 @@ KINDS = {
     RequestKind.TOOL: ("mcp", "custom-tool"),
 }
 SUBAGENT_TOOL, SHELL_TOOL = "task", "bash"
+USERS_SHELL_TOOL = "local_shell"  # for a command that is typed after a `!`
+IN_THE_BACKGROUND = "threshold"  # the trigger of a compaction that nobody waits for
 INTERACTIVE = "interactive"  # the mode after a plan; the one that Copilot recommends is autopilot
 
 _SHELL_OPTIONS = ("command", "description", "mode", "detach", "initial_wait", "shellId")

@@ -49,9 +49,12 @@ class _Recorded(Struct):
     calls: dict[str, str]
     dialogs: list[tuple[str, str, str, bool]]
     subagents: Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
+    is_busy: bool = False
 
 
 class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
+    hook_variable = "COPILOT_HOOK_DIR"
+
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row, transcript.read)
         self._recorded: set[str] | None = None  # the ids of the transcript's dialogs, once it has been read
@@ -62,7 +65,7 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
             home = call.agent.variable("COPILOT_HOME") or f"{call.context.variable('HOME')}/.copilot"
             self.transcript.path = str(transcript.path(Path(home), payload.session_id))
         if payload.hook_event_name == "Stop":
-            self._end_turn(State.SUCCESS)
+            self._succeed(call)
         elif self._recorded is not None:
             pass  # The transcript knows how a dialog was answered, and what followed an error.
         elif payload.notification_type in _DIALOGS:
@@ -76,6 +79,7 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
         if not (recorded := convert_or_none(status, _Recorded)):
             return
         before, self._recorded = self._recorded or set(), {dialog[0] for dialog in recorded.dialogs}
+        self._is_busy = recorded.is_busy
         work = [WorkStarted(*call) for call in recorded.calls.items()]
         work += [WorkStarted(str(number), is_subagent=True) for number in range(recorded.subagents)]
         self.session.hear(Settled(_NOTIFIED), *map(Settled, before - self._recorded), WorkListed(work))

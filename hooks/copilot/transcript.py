@@ -16,7 +16,11 @@ from scenes.model import LONGEST_SUMMARY, MAX_CALLS, Request, State
 _PERMISSIONS = re.compile(
     rb'\n\{"type":"permission\.(?:(requested)|completed)","data":\{"requestId":"([^"]+)"'
 )
-_CALLS = re.compile(rb'\n\{"type":"tool\.execution_(?:(start)|complete)","data":\{"toolCallId":"([^"]+)"')
+_CALLS = re.compile(
+    rb'\n\{"type":"tool\.(?:(execution_start|user_requested)|execution_complete)","data":\{"toolCallId":"([^"]+)"'
+)
+_COMPACTION = b'\n{"type":"session.compaction_'
+_REFUSAL = b'"hookType":"userPromptSubmitted","success":true,"output":{'
 _UNKNOWN = Project("", lambda path: None)  # These requests are only shown, so their paths are not judged.
 _ENDINGS = {
     State.CANCELLED: b'\n{"type":"abort"',
@@ -30,7 +34,7 @@ def path(home: Path, session_id: str) -> Path:
 
 
 def read(tail: bytes, clock: Clock) -> dict[str, Any]:
-    """Beside the turn's ending, it gives the open `calls` and `dialogs`, and `subagents`."""
+    """Beside the turn's ending, it gives the open `calls` and `dialogs`, `subagents` and `is_busy`."""
     tail = _from(tail, b'\n{"type":"session.resume"')  # nothing outlasts its process
     started, *ended = (
         tail.count(b'\n{"type":"subagent.%s"' % stage) for stage in (b"started", b"completed", b"failed")
@@ -50,11 +54,17 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
         },
         "dialogs": [[each.id, each.summary[:LONGEST_SUMMARY], each.kind, each.question] for each in dialogs],
         "subagents": max(0, started - sum(ended)),
+        "is_busy": _is_compacting(tail) or any(map(_is_users_command, calls.values())),
     }
+    prompt = tail.rfind(b'\n{"type":"user.message"')
+    match (record := last_record(tail, _REFUSAL)).fields.get("data"):
+        case {"output": {"decision": "block", **output}} if record.position > prompt:
+            at = clock.steady_time(record.wall_time("timestamp"))
+            found["refusal"] = [first_text(output, "reason")[:LONGEST_SUMMARY], at]
     records = {state: last_record(tail, mark) for state, mark in _ENDINGS.items()}
     ending = max(records, key=lambda state: records[state].position)
     record = records[ending]
-    if record.position > tail.rfind(b'\n{"type":"user.message"') and "agentId" not in record.fields:
+    if record.position > prompt and "agentId" not in record.fields:
         data = record.fields.get("data")
         message = first_text(data, "message")[:LONGEST_SUMMARY] if isinstance(data, dict) else ""
         found |= {
@@ -65,9 +75,21 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
     return found
 
 
+def _is_compacting(tail: bytes) -> bool:
+    match last_record(tail, _COMPACTION).fields:
+        case {"type": "session.compaction_start", "data": dict(data)}:
+            return data.get("trigger") != requests.IN_THE_BACKGROUND
+    return False
+
+
+def _is_users_command(call: dict[str, Any]) -> bool:
+    return call.get("toolName") == requests.USERS_SHELL_TOOL
+
+
 def _in_words(call: dict[str, Any]) -> str:
     tool = first_text(call, "toolName")
-    return call_in_words(tool, call.get("arguments"), tool == requests.SHELL_TOOL)[:LONGEST_SUMMARY]
+    is_shell = tool in (requests.SHELL_TOOL, requests.USERS_SHELL_TOOL)
+    return call_in_words(tool, call.get("arguments"), is_shell)[:LONGEST_SUMMARY]
 
 
 def _from(tail: bytes, mark: bytes) -> bytes:

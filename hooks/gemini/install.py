@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from hooks.gemini.adapter import home
 from hooks.install.definitions import STATUS_TIMEOUT, Definitions, relay_command
@@ -14,6 +15,7 @@ EVENTS = (
     "Notification",
     "AfterTool",
     "AfterAgent",
+    "PreCompress",
     "SessionEnd",
 )
 ADVICE = "Its rows show what is being asked, but only its keyboard can answer."
@@ -26,7 +28,9 @@ def definitions(
 ) -> Definitions:
     command = relay_command("gemini", socket, limit, launched, label)
     handler = {"type": "command", "name": "cuelight", "command": command, "timeout": STATUS_TIMEOUT * 1000}
-    return {"hooks": {event: [{"hooks": [handler]}] for event in EVENTS}}
+    hooks: dict[str, list[dict[str, Any]]] = {event: [{"hooks": [handler]}] for event in EVENTS}
+    hooks["PreCompress"][0]["matcher"] = "manual"  # It would otherwise run before every call to the model.
+    return {"hooks": hooks}
 
 
 def files(socket: Path, limit: int | None = None) -> list[InstalledFile]:

@@ -1,6 +1,8 @@
 """`cuelight gemini`: a row for the installed hooks, since Gemini CLI takes none for one run."""
 
 import glob
+import re
+from itertools import takewhile
 from pathlib import Path
 
 from hooks.gemini.adapter import home
@@ -22,9 +24,17 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     row, installed = launch.take_row(), working_installation(files(launch.socket))
     is_remote = row.environment.get("CUELIGHT_HOST")  # There the relay takes its socket from a variable.
     if not (installed and any(is_remote or str(launch.socket) in command for command in installed.commands)):
-        launch.remark("the row stays idle until you run `cuelight install gemini`")
-        row.report("idle", "Needs `cuelight install gemini`")
+        launch.remark("its row has no lights until you run `cuelight install gemini`")
+        row.explain_silence("it needs `cuelight install gemini`")
+    elif names_extensions(arguments):
+        arguments = ["--extensions=cuelight", *arguments]
     return row.follow(launch.start(arguments, row.environment), _forward_transcript)
+
+
+def names_extensions(arguments: list[str]) -> bool:
+    """Gemini then loads only those. One more name changes nothing for the others, even beside `none`."""
+    options = takewhile(lambda word: word != "--", arguments)
+    return any(re.fullmatch(r"(--extensions|--e|-[a-z]*e)(=.*)?", word) for word in options)
 
 
 async def _forward_transcript(lease: RowHolder) -> None:

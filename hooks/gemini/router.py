@@ -4,16 +4,14 @@ Gemini runs a batch of calls only once all of its dialogs are answered. So, unle
 batches side by side, any sign of one call running closes every dialog.
 """
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import psutil
 
 from hooks.agent_process import AgentProcess
 from hooks.decoding.json_data import first_text
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
-from hooks.gemini import transcript
+from hooks.gemini import process, transcript
 from hooks.gemini.install import EVENTS
 from hooks.processes import command_line
 from hooks.requests import wording
@@ -26,6 +24,7 @@ from hooks.sessions.work import call_in_words, plan_in
 from scenes.messages import Stop, TurnOrder
 from scenes.model import MAX_REQUESTS, Name, Request, RequestKind, State
 from scenes.rows import Row
+from scenes.words.commands import LONGEST_UNWRAPPED
 
 SUBAGENT_TOOL = "invoke_agent"
 NO_RESPONSE = "[no response text]"
@@ -39,6 +38,9 @@ KINDS = {
 }
 
 _DIALOG_KINDS = {"mcp": RequestKind.TOOL, "edit": RequestKind.EDIT}
+_OWN_DIALOG = events.Waiting(State.WAITING_FOR_REPLY, "Waiting at its terminal")
+_TYPED = "typed"  # the id of a command that the user runs
+_TYPED_INTO = ("ask_user", "exit_plan_mode")
 _END_TURN = {"continue": False, "stopReason": "Stopped from Cuelight."}
 _MOMENTS = {"SessionStart": Moment.START, "BeforeAgent": Moment.PROMPT, "SessionEnd": Moment.END}
 
@@ -54,6 +56,8 @@ class GeminiPayload(Payload):
     tool_name: Id = ""
     tool_input: Any = None
     reason: Any = None
+    source: Any = None
+    trigger: Any = None
     notification_type: Id | None = None
     details: Any = None  # of a notification
     prompt_response: str | None = None
@@ -74,55 +78,82 @@ class _OpenCall:
     tool: str
     words: str
     has_asked: bool = False
+    before: Sequence[str] = ()  # the commands that were running when it asked
 
 
 class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
+    hook_variable = "GEMINI_SESSION_ID"
+
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row, transcript.read)
         self._calls: list[_OpenCall] = []
         self._asked_at = 0.0
-        self._processes: set[int] = set()  # those that were there before the latest dialog
+        self._drawing = process.Drawing()
+        self._awaits_prompt = False  # It was started with one, which a login can hold up.
+        self._compressing_since: float | None = None
+        self._users_command = ""
         self._is_stopping = False
 
     def publish(self) -> None:
-        can_stop = self._is_stopping or not self.session.requests  # Nothing of ours can close a dialog.
-        self.session.hear(events.Offered(Stop, self._stop if can_stop else None))
+        session = self.session
+        should_work = session.turn or self._awaits_prompt
+        is_at_own_dialog = should_work and self._drawing.is_still and not session.requests
+        # Nothing of ours can close a dialog.
+        can_stop = self._is_stopping or not (session.requests or is_at_own_dialog)
+        session.hear(events.Offered(Stop, self._stop if can_stop else None))
+        session.hear(_OWN_DIALOG if is_at_own_dialog else events.Waiting(None))
+        self._is_busy = bool(self._users_command or self._compressing_since)
         super().publish()
 
     def look_again(self, agent: AgentProcess) -> None:
-        """A keyboard Yes fires nothing until the tool ends, but a command shows itself as a process."""
         super().look_again(agent)
-        asking = [call for call in self._calls if call.id in self.session.requests]
-        if commands := [call for call in asking if call.tool in KINDS[RequestKind.SHELL]]:
-            for script in self._new_commands(agent):
-                for call in [call for call in commands if f"\n{call.words.strip()}" in script]:
-                    self._has_run(call)
+        self._drawing.look(agent)
+        scripts = [] if self._drawing.is_still else list(map(command_line, self._children.of(agent)))
+        self._notice_yes(scripts)
+        self._users_command = next(filter(None, map(process.users_command, scripts)), "")
+        work = events.WorkStarted(_TYPED, self._users_command[:LONGEST_UNWRAPPED])
+        self.session.hear(work if self._users_command else events.WorkEnded(_TYPED))
+
+    def _notice_yes(self, scripts: list[str]) -> None:
+        """It fires nothing until the tool ends. But a command is a process, and any tool has a spinner."""
+        for call in [call for call in self._calls if call.id in self.session.requests]:
+            if call.tool in KINDS[RequestKind.SHELL]:
+                has_run = any(
+                    f"\n{call.words.strip()}" in each for each in scripts if each not in call.before
+                )
+            else:  # Typing an answer draws too, and so may a subagent.
+                has_run = self._drawing.has_resumed and not (call.tool in _TYPED_INTO or self._subagents())
+            if has_run:
+                self._has_run(call)
 
     def _hear(self, payload: GeminiPayload, call: Call) -> None:
         self.transcript.path = payload.transcript_path or self.transcript.path
         event = payload.hook_event_name
+        self._drawing.begin(call.agent.system.now())
+        self._awaits_prompt = payload.source == "startup" and process.has_first_prompt(call.agent.arguments())
         if event == "BeforeAgent":
-            self._is_stopping = False
+            self._is_stopping, self._compressing_since = False, None
+        elif payload.trigger == "manual" and (call.agent.is_here or call.context.lease):
+            self._compressing_since = call.context.started  # Only the transcript says when that ends.
         if self._is_stopping and event in ("BeforeTool", "AfterTool"):
             self._stop_at(payload, call)
             return
         if event == "Notification" and payload.notification_type in ("ToolPermission", None):
             # Its dialog opens when this hook returns.
-            self._processes = call.agent.system.pids() if call.agent.process else set()
-            self._open_dialog(
-                payload.details if isinstance(payload.details, dict) else {}, call.context.started
-            )
+            details = payload.details if isinstance(payload.details, dict) else {}
+            asking = self._open_dialog(details, call.context.started)
+            asking.before = list(map(command_line, self._children.of(call.agent)))
         call.reply()
         if event == "BeforeTool":
             self._begin_call(payload, call.context.started)
         elif event == "AfterTool":
             self._end_call(payload)
         elif event == "AfterAgent" and not self.session.result:
-            self._hear_response(payload.prompt_response or "")
+            self._hear_response(payload.prompt_response or "", call)
 
-    def _hear_response(self, text: str) -> None:
+    def _hear_response(self, text: str, call: Call) -> None:
         if text != NO_RESPONSE:
-            self._end_turn(State.SUCCESS, text)
+            self._succeed(call, text)
         elif self._is_stopping:
             self._end_turn(State.CANCELLED)
         else:
@@ -163,7 +194,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
             case "invoke_agent", _ if not self._subagents():
                 self._drop([call for call in self._calls if call.has_asked])
 
-    def _open_dialog(self, details: dict[Any, Any], started: float) -> None:
+    def _open_dialog(self, details: dict[Any, Any], started: float) -> _OpenCall:
         self._join_turn()
         self._asked_at, kind = started, first_text(details, "type")
         subject = first_text(details, "command", "fileName", "toolName")
@@ -183,6 +214,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
             kind=_DIALOG_KINDS.get(kind) or wording.kind_of(call.tool, KINDS),
         )
         self._show(request)
+        return call
 
     def _has_run(self, call: _OpenCall | None) -> None:
         if not self._has_parallel_batches():
@@ -201,18 +233,6 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
     def _has_parallel_batches(self) -> bool:
         return self._subagents() > 1
 
-    def _new_commands(self, agent: AgentProcess) -> list[str]:
-        """Those of Gemini's children that are new since the dialog. Looking at no others keeps this quick."""
-        new = agent.system.pids() - self._processes if agent.process and self._processes else set()
-        commands = []
-        for pid in new:
-            with suppress(psutil.Error):
-                if (child := agent.system.process(pid)) and child.ppid() == agent.origin.pid:
-                    commands.append(command_line(child))  # It may not have become its command yet.
-                else:
-                    self._processes.add(pid)
-        return commands
-
     def _stop(self, order: TurnOrder) -> None:
         self._is_stopping = True
         self.session.hold_stop(order)
@@ -229,6 +249,9 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         match status:
             case {"context": float(share)} if 0 <= share <= 1:
                 self.session.hear(events.ContextUsed(share))
+        match status:
+            case {"compressed": float(at)} if at >= (self._compressing_since or 0):
+                self._compressing_since = None
 
     def _end_turn(self, state: State, message: str = "") -> None:
         self._drop(self._calls)

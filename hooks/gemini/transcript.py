@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from hooks.decoding.clock import Clock
-from hooks.decoding.transcripts import last_record
+from hooks.decoding.transcripts import Record, last_record
 from hooks.sessions.work import share_of
 from scenes.model import LONGEST_SUMMARY, State
 
@@ -16,19 +16,40 @@ _ENDINGS = {
     State.ERROR: b'"type":"error","content":"[API Error',
     State.SUCCESS: b'"type":"gemini","content":"',
 }
+# The same words follow a hook that sets a finished turn going again.
+_REFUSALS = (
+    b'"type":"warning","content":"Agent execution blocked',
+    b'"type":"info","content":"Agent execution stopped',
+)
+_AFTER_COMPRESSING = (b'"type":"info","content":""', b'"type":"error","content":"Failed to compress')
 _USAGE = re.compile(rb'"tokens":\{[^{}]*"total":(\d{1,12})\},"model":"gemini')
 
 
 def read(tail: bytes, clock: Clock) -> dict[str, Any]:
-    """Beside the turn's ending, it gives `context`."""
+    """Beside the turn's ending, it gives `context`, and the time at which it last `compressed`."""
     usage = _USAGE.match(tail, max(0, tail.rfind(b'"tokens":{')))
     found: dict[str, Any] = {"context": share_of(int(usage[1]), WINDOW) if usage else None}
     turn = tail[tail.rfind(_PROMPT) + 1 :]
+    if (record := _last_of(turn, _REFUSALS)).fields:
+        found["refusal"] = [_text(record), _time(record, clock)]
+    if (record := _last_of(turn, _AFTER_COMPRESSING)).fields:
+        found["compressed"] = _time(record, clock)
     # After a failure it still writes up the calls that were under way, so the order says nothing.
     for ending, mark in _ENDINGS.items():
         record = last_record(turn, mark)
         if record.fields and "toolCalls" not in record.fields:
-            message = "" if ending is State.CANCELLED else str(record.fields.get("content"))
-            at = clock.steady_time(record.wall_time("timestamp"))
-            return found | {"ending": ending, "message": message[:LONGEST_SUMMARY], "at": at}
+            message = "" if ending is State.CANCELLED else _text(record)
+            return found | {"ending": ending, "message": message, "at": _time(record, clock)}
     return found
+
+
+def _last_of(tail: bytes, marks: tuple[bytes, ...]) -> Record:
+    return last_record(tail, max(marks, key=tail.rfind))
+
+
+def _text(record: Record) -> str:
+    return str(record.fields.get("content"))[:LONGEST_SUMMARY]
+
+
+def _time(record: Record, clock: Clock) -> float:
+    return clock.steady_time(record.wall_time("timestamp"))

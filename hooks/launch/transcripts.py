@@ -23,7 +23,8 @@ async def forward(lease: RowHolder, find: Callable[[str], list[Path]], read: Rea
         await anyio.sleep(POLL)
         if lease.conversation != followed or not paths:
             followed = lease.conversation
-            paths = list(map(str, find(followed))) if followed else []
+            # A conversation can change its id and keep its file.
+            paths = (list(map(str, find(followed))) or paths) if followed else []
             transcript.read_again()
         transcript.path = max(paths, key=system.stamp_of, default="")
         tail = transcript.changed_tail(system)

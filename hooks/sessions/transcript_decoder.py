@@ -3,6 +3,7 @@
 Such hooks miss much of what is done at the keyboard, so the transcript corrects them. A launcher reads
 that and sends what it finds; with no launcher we read it here. What it says of the latest turn is
 `ending` (a state, if the turn is over), `message`, and `at`, the time of that on the steady clock.
+`refusal` has the message and the time of a user's hook that may have ended the turn.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from hooks.agent_process import AgentProcess
 from hooks.decoding.clock import Clock
 from hooks.decoding.payload import Moment
 from hooks.decoding.transcripts import SEARCHED_TAIL, FollowedFile
-from hooks.sessions.events import Asked, TurnEnded, TurnStarted
+from hooks.sessions.children import Children
+from hooks.sessions.events import Asked, Busy, TurnEnded, TurnStarted
 from hooks.sessions.feed import Observed
 from hooks.sessions.hook_decoder import AgentsPayload, Call, HookDecoder
 from hooks.sessions.session import Session
@@ -24,16 +26,22 @@ from scenes.rows import Row
 
 ReadTranscript = Callable[[bytes, Clock], dict[str, Any]]
 
+GOES_ON_WITHIN = 0.3  # seconds after its last hook, if the agent goes on by itself
+
 _ENDINGS = (State.SUCCESS, State.ERROR, State.CANCELLED)
 
 
 class TranscriptDecoder(HookDecoder[AgentsPayload]):
     has_file_feed = True
+    hook_variable: str  # The agent sets it for its hooks, and for none of its other children.
 
     def __init__(self, session: Session, row: Row | None, read_transcript: ReadTranscript) -> None:
         super().__init__(session, row)
         self.transcript, self._read_transcript = FollowedFile(size=SEARCHED_TAIL), read_transcript
-        self._row = row
+        self._row, self._children = row, Children()
+        self._is_busy = False  # with work that is no turn
+        self._held_until: float | None = None  # A result waits, in case the turn goes on.
+        self._believed_at: float | None = None  # the time of the last ending that we took from the transcript
         self._began: float | None = None  # when the latest turn did, on the steady clock
         # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
         self._left_in = row.reported if row and row.reported in BUSY else None
@@ -45,6 +53,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         if hook.moment is Moment.PROMPT:
             self._end_turn(State.IDLE)  # The last turn may have ended unheard.
             self._began = call.context.started
+            self._children.of(call.agent)
             self.session.hear(TurnStarted())
         elif hook.moment is Moment.START:
             if not (self.session.turn or self.session.result):
@@ -58,13 +67,31 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         has_launcher = self._row and self._row.lease  # It can be killed at any time.
         if not has_launcher and (tail := self.transcript.changed_tail(agent)):
             self.observe(Observed(self._read_transcript(tail, agent.system)))
+        if self._held_until is not None:
+            if self._children.any_has(agent, self.hook_variable):
+                self._held_until = agent.system.now() + GOES_ON_WITHIN
+            elif agent.system.now() >= self._held_until:
+                self._held_until = None
+
+    def publish(self) -> None:
+        self.session.hear(Busy(self._is_busy or self._held_until is not None))
+        super().publish()
+
+    def conclude(self) -> None:
+        self._is_busy, self._held_until = False, None
+        self.publish()
 
     def observe(self, observed: Observed) -> None:
         self._observe(observed.status)
         match observed.status:
             case {"ending": ending, "message": str(message), "at": float(at)} if ending in _ENDINGS:
-                if self._believes(State(ending), at):
+                if at != self._believed_at and self._believes(State(ending), at):
+                    self._believed_at = at
                     self._end_turn(State(ending), message)
+        match observed.status:
+            case {"refusal": [str(message), float(at)]} if self.session.turn or self._left_in:
+                if self._believes(State.ERROR, at):
+                    self._end_turn(State.ERROR, message)
         if self._left_in is State.RUNNING:  # A dialog that we cannot find again keeps the light that it had.
             self._left_in = None
             self.session.hear(TurnStarted())
@@ -89,8 +116,14 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         return at >= self._began if self._began else bool(self.session.turn or self.session.requests)
 
     def _end_turn(self, state: State, message: str = "") -> None:
-        self._left_in = None
+        self._left_in = self._held_until = None
         self.session.hear(TurnEnded(state, message))
+
+    def _succeed(self, call: Call, message: str = "") -> None:
+        """A user's hook that runs beside ours, or the agent itself, may yet set the turn going again."""
+        self._end_turn(State.SUCCESS, message)
+        if call.agent.process:  # Otherwise nothing would look again.
+            self._held_until = call.agent.system.now() + GOES_ON_WITHIN
 
     def _show(self, request: Request) -> None:
         self.session.hear(Asked(replace(request, keyboard_only=True, prompt=Prompt.SHOWN)))

@@ -20,7 +20,7 @@ def test_the_launcher_says_when_it_needs_installing_and_uninstall_leaves_nothing
     assert list((desk.home / ".gemini/extensions").iterdir()) == []
     assert checks(desk, "gemini")["gemini hooks"][0] == "note"
     user.is_followed = lambda: True
-    user.launch().row(message="Needs `cuelight install gemini`")
+    user.launch().row(unheard="it needs `cuelight install gemini`")
     user.submit(user.quit)
     user.terminal.shows("until you run `cuelight install gemini`")
 
