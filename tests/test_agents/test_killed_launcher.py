@@ -67,6 +67,20 @@ def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(des
     assert files(desk) == ["kept"]
 
 
+def test_an_idle_agent_outlasts_a_new_daemon_and_then_its_launcher(desk, daemon):
+    user = ClaudeUser(desk).launch("--label", "docs")
+    assert desk.run("restart").returncode == 0
+    user.row(leased=True)
+    launcher = launcher_of(user)
+    [agent] = launcher.children()
+    with desk.connect(type="lease", kind="script", id="other"):  # The daemon looks before it saves this.
+        until(lambda: '"other"' in (desk.state / "board.json").read_text())
+    launcher.kill()
+    user.row(leased=False, name="docs", state="idle")
+    agent.kill()
+    desk.no_rows()
+
+
 def test_a_launcher_and_the_daemon_can_be_killed_together(desk):
     daemon = desk.daemon()
     with desk.connect(type="lease", kind="script", id="first"):

@@ -39,6 +39,7 @@ class Keeper:
         self._writer = ThreadPoolExecutor(1)  # A slow disk must not hold up a press.
         self._epoch = self._wall_time() - now()  # With this fixed, an unchanged row reads the same.
         self._reserved: dict[int, SavedRow] = {}
+        self._to_watch: list[SavedConversation] = []  # those of the reserved rows, once they are back
         self._written: list[SavedRow] = []
         self._written_at = -inf
         self._is_stopped = False
@@ -54,6 +55,7 @@ class Keeper:
                 place = replace(place, state=State.IDLE, may_have_ended=False)
             if saved.reconnects and (saved.launcher is None or find(saved.launcher)):
                 self._reserved[place.index] = replace(saved, place=place)
+                self._to_watch += saved.conversations
                 self._hub.apply(Reserved(place))
             elif saved.heard is not None:
                 self._hub.apply(Restored(place, quiet_for=max(0.0, self._wall_time() - saved.heard)))
@@ -66,6 +68,7 @@ class Keeper:
 
     async def run(self) -> None:
         while not self._is_stopped:
+            self._watch_again()
             rows = self._rows()
             due_in = self._written_at + REWRITE_EVERY - now() if any(row.perishes for row in rows) else inf
             if rows == self._written and due_in > 0:
@@ -92,6 +95,16 @@ class Keeper:
 
     def close(self) -> None:
         self._writer.shutdown()
+
+    def _watch_again(self) -> None:
+        """A launcher can be killed before its agent's next hook. The row then lasts only if we watch that."""
+        for saved in [each for each in self._to_watch if self._hub.board.rows.find(each.name)]:
+            self._to_watch.remove(saved)
+            conversations = self._routers.of(saved.name.kind).conversations
+            known = conversations.known.get(saved.name)
+            is_followed = saved.name in conversations.covered or (known and known.agent)
+            if not is_followed and (process := saved.process.find(self._system)):
+                self._resume(saved, process)
 
     def _rows(self) -> list[SavedRow]:
         rows = self._hub.board.rows
