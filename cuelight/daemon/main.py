@@ -342,6 +342,7 @@ def run_daemon(options: Options, claim: Claim) -> Exit:
 
 
 def _handle_signals(daemon: Daemon) -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # A launcher that starts us has some blocked.
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGTERM, daemon.quit)
     loop.add_signal_handler(signal.SIGINT, daemon.quit, Exit.USER_LEFT)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from subprocess import Popen
+from threading import Thread
 from typing import NoReturn, TypeVar
 
 from cuelight.errors import NoSuchProgram
@@ -87,6 +88,7 @@ def start(
         signal.signal(number, pass_on)
     signal.signal(signal.SIGCHLD, lambda *_: _stop_with(child))
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {*_PASSED_ON, signal.SIGCHLD})
+    _pass_on_by_sender(child)
     for missed in early:
         _send(child, missed)
     _stop_with(child)
@@ -140,6 +142,21 @@ def _send(child: Popen[bytes], number: int) -> None:
     if child.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(child.pid, number)
+
+
+def _pass_on_by_sender(child: Popen[bytes]) -> None:
+    """Linux tells Ctrl-C, which the program has had too, from a `kill -INT` that was only for us."""
+    if sys.platform != "linux":
+        return
+    numbers = {signal.SIGINT, signal.SIGQUIT}
+
+    def listen() -> None:
+        while True:
+            if (found := signal.sigwaitinfo(numbers)).si_code <= 0:  # It is not from the kernel.
+                _send(child, found.si_signo)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    Thread(target=listen, daemon=True).start()
 
 
 def _stop_with(child: Popen[bytes]) -> None:

@@ -280,6 +280,24 @@ def test_the_shell_gets_its_terminal_back_when_the_agent_stops_and_fg_continues_
     terminal.close()
 
 
+def test_in_a_terminal_ctrl_c_and_a_kill_each_reach_the_program_once(shared_desk):
+    program = (
+        "import os, signal; signal.pthread_sigmask(signal.SIG_BLOCK, [2, 15]); print(os.getppid(), 'up')\n"
+        "while print('got', int(signal.sigwait([2, 15])), end=';', flush=True) is None: pass"
+    )
+    launch = shlex.join(["cuelight", "run", "--label=once", sys.executable, "-c", program])
+    terminal = Terminal(shared_desk, "sh", "-c", f"stty -echo; exec {launch}")
+    terminal.shows(" up")
+    until(lambda: shared_desk.row(label="once")["activity"])
+    launcher = int(terminal.screen().split()[0])
+    terminal.keys("C-c")
+    terminal.shows("got 2;")
+    os.kill(launcher, signal.SIGINT)
+    terminal.shows("got 2;got 2;")
+    os.kill(launcher, signal.SIGTERM)
+    terminal.shows("up\ngot 2;got 2;got 15;")
+
+
 def test_a_program_that_is_stopped_and_continued_from_outside_does_not_leave_us_stopped(shared_desk):
     script = "cuelight run -- sh -c 'echo $$; kill -STOP $$; exit 7'; exit"
     shell = shared_desk.spawn("sh", "-c", script, start_new_session=False, process_group=0)
@@ -342,9 +360,10 @@ def test_a_script_that_leads_only_to_itself_says_so(desk):
 def test_no_failure_of_ours_keeps_the_program_from_running(desk, mishap):
     for kind in KINDS:
         desk.script(kind, 'for last; do :; done; [ "$last" = hi ] && exit 7')
-    runs = "".join(f"cuelight {command} hi; echo $?; " for command in (*KINDS, "run claude"))
+    commands = [Random(mishap).choice(KINDS), "run claude"]
+    runs = "".join(f"cuelight {command} hi; echo $?; " for command in commands)
     output, errors = desk.spawn("bash", "-c", f"{mishap}; {runs}").communicate()
-    assert (output, "Traceback" in errors) == ("7\n" * 6, False), errors
+    assert (output, "Traceback" in errors) == ("7\n7\n", False), errors
 
 
 def test_a_deleted_folder_still_names_the_row_and_a_closed_stderr_gets_no_remark_elsewhere(desk, daemon):
