@@ -232,6 +232,7 @@ class Board:
 
     def _open(self, agent: AgentId, preferred: int | None = None) -> Row | None:
         place = self.rows.reserved_for(agent)
+        preferred = self.rows.left_by(agent) if preferred is None else preferred
         index = place.index if place else self.rows.free_index(preferred)
         if index is None:
             self._effects.append(events.Refused(NO_ROW))

@@ -226,6 +226,8 @@ class Rows:
         self._by_index: dict[int, Row] = {}
         self._by_name: dict[model.AgentId, Row] = {}
         self.reserved: dict[int, model.Place] = {}  # by index
+        # The conversation that each place showed when its lease ended. It may live on, and be heard again.
+        self._left: dict[int, model.AgentId] = {}
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._by_index.values())
@@ -245,12 +247,18 @@ class Rows:
         free = [index for index in range(model.MAX_AGENTS) if index not in self._by_index]
         return min(free, key=lambda index: (index in self.reserved, index != preferred), default=None)
 
+    def left_by(self, agent: model.AgentId) -> int | None:
+        return next((index for index, each in self._left.items() if each == agent), None)
+
     def reserved_for(self, agent: model.AgentId) -> model.Place | None:
         return next((place for place in self.reserved.values() if agent in place.names), None)
 
     def add(self, row: Row) -> None:
         self._by_index[row.index] = row
         self.reserved.pop(row.index, None)
+        self._left = {
+            at: each for at, each in self._left.items() if at != row.index and each != row.conversation
+        }
         self.name(row, row.conversation)
 
     def name(self, row: Row, agent: model.AgentId) -> None:
@@ -262,6 +270,8 @@ class Rows:
         self._by_name.pop(agent).names.remove(agent)
 
     def remove(self, row: Row) -> None:
+        if row.lease not in (None, row.conversation):
+            self._left[row.index] = row.conversation
         for agent in list(row.names):
             self.unname(agent)
         del self._by_index[row.index]

@@ -7,7 +7,7 @@ import pytest
 from hooks.processes import end_trees
 from scenes.frame import APPROVE_COLUMN
 from tests.rig.steps import WAITING, asked, files
-from tests.rig.users import ClaudeUser, CodexUser, CopilotUser, GeminiUser
+from tests.rig.users import ClaudeUser, CodexUser, CopilotUser, GeminiUser, OpenCodeUser
 from tests.rig.waiting import PATIENCE, until
 
 
@@ -41,7 +41,11 @@ def launcher_of(user):
     return launcher
 
 
-@pytest.mark.parametrize("user_class", [ClaudeUser, CodexUserWithHooks, GeminiUser, CopilotUserWithHooks])
+WITH_HOOKS = [ClaudeUser, CodexUserWithHooks, GeminiUser, CopilotUserWithHooks]
+WITH_PLUGINS = [OpenCodeUser, CopilotUser]
+
+
+@pytest.mark.parametrize("user_class", WITH_HOOKS + WITH_PLUGINS)
 def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(desk, pad, user_class):
     with desk.connect(type="lease", kind="script", id="first"):  # A new row would take this one's place.
         user = user_class(desk).launch("--label", "docs")
@@ -51,8 +55,11 @@ def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(des
     agent = launcher.children()
     launcher.kill()
 
-    row = user.row(leased=False)
-    assert (row["scene"], row["name"], row["state"]) == (2, "docs", WAITING) and "touch kept" in row["asking"]
+    if has_follower := user_class in WITH_PLUGINS:
+        until(lambda: desk.running("cuelight follow"))
+    row = user.row(leased=has_follower, state=WAITING)
+    assert (row["scene"], row["name"]) == (2, "docs") and "touch kept" in row["asking"]
+    user.terminal.tmux("resize-window", "-t", user.terminal.name, "-x", "150")  # The shell has written on it.
     user.approve(pad, "touch kept")
     user.row(unread=True, scene=2, unheard=None)
     assert files(desk) == ["kept"]

@@ -111,8 +111,7 @@ def test_installed_and_launched_it_asks_once_and_a_killed_launcher_or_follower_i
     desk.run("report", "idle", "--id", "before")
     user.launch("--label", "both").submit(user.running("touch made"))
     asked(user, "touch made")
-    if user.kind == "opencode":  # A hook of Copilot's that comes while it has no follower would take it.
-        desk.run("report", "end", "--id", "before")  # This frees the first row.
+    desk.run("report", "end", "--id", "before")  # This frees the first row.
 
     def rows():
         return [row for row in desk.rows() if row["kind"] == user.kind]

@@ -302,3 +302,14 @@ def test_an_idle_row_keeps_the_words_of_a_result_but_not_of_a_wait(state, kept):
     table.report("a", state, message="Its words")
     table.report("a", State.IDLE)
     assert table.board.rows.find(agent("a")).message == kept
+
+
+def test_a_conversation_that_outlives_its_lease_comes_back_to_its_place():
+    table = Table()
+    table.report("other")
+    table.apply(Leased(agent("lease"), None, agent("chat")))
+    for name in "other", "lease":
+        table.say(name, End())
+    for name in "chat", "new":
+        table.report(name)
+    assert {row.conversation.session: row.scene for row in table.board.rows} == {"chat": 2, "new": 1}
