@@ -26,7 +26,7 @@ class OneRow:
         """Every thread has ended by now. A failure stays, since the next server knows nothing of it."""
         if not self._is_lost:
             self._is_lost = True
-            self._say(Unheard("its app-server has gone, and is being started again"), None)
+            self._say(Unheard("its app-server was lost, and its chat has not come back yet"), None)
             if self._report.state in (*BUSY, State.ERROR):
                 has_failed = self._report.state is State.ERROR
                 self._report = Report(State.ERROR, self._report.message if has_failed else CUT_SHORT)
