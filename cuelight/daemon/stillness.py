@@ -57,4 +57,6 @@ class Stillness:
         watch = self._watches[row]
         if (stamp := self._system.stamp_of(watch.tty)) != watch.stamp:
             watch.stamp, watch.since = stamp, now()
+        if row.working.subagents:  # Nothing need move while they work on in the background.
+            return False
         return now() >= watch.since + STILL and self._system.is_full_screen(watch.tty)

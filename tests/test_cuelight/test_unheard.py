@@ -85,10 +85,11 @@ def test_stillness_means_nothing_where_no_spinner_is_due(desk, daemon):
     lease(desk, "on screen", "idle", terminal=shared)
     lease(desk, "out of sight", "running", terminal=shared)
     lease(desk, "no terminal", "running")
+    send(lease(desk, "delegating", "running", terminal={"tty": new_terminal(desk)}), type="work", subagents=1)
     own = lease(desk, "knows why", "running", terminal={"tty": new_terminal(desk)})
     send(own, type="unheard", reason="its own")
     desk.wait(100)
-    assert [row["unheard"] for row in desk.rows()] == [None] * 6 + ["its own"]
+    assert [row["unheard"] for row in desk.rows()] == [None] * 7 + ["its own"]
 
 
 @on_a_real_desk
