@@ -79,15 +79,14 @@ class Claim:
 
     def __init__(self, path: Path, lock: LockFile, listener: socket.socket | None) -> None:
         self.path, self.is_inherited = path, listener is not None
-        self._locks = [lock]  # The last is the current one. Launchers may still read those before it.
+        self._lock = lock
         self._record: Record | None = None
         self.listener = listener or _replace_stale(path)
         self._identity = transport.identity(path)
 
     def record(self, record: Record | None) -> None:
         self._record = record
-        for lock in self._locks:
-            lock.write(record)
+        self._lock.write(record)
 
     def mend(self) -> None:
         """Makes the socket and the lock again if they have gone. It raises if the socket is lost for good.
@@ -100,16 +99,16 @@ class Claim:
         elif found != self._identity:
             raise AlreadyRunning("something else has taken its place")
         with suppress(OSError):
-            if transport.identity(Path(f"{self.path}.lock")) != os.fstat(self._locks[-1].descriptor).st_ino:
+            if transport.identity(Path(f"{self.path}.lock")) != os.fstat(self._lock.descriptor).st_ino:
                 if (lock := LockFile.of(self.path)).take():
-                    self._locks.append(lock)
                     lock.write(self._record)
-                else:
-                    lock.close()
+                    self._lock, lock = lock, self._lock
+                    lock.write(None)  # A launcher that has the old one open would not see a later quit.
+                lock.close()
 
     def pass_on(self) -> dict[str, str]:
         """The variables with which this process keeps the claim through an exec, and misses no client."""
-        descriptors = self._locks[-1].descriptor, self.listener.fileno()
+        descriptors = self._lock.descriptor, self.listener.fileno()
         for descriptor in descriptors:
             os.set_inheritable(descriptor, True)
         return {PASSED_ON: " ".join(map(str, descriptors))}
@@ -118,8 +117,7 @@ class Claim:
         if transport.identity(self.path) == self._identity:
             self.path.unlink(missing_ok=True)
         self.listener.close()
-        for lock in self._locks:
-            lock.close()
+        self._lock.close()
 
 
 def open_lock(path: Path) -> LockFile:

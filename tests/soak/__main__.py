@@ -32,10 +32,11 @@ def soak(desk, requests, seed, sabotage):
     people = [AtTheDevice(desk, pad, tally, random.Random(seed + 1), agents.look_for_ghosts), browser]
     survivors = Survivors(desk, tally, browser, random.Random(seed + 3))
     desk.surface("launchpad-mini-mk3")
+    until(lambda: any("pad/devices" in file.path for file in desk.running("cuelight daemon")[0].open_files()))
     fresh = _descriptors(desk)
 
     enough, over = threading.Event(), threading.Event()
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(24) as pool:
         watching = [pool.submit(person.run, over) for person in people]
         working = [pool.submit(agents.keep_seat, seat, enough) for seat in agents.seats]
         patient = [pool.submit(agents.run_patient, name) for name in NAMES]
@@ -63,8 +64,7 @@ def soak(desk, requests, seed, sabotage):
     _settles(
         tally, "leak", lambda: (now := _descriptors(desk)) > fresh and f"{now} descriptors, from {fresh}"
     )
-    if "Traceback" in (log := desk.daemon_log()):
-        tally.findings.append(f"crash: {log[log.index('Traceback') - 200 :][:3000]}")
+    tally.look_for_crashes(desk.daemon_log())
     return tally.judge()
 
 

@@ -9,6 +9,7 @@ from itertools import count, cycle
 
 from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from tests.rig.desk import ROOT
+from tests.rig.waiting import program
 from tests.soak.tally import PATIENT, TIMEOUT, write_down
 
 LONGEST_LIFE = 240
@@ -24,12 +25,14 @@ class Agents:
         # A #! line cannot hold a space, and through env the process would lose the agent's name.
         python = desk.home / "python"
         python.symlink_to(sys.prefix)
-        for name in "codex", "claude":
+        for name in "codex", "claude", "opencode":
             (desk.bin / name).write_text(
                 f"#!{python}/bin/python\nimport sys\nsys.path.insert(0, {str(ROOT)!r})\n"
                 "from tests.soak.stand_in import main\nmain()\n"
             )
             (desk.bin / name).chmod(0o755)
+        desk.env["SOAK_NODE"] = program("node")
+        desk.run("install", "opencode")
         shared = desk.home / ".codex" / SHARED_SOCKET
         self._commands = {
             "codex-hooks": ["cuelight", "codex", "--hooks"],
@@ -38,6 +41,13 @@ class Agents:
             "codex-shared": ["codex", "app-server", f"unix://{shared}"],
             "claude": ["cuelight", "claude"],
             "claude-installed": ["claude", "--installed", desk.hook_command("claude", TIMEOUT)],
+            "opencode": ["cuelight", "opencode"],
+            "opencode-installed": [
+                "opencode",
+                "--plugin",
+                desk.config.parent / "opencode/plugins/cuelight.js",
+            ],
+            "mcp": ["codex", "--mcp"],
             "remote": ["env", "CUELIGHT_HOST=far", "cuelight", "claude"],
         }
         self.seats = [[path] for path in self._commands] + [["ask", "run", "ask", "exec"] * 3 + ["notify"]]

@@ -3,21 +3,32 @@
 import json
 import mmap
 import resource
+import shutil
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
 import psutil
 
-from tests.rig.waiting import until
+from tests.rig.waiting import PATIENCE, until, within
 from tests.soak.agents import EXPIRY
 from tests.soak.survivors import is_patient
 from tests.soak.tally import TIMEOUT
 
 SETTINGS = f"approval_timeout = {TIMEOUT}\nexpire_after = {EXPIRY}\nweb.port = 0\n"
-OPENING = ["kill_daemon_and_race_to_restart", "restart_daemon"]  # so that even a short run has them
+# Even a short run has these.
+OPENING = [
+    *(
+        "remove_runtime_folder",
+        "kill_daemon_for_launchers_to_restart",
+        "remove_state_folder",
+        "kill_follower",
+    ),
+    *("clean_runtime_folder", "kill_mod_helper", "kill_mcp_server", "kill_launcher", "kill_watchdog"),
+    *("kill_midi_process", "kill_daemon_and_race_to_restart", "restart_daemon"),
+]
 
 
 class Faults:
@@ -53,13 +64,44 @@ class Faults:
         self._freeze(self._chance.choice(self._hooks()))
 
     def kill_launcher(self):
-        self._kill_unless_patient(self._launchers())
+        """Codex's private server goes with its launcher, and so does a request that waits there."""
+        spared = self._desk.running("bin/cuelight codex")
+        victims = [each for each in self._launchers() if not (each in spared and is_patient(each))]
+        self._chance.choice(victims).kill()
 
     def freeze_launcher(self):
         self._freeze(self._chance.choice(self._launchers()))
 
     def kill_agent(self):
         self._chance.choice(self._desk.running("--installed")).kill()
+
+    def kill_follower(self):
+        self._chance.choice(self._desk.running("cuelight follow")).kill()
+
+    def kill_mod_helper(self):
+        self._chance.choice(self._desk.running("mod_helper.py")).kill()
+
+    def kill_mcp_server(self):
+        self._desk.running("cuelight mcp")[0].kill()
+
+    def kill_watchdog(self):
+        self._chance.choice(self._desk.running(".watchdog")).kill()
+
+    def remove_runtime_folder(self):
+        with self._mended():
+            shutil.rmtree(self._desk.socket.parent, ignore_errors=True)
+
+    def clean_runtime_folder(self):
+        """A cleaner that goes by age takes some files, and leaves the folders."""
+        with self._mended():
+            for path in list(self._desk.socket.parent.glob("**/*")):
+                if not path.is_dir() and self._chance.random() < 0.5:
+                    path.unlink(missing_ok=True)
+
+    def remove_state_folder(self):
+        self._tally.look_for_crashes(self._desk.daemon_log())
+        with self._mended():
+            shutil.rmtree(self._desk.state, ignore_errors=True)
 
     def freeze_daemon(self):
         self._freeze(self._daemon(), self._chance.choice([0.2, 0.7, 2, 4, 8]))
@@ -69,6 +111,9 @@ class Faults:
 
     def freeze_midi_process(self):
         self._freeze(self._desk.midi_process())
+
+    def kill_daemon_for_launchers_to_restart(self):
+        self._daemon().kill()
 
     def kill_daemon_and_race_to_restart(self):
         self._daemon().kill()
@@ -112,6 +157,20 @@ class Faults:
         time.sleep(3)
         daemon.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
+    @contextmanager
+    def _mended(self):
+        """The same daemon must go on, and each file that is still needed must come back."""
+        desk = self._desk
+        daemon = until(lambda: desk.status() and len(found := desk.running("cuelight daemon")) == 1 and found)
+        plugins = desk.socket.parent.glob("claude-plugin-*/*/*")
+        needed = [desk.socket, Path(f"{desk.socket}.lock"), *plugins, *desk.state.glob("pad/devices/*")]
+        needed += [desk.state / "board.json", desk.state / "daemon.log"]
+        yield
+        if not within(PATIENCE, lambda: all(map(Path.exists, needed))):
+            self._tally.findings.append(f"unmended: {[path for path in needed if not path.exists()]}")
+        if not within(PATIENCE, lambda: desk.running("cuelight daemon") == daemon):
+            self._tally.findings.append(f"unmended: the daemons are {desk.running('cuelight daemon')}")
+
     def _freeze(self, process, seconds=None):
         seconds = seconds or self._chance.choice([0.3, 2, 5])
         self._tally.frozen[Path(process.cwd()).name] += seconds
@@ -131,14 +190,14 @@ class Faults:
         return [line for line in self._desk.daemon_log().splitlines() if "The new settings" in line][-1:]
 
     def _kill_unless_patient(self, processes):
-        """No request can outlast the hook or the launcher that holds it."""
+        """No request can outlast the hook that holds it."""
         self._chance.choice([each for each in processes if not is_patient(each)]).kill()
 
     def _hooks(self):
         return [each for each in self._desk.running("relay.py") if "-S" in each.cmdline()]
 
     def _launchers(self):
-        return self._desk.running("bin/cuelight c")
+        return self._desk.running("bin/cuelight c") + self._desk.running("bin/cuelight opencode")
 
     def _daemon(self):
         return self._desk.running("cuelight daemon")[0]

@@ -10,7 +10,7 @@ from itertools import cycle
 
 import psutil
 
-from scenes.frame import APPROVE_COLUMN, MORE, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, MORE, REJECT_COLUMN, SCENE_COLUMN, STOP
 from scenes.grid.presses import GUARD, HOLD
 from tests.rig.browser import Client
 from tests.soak.tally import PATIENT
@@ -141,7 +141,9 @@ class AtTheBrowser:
                         self._reload_wanted.clear()
                         break
                     for card in event.get("cards", []):
-                        if "reject" in card["targets"] and card["request"]["serial"] not in seen:
+                        if {"reject", "fill"} & set(card["targets"]) and card["request"][
+                            "serial"
+                        ] not in seen:
                             seen.add(card["request"]["serial"])
                             self._decide(client, card)
 
@@ -154,6 +156,9 @@ class AtTheBrowser:
                 return
             self._tally.pressed(request, verdict, "browser")
             with suppress(*LOST):
-                client.act(card["targets"][ACTIONS[verdict]])
+                if form := card["targets"].get("fill"):
+                    client.act(form, replies=[{"chosen": [COLUMNS[verdict] - FIRST_OPTION_COLUMN]}])
+                else:
+                    client.act(card["targets"][ACTIONS[verdict]])
 
         threading.Timer(GUARD + self._chance.choice([0, 0.03, 0.06, 0.2, 1.2]), press).start()

@@ -11,7 +11,7 @@ from tests.rig.waiting import until
 from tests.soak.people import LOST
 from tests.soak.tally import PATIENT
 
-NAMES = (f"{PATIENT}-claude-1", f"{PATIENT}-codex-private-1")
+NAMES = (f"{PATIENT}-claude-1", f"{PATIENT}-codex-private-1", f"{PATIENT}-opencode-installed-1")
 
 
 def is_patient(process):

@@ -46,6 +46,10 @@ class Tally:
         asked = re.findall(rf'"asked", "(\w+ {agent}/\d+)"', self.journal.read_text())
         return asked[-1] if asked and not self.was_told(asked[-1]) else None
 
+    def look_for_crashes(self, log):
+        if "Traceback" in log:
+            self.findings.append(f"crash: {log[max(0, log.index('Traceback') - 200) :][:3000]}")
+
     def judge(self):
         asked, told, paths, surfaces = {}, Counter(), Counter(), Counter()
         for what, request, verdict, when in map(json.loads, self.journal.read_text().splitlines()):
@@ -56,7 +60,7 @@ class Tally:
                 paths[path, "asked"] += 1
             elif what == "returned":
                 waited = when - asked[request] - self.frozen[agent]
-                if waited > (LONGEST_ASK if path == "ask" else LONGEST_WAIT) and PATIENT not in path:
+                if waited > (LONGEST_ASK if path in ("ask", "mcp") else LONGEST_WAIT) and PATIENT not in path:
                     self.findings.append(f"hung: {request} waited {waited:.1f} s")
             else:
                 told[request] += 1

@@ -34,20 +34,21 @@ def test_an_agent_stays_on_the_pad_when_the_daemon_is_killed_and_our_folders_are
         until(lambda: (status := desk.status()) and status["daemon"]["started"] != before)
 
     def ours():
-        """An agent's own server is not ours to bring back."""
+        """Claude Code adds files of its own to our plugin, for an editor."""
         runtime = desk.socket.parent
-        return {*runtime.glob("*.sock"), *runtime.glob("*.lock"), *runtime.glob("*-plugin-*/**/*")}
+        found = *runtime.glob("*.sock"), *runtime.glob("*.lock"), *runtime.glob("*-plugin-*/**/*")
+        return {path for path in found if not {"types", "tsconfig.json"} & set(path.parts)}
 
     before = ours()
     for path in before:  # as a cleaner that goes by age does
         if path.is_file():
             path.unlink()
-    until(lambda: ours() == before)
+    until(lambda: ours() == before, explain=lambda: ours() ^ before)
     ask("first")
     for folder in desk.socket.parent, desk.state:
         folder.rename(desk.home / "removed")
         shutil.rmtree(desk.home / "removed")
-    until(lambda: ours() == before and (desk.state / "board.json").exists())
+    until(lambda: ours() == before and (desk.state / "board.json").exists(), explain=lambda: ours() ^ before)
     kill_daemon()
     answer("first")
 
