@@ -23,6 +23,7 @@ _DIALOGS = {
     "exit_plan_mode": "",
     "user_input": "A question",
     "auto_mode_switch": "Switch to another model?",
+    "sampling": "Let an MCP server use the model?",
     "session_limits_exhausted": "Its limit is used up",
 }
 _METHODS = {

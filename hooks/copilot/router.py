@@ -1,21 +1,29 @@
 """Copilot's hooks, for a conversation where our extension does not run."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct
 
+from hooks.agent_process import AgentProcess
 from hooks.copilot import transcript
 from hooks.copilot.install import EVENTS
 from hooks.decoding.json_data import convert_or_none, first_text
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
+from hooks.routing.conversations import Board
 from hooks.routing.router import Router
 from hooks.sessions.events import Settled, WorkListed, WorkStarted
 from hooks.sessions.hook_decoder import Call
 from hooks.sessions.session import Session
 from hooks.sessions.transcript_decoder import TranscriptDecoder
-from scenes.model import MAX_AGENTS, Name, Request, State
+from hooks.system import System
+from scenes.events import Said
+from scenes.messages import Describe, Report
+from scenes.model import MAX_AGENTS, AgentId, Name, Request, State
 from scenes.rows import Row
+
+REPLACED_WITHIN = 3.0  # seconds, if it was only the follower that died
 
 _NOTIFIED = "notified"  # the id of a dialog that only a hook has told of
 _DIALOGS = ("permission_prompt", "elicitation_dialog")
@@ -61,9 +69,7 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
 
     def _hear(self, payload: CopilotPayload, call: Call) -> None:
         call.reply()
-        if not self.transcript.path:
-            home = call.agent.variable("COPILOT_HOME") or f"{call.context.variable('HOME')}/.copilot"
-            self.transcript.path = str(transcript.path(Path(home), payload.session_id))
+        self.transcript.path = self.transcript.path or _transcript_of(payload, call, call.agent)
         if payload.hook_event_name == "Stop":
             self._succeed(call)
         elif self._recorded is not None:
@@ -93,5 +99,54 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
         super()._end_turn(state, message)
 
 
+def _transcript_of(payload: CopilotPayload, call: Call, agent: AgentProcess) -> str:
+    home = agent.variable("COPILOT_HOME") or f"{call.context.variable('HOME')}/.copilot"
+    return str(transcript.path(Path(home), payload.session_id))
+
+
+@dataclass
+class _Covered:
+    """What the hooks have said of a conversation that the extension reports."""
+
+    agent: AgentProcess
+    description: Describe
+    transcript: str
+    lost_at: float | None = None
+
+
 class AgentRouter(Router):
+    """Copilot never restarts an extension that has died. With no launcher, its row would go with it."""
+
     payload_type, decoder_type = CopilotPayload, CopilotHookDecoder
+
+    def __init__(self, kind: str, board: Board, system: System) -> None:
+        super().__init__(kind, board, system)
+        self._covered: dict[AgentId, _Covered] = {}
+
+    def hear(self, payload: CopilotPayload, call: Call) -> None:
+        name = AgentId(call.host, self._kind, payload.session_id)
+        if (covered := self._covered.pop(name, None)) and covered.lost_at:
+            self._known.pop(name, None)  # This hook opens its row, or ends it.
+        is_unlaunched = name in self.conversations.covered and not call.context.lease
+        if is_unlaunched and payload.hook_event_name != "SessionEnd":
+            agent = self._find_agent(call.context, call.process)
+            description = Describe(cwd=payload.cwd or "")
+            self._covered[name] = _Covered(agent, description, _transcript_of(payload, call, agent))
+        super().hear(payload, call)
+
+    def forget(self, name: AgentId) -> None:
+        super().forget(name)
+        if (covered := self._covered.pop(name, None)) and covered.agent.process:
+            self._covered[name], covered.lost_at = covered, self._system.now()
+            self.conversations.follow(name, covered.agent.origin.pid).agent = covered.agent
+
+    def watch(self, name: AgentId) -> None:
+        covered = self._covered.get(name)
+        if not (covered and covered.lost_at):
+            super().watch(name)
+        elif self._system.now() >= covered.lost_at + REPLACED_WITHIN:
+            del self._covered[name], self._known[name]
+            if not covered.agent.has_died():
+                self._apply(Said(name, covered.description))
+                self._apply(Said(name, Report(State.RUNNING)))  # The transcript corrects this at once.
+                self.resume(name, name, covered.agent, False, covered.transcript)

@@ -13,6 +13,7 @@ from hooks.decoding.json_data import first_text
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
 from hooks.gemini import process, transcript
 from hooks.gemini.install import EVENTS
+from hooks.gemini.transcript import SHELL_TOOL, SUBAGENT_TOOL
 from hooks.processes import command_line
 from hooks.requests import wording
 from hooks.routing.router import Router
@@ -20,19 +21,18 @@ from hooks.sessions import events
 from hooks.sessions.hook_decoder import Call, deliver, new_id
 from hooks.sessions.session import Session
 from hooks.sessions.transcript_decoder import TranscriptDecoder
-from hooks.sessions.work import call_in_words, plan_in
+from hooks.sessions.work import plan_in
 from scenes.messages import Stop, TurnOrder
-from scenes.model import MAX_REQUESTS, Name, Request, RequestKind, State
+from scenes.model import MAX_REQUESTS, WAITING, Name, Request, RequestKind, State
 from scenes.rows import Row
 from scenes.words.commands import LONGEST_UNWRAPPED
 
-SUBAGENT_TOOL = "invoke_agent"
 NO_RESPONSE = "[no response text]"
 ONE_BATCH = 1.0  # seconds within which the hooks of a batch begin
 KINDS = {
     RequestKind.READ: ("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
     RequestKind.EDIT: ("write_file", "replace"),
-    RequestKind.SHELL: ("run_shell_command",),
+    RequestKind.SHELL: (SHELL_TOOL,),
     RequestKind.NETWORK: ("web_fetch", "google_web_search"),
     RequestKind.PLAN: ("exit_plan_mode",),
 }
@@ -69,7 +69,7 @@ class GeminiPayload(Payload):
         return Hook(self.session_id, moment, self.cwd) if self.hook_event_name in EVENTS else None
 
     def call_in_words(self) -> str:
-        return call_in_words(self.tool_name, self.tool_input, self.tool_name in KINDS[RequestKind.SHELL])
+        return transcript.in_words(self.tool_name, self.tool_input)
 
 
 @dataclass
@@ -117,7 +117,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
     def _notice_yes(self, scripts: list[str]) -> None:
         """It fires nothing until the tool ends. But a command is a process, and any tool has a spinner."""
         for call in [call for call in self._calls if call.id in self.session.requests]:
-            if call.tool in KINDS[RequestKind.SHELL]:
+            if call.tool == SHELL_TOOL:
                 has_run = any(
                     f"\n{call.words.strip()}" in each for each in scripts if each not in call.before
                 )
@@ -167,11 +167,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
             and not self._has_parallel_batches()
         ):
             self._drop([call for call in self._calls if call.has_asked])  # They were refused.
-        words = payload.call_in_words()
-        match payload.tool_input:
-            case {"questions": [{"question": str(question)}, *_]}:
-                words = question
-        self._add(payload.tool_name, words)
+        self._add(payload.tool_name, payload.call_in_words())
 
     def _add(self, tool: str, words: str) -> _OpenCall:
         self._calls.append(call := _OpenCall(new_id(), tool, words))
@@ -252,6 +248,11 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         match status:
             case {"compressed": float(at)} if at >= (self._compressing_since or 0):
                 self._compressing_since = None
+        match status:
+            case {"call": [str(tool), str(words)]} if self._left_in in WAITING and "ending" not in status:
+                self._left_in = None  # An earlier daemon has heard of its dialog.
+                self._add(tool, words)
+                self._open_dialog({"type": tool}, 0.0)
 
     def _end_turn(self, state: State, message: str = "") -> None:
         self._drop(self._calls)

@@ -5,9 +5,10 @@ from typing import Any
 
 from hooks.decoding.clock import Clock
 from hooks.decoding.transcripts import Record, last_record
-from hooks.sessions.work import share_of
+from hooks.sessions.work import call_in_words, share_of
 from scenes.model import LONGEST_SUMMARY, State
 
+SHELL_TOOL, SUBAGENT_TOOL = "run_shell_command", "invoke_agent"
 WINDOW = 1 << 20  # tokens, for each model that is called Gemini; nothing that it writes says so
 
 _PROMPT = b'"type":"user","content":[{"text"'
@@ -26,7 +27,7 @@ _USAGE = re.compile(rb'"tokens":\{[^{}]*"total":(\d{1,12})\},"model":"gemini')
 
 
 def read(tail: bytes, clock: Clock) -> dict[str, Any]:
-    """Beside the turn's ending, it gives `context`, and the time at which it last `compressed`."""
+    """Beside the turn's ending, it gives `context`, when it last `compressed`, and a lone open `call`."""
     usage = _USAGE.match(tail, max(0, tail.rfind(b'"tokens":{')))
     found: dict[str, Any] = {"context": share_of(int(usage[1]), WINDOW) if usage else None}
     turn = tail[tail.rfind(_PROMPT) + 1 :]
@@ -34,6 +35,9 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
         found["refusal"] = [_text(record), _time(record, clock)]
     if (record := _last_of(turn, _AFTER_COMPRESSING)).fields:
         found["compressed"] = _time(record, clock)
+    match last_record(turn, b'"toolCalls":[').fields.get("toolCalls"):
+        case [{"status": "scheduled", "name": str(tool), "args": arguments}] if tool != SUBAGENT_TOOL:
+            found["call"] = [tool, in_words(tool, arguments)[:LONGEST_SUMMARY]]
     # After a failure it still writes up the calls that were under way, so the order says nothing.
     for ending, mark in _ENDINGS.items():
         record = last_record(turn, mark)
@@ -41,6 +45,13 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
             message = "" if ending is State.CANCELLED else _text(record)
             return found | {"ending": ending, "message": message, "at": _time(record, clock)}
     return found
+
+
+def in_words(tool: str, arguments: Any) -> str:
+    match arguments:
+        case {"questions": [{"question": str(question)}, *_]}:
+            return question
+    return call_in_words(tool, arguments, tool == SHELL_TOOL)
 
 
 def _last_of(tail: bytes, marks: tuple[bytes, ...]) -> Record:

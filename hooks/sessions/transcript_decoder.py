@@ -7,6 +7,7 @@ that and sends what it finds; with no launcher we read it here. What it says of 
 """
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -68,10 +69,13 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         if not has_launcher and (tail := self.transcript.changed_tail(agent)):
             self.observe(Observed(self._read_transcript(tail, agent.system)))
         if self._held_until is not None:
+            now = agent.system.now()
             if self._children.any_has(agent, self.hook_variable):
-                self._held_until = agent.system.now() + GOES_ON_WITHIN
-            elif agent.system.now() >= self._held_until:
+                self._held_until = inf
+            elif now >= self._held_until:
                 self._held_until = None
+            else:  # A hook may have ended only this moment.
+                self._held_until = min(self._held_until, now + GOES_ON_WITHIN)
 
     def publish(self) -> None:
         self.session.hear(Busy(self._is_busy or self._held_until is not None))
@@ -123,7 +127,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         """A user's hook that runs beside ours, or the agent itself, may yet set the turn going again."""
         self._end_turn(State.SUCCESS, message)
         if call.agent.process:  # Otherwise nothing would look again.
-            self._held_until = call.agent.system.now() + GOES_ON_WITHIN
+            self._held_until = inf
 
     def _show(self, request: Request) -> None:
         self.session.hear(Asked(replace(request, keyboard_only=True, prompt=Prompt.SHOWN)))

@@ -1,11 +1,16 @@
 """What only the real Copilot CLI does."""
 
+import json
+from contextlib import contextmanager
+
 from scenes.frame import STOP
+from tests.rig.agents import write_json
 from tests.rig.browser import act_on_screen
 from tests.rig.sharing import sharing
 from tests.rig.steps import checks, choose_green, files, request_of, sleeping, was_told
 from tests.rig.users import CopilotUser, CopilotUserWithServer
 from tests.rig.waiting import until
+from tests.test_agents.situations import copilot
 
 CONSENT = "Allow Cuelight's extension?"
 COLOUR_FIELD = {"type": "string", "enum": ["Red", "Green"]}
@@ -81,6 +86,41 @@ def test_the_lights_go_on_when_its_extension_dies(desk, pad, user):
     user.row(asking="touch made", requests=[])
     user.say_yes(lambda: files(desk))
     user.row(unread=True)
+
+
+def test_with_no_launcher_the_row_comes_back_when_its_extension_dies(desk, pad):
+    user = CopilotUser(desk)
+    assert desk.run("install", "copilot").returncode == 0
+    write_json(desk.home / ".copilot/settings.json", {"experimental": True})
+    user.open("copilot").submit(user.running("touch made"))
+    until(lambda: user.row()["requests"])
+    [extension] = desk.running("extension_bootstrap")
+    extension.kill()
+    desk.no_rows()
+    user.row(asking="touch made", requests=[])
+    user.say_yes(lambda: files(desk))
+    user.row(unread=True)
+
+
+def test_hooks_alone_follow_a_refusal_a_continuation_and_work_that_is_no_turn(desk, pad):
+    user = CopilotUser(desk)
+    block = json.dumps({"decision": "block", "reason": "mock:late []"})
+    once = f"if mkdir once 2>/dev/null; then sleep 2; echo '{block}'; fi"
+    copilot.add_hooks(user, UserPromptSubmit=f"! grep -q forbidden || echo '{block}'", Stop=once)
+    copilot.open_with_hooks_alone(user).submit("forbidden")
+    user.row(state="error")
+    states = set()
+    with desk.watching(lambda rows: states.add(rows[0]["state"])):
+        user.submit(user.plain)
+        until(lambda: "late" in user.model.inputs)
+    assert "success" not in states
+    user.model.gate.set()
+    user.row(unread=True)
+    user.model.forget()
+    for situation in copilot.compacting, copilot.a_command_of_the_users_own:
+        with contextmanager(situation)(user):
+            user.row(state="running")
+        user.row(state="idle")
 
 
 @sharing(CopilotUser)

@@ -35,7 +35,7 @@ def test_a_plain_launch_keeps_its_row_through_clear_and_a_restart_and_can_be_gon
     user.row(scene=1, asking="touch never", context=0.25)
     user.terminal.shows(user.dialog)
     assert desk.run("restart").returncode == 0
-    user.row(state="waiting_for_approval")
+    user.row(state="waiting_for_approval", asking="touch never")
     escape(user)
 
     user.terminal.tmux("new-window", "-t", user.terminal.name)

@@ -87,3 +87,21 @@ def test_an_answer_that_is_not_taken_leaves_only_lights(result):
     assert (
         copilot.requests["r"].keyboard_only and copilot.troubles and copilot.receipts == [Receipt(1, False)]
     )
+
+
+@pytest.mark.parametrize("last", ["session.autopilot_stopped", "session.idle", "session.mode_changed"])
+def test_autopilot_is_done_only_once_it_stops(last):
+    copilot = Copilot()
+    for _ in range(3):
+        copilot.event("user.message", agentMode="autopilot")
+        copilot.event("assistant.idle")
+        assert (copilot.report.state, copilot.report.stop) == (State.RUNNING, None)
+    copilot.event(last)
+    assert copilot.report.state is State.SUCCESS
+
+
+def test_compacting_in_the_background_holds_no_result_back():
+    copilot = Copilot()
+    copilot.event("session.compaction_start", trigger="threshold")
+    copilot.event("assistant.idle")
+    assert copilot.report.state is State.SUCCESS

@@ -3,7 +3,12 @@
 import json
 from types import SimpleNamespace
 
+import pytest
+
+from hooks.agent_process import AgentProcess, Origin
 from hooks.gemini import transcript
+from hooks.gemini.launch import names_extensions
+from hooks.gemini.process import has_first_prompt
 from hooks.sessions.feed import Observed
 from tests.rig.listener import Listener
 
@@ -11,10 +16,34 @@ PROMPT = {"type": "user", "content": [{"text": "Go"}]}
 CANCELLED = {"timestamp": "1970-01-01T00:01:00Z", "type": "info", "content": "Request cancelled."}
 
 
+def process(pid, *words, **variables):
+    return SimpleNamespace(pid=pid, ppid=lambda: 1, cmdline=lambda: list(words), environ=lambda: variables)
+
+
 class Gemini(Listener):
-    def __init__(self):
+    """It is also its own machine, on which its process is number 1."""
+
+    def __init__(self, *arguments):
         super().__init__("gemini")
+        self.children, self.written = {}, 0
+        system = SimpleNamespace(
+            now=lambda: self.now,
+            pids=lambda: set(self.children),
+            process=self.children.get,
+            written_by=lambda pid: self.written,
+        )
+        self.hooks.agent = AgentProcess(system, Origin(1), process(1, "node", "/bin/gemini", *arguments))
         self.hook("BeforeAgent")
+
+    def goes_on(self, seconds, drawing=True):
+        """Returns each look that its row has had."""
+        looks = set()
+        for _ in range(int(seconds * 2)):
+            self.wait(0.5)
+            self.written += 2000 if drawing else 8
+            self.hooks.look_again()
+            looks.add(self.look)
+        return looks
 
     def hook(self, event, **fields):
         return self.hear({"hook_event_name": event, "session_id": "s"} | fields)
@@ -83,3 +112,80 @@ def test_words_in_a_message_are_no_ending_and_damage_is_none_either():
     assert "ending" not in read(lines(PROMPT, quoted))
     assert "ending" not in read(lines(PROMPT, CANCELLED)[:-5])
     assert read(b"\xff\0") == {"context": None}
+
+
+def test_it_waits_with_stop_dark_only_while_nothing_is_drawn():
+    gemini = Gemini()
+    for _ in range(10):  # For a screen reader it draws once a second.
+        assert gemini.goes_on(0.5) | gemini.goes_on(0.5, drawing=False) == {"running"}
+    assert gemini.row.offers
+    gemini.goes_on(3, drawing=False)
+    assert gemini.look == "waiting_for_reply" and not gemini.row.offers
+    assert gemini.goes_on(1) == {"running"} and gemini.row.offers
+
+
+def test_a_headless_run_draws_nothing_and_is_not_waiting():
+    assert Gemini("-p", "Go").goes_on(10, drawing=False) == {"running"}
+
+
+@pytest.mark.parametrize(("tool", "is_answered"), [("web_fetch", True), ("ask_user", False)])
+def test_a_spinner_shows_a_yes_but_a_key_or_a_typed_answer_does_not(tool, is_answered):
+    gemini = Gemini()
+    gemini.hook("BeforeTool", tool_name=tool)
+    gemini.hook("Notification", details={"type": tool})
+    for seconds, drawing in (3, True), (1, False), (1, True), (1, False):
+        gemini.goes_on(seconds, drawing)
+    assert gemini.asking == [tool]
+    gemini.goes_on(1.5)
+    assert gemini.asking == ([] if is_answered else [tool])
+
+
+@pytest.mark.parametrize("seconds", [0, 0.5, 30])
+def test_a_result_waits_for_the_users_hook_and_a_moment_more(seconds):
+    gemini = Gemini()
+    gemini.children[2] = process(2, "an-mcp-server")
+    gemini.children[3] = process(3, "make test", GEMINI_SESSION_ID="s")
+    gemini.hook("AfterAgent", prompt_response="Done.")
+    looks = gemini.goes_on(seconds)
+    del gemini.children[3]
+    assert looks | gemini.goes_on(0.5) == {"running"}
+    assert gemini.goes_on(0.5) == {"success"}
+
+
+def test_a_held_result_is_told_before_the_conversation_ends():
+    gemini = Gemini()
+    gemini.hook("AfterAgent", prompt_response="Done.")
+    gemini.hooks.decoder.conclude()
+    assert gemini.look == "success"
+
+
+def test_a_hook_that_sets_a_turn_going_again_has_not_refused_it():
+    blocked = CANCELLED | {"type": "warning", "content": "Agent execution blocked: No"}
+    gemini = Gemini()
+    gemini.hook("AfterAgent", prompt_response="Done.")
+    gemini.read(PROMPT, blocked)
+    assert gemini.goes_on(0.5) == {"running"}
+    gemini.wait(100)
+    gemini.hook("BeforeAgent")
+    gemini.read(PROMPT, blocked)
+    assert gemini.look == "running"
+    gemini.read(PROMPT, blocked | {"timestamp": "1970-01-01T00:02:00Z"})
+    assert gemini.look == "error"
+
+
+def test_an_old_ending_does_not_come_back_after_other_work():
+    gemini = Gemini()
+    gemini.read(PROMPT, CANCELLED)
+    gemini.children[2] = process(2, "bash", "-c", "{\nmake\n}\n__code=$?; pwd > /tmp/pwd.tmp")
+    assert gemini.goes_on(1) == {"running"}
+    gemini.children.clear()
+    gemini.goes_on(0.5)
+    gemini.read(PROMPT, CANCELLED)
+    assert gemini.look == "idle"
+
+
+def test_which_command_lines_name_extensions_or_have_a_prompt():
+    for line in "-e mine", "-e=none", "-ye a,b", "-m flash --extensions mine", "--extensions=mine":
+        assert names_extensions(line.split()) and not has_first_prompt(["/bin/gemini", *line.split()])
+    for line in "hello", "-i hello", "--yolo hello", "--resume 1 hello", "-- hello -e":
+        assert not names_extensions(line.split()) and has_first_prompt(["/bin/gemini", *line.split()])

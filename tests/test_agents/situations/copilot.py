@@ -1,8 +1,11 @@
 """How to bring Copilot CLI into each situation."""
 
 import json
+import sys
 
 from tests.rig.agents import write_json
+from tests.rig.desk import ROOT
+from tests.rig.steps import files
 from tests.rig.waiting import until
 from tests.test_agents.situations import cannot_arise, shared
 
@@ -33,10 +36,24 @@ def a_dialog_at_the_start(user):
     user.terminal.insist("Enter", lambda: "Enable autopilot mode" not in user.terminal.screen())
 
 
+def a_dialog_of_its_own_in_a_turn(user):
+    """An MCP server asks to use the model."""
+    server = {"command": sys.executable, "args": [str(ROOT / "tests/rig/sampling_server.py")], "tools": ["*"]}
+    write_json(user.desk.home / ".copilot/mcp-config.json", {"mcpServers": {"sampler": server}})
+    user.launch("--allow-tool=sampler").submit(user.running("touch earlier"))
+    user.say_yes(lambda: files(user.desk))
+    user.row(unread=True)
+    user.submit(user.calling(("sampler-think", {})))
+    user.terminal.shows("approve this request")
+    yield
+    user.terminal.insist("Escape", lambda: "approve this request" not in user.terminal.screen())
+
+
 @shared
 def compacting(user):
     user.submit(user.plain)
-    user.row(unread=True)
+    until(lambda: user.model.requests)
+    user.row(state="idle", unread=True)
     user.model.is_stalled = True
     user.submit("/compact")
     yield
