@@ -244,6 +244,12 @@ def test_a_caller_that_is_no_shell_sees_the_same_ending_and_passes_on_its_signal
     assert_alike("gemini", plain, facts_of(shared_desk, "cuelight", "gemini", **options))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_script_with_no_first_line_still_gets_a_row(shared_desk, kind):
+    add_stand_in(shared_desk, kind, has_shebang=False)
+    assert "CUELIGHT_LEASE" in facts_of(shared_desk, "cuelight", kind, env={"ENDING": "0"})["environment"]
+
+
 def test_a_program_has_its_own_name_and_dies_of_a_broken_pipe(shared_desk):
     script = "cuelight run -- sh -c 'echo $0'; cuelight run -- yes | head -1; echo ${PIPESTATUS[0]}"
     assert shared_desk.spawn("bash", "-c", script).communicate() == ("sh\ny\n141\n", "")

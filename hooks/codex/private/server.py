@@ -95,7 +95,10 @@ def private_server(
     except OSError as error:
         raise AgentError(f"there is no room for a private server's socket: {error}") from None
     with closing(PrivateServer([program, "app-server", *flags], environment, folder)) as server:
-        server.start(meanwhile=lambda: _check_version(program))
+        try:
+            server.start(meanwhile=lambda: _check_version(program))
+        except OSError as error:  # A script with no #! line needs a shell, which only the launcher gives it.
+            raise AgentError(f"Codex's app-server did not start ({error.strerror})") from None
         yield server
 
 
