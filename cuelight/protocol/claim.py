@@ -8,8 +8,9 @@ import fcntl
 import os
 import socket
 import stat
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,7 @@ from cuelight.protocol import transport
 from hooks.decoding.json_data import decode_or_none
 
 PASSED_ON = "CUELIGHT_CLAIM"  # It has the descriptor of the lock, and after a restart that of the listener.
+MENDS_WITHIN = 2.0  # how long a running daemon may take to make its socket again
 LONGEST_RECORD = 1 << 16
 # These flags belong to a daemon's terminal or service manager, or are given anew.
 _NOT_PASSED_ON = ("--virtual", "--in-place-of-another", "--unless-running", "--on-demand")
@@ -120,8 +122,33 @@ class Claim:
         self._lock.close()
 
 
+def wait_while_mending(path: Path) -> None:
+    """If the lock file has gone, a daemon may still be running, and about to make that again."""
+    deadline = time.monotonic() + MENDS_WITHIN
+    while not os.path.lexists(f"{path}.lock") and time.monotonic() < deadline:
+        with _lock_above(path, fcntl.LOCK_EX) as is_busy:
+            if not is_busy:
+                return
+        time.sleep(0.01)
+
+
+@contextmanager
+def _lock_above(path: Path, how: int) -> Iterator[bool]:
+    """The runtime folder's parent outlasts a cleaner. It is not ours, so a lock on it is only a hint."""
+    with ExitStack() as held:
+        is_busy = False
+        try:
+            if path.parent == paths.runtime_folder():
+                held.callback(os.close, descriptor := os.open(path.parents[1], os.O_RDONLY))
+                fcntl.flock(descriptor, how | fcntl.LOCK_NB)
+        except OSError as error:
+            is_busy = isinstance(error, BlockingIOError)
+        yield is_busy
+
+
 def open_lock(path: Path) -> LockFile:
     transport.check_length(path)
+    wait_while_mending(path)
     if path.parent == paths.runtime_folder() or not path.parent.exists():
         paths.private(path.parent)
     return LockFile.of(path)
@@ -136,7 +163,8 @@ def listening(path: Path) -> Iterator[Claim]:
     with closing(LockFile(open(passed[0], "rb", 0)) if passed else open_lock(path)) as lock:
         if not lock.take():
             raise AlreadyRunning(f"a daemon already runs at {path}; end it with `cuelight quit`")
-        with closing(Claim(path, lock, socket.socket(fileno=passed[1]) if passed[1:] else None)) as claim:
+        listener = socket.socket(fileno=passed[1]) if passed[1:] else None
+        with _lock_above(path, fcntl.LOCK_SH), closing(Claim(path, lock, listener)) as claim:
             yield claim
 
 

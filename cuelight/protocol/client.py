@@ -16,7 +16,6 @@ from hooks.decoding.json_data import BadJson, decode
 from hooks.install import links
 
 START_TIMEOUT = 10.0
-MENDS_WITHIN = 2.0  # how long a running daemon may take to make its socket again
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
@@ -99,7 +98,9 @@ def _take_unless_listening(socket: Path, lock: claim.LockFile) -> bool:
         if is_listening(socket):
             return False
         record = lock.read()
-        if time.monotonic() > began + (MENDS_WITHIN if record and record.has_started else START_TIMEOUT):
+        if time.monotonic() > began + (
+            claim.MENDS_WITHIN if record and record.has_started else START_TIMEOUT
+        ):
             raise NoAnswer(f"a daemon holds {socket}.lock, but does not listen; it may be suspended")
         time.sleep(0.01)
     return not is_listening(socket)
@@ -144,6 +145,7 @@ def ensure_daemon_with_devices(socket: Path) -> None:
 def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
     if not (is_listening(socket) or transport.remote_name()):
+        claim.wait_while_mending(socket)
         with suppress(OSError), closing(claim.LockFile.of(socket, may_create=False)) as lock:
             if _take_unless_listening(socket, lock):
                 lock.write(None)  # The daemon has died, and launchers are not to start it again.

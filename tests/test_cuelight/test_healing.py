@@ -18,7 +18,7 @@ from cuelight.daemon.storage.spares import TOGETHER
 from cuelight.errors import NoDaemon
 from cuelight.launch.lease import RECONNECT
 from cuelight.outlet import MOST_WAITING, Outlet
-from cuelight.protocol import client, revival, transport
+from cuelight.protocol import claim, client, revival, transport
 from cuelight.protocol.claim import LockFile, Record, lasting_flags, open_lock
 from hooks.processes import is_alive
 from surface.web.access import Access
@@ -198,6 +198,17 @@ def test_a_launcher_is_woken_only_when_a_file_that_it_needs_has_gone(desk, daemo
         assert (pings(), pings()) == (1, 0)
         send(link, type="pong")
         assert pings() == 1
+
+
+@pytest.mark.parametrize("command", [client.ensure_daemon, client.quit_daemon])
+def test_a_command_waits_for_the_daemon_whose_folder_has_just_gone(desk, daemon, mocker, command):
+    """The daemon's time passes only while the command sleeps."""
+    start, ask = mocker.patch.object(client, "_start"), mocker.patch.object(client, "send")
+    mocker.patch.object(client, "wait_for_end")
+    mocker.patch.object(claim, "time", monotonic=desk.loop.time, sleep=desk.wait)
+    shutil.rmtree(desk.socket.parent)
+    command(desk.socket)
+    assert desk.socket.exists() and not start.called and ask.called == (command is client.quit_daemon)
 
 
 @pytest.mark.slow
