@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.system import DaemonSystem
-from hooks.registry import KINDS
+from hooks.registry import KINDS, adapter_for
 from scenes.events import Said
 from scenes.messages import Unheard
 from scenes.model import AgentId, State, Terminal
@@ -34,11 +34,12 @@ class Stillness:
     ) -> None:
         self._hub, self._system, self._terminal_of = hub, system, terminal_of
         self._watches: dict[Row, _Watch] = {}
+        self._kinds = {kind for kind in KINDS if adapter_for(kind).always_animates}
 
     async def run(self) -> None:
         while True:
             await self._hub.beat()
-            rows = [row for row in self._hub.board.rows if row.conversation.kind in KINDS]
+            rows = [row for row in self._hub.board.rows if row.conversation.kind in self._kinds]
             quiet = [row for row in rows if row.state is State.RUNNING and now() > row.heard + QUIET]
             self._watches = {row: self._watches.get(row) or _Watch(self._tty_of(row)) for row in quiet}
             for row in rows:

@@ -27,8 +27,8 @@ from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from hooks.processes import ancestors, shares_terminal
 from hooks.registry import adapter_for
-from scenes.messages import Describe
-from scenes.model import Terminal
+from scenes.messages import Describe, Report
+from scenes.model import State, Terminal
 from surface.errors import FileError
 
 LOADS_WITHIN = 120.0  # seconds; a shorter run may have ended before its plugins were reached
@@ -40,7 +40,7 @@ class _Memo(msgspec.Struct):
     describe: Describe | None = None
     lease: str = ""  # It is left with one plugin only, since two leases with one id would oust each other.
     front: str = NO_CONVERSATION
-    failure: str = ""
+    result: Report | None = None  # if it is a failure, or is unread
     rows: dict[str, int | None] = {}  # by conversation, as `TerminalRows.rows` has them
     shown: list[str] = []
 
@@ -48,7 +48,7 @@ class _Memo(msgspec.Struct):
 class _Host:
     def __init__(self, first: Lease, tasks: TaskGroup, is_kept: bool) -> None:
         """`first` is for the terminal's row. A launcher keeps it already, and a follower only at need."""
-        self.has_followed = False
+        self.has_followed = self._is_unread = False
         self._first, self._tasks, self._memo = first, tasks, _Memo()
         self._rows = TerminalRows(self._open_row, self._close_row, first if is_kept else None)
         self._pipes: list[Pipe] = []
@@ -88,6 +88,10 @@ class _Host:
     def _watch(self, lease: Lease) -> None:
         def on_row(row: wire.RowUpdate | None) -> None:
             show_in_title(row)
+            if row and lease is self._first:
+                if self._is_unread and not row.unread and self._rows.report.state is State.SUCCESS:
+                    self._rows.report = Report(State.IDLE)  # It has been seen.
+                self._is_unread = row.unread
             self._leave_memos()
 
         show_in_title, lease.on_row = lease.on_row, on_row
@@ -100,7 +104,8 @@ class _Host:
             own = {name: each for name, each in numbers.items() if pipe.reports(name)}
             memo = _Memo(first.describe, rows=own, shown=list(filter(rows.was_shown, own)))
             if pipe is heir:
-                memo.lease, memo.front, memo.failure = first.id, rows.front, rows.failure
+                memo.lease, memo.front = first.id, rows.front
+                memo.result = rows.report if rows.report.state in (State.SUCCESS, State.ERROR) else None
                 memo.rows[NO_CONVERSATION] = first.row_number
             pipe.leave_memo(memo)
 
@@ -110,7 +115,7 @@ class _Host:
             memo.lease or self._first.id,
             memo.describe or self._first.describe,
         )
-        self._rows.take_up(memo.front, memo.failure, memo.shown)
+        self._rows.take_up(memo.front, memo.result, memo.shown)
 
 
 async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:

@@ -199,6 +199,7 @@ class RowUpdate(Message, frozen=True, tag="row"):
     asking: str
     name: str = ""  # It is empty until the row has been described.
     brief: str = ""
+    unread: bool = False
 
 
 Upward = messages.News | Session | Observed | Caption | Needs | Pong

@@ -2,4 +2,5 @@
 
 from hooks.adapter import Adapter
 
-ADAPTER = Adapter("opencode", "OpenCode", "1.19.5", shell_variables=("OPENCODE",))
+# With its animations turned off, it draws nothing while it waits for the model or a command.
+ADAPTER = Adapter("opencode", "OpenCode", "1.19.5", always_animates=False, shell_variables=("OPENCODE",))

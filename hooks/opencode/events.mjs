@@ -5,6 +5,18 @@ export const SCREEN_CHANNEL = "cuelight-screen"
 
 export function passEvents(pipe) {
   const calls = new Map()
+  const open = new Set()
+
+  function keep(key, event) {
+    pipe.keep(key, event)
+    if (event) open.add(key)
+    else open.delete(key)
+  }
+
+  function forgetWhatIsOpen() {
+    for (const key of open) keep(key)
+    calls.clear()
+  }
 
   function tell(type, properties, key = type) {
     pipe.send({ type, properties })
@@ -13,7 +25,8 @@ export function passEvents(pipe) {
 
   function call(properties) {
     calls.set(properties.callID, properties)
-    tell("call", properties, properties.callID)
+    pipe.send({ type: "call", properties })
+    keep(properties.callID, { type: "call", properties })
   }
 
   function hear({ type, properties }) {
@@ -22,14 +35,14 @@ export function passEvents(pipe) {
     // Plugins that run after ours can still change a call's arguments, so we send them again when it asks.
     if (type === "permission.asked" && calls.has(tool?.callID)) call(calls.get(tool.callID))
     pipe.send(event)
-    if (type === "permission.asked" || type === "question.asked") pipe.keep(id, event)
-    if (type === "session.status") pipe.keep(sessionID, status?.type !== "idle" && event)
-    if (requestID) pipe.keep(requestID)
+    if (type === "permission.asked" || type === "question.asked") keep(id, event)
+    if (type === "session.status") keep(sessionID, status?.type !== "idle" && event)
+    if (requestID) keep(requestID)
     if (["completed", "error"].includes(part?.state?.status)) {
       calls.delete(part.callID)
-      pipe.keep(part.callID)
+      keep(part.callID)
     }
   }
 
-  return { tell, call, hear }
+  return { tell, call, hear, forgetWhatIsOpen }
 }

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hooks.opencode import requests
 from hooks.opencode.client import Client, Then
 from hooks.opencode.requests import ToolCall
-from hooks.plugin.decoder import Plugin, PluginDecoder
+from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder
 from hooks.requests import forms
 from hooks.requests.wording import rejection
 from hooks.sessions.events import (
@@ -25,7 +25,7 @@ from hooks.sessions.events import (
     WorkStarted,
 )
 from hooks.sessions.work import call_in_words, plan_in, share_of
-from scenes.messages import Answer, Describe, End, Title, TurnOrder
+from scenes.messages import Answer, Describe, End, Title, TurnOrder, Unheard
 from scenes.model import Request, State
 from scenes.working import LONGEST_WORDS
 
@@ -70,7 +70,7 @@ class _Chat:
 
 class Decoder(PluginDecoder):
     event_types = (
-        *("started", "screen", "prompt", "model", "call"),  # from our plugins
+        *("started", "server", "screen", "prompt", "model", "call"),  # from our plugins
         *("session.created", "session.updated", "session.deleted", "session.status", "session.error"),
         *_ASKED,
         *_SETTLED,
@@ -98,6 +98,12 @@ class Decoder(PluginDecoder):
                 if fields.get("attached"):
                     self._plugin.keep_to_screen()
                 self._client.check_routes()
+            case "server", {"reached": is_reached}:
+                self._plugin.say(
+                    NO_CONVERSATION, Unheard("" if is_reached else "its server cannot be reached")
+                )
+                if not is_reached:
+                    self._forget_what_is_open()
             case "screen", {"shown": str(shown), "dialog": bool(has_dialog)}:
                 self._follow_screen(shown, has_dialog)
             case "model", {"id": str(model), "limit": {"context": window}}:
@@ -124,6 +130,15 @@ class Decoder(PluginDecoder):
         super().publish()
 
     # What it says
+
+    def _forget_what_is_open(self) -> None:
+        """We are told again what still is, if the server comes back."""
+        for chat in self._chats.values():
+            for request_id in list(chat.pending):
+                self._settled(chat, request_id, is_rejected=False)
+            if chat.status != "idle":
+                chat.result, chat.limit = TurnEnded(State.IDLE), ""
+                self._follow_status(chat, "idle", "")
 
     def _follow_screen(self, shown: str, has_dialog: bool) -> None:
         if shown != self._shown:

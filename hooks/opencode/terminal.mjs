@@ -4,6 +4,9 @@ import { createEffect, createRoot } from "solid-js"
 import { openPipe } from "../plugin/pipe.mjs"
 import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
 
+const RECONNECT_MS = 1000
+const GREETS_WITHIN_MS = 5000 // A server that is still starting can take a connection and never answer it.
+
 // The server is in this process, and our plugin there does the rest.
 export function tellServer(_, api) {
   const channel = new BroadcastChannel(SCREEN_CHANNEL)
@@ -20,7 +23,7 @@ export function tellServer(_, api) {
 // The server is elsewhere, so we go through the terminal's own client. Only that knows the password.
 export function followServer(follower, api) {
   const directories = new Map() // by the id of a session or a request, since a server has many projects
-  const heard = new Set() // the types of event, and the ids of what we have had news of
+  const heard = new Set() // the ids of the sessions and requests that we have had news of
 
   async function perform(method, request) {
     const directory = directories.get(request.url.split("/")[2])
@@ -29,10 +32,11 @@ export function followServer(follower, api) {
     return { status: response.status, data }
   }
 
-  function pass(event, { directory } = {}) {
+  function pass(event, directory) {
     const { id, requestID, sessionID, part } = event.properties ?? {}
-    for (const each of [id, sessionID]) if (each && directory) directories.set(each, directory)
-    heard.add(event.type === "session.status" ? sessionID : (id ?? requestID))
+    const key = event.type === "session.status" ? sessionID : (id ?? requestID)
+    if (key) heard.add(key)
+    if (key && directory) directories.set(key, directory)
     if (part?.state?.status === "running") passCall(part)
     hear(event)
   }
@@ -45,6 +49,7 @@ export function followServer(follower, api) {
 
   async function takeUpWhatIsOpen() {
     const get = async (url) => (await perform("get", { url })).data
+    tell("server", { reached: true })
     for (const [sessionID, status] of Object.entries(await get("/session/status"))) {
       if (!heard.has(sessionID)) pass({ type: "session.status", properties: { sessionID, status } })
     }
@@ -58,20 +63,38 @@ export function followServer(follower, api) {
     }
   }
 
-  const pipe = openPipe(follower, perform, (types) => {
-    for (const type of types.filter((type) => !heard.has(type))) {
-      heard.add(type)
-      api.event.on(type, pass)
+  // The terminal's own stream of events would not tell us when the server has gone.
+  async function listen() {
+    const attempt = new AbortController()
+    const timer = setTimeout(() => attempt.abort(), GREETS_WITHIN_MS).unref()
+    const signal = AbortSignal.any([attempt.signal, api.lifecycle.signal])
+    const { stream } = await api.client.global.event({ signal, sseMaxRetryAttempts: 0 })
+    for await (const { payload, directory } of stream) {
+      clearTimeout(timer)
+      if (payload.type !== "server.connected") pass(payload, directory)
+      else takeUpWhatIsOpen().catch(() => {})
     }
-    return takeUpWhatIsOpen()
-  })
-  const { tell, call, hear } = passEvents(pipe)
+  }
+
+  async function keepListening() {
+    while (!api.lifecycle.signal.aborted) {
+      await listen().catch(() => {})
+      heard.clear()
+      forgetWhatIsOpen()
+      tell("server", { reached: false })
+      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS).unref())
+    }
+  }
+
+  const pipe = openPipe(follower, perform)
+  const { tell, call, hear, forgetWhatIsOpen } = passEvents(pipe)
   api.lifecycle.onDispose(pipe.close)
   tell("started", { directory: api.state.path.directory, attached: true })
   for (const model of api.state.provider.flatMap((provider) => Object.values(provider.models))) {
     tell("model", { id: model.id, limit: model.limit }, `model ${model.id}`)
   }
   watchScreen(api, (screen) => tell("screen", screen))
+  keepListening()
 }
 
 function watchScreen(api, tell) {

@@ -13,8 +13,8 @@ const PAUSE_MS = 200 // The agent may be about to end too.
 function ignore() {}
 
 // `follower` is the command to start if no launcher takes the pipe, and whenever the other end has died.
-// `perform` carries out one call. `onListen` is told which types of event are wanted.
-export function openPipe(follower, perform, onListen = ignore) {
+// `perform` carries out one call.
+export function openPipe(follower, perform) {
   let output // undefined while there is no other end
   let wanted // the types of event that the other end has asked for
   let memo // what the other end has left for the next
@@ -47,17 +47,14 @@ export function openPipe(follower, perform, onListen = ignore) {
   }
 
   async function hear(line, to) {
-    const { listen, id, method, argument, ...rest } = JSON.parse(line)
+    const { listen, id, method, argument, memo: left } = JSON.parse(line)
+    memo = left ?? memo
     if (listen) {
       wanted = new Set(listen)
       if (memo) write({ memo })
       early.splice(0).forEach(send)
-      return onListen(listen)
     }
-    if (rest.memo) {
-      memo = rest.memo
-      return
-    }
+    if (!method) return
     try {
       write({ id, result: await perform(method, argument) }, to) // The next follower reuses these ids.
     } catch (error) {

@@ -46,7 +46,7 @@ class TerminalRows:
     ) -> None:
         """`open_row` is told which conversation the row is for, if any, and whether it only stands in."""
         self.front = NO_CONVERSATION
-        self.failure = ""  # what the terminal's row says, if that shows an error
+        self.report = Report(State.IDLE)  # the latest in the terminal's row
         self.has_stand_ins = True  # A terminal that is attached to a server leaves those to the server.
         self._open_row, self._close_row, self._terminal_row = open_row, close_row, terminal_row
         self._known: dict[str, _Conversation] = {}  # The latest to be on screen, or to stand in, comes last.
@@ -62,14 +62,14 @@ class TerminalRows:
         rows = {name: each.row for name, each in self._known.items() if name != self.front}
         return {name: row for name, row in (rows | {NO_CONVERSATION: self._terminal_row}).items() if row}
 
-    def take_up(self, front: str, failure: str, shown: Iterable[str]) -> None:
+    def take_up(self, front: str, result: Report | None, shown: Iterable[str]) -> None:
         """Goes on from where the last holder of these rows was killed."""
         self._shown.update(shown)
         if front:
             self.show(front)
-        if failure:
-            self.failure = failure
-            self.terminal_row().say(Report(State.ERROR, failure))
+        if result:
+            self.report = result
+            self.terminal_row().say(result)
 
     def was_shown(self, conversation: str) -> bool:
         return conversation in self._shown
@@ -88,7 +88,7 @@ class TerminalRows:
             if conversation == self.front:
                 known.row = self.terminal_row()
                 if isinstance(news, Report):
-                    self.failure = (news.message or "It failed") if news.state is State.ERROR else ""
+                    self.report = news
             if known.row:
                 known.row.say(news)
             else:
@@ -107,7 +107,7 @@ class TerminalRows:
         row.note_first_word()
         if before == conversation:
             return
-        self.front, self.failure = conversation, ""
+        self.front, self.report = conversation, Report(State.IDLE)
         self._shown.add(conversation)
         for name in self._known.keys() & {before, conversation}:
             self._vacate_row(self._known[name])
@@ -130,7 +130,7 @@ class TerminalRows:
         self._vacate_row(known)
         if conversation != self.front:
             return
-        self.front, self.failure, row = NO_CONVERSATION, "", self.terminal_row()
+        self.front, self.report, row = NO_CONVERSATION, Report(State.IDLE), self.terminal_row()
         state = State.WAITING_FOR_APPROVAL if known.latest.asks else known.latest.report.state
         row.say(Report(state if to_hooks else State.IDLE))
         row.uncover(conversation)

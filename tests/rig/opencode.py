@@ -17,8 +17,9 @@ def add_plugin(desk, hooks):
 def serve(desk, **variables):
     log = desk.home / "server.log"
     with log.open("w") as output:
-        desk.spawn("opencode", "serve", "--port", PORT, env=variables, stdin=DEVNULL, stdout=output)
+        server = desk.spawn("opencode", "serve", "--port", PORT, env=variables, stdin=DEVNULL, stdout=output)
     until(lambda: "listening" in log.read_text(), patience=90, explain=log.read_text, poll=0.2)
+    return server
 
 
 def attach(user, *options, before=(), ready=None):

@@ -182,7 +182,7 @@ def test_attached_terminals_have_a_row_each_and_need_nothing_in_their_server(des
     first = OpenCodeUser(desk)
     second, other = copy(first), desk.home / "other"
     other.mkdir()
-    serve(desk, OPENCODE_SERVER_PASSWORD="dummy-password")
+    server = serve(desk, OPENCODE_SERVER_PASSWORD="dummy-password")
     attach(first, "--password", "dummy-password", before=["cuelight"])
     attach(second, "--password", "dummy-password", "--dir", other, before=["cuelight"])
     second.submit(second.running("touch second"))
@@ -204,6 +204,13 @@ def test_attached_terminals_have_a_row_each_and_need_nothing_in_their_server(des
     pad.stop(1)
     first.row(scene=1, state="cancelled", asking="")
     assert not files(desk) and "dummy-password" not in json.dumps(desk.status()) + desk.daemon_log()
+
+    first.submit(first.running("touch lost"))
+    offered(desk, "touch lost")
+    server.kill()
+    first.row(scene=1, state="idle", requests=[], unheard="its server cannot be reached")
+    serve(desk, OPENCODE_SERVER_PASSWORD="dummy-password")
+    second.row(scene=2, unheard=None)
 
 
 def test_a_servers_row_gives_way_to_a_terminals_and_comes_back_when_that_closes(desk, pad):

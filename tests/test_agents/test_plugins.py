@@ -134,6 +134,7 @@ def test_installed_and_launched_it_asks_once_and_a_killed_launcher_or_follower_i
     pad.approve(2)
     user.row(unread=True)
     assert files(desk) == ["made"]
+    follower = replace(follower, unread=True)
 
     user.submit(user.calling(QUESTIONS[user.kind]))
     user.row(state="waiting_for_reply")

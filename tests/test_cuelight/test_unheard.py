@@ -82,6 +82,7 @@ def test_stillness_means_nothing_where_no_spinner_is_due(desk, daemon):
     lease(desk, "idle", "idle", terminal={"tty": new_terminal(desk)})
     lease(desk, "headless", "running", terminal={"tty": new_terminal(desk, is_full_screen=False)})
     lease(desk, "script", "running", kind="script", terminal={"tty": new_terminal(desk)})
+    lease(desk, "no animations", "running", kind="opencode", terminal={"tty": new_terminal(desk)})
     lease(desk, "on screen", "idle", terminal=shared)
     lease(desk, "out of sight", "running", terminal=shared)
     lease(desk, "no terminal", "running")

@@ -43,6 +43,8 @@ class Leases:
         for guest in [each for at, each in self.held.items() if (at.host, each.within) == (host, hello.id)]:
             guest.connection.abort()  # It reached a new daemon before its launcher did, and will try again.
         session = agent._replace(session=hello.session) if hello.session else None
+        if session and not hello.stands_in_for:  # One may be in the very row that this asks for.
+            self.displace_stand_ins(session)
         process = connection.local_process(hello.pid, hello.host)
         terminal = hello.terminal if process else None
         launcher = Launcher(agent, hello.pid if process else None)
@@ -162,7 +164,7 @@ class _Lease(LeaseClient):
         view = self._hub.board.view(row, now())
         session, name = row.conversation.session, view.name if row.label or row.cwd else ""
         shown = wire.RowUpdate(
-            view.row, session, view.place, view.accent, view.label, view.asking, name, view.brief
+            view.row, session, view.place, view.accent, view.label, view.asking, name, view.brief, view.unread
         )
         if shown != self._shown:
             self._shown = shown
