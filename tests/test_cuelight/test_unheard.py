@@ -90,7 +90,7 @@ def test_stillness_means_nothing_where_no_spinner_is_due(desk, daemon):
     own = lease(desk, "knows why", "running", terminal={"tty": new_terminal(desk)})
     send(own, type="unheard", reason="its own")
     desk.wait(100)
-    assert [row["unheard"] for row in desk.rows()] == [None] * 7 + ["its own"]
+    assert [row["unheard"] for row in desk.rows()] == [None] * 8 + ["its own"]
 
 
 @on_a_real_desk
