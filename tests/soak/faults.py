@@ -18,16 +18,12 @@ from tests.soak.survivors import is_patient
 from tests.soak.tally import TIMEOUT
 
 SETTINGS = f"approval_timeout = {TIMEOUT}\nexpire_after = {EXPIRY}\nweb.port = 0\n"
-# Even a short run has these.
+# Even a short run has these. Restarts come early, since the end of a run has none.
 OPENING = [
-    *(
-        "remove_runtime_folder",
-        "kill_daemon_for_launchers_to_restart",
-        "remove_state_folder",
-        "kill_follower",
-    ),
-    *("clean_runtime_folder", "kill_mod_helper", "kill_mcp_server", "kill_launcher", "kill_watchdog"),
-    *("kill_midi_process", "kill_daemon_and_race_to_restart", "restart_daemon"),
+    *("remove_runtime_folder", "kill_daemon_for_launchers_to_restart"),
+    *("kill_daemon_and_race_to_restart", "restart_daemon", "remove_state_folder", "clean_runtime_folder"),
+    *("kill_follower", "kill_mod_helper", "kill_mcp_server", "kill_launcher", "kill_watchdog"),
+    "kill_midi_process",
 ]
 
 
