@@ -26,6 +26,7 @@ class Adapter(NamedTuple):
     title: str  # what people call it
     tested_with: str = ""  # `doctor` remarks on an earlier version, or another major one.
     is_experimental: bool = False  # Its makers say so of the interface that we use.
+    headless_words: tuple[str, ...] = ()  # With one of these among its arguments, it draws no screen.
     always_animates: bool = True  # While it works, it keeps writing to its terminal.
     switches: dict[str, str] = {}  # further options of its launcher, with their help
     shell_variables: tuple[str, ...] = ()  # those that it sets for the commands that it runs

@@ -156,7 +156,7 @@ class Daemon:
         for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 keep_running(part.run)
-        keep_running(Stillness(self.hub, self._system, self._terminal_of).run)
+        keep_running(Stillness(self._core.leases, self._system, self._terminal_of).run)
         controls = Controls(
             lambda: self._settings,
             self._status,

@@ -5,10 +5,14 @@ terminal was last written to, and never what was written.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from cuelight.daemon.hub import Hub
+import psutil
+
+from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.system import DaemonSystem
+from hooks.launch.command_line import has_option
 from hooks.registry import KINDS, adapter_for
 from scenes.events import Said
 from scenes.messages import Unheard
@@ -30,9 +34,9 @@ class _Watch:
 
 class Stillness:
     def __init__(
-        self, hub: Hub, system: DaemonSystem, terminal_of: Callable[[AgentId], Terminal | None]
+        self, leases: Leases, system: DaemonSystem, terminal_of: Callable[[AgentId], Terminal | None]
     ) -> None:
-        self._hub, self._system, self._terminal_of = hub, system, terminal_of
+        self._leases, self._hub, self._system, self._terminal_of = leases, leases.hub, system, terminal_of
         self._watches: dict[Row, _Watch] = {}
         self._kinds = {kind for kind in KINDS if adapter_for(kind).always_animates}
 
@@ -49,10 +53,18 @@ class Stillness:
 
     def _tty_of(self, row: Row) -> str:
         terminal = row.terminal or self._terminal_of(row.conversation)
-        tty = terminal.tty if terminal else ""
+        tty = terminal.tty if terminal and not self._is_headless(row) else ""
         # A terminal with several rows shows only one of them, and we do not know which.
         others = (each.terminal for each in self._hub.board.rows if each is not row)
         return "" if any(each and each.tty == tty for each in others) else tty
+
+    def _is_headless(self, row: Row) -> bool:
+        known = self._leases.routers.conversation(row.conversation)
+        process = self._leases.process_of(row) or (known and known.agent and known.agent.process)
+        with suppress(psutil.Error):
+            words = adapter_for(row.conversation.kind).headless_words
+            return bool(process and has_option(process.cmdline(), *words))
+        return False
 
     def _is_still(self, row: Row) -> bool:
         watch = self._watches[row]

@@ -18,7 +18,7 @@ class DaemonSystem(System):
     make_finder = ChildFinder
 
     def is_full_screen(self, tty: str) -> bool:
-        """Whether a program takes this terminal's keys one by one. A headless agent does not."""
+        """Whether a program takes this terminal's keys one by one. One that only prints does not."""
         if not re.fullmatch(r"/dev/(pts/|ttys?)\d+", tty):  # Opening any other device could disturb it.
             return False
         with suppress(OSError, termios.error):

@@ -127,9 +127,8 @@ async def _log_in(call: _Call, socket: Path, name: str, runtime: Path, folder: P
             with _start_session(call, through, link.far_socket) as session:
                 status = await child.wait(session)
             tasks.cancel_scope.cancel()
-        for (
-            number
-        ) in child.INTERRUPTIONS:  # As plain ssh does, a master now waits for the user's other sessions.
+        # As plain ssh does, a master now waits for the user's other sessions.
+        for number in child.INTERRUPTIONS:
             signal.signal(number, signal.SIG_DFL)
         if not shared:
             with suppress(ProcessLookupError):

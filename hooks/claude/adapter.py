@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hooks.adapter import Adapter
 
-ADAPTER = Adapter("claude", "Claude Code", shell_variables=("CLAUDECODE",))
+ADAPTER = Adapter("claude", "Claude Code", headless_words=("-p", "--print"), shell_variables=("CLAUDECODE",))
 
 
 def home() -> Path:

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from hooks.claude.adapter import ADAPTER
 from hooks.claude.plugin import plugins
 from hooks.claude.policy import MANAGED, forbids_plugin_flags
 from hooks.errors import AgentError
@@ -70,7 +71,7 @@ def _variables_for_tools(launch: Launch) -> dict[str, str]:
 async def _forward_status(lease: RowHolder, started_pid: int, arguments: list[str], obstacle: str) -> None:
     from hooks.claude.process.forward import forward_status
 
-    has_dialogs = os.isatty(0) and not has_option(arguments, "-p", "--print")
+    has_dialogs = os.isatty(0) and not has_option(arguments, *ADAPTER.headless_words)
     await forward_status(lease, started_pid, obstacle or why_no_hook_runs(arguments), has_dialogs)
 
 

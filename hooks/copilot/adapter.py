@@ -5,7 +5,14 @@ from pathlib import Path
 
 from hooks.adapter import Adapter
 
-ADAPTER = Adapter("copilot", "Copilot CLI", "1.0.102", is_experimental=True, shell_variables=("COPILOT_CLI",))
+ADAPTER = Adapter(
+    "copilot",
+    "Copilot CLI",
+    "1.0.102",
+    is_experimental=True,
+    headless_words=("-p", "--prompt"),
+    shell_variables=("COPILOT_CLI",),
+)
 
 
 def home() -> Path:

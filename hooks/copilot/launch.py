@@ -4,7 +4,7 @@ import json
 import os
 from functools import partial
 
-from hooks.copilot.adapter import home
+from hooks.copilot.adapter import ADAPTER, home
 from hooks.copilot.install import CONSENT, EXTENSION, extension_text, files
 from hooks.install.installation import working_installation
 from hooks.launch.command_line import has_option, is_conversation
@@ -22,7 +22,7 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     if not is_conversation(arguments, TOOLS) or has_option(arguments, "--acp"):
         return launch.start(arguments).wait()
     variables = {"COPILOT_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}
-    has_terminal = not has_option(arguments, "-p", "--prompt")  # Without one, nobody could consent.
+    has_terminal = not has_option(arguments, *ADAPTER.headless_words)  # Without one, nobody could consent.
     if has_terminal:
         variables[FLAGS] = ",".join(filter(None, (os.environ.get(FLAGS), "EXTENSIONS")))
         launch.remark(CONSENT, once_for="")

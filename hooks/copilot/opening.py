@@ -4,6 +4,7 @@ The extension's decoder withdraws each at the first sign of what follows it.
 """
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,7 +37,8 @@ def due(arguments: list[str]) -> list[Request]:
     if os.environ.get("COPILOT_ALLOW_ALL") == "true":
         return []
     is_trusted = has_option(arguments, "--trust-folder", "-C") or _is_trusted()  # -C names another folder.
-    holds_prompt = has_option(arguments, "--autopilot") and has_option(arguments, "-i", "--interactive")
+    is_autopilot = re.search(r" --(autopilot|mode[ =]autopilot) ", f" {' '.join(arguments)} ")
+    holds_prompt = is_autopilot is not None and has_option(arguments, "-i", "--interactive")
     is_allowed = has_option(arguments, "--allow-all", "--yolo")
     return [TRUST] * (not is_trusted) + [AUTOPILOT] * (holds_prompt and not is_allowed)
 

@@ -5,7 +5,13 @@ from pathlib import Path
 
 from hooks.adapter import Adapter
 
-ADAPTER = Adapter("gemini", "Gemini CLI", "0.72.0", shell_variables=("GEMINI_CLI",))
+ADAPTER = Adapter(
+    "gemini",
+    "Gemini CLI",
+    "0.72.0",
+    headless_words=("-p", "--prompt", "--acp", "--experimental-acp"),
+    shell_variables=("GEMINI_CLI",),
+)
 
 
 def home() -> Path:

@@ -8,6 +8,7 @@ import re
 from itertools import pairwise
 
 from hooks.agent_process import AgentProcess
+from hooks.gemini.adapter import ADAPTER
 from hooks.launch.command_line import has_option
 
 STILL_AFTER = 2.5  # seconds with nothing drawn
@@ -46,7 +47,7 @@ class Drawing:
 
 def _has_screen(agent: AgentProcess) -> bool:
     is_in_ci = "true" in (agent.variable("CI"), agent.variable("GITHUB_ACTIONS"))
-    return not (is_in_ci or has_option(agent.arguments(), "-p", "--prompt", "--acp", "--experimental-acp"))
+    return not (is_in_ci or has_option(agent.arguments(), *ADAPTER.headless_words))
 
 
 def users_command(script: str) -> str:

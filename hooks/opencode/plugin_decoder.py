@@ -95,6 +95,7 @@ class Decoder(PluginDecoder):
             case "started", {"directory": str(directory), **fields}:
                 self._directory = directory
                 self._is_served = bool(event.get("served") or fields.get("attached"))
+                self._is_elsewhere = bool(fields.get("elsewhere"))
                 if fields.get("attached"):
                     self._plugin.keep_to_screen()
                 self._client.check_routes()

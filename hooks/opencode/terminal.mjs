@@ -1,9 +1,11 @@
 // Runs inside OpenCode's terminal interface, which alone knows what is on the screen.
+import { existsSync } from "node:fs"
 // biome-ignore lint/style/noRestrictedImports: OpenCode gives its own copy to its plugins.
 import { createEffect, createRoot } from "solid-js"
 import { openPipe } from "../plugin/pipe.mjs"
 import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
 
+const LOOPBACK = /^https?:\/\/(localhost|127[.\d]+|0\.0\.0\.0|\[::1\])(:\d+)?(\/|$)/
 const RECONNECT_MS = 1000
 const GREETS_WITHIN_MS = 5000 // A server that is still starting can take a connection and never answer it.
 
@@ -89,12 +91,19 @@ export function followServer(follower, api) {
   const pipe = openPipe(follower, perform)
   const { tell, call, hear, forgetWhatIsOpen } = passEvents(pipe)
   api.lifecycle.onDispose(pipe.close)
-  tell("started", { directory: api.state.path.directory, attached: true })
+  const { directory } = api.state.path
+  tell("started", { directory, attached: true, elsewhere: !isOnThisMachine(directory) })
   for (const model of api.state.provider.flatMap((provider) => Object.values(provider.models))) {
     tell("model", { id: model.id, limit: model.limit }, `model ${model.id}`)
   }
   watchScreen(api, (screen) => tell("screen", screen))
   keepListening()
+}
+
+// A tunnel makes any server look local, but that one's project is then unlikely to be here too.
+function isOnThisMachine(directory) {
+  const addresses = process.argv.filter((word) => /^https?:/.test(word))
+  return addresses.every((each) => LOOPBACK.test(each)) && existsSync(directory)
 }
 
 function watchScreen(api, tell) {

@@ -56,6 +56,7 @@ class PluginDecoder:
         self._plugin = plugin
         self._sessions: dict[str, Session] = {}
         self._can_answer = True
+        self._is_elsewhere = False  # The agent's files are on another machine, so we cannot follow its links.
 
     def hear(self, event: dict[str, Any]) -> None:
         raise NotImplementedError
@@ -85,7 +86,7 @@ class PluginDecoder:
         return self._sessions[conversation]
 
     def _project(self, directory: str) -> Project:
-        return Project(directory, self._plugin.real_path)
+        return Project(directory, (lambda path: None) if self._is_elsewhere else self._plugin.real_path)
 
     def _offer(self, conversation: str, request: Request) -> None:
         try:

@@ -116,7 +116,7 @@ class Process:
         return self._name
 
     def cmdline(self):
-        return [self._name]
+        return self._name.split()
 
     def environ(self):
         return {}

@@ -15,8 +15,9 @@ from tests.rig.waiting import until
 desk = virtual_desk
 
 
-def lease(desk, name, state, kind="claude", **hello):
-    link = desk.enter_context(desk.connect(type="lease", kind=kind, id=name, pid=os.getpid(), **hello))
+def lease(desk, name, state, kind="claude", flags="", **hello):
+    hello = {"pid": desk.machine.start(f"cuelight {kind} {flags}").pid} | hello
+    link = desk.enter_context(desk.connect(type="lease", kind=kind, id=name, **hello))
     send(link, {"type": "describe", "label": name}, type="report", state=state)
     desk.row(name=name, state=state)
     return link
@@ -81,6 +82,7 @@ def test_stillness_means_nothing_where_no_spinner_is_due(desk, daemon):
     shared = {"tty": new_terminal(desk)}
     lease(desk, "idle", "idle", terminal={"tty": new_terminal(desk)})
     lease(desk, "headless", "running", terminal={"tty": new_terminal(desk, is_full_screen=False)})
+    lease(desk, "raw but headless", "running", "gemini", "-p hello", terminal={"tty": new_terminal(desk)})
     lease(desk, "script", "running", kind="script", terminal={"tty": new_terminal(desk)})
     lease(desk, "no animations", "running", kind="opencode", terminal={"tty": new_terminal(desk)})
     lease(desk, "on screen", "idle", terminal=shared)
@@ -90,7 +92,7 @@ def test_stillness_means_nothing_where_no_spinner_is_due(desk, daemon):
     own = lease(desk, "knows why", "running", terminal={"tty": new_terminal(desk)})
     send(own, type="unheard", reason="its own")
     desk.wait(100)
-    assert [row["unheard"] for row in desk.rows()] == [None] * 8 + ["its own"]
+    assert [row["unheard"] for row in desk.rows()] == [None] * 9 + ["its own"]
 
 
 @on_a_real_desk

@@ -17,9 +17,9 @@ OK = {"status": 200, "data": []}
 
 
 class OpenCode(Plugin):
-    def __init__(self, is_served=False):
+    def __init__(self, is_served=False, **facts):
         super().__init__(OpenCodeDecoder)
-        self.hear({"type": "started", "served": is_served, "properties": {"directory": "/work"}})
+        self.hear({"type": "started", "served": is_served, "properties": {"directory": "/work"} | facts})
         self.reply(OK)
         self.event("session.created", info={"id": "s", "title": "New session - 2026"})
         self.event("prompt", agent="plan", model={"providerID": "p", "modelID": "m", "variant": "high"})
@@ -281,3 +281,15 @@ def test_the_inline_configuration_is_merged(theirs, merged):
 def test_an_inline_configuration_that_makes_no_sense_is_named(theirs):
     with pytest.raises(AgentError, match="OPENCODE_CONFIG_CONTENT"):
         with_ours(theirs, {"plugin": ["ours"]})
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_an_edit_needs_a_hold_where_the_servers_links_cannot_be_followed(elsewhere):
+    opencode = OpenCode(elsewhere=elsewhere)
+    opencode.event("call", callID="c", tool="write", args={"filePath": "/work/a", "content": "b"})
+    opencode.event(
+        "permission.asked", id="r", permission="edit", metadata={"filepath": "/work/a"}, tool={"callID": "c"}
+    )
+    opencode.wait()
+    request = opencode.requests["r"]
+    assert (request.hold, "could not be checked" in request.summary) == (elsewhere, elsewhere)

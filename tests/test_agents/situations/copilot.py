@@ -26,7 +26,7 @@ def open_with_hooks_alone(user, *flags):
 def a_dialog_at_the_start(user):
     write_json(user.desk.home / ".copilot/config.json", {})
     user.is_ready = lambda: "Do you trust" in user.terminal.screen()
-    user.launch("--autopilot", "--max-autopilot-continues=0", "-i", user.plain)
+    user.launch("--mode", "autopilot", "--max-autopilot-continues=0", "-i", user.plain)
     yield
     user.row(asking="Trust this folder?")
     user.terminal.insist("Enter", lambda: not user.is_ready())
