@@ -7,23 +7,26 @@ import pytest
 
 from scenes.frame import APPROVE_COLUMN
 from scenes.model import BUSY, WAITING
+from tests.rig.desk import ROOT
 from tests.rig.steps import files, offered
 from tests.rig.users import USERS
 from tests.rig.waiting import until, within
 from tests.test_agents.situations import cannot_arise
 
 SETTLES = 1.5  # seconds, for a light that must stay as it is
+TABLE = {}  # a verdict for each agent, by situation
 
 
 def situation(test):
     """The test runs for each agent that can get into the situation of its name."""
     name, cells = test.__name__.removeprefix("test_"), []
     for user in USERS:
-        cell = getattr(import_module(f"tests.test_agents.situations.{user.kind}"), name, None)
-        if cell and not isinstance(cell, cannot_arise):
+        cell = getattr(import_module(f"tests.test_agents.situations.{user.kind}"), name)
+        verdict = "-" if isinstance(cell, cannot_arise) else "says so" if hasattr(cell, "owns_up") else "true"
+        TABLE.setdefault(name, []).append(verdict)
+        if not isinstance(cell, cannot_arise):
             sharer = user if hasattr(cell, "is_shared") else None
             cells.append(pytest.param(sharer, (user, cell), id=user.kind))
-    test.__test__ = bool(cells)
     return pytest.mark.parametrize(("user", "stage"), cells, indirect=True)(test)
 
 
@@ -137,3 +140,9 @@ def test_a_flag_that_leaves_cuelight_out(stage):
     """The agent has been launched with it, and is asking to run a command."""
     with stage.happening:
         stage.shows(lambda row: row["state"] == "waiting_for_approval")
+
+
+def test_the_manual_has_this_table():
+    section = (ROOT / "docs/promises.md").read_text().partition("## Situations")[2].partition("\n## ")[0]
+    _, *lines = [line[2:-2].split(" | ") for line in section.splitlines() if line.startswith("| ")]
+    assert {name.lower().replace("'", "").replace(" ", "_"): cells for name, *cells in lines} == TABLE

@@ -1,11 +1,12 @@
 """A row that Cuelight cannot follow says so, on every surface."""
 
 import os
+import signal
 import tty
 
 import pytest
 
-from cuelight.daemon.stillness import QUIET, REASON, STILL
+from cuelight.daemon.stillness import NOT_MOVING, QUIET, STILL, SUSPENDED
 from cuelight.doctor import examine
 from tests.rig.messages import send
 from tests.rig.ntfy import Pushes
@@ -72,7 +73,7 @@ def test_a_running_agent_whose_terminal_stands_still_is_unheard_until_either_mov
         assert desk.rows()[0]["unheard"] is None
     for move in lambda: os.utime(terminal, (99, 99)), lambda: send(link, type="work", calls={"1": "ls"}):
         desk.wait(QUIET + STILL + 1)
-        assert desk.rows()[0]["unheard"] == REASON
+        assert desk.rows()[0]["unheard"] == NOT_MOVING
         move()
         desk.wait(1)
         assert desk.rows()[0]["unheard"] is None
@@ -104,3 +105,13 @@ def test_a_launchers_row_is_unheard_until_its_agents_first_hook(desk, daemon):
     until(lambda: desk.row(kind="claude")["unheard"])
     print(file=launcher.stdin, flush=True)
     desk.row(id="s1", unheard=None)
+
+
+def test_a_suspended_program_is_unheard_until_it_runs_again(desk, daemon):
+    launcher = desk.spawn("cuelight", "run", "--", "cat")
+    desk.row(activity="cat")
+    launcher.send_signal(signal.SIGSTOP)
+    desk.wait(QUIET)
+    desk.row(state="running", unheard=SUSPENDED)
+    launcher.send_signal(signal.SIGCONT)
+    desk.row(state="running", unheard=None)
