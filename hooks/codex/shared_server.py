@@ -22,8 +22,11 @@ async def follow(
 ) -> None:
     rows = SharedRows(say, succeed)
 
-    async def place(thread: str, folder: str) -> None:
-        rows.place(thread, await anyio.to_thread.run_sync(terminals_in, folder) if folder else [])
+    async def place(thread: str, folder: str, is_new: bool) -> None:
+        terminals = await anyio.to_thread.run_sync(terminals_in, folder) if folder else []
+        if len(terminals) > 1 and not is_new:  # Which is being typed in now says nothing about an older chat.
+            terminals = [each._replace(was_typed_in=False) for each in terminals]
+        rows.place(thread, terminals)
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(follow_server, home() / SOCKET, ALLOWANCE, rows.hear, on_state, beat, place)

@@ -56,7 +56,7 @@ class SharedServer:
 def test_a_terminals_next_chat_takes_its_row_and_gives_it_back():
     server, one, two = SharedServer(), Process(), Process()
     server.start("a", others=[one])
-    assert server.start("b", typed_in=[one], others=[two]) == ["a", "b"]
+    assert server.start("b", typed_in=[one, two]) == ["a", "b"]
     assert server.start("a2", typed_in=[one], others=[two]) == ["a2", "b"]
     assert server.tell("a", Describe("A late name")) == ["a2", "b"]
     assert server.tell("a", Report(State.RUNNING)) == ["a", "b"]
@@ -71,6 +71,14 @@ def test_a_chat_that_is_busy_or_may_be_anothers_keeps_its_row():
     assert server.start("an editor's", others=[one]) == ["a", "b", "an editor's"]
     server.start("c", others=[one, two])
     assert server.start("either's", typed_in=[one, two]) == ["a", "b", "an editor's", "c", "either's"]
+
+
+def test_a_terminal_that_waits_at_its_start_is_not_given_the_chat_that_another_has_begun():
+    server, one, at_a_list = SharedServer(), Process(), Process()
+    server.start("a", typed_in=[one])
+    server.start("a2", typed_in=[one], others=[at_a_list])
+    assert "a2" in server.start("b", typed_in=[at_a_list], others=[one])
+    assert "a2" in server.close(at_a_list)
 
 
 def test_a_closed_terminal_takes_only_a_row_at_rest_with_it():

@@ -4,12 +4,14 @@ import os
 
 import pytest
 
+from hooks.codex.server.terminals import Terminal
 from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 from scenes.frame import STOP
-from tests.rig.app_server import THREAD, scripted_server
+from tests.rig.app_server import RESULTS, THREAD, scripted_server
 from tests.rig.desk import decision
 from tests.rig.virtual_desk import virtual_desk
 from tests.rig.waiting import PATIENCE, until
+from tests.test_hooks.test_codex_rows import Process
 
 desk = virtual_desk
 
@@ -29,6 +31,22 @@ def test_a_huge_request_needs_a_hold_and_one_too_large_to_read_still_shows_as_wa
     desk.row(state="running")
     server.ask(2, command="ls", additionalPermissions=[0] * 100_000)
     assert desk.row(state="waiting_for_approval")["requests"] == [] and len(server.links) == 1
+
+
+def test_a_chat_from_before_we_connected_is_not_taken_for_that_of_the_terminal_in_use(desk, pad, mocker):
+    terminals = [Terminal(Process(), False), Terminal(Process(), True)]
+    mocker.patch("hooks.codex.shared_server.terminals_in", return_value=terminals)
+    mocker.patch.dict(THREAD, cwd=str(desk.project))
+    with scripted_server(desk) as server:
+        ended = {"id": "turn", "status": "interrupted"}
+        mocker.patch.dict(RESULTS, {"thread/turns/list": {"data": [ended]}})
+        THREAD["status"] = {"type": "idle"}
+        server.ask(None, "turn/completed", turn=ended)
+        server.ask(None, "thread/status/changed", status={"type": "idle"})
+        desk.row(id="t", state="cancelled")
+        del terminals[0]
+        server.ask(None, "thread/started", thread=THREAD | {"id": "new"})
+        assert desk.row(id="new")["scene"] == 2
 
 
 def test_an_unknown_request_waits_and_is_never_answered(desk, pad, server):

@@ -33,7 +33,8 @@ from scenes.model import Prompt
 log = logging.getLogger("cuelight")
 
 Job = Coroutine[None, None, None]
-OnChat = Callable[[str, str], Awaitable[None]]  # It takes the id and the folder, before any news of them.
+# Before any news of a chat, it takes the id, the folder, and whether that has opened only this moment.
+OnChat = Callable[[str, str, bool], Awaitable[None]]
 
 GOES_ON_WITHIN = 1.0  # seconds, from one turn of a goal to the next
 
@@ -43,6 +44,7 @@ class ServerClient:
         """A turn that has ended `since` that wall time is still news, although we were not connected."""
         self._rpc, self._outlet, self._since, self._on_chat = rpc, outlet, since, on_chat
         self._threads: dict[str, KnownThread] = {}
+        self._has_caught_up = False
         self._prefix = f"codex-{uuid.uuid4().hex[:6]}-"
         self._post, self._jobs = anyio.create_memory_object_stream[Callable[[], Job]](inf)
 
@@ -75,6 +77,7 @@ class ServerClient:
         for thread_id in sorted((await self._rpc.call(dialect.ListLoaded())).data):  # the oldest first
             if (thread := await self._thread(thread_id)) and thread.is_root and self._since < inf:
                 await self._find_missed_turn(thread)
+        self._has_caught_up = True
         async for envelope in self._rpc.incoming:
             if envelope.id is not None:
                 await self._asked(envelope.id, envelope)
@@ -148,7 +151,7 @@ class ServerClient:
                 parent.family.threads.append(thread)
         elif not record.is_hidden:
             if self._on_chat:
-                await self._on_chat(thread_id, record.cwd)
+                await self._on_chat(thread_id, record.cwd, self._has_caught_up)
             # A subagent can stay loaded while its root is closed and resumed.
             earlier = next((each for each in self._families() if each.root.id == thread_id), None)
             family = earlier or Family(thread, Session(lambda news: self._outlet(thread_id, news, self.obey)))

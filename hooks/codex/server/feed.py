@@ -22,7 +22,7 @@ async def follow_server(
     outlet: Outlet,
     on_state: Callable[[str], None],
     pause: Callable[[], Awaitable[None]],
-    on_chat: Callable[[str, str], Awaitable[None]] | None = None,
+    on_chat: Callable[[str, str, bool], Awaitable[None]] | None = None,
     since: float = inf,
 ) -> None:
     """Connects again after each pause, for ever.

@@ -54,7 +54,8 @@ class SharedRows:
         taken = {chat.terminal for chat in self._chats.values()}
         new = [each for each in terminals if each.process not in taken]
         typed_in = [each for each in new or terminals if each.was_typed_in]
-        likely = new if len(new) == 1 else typed_in
+        # One that has no chat may be waiting at a dialog, while its user begins a chat in another.
+        likely = typed_in if any(each.was_typed_in for each in terminals) else new
         self._chats.setdefault(thread, _Chat(likely[0].process if len(likely) == 1 else None))
 
     def hear(self, thread: str, news: News, source: Source) -> None:
