@@ -72,18 +72,24 @@ async def _forward_status(lease: RowHolder, started_pid: int, arguments: list[st
     from hooks.claude.process.forward import forward_status
 
     has_dialogs = os.isatty(0) and not has_option(arguments, *ADAPTER.headless_words)
-    await forward_status(lease, started_pid, obstacle or why_no_hook_runs(arguments), has_dialogs)
+    silence = obstacle or why_no_hook_runs(arguments)
+    await forward_status(lease, started_pid, silence, has_dialogs, _why_hooks_are_off)
 
 
 def why_no_hook_runs(arguments: list[str]) -> str:
     """The row says this until one does. The list of sessions has none to run, so it gets no reason."""
-    from hooks.claude.doctor import switch_against_hooks
-
     if flag := next((flag for flag in ("--bare", "--safe-mode") if has_option(arguments, flag)), None):
         return f"{flag} turns its hooks off"
     if any(re.search(r'"disableAllHooks"\s*:\s*true', word) for word in arguments):
         return "--settings turns its hooks off"
+    otherwise = "" if arguments[:1] == ["agents"] else "it is starting, or a setting has turned its hooks off"
+    return _why_hooks_are_off() or otherwise
+
+
+def _why_hooks_are_off() -> str:
+    from hooks.claude.doctor import switch_against_hooks
+
     with suppress(AgentError, OSError):
         if switch := switch_against_hooks(Path.cwd(), MANAGED, set()):
             return f"its hooks are off, because {switch}"
-    return "" if arguments[:1] == ["agents"] else "it is starting, or a setting has turned its hooks off"
+    return ""

@@ -46,6 +46,20 @@ def test_with_hooks_off_the_row_says_why_and_follows_the_status_file(desk, way):
     terminal.insist("Escape", lambda: desk.rows()[0]["state"] == "idle")
 
 
+def test_the_row_says_so_for_as_long_as_a_setting_turns_hooks_off_in_mid_session(desk):
+    settings = desk.home / ".claude/settings.json"
+    before = json.loads(settings.read_text()) if settings.exists() else {}
+    terminal = start(desk, "cuelight", "claude", *MANUAL)
+    terminal.submit("mock:bash touch made")
+    desk.row(asking="touch made", unheard=None)
+    write_json(settings, before | OFF)
+    answer(terminal, "1")
+    desk.row(unheard=f"its hooks are off, because disableAllHooks is set in {settings}")
+    write_json(settings, before)
+    terminal.submit("typed words")
+    desk.row(unheard=None)
+
+
 def test_it_starts_where_a_policy_forbids_plugin_flags_and_installed_hooks_follow_it(desk, pad):
     policy = {"disableSideloadFlags": True}
     manage(desk)

@@ -1,5 +1,7 @@
 """A launcher reads its own agent's status file, because the daemon may be new, or on another machine."""
 
+from collections.abc import Callable
+
 import anyio
 import msgspec
 
@@ -17,10 +19,15 @@ POLL = 0.25
 _AT_THE_START = Report(State.WAITING_FOR_REPLY, "Needs an answer before it starts")
 
 
-async def forward_status(lease: RowHolder, started_pid: int, silence: str, has_dialogs: bool) -> None:
-    """Until a hook has run, the file alone lights the row, which is unheard for the reason in `silence`."""
+async def forward_status(
+    lease: RowHolder, started_pid: int, silence: str, has_dialogs: bool, why_off: Callable[[], str]
+) -> None:
+    """Until a hook has run, the file alone lights the row, which is unheard for the reason in `silence`.
+
+    A setting can also turn hooks off later, so we ask `why_off` whenever the status changes.
+    """
     files, location, told, told_silence = Home(System(), home()), None, None, None
-    start, is_heard = Start(files, started_pid), False
+    start, is_heard, off = Start(files, started_pid), False, why_off()
     while True:
         found = files.locate(started_pid, location)
         observed = _read(files, found) if found else Observed({})
@@ -31,6 +38,8 @@ async def forward_status(lease: RowHolder, started_pid: int, silence: str, has_d
                 observed.status.update(msgspec.to_builtins(BeforeHooks(report)))
             if (unheard := Unheard("" if is_at_a_dialog else silence)) != told_silence:
                 lease.say(told_silence := unheard)
+        elif observed.status and observed != told and (reason := why_off()) != off:
+            lease.say(Unheard(off := reason))
         if observed.status and observed != told:
             lease.say(told := observed)
         if found and found != location:
