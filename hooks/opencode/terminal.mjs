@@ -59,7 +59,9 @@ export function followServer(follower, api) {
       for (const asked of await get(`/${kind}`)) {
         const message = asked.tool && (await get(`/session/${asked.sessionID}/message/${asked.tool.messageID}`))
         if (heard.has(asked.id)) continue
-        message?.parts.filter((part) => part.callID === asked.tool.callID).forEach(passCall)
+        // An abort leaves a request open. Without its call, that is left to the keyboard.
+        const part = message?.parts.find((each) => each.callID === asked.tool.callID)
+        if (part?.state.status === "running") passCall(part)
         pass({ type: `${kind}.asked`, properties: asked })
       }
     }
