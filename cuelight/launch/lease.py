@@ -70,6 +70,7 @@ class Lease:
         self._demo, self._within, self._connector = demo, within, connector
         self._wants_heartbeat = heartbeat
         self.stands_in_for: str | None = None  # as `wire.LeaseHello` says
+        self.is_attached = False  # as `wire.Session` says
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
         self._awaits_first_word = False
@@ -108,6 +109,7 @@ class Lease:
         """Returns a lease for a further row of the same terminal."""
         other = Lease(self._socket, self.kind, self.describe, self._terminal, connector=self._connector)
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
+        other.is_attached = self.is_attached
         return other
 
     def say(
@@ -152,7 +154,7 @@ class Lease:
         self.note_first_word()
         self._sessions.pop(session, None)
         self._sessions[session] = self.id
-        self._send(wire.Session(session, covers=True))
+        self._send(self._covering(session))
 
     def uncover(self, session: str) -> None:
         if self._sessions.pop(session, None):
@@ -194,6 +196,9 @@ class Lease:
         """A remote lease always has one, because a tunnel can die without closing."""
         return self._wants_heartbeat or bool(self._connector.origin().get("host"))
 
+    def _covering(self, session: str) -> wire.Session:
+        return wire.Session(session, covers=True, attached=self.is_attached)
+
     def _send(self, message: messages.Message) -> None:
         if self._outbox:
             with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
@@ -220,7 +225,7 @@ class Lease:
         )
         link = self._adopt(self._connector.connect(self._socket, 0))
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
-        sessions = [wire.Session(session, covers=True) for session in ours[-REMEMBERED_SESSIONS:]]
+        sessions = map(self._covering, ours[-REMEMBERED_SESSIONS:])
         files = [wire.Needs(str(path)) for path in self._files]
         for message in hello, self.describe, *sessions, *self._latest, *files:
             self._send(message)

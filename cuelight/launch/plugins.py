@@ -43,6 +43,7 @@ class _Memo(msgspec.Struct):
     result: Report | None = None  # if it is a failure, or is unread
     rows: dict[str, int | None] = {}  # by conversation, as `TerminalRows.rows` has them
     shown: list[str] = []
+    is_attached: bool = False
 
 
 class _Host:
@@ -75,12 +76,16 @@ class _Host:
             self._watch(lease := lease.another())
         if stands_in:
             lease.stands_in_for = conversation
-            lease.on_refusal = lambda reason: self._rows.give_way(conversation)
+            lease.on_refusal = partial(self._hear_refusal, conversation)
         if number := self._memo.rows.pop(conversation, None):
             lease.ask_for(number, conversation or self._memo.front)
         self._keeping[lease] = anyio.CancelScope()
         self._tasks.start_soon(_keep, lease, self._keeping[lease])
         return lease
+
+    def _hear_refusal(self, conversation: str, reason: str) -> None:
+        if reason == wire.RECALLED:  # After any other, the lease tries again in its own time.
+            self._rows.give_way(conversation)
 
     def _close_row(self, row: RowHolder) -> None:
         self._keeping.pop(row).cancel()
@@ -104,17 +109,16 @@ class _Host:
             own = {name: each for name, each in numbers.items() if pipe.reports(name)}
             memo = _Memo(first.describe, rows=own, shown=list(filter(rows.was_shown, own)))
             if pipe is heir:
-                memo.lease, memo.front = first.id, rows.front
+                memo.lease, memo.front, memo.is_attached = first.id, rows.front, first.is_attached
                 memo.result = rows.report if rows.report.state in (State.SUCCESS, State.ERROR) else None
                 memo.rows[NO_CONVERSATION] = first.row_number
             pipe.leave_memo(memo)
 
     def _take_up(self, fields: object) -> None:
         memo = self._memo = msgspec.convert(fields, _Memo)
-        self._first.id, self._first.describe = (
-            memo.lease or self._first.id,
-            memo.describe or self._first.describe,
-        )
+        first = self._first
+        first.id, first.describe = memo.lease or first.id, memo.describe or first.describe
+        first.is_attached = memo.is_attached
         self._rows.take_up(memo.front, memo.result, memo.shown)
 
 

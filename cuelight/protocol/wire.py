@@ -20,6 +20,7 @@ LARGEST_HELLO = 1 << 20
 LARGEST_PAYLOAD = 16 << 20
 ACKNOWLEDGED_WITHIN = 1.0
 SILENCE_LIMIT = 3.0
+RECALLED = "no other lease reports that conversation now"  # to a stand-in that was kept out
 
 Host = Annotated[str, Meta(max_length=256)]
 
@@ -53,7 +54,7 @@ class LeaseHello(Hello, frozen=True):
     # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
     # launcher's CUELIGHT_LEASE, or empty.
     within: str | None = None
-    stands_in_for: Name | None = None  # It has no row while another lease reports this conversation.
+    stands_in_for: Name | None = None  # It has no row while an attached terminal reports this conversation.
 
 
 class ReportHello(Hello, frozen=True):
@@ -170,6 +171,7 @@ class Session(Message, frozen=True):
 
     id: Name
     covers: bool = False
+    attached: bool = False  # We hear it from a server, whose own row for it is then left out.
 
 
 class Caption(Message, frozen=True):

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 class RowHolder(Protocol):
     """A launcher's lease. It keeps the row, and tells a new daemon all that the old one knew."""
 
+    is_attached: bool  # Its terminal hears conversations from a server that others can share.
+
     def say(self, news: News | Observed, source: Source | None = None) -> None: ...
 
     def note_first_word(self) -> None:

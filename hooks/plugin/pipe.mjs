@@ -33,7 +33,7 @@ export function openPipe(follower, perform) {
   function send(event) {
     if (wanted?.has(event?.type)) write({ event })
     else if (!wanted && early.length < MOST_EVENTS) early.push(event)
-    else if (!wanted) early = retold() // What is open matters more than how it came about.
+    else if (!wanted) early = [...retold(), event] // What is open matters more than how it came about.
   }
 
   // A new follower is first told each event that is kept, marked with `again`. No event forgets the key.

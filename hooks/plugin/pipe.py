@@ -79,7 +79,7 @@ class Pipe:
         self._rows.show(conversation)
 
     def keep_to_screen(self) -> None:
-        self._rows.has_stand_ins = False
+        self._rows.terminal_row().is_attached = True
 
     def reports(self, conversation: str) -> bool:
         return conversation in self._sources

@@ -4,7 +4,7 @@ The terminal's row shows the conversation that is on its screen. One that works 
 of its own, and keeps that until it is on screen again, or has finished and another is given a prompt.
 
 One that has never been on this screen may be on another, as each of a server's is. Its row only stands in
-for that of a terminal, so the daemon leaves it out while some terminal reports the same conversation.
+for that of a terminal, so the daemon leaves it out while an attached terminal reports the same one.
 """
 
 from collections.abc import Callable, Iterable
@@ -47,7 +47,6 @@ class TerminalRows:
         """`open_row` is told which conversation the row is for, if any, and whether it only stands in."""
         self.front = NO_CONVERSATION
         self.report = Report(State.IDLE)  # the latest in the terminal's row
-        self.has_stand_ins = True  # A terminal that is attached to a server leaves those to the server.
         self._open_row, self._close_row, self._terminal_row = open_row, close_row, terminal_row
         self._known: dict[str, _Conversation] = {}  # The latest to be on screen, or to stand in, comes last.
         self._shown: set[str] = set()  # all that have been on screen
@@ -139,7 +138,8 @@ class TerminalRows:
 
     def _open_if_busy(self, conversation: str) -> None:
         stands_in = conversation not in self._shown
-        if not self._known[conversation].is_busy or (stands_in and not self.has_stand_ins):
+        is_the_servers = stands_in and self._terminal_row and self._terminal_row.is_attached
+        if is_the_servers or not self._known[conversation].is_busy:
             return
         others = [each for name, each in self._known.items() if name != self.front and each.row]
         for finished in [each for each in others if not each.is_busy][:-MOST_FINISHED]:

@@ -1,15 +1,19 @@
 """The follower that an installed plugin starts, with the test in the plugin's place."""
 
 import json
+import select
+import socket
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cuelight.protocol import wire
 from hooks.copilot.plugin_decoder import Decoder as CopilotDecoder
 from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
+from scenes.model import NO_ROW
 from tests.rig.commands import run_here
 from tests.rig.desk import ROOT
 from tests.rig.waiting import PATIENCE, program, until
@@ -35,6 +39,56 @@ class Extension:
 
     def call(self, method):
         return next(call for call in iter(self.read, None) if call.get("method", "").endswith(method))
+
+
+class OpenCodePlugin(Extension):
+    def __init__(self, desk, served=False, attached=False):
+        self.process = desk.spawn("cuelight", "follow", "opencode", desk.socket)
+        self.read()
+        self.event("started", served, directory=str(desk.project), attached=attached)
+        self.event("session.created", info={"id": "s"})
+
+    def event(self, kind, served=False, **fields):
+        event = {"type": kind, "served": served, "properties": {"sessionID": "s"} | fields}
+        self.write(json.dumps({"event": event}))
+
+    def ask(self, command):
+        self.event("session.status", status={"type": "busy"})
+        self.event("call", callID="c", tool="bash", args={"command": command})
+        self.event("permission.asked", id="r", permission="bash", tool={"callID": "c"})
+
+
+def test_a_terminal_with_a_server_of_its_own_hides_no_request_of_another_server(desk, pad):
+    terminal, server = OpenCodePlugin(desk), OpenCodePlugin(desk, served=True)
+    terminal.event("screen", shown="s", dialog=False)
+    desk.row(id="s")
+    server.ask("make")
+    assert desk.row(asking="make")["scene"] == 2
+
+
+def test_a_server_leaves_a_conversation_to_an_attached_terminal_and_to_its_next_follower(desk, pad):
+    terminal, server = OpenCodePlugin(desk, attached=True), OpenCodePlugin(desk, served=True)
+    terminal.event("screen", shown="s", dialog=False)
+    desk.row(id="s")
+    memo = next(line for line in iter(terminal.read, None) if line.get("memo", {}).get("front"))
+    terminal.process.kill()
+    desk.no_rows()
+    server.ask("the server's")
+    desk.row(asking="the server's")
+    terminal.process = desk.spawn("cuelight", "follow", "opencode", desk.socket)
+    terminal.write(json.dumps(memo))
+    until(lambda: [row["asking"] for row in desk.rows()] == [""], explain=desk.rows)
+
+
+def test_a_server_that_finds_the_board_full_pauses_before_it_asks_again(desk):
+    desk.socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with socket.create_server(str(desk.socket), family=socket.AF_UNIX) as daemon:
+        OpenCodePlugin(desk, served=True).ask("make")
+        daemon.settimeout(PATIENCE)
+        with daemon.accept()[0] as link:
+            link.sendall(wire.line(wire.Error(NO_ROW)))
+            link.shutdown(socket.SHUT_WR)
+            assert not select.select([daemon], [], [], 1)[0]
 
 
 def test_bad_lines_and_unknown_events_cost_nothing_and_its_end_frees_the_row(desk, pad):
@@ -123,3 +177,23 @@ def test_a_follower_that_cannot_run_is_tried_only_a_few_times_a_minute(desk, fol
     output, errors = node.communicate(timeout=PATIENCE)
     minutes = [int(line) // 60_000 for line in output.split()]
     assert (minutes, errors) == ([0] * 5 + [1] * 5 + [2] * 5, "")
+
+
+_FLOOD = """
+const [pipe, ...follower] = process.argv.slice(1)
+const { send, keep } = (await import(pipe)).openPipe(follower, () => {})
+setInterval(() => {}, 1000)
+for (let count = 0; count < 10_000; count++) send({ type: "noise" })
+send({ type: "asked" })
+keep("r", { type: "asked" })
+send({ type: "last" })
+"""
+_LISTENER = """echo '{"listen": ["asked", "last"]}'; read -r line; echo "$line" >heard; kill $PPID"""
+
+
+@pytest.mark.agent
+def test_the_event_that_overfills_the_wait_for_a_follower_is_not_lost(desk):
+    pipe = ROOT / "hooks/plugin/pipe.mjs"
+    node = desk.spawn(program("node"), "--input-type=module", "-e", _FLOOD, pipe, "sh", "-c", _LISTENER)
+    node.communicate(timeout=PATIENCE)
+    assert json.loads((desk.project / "heard").read_text()) == {"event": {"type": "asked"}}

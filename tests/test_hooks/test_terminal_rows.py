@@ -6,6 +6,8 @@ from scenes.model import Ending, Request, State
 
 
 class Row:
+    is_attached = False
+
     def __init__(self):
         self.conversation, self.state, self.asks, self.receipts = "", None, set(), []
 
@@ -90,7 +92,7 @@ def test_a_server_gives_each_conversation_a_row_and_keeps_only_the_latest_that_h
 
 def test_an_attached_terminal_shows_anothers_request_only_once_it_turns_to_that():
     terminal = Terminal()
-    terminal.places.has_stand_ins = False
+    terminal.places.terminal_row().is_attached = True
     terminal.prompt("ours")
     terminal.say("theirs", Report(State.RUNNING), Ask(Request("r", "ls")))
     assert terminal.shown == [("ours", "running", set())]

@@ -14,7 +14,7 @@ from hooks.routing.launchers import Launcher
 from hooks.sessions.feed import Observed
 from scenes.events import Leased, Released, Said
 from scenes.messages import End, Order, Source
-from scenes.model import MAX_AGENTS, AgentId
+from scenes.model import NO_ROW, AgentId
 from scenes.rows import Row
 from scenes.words.text import one_line
 from surface.clock import now
@@ -52,7 +52,7 @@ class Leases:
             session = self.routers.of(hello.kind).session_for(launcher) or session
         self.hub.apply(Leased(agent, None if hello.row is None else hello.row - 1, session, terminal))
         if not self.hub.board.rows.find(agent):
-            connection.finish(wire.Error(f"no row for another agent: the limit is {MAX_AGENTS}"))
+            connection.finish(wire.Error(NO_ROW))
             return
         self.held[agent] = _Lease(self, connection, hello, launcher, process)
         if hello.demo and process:
@@ -67,7 +67,7 @@ class Leases:
         for connection, conversation in list(self._kept_out.items()):
             if not self._is_reported(conversation):
                 del self._kept_out[connection]
-                connection.finish(wire.Error("no other lease reports that conversation now"))
+                connection.finish(wire.Error(wire.RECALLED))
 
     def _is_reported(self, conversation: AgentId) -> bool:
         return any(conversation in each.covered for each in self.held.values())
@@ -172,9 +172,9 @@ class _Lease(LeaseClient):
 
     def _hear(self, message: wire.Upward) -> None:
         match message:
-            case wire.Session(session_id, covers):
+            case wire.Session(session_id, covers, attached):
                 conversation = self._agent._replace(session=session_id)
-                if covers and not self.stands_in_for:
+                if attached:
                     self.covered.append(conversation)
                     self._leases.displace_stand_ins(conversation)
                 self._router.show_session(self._launcher, session_id, covers)
