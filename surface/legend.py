@@ -101,7 +101,10 @@ def beside_pads(row: RowView, width: int, lines: int) -> list[Text]:
     for extra in Text(f"{_duration(left)} left", "yellow") if left else _time(row), *_facts(row):
         if extra and heading.cell_len + 2 + extra.cell_len <= width:
             heading.append("  ").append(extra)
-    return [heading, _gist(row, width)]
+    return [
+        heading,
+        Text(_fitted(row.unheard or "", width), "yellow") if row.looks_unheard else _gist(row, width),
+    ]
 
 
 def options_in(options: Sequence[str], width: int, lines: int) -> list[Text]:

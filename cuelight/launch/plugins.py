@@ -25,7 +25,7 @@ from hooks.launch.interface import RowHolder
 from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows
-from hooks.processes import ancestors, shares_terminal
+from hooks.processes import ancestors, is_alive, shares_terminal
 from hooks.registry import adapter_for
 from scenes.messages import Describe, Report
 from scenes.model import State, Terminal
@@ -39,6 +39,7 @@ class _Memo(msgspec.Struct):
 
     describe: Describe | None = None
     lease: str = ""  # It is left with one plugin only, since two leases with one id would oust each other.
+    holder: int = msgspec.field(default_factory=os.getpid)
     front: str = NO_CONVERSATION
     result: Report | None = None  # if it is a failure, or is unread
     rows: dict[str, int | None] = {}  # by conversation, as `TerminalRows.rows` has them
@@ -117,6 +118,9 @@ class _Host:
     def _take_up(self, fields: object) -> None:
         memo = self._memo = msgspec.convert(fields, _Memo)
         first = self._first
+        with suppress(psutil.Error):
+            if memo.lease and is_alive(psutil.Process(memo.holder)):  # Only its pipe has broken.
+                memo.lease, memo.rows = "", {}
         first.id, first.describe = memo.lease or first.id, memo.describe or first.describe
         first.is_attached = memo.is_attached
         self._rows.take_up(memo.front, memo.result, memo.shown)

@@ -42,9 +42,11 @@ class Extension:
 
 
 class OpenCodePlugin(Extension):
-    def __init__(self, desk, served=False, attached=False):
+    def __init__(self, desk, served=False, attached=False, memo=None):
         self.process = desk.spawn("cuelight", "follow", "opencode", desk.socket)
         self.read()
+        if memo:
+            self.write(json.dumps(memo))
         self.event("started", served, directory=str(desk.project), attached=attached)
         self.event("session.created", info={"id": "s"})
 
@@ -64,6 +66,15 @@ def test_a_terminal_with_a_server_of_its_own_hides_no_request_of_another_server(
     desk.row(id="s")
     server.ask("make")
     assert desk.row(asking="make")["scene"] == 2
+
+
+def test_a_follower_leaves_the_lease_to_a_holder_that_is_still_alive(desk, daemon):
+    def lease_in_memo(plugin):
+        plugin.event("screen", shown="s", dialog=False)
+        return next(line for line in iter(plugin.read, None) if line.get("memo", {}).get("front"))
+
+    memo = lease_in_memo(OpenCodePlugin(desk))
+    assert lease_in_memo(OpenCodePlugin(desk, memo=memo))["memo"]["lease"] != memo["memo"]["lease"]
 
 
 def test_a_server_leaves_a_conversation_to_an_attached_terminal_and_to_its_next_follower(desk, pad):
