@@ -45,7 +45,15 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     flags = hook_flags(launch.hooks())
     launch.remark(_REVIEW, once_for="\n".join(flags))  # Codex asks again whenever these change
     row.explain_silence("a flag has turned its hooks off" if reading.turns_hooks_off else silence)
-    return row.follow(launch.start([*flags, *arguments], row.environment))
+    jobs = [_forward_transcript] if row.environment.get("CUELIGHT_HOST") else []
+    return row.follow(launch.start([*flags, *arguments], row.environment), *jobs)
+
+
+async def _forward_transcript(lease: RowHolder) -> None:
+    from hooks.codex.hooked import transcript
+    from hooks.launch import transcripts
+
+    await transcripts.forward(lease, lambda chat: list(filter(None, [transcript_of(chat)])), transcript.read)
 
 
 def _with_server(launch: Launch, row: Row, arguments: list[str], reading: Reading, folder: str) -> int:

@@ -56,6 +56,7 @@ class AgentRouter(Router):
 
     def _find_agent(self, context: RelayContext, relay: psutil.Process | None) -> AgentProcess:
         above = ancestors(relay) if relay else []
-        agent = next((each for each in above if is_named(each, "codex")), None)
+        named = next((each for each in above if is_named(each, "codex")), None)
+        agent = named or super()._find_agent(context, relay).process
         pids = tuple(each.pid for each in above) if relay else None
         return AgentProcess(self._system, Origin(agent.pid if agent else None, context.lease, pids), agent)

@@ -116,13 +116,15 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
 
     def _notice_yes(self, scripts: list[str]) -> None:
         """It fires nothing until the tool ends. But a command is a process, and any tool has a spinner."""
-        for call in [call for call in self._calls if call.id in self.session.requests]:
+        asking = [call for call in self._calls if call.id in self.session.requests]
+        has_other_work = self._subagents() and len(self._calls) > len(asking) + 1
+        for call in asking:
             if call.tool == SHELL_TOOL:
                 has_run = any(
                     f"\n{call.words.strip()}" in each for each in scripts if each not in call.before
                 )
-            else:  # Typing an answer draws too, and so may a subagent.
-                has_run = self._drawing.has_resumed and not (call.tool in _TYPED_INTO or self._subagents())
+            else:  # Typing an answer draws too, and so does work beside a subagent.
+                has_run = self._drawing.has_resumed and not (call.tool in _TYPED_INTO or has_other_work)
             if has_run:
                 self._has_run(call)
 

@@ -25,10 +25,10 @@ class Children:
                     self._children.append(process)
         return self._children
 
-    def any_has(self, agent: AgentProcess, variable: str) -> bool:
-        """Whether the agent has set that variable for one of them. An inherited value says nothing."""
+    def values_of(self, agent: AgentProcess, variable: str) -> set[str]:
+        """What the agent has set that variable to for them. An inherited value says nothing."""
+        values = set()
         for child in self.of(agent):
             with suppress(psutil.Error):
-                if child.environ().get(variable, "") not in ("", agent.variable(variable)):
-                    return True
-        return False
+                values.add(child.environ().get(variable, ""))
+        return values and values - {"", agent.variable(variable)}

@@ -70,7 +70,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
             self.observe(Observed(self._read_transcript(tail, agent.system)))
         if self._held_until is not None:
             now = agent.system.now()
-            if self._children.any_has(agent, self.hook_variable):
+            if self._children.values_of(agent, self.hook_variable):
                 self._held_until = inf
             elif now >= self._held_until:
                 self._held_until = None

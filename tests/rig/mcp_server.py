@@ -25,7 +25,7 @@ for message in map(json.loads, sys.stdin):
         case {"method": "tools/list"}:
             reply = {"result": {"tools": TOOLS}}
         case {"method": "tools/call", "params": {"arguments": {"path": path}}}:
-            Path(path).touch()
+            Path(path).open("a").close()  # A named pipe holds this up until it is read.
             reply = {"result": {"content": [{"type": "text", "text": "Made."}]}}
         case _:
             reply = {"error": {"code": -32601, "message": "No such method"}}

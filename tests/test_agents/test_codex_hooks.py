@@ -3,10 +3,11 @@
 import json
 from subprocess import DEVNULL
 
+import psutil
 import pytest
 
-from tests.rig.agents import add_codex
-from tests.rig.codex import PROMPT, READY, UNREVIEWED, trust_hooks
+from tests.rig.agents import PACKAGES, add_codex
+from tests.rig.codex import HOOKS, PROMPT, READY, UNREVIEWED, trust_hooks
 from tests.rig.steps import go_there, offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -103,12 +104,14 @@ def test_the_terminal_from_hook_review_to_closing(desk, pad):
     terminal.submit("/new")
     terminal.hides("touch escaped")
     terminal.shows(READY)
-    terminal.submit("shell touch typed")
-    offered(desk, "touch typed")
+    waits = "until [ -e typed ]; do sleep 0.1; done"
+    terminal.submit(f"shell {waits}")
+    offered(desk, "-e typed")
     assert [(row["scene"], row["id"] == first) for row in desk.rows()] == [(1, False)]
     go_there(pad, 1, lambda: PROMPT in terminal.screen())
     terminal.insist("y", lambda: PROMPT not in terminal.screen())
-    until((desk.project / "typed").exists)
+    desk.row(state="running", asking="", activity=waits)
+    (desk.project / "typed").touch()
     desk.row(unread=True, asking="")
 
     terminal.submit("shell touch orphan")
@@ -149,6 +152,29 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
         len(desk.row(leased=True, asking="/bin/bash -lc 'touch again'")["requests"]),
         len(desk.rows()),
     ] == [1, 1]
+
+
+def test_a_killed_codex_loses_its_row_whatever_its_program_is_called(desk, daemon):
+    [program] = PACKAGES.glob("@openai/codex-*/vendor/*/*/codex")
+    (renamed := desk.home / "codex-nightly").symlink_to(program)
+    shim = desk.bin / "codex"
+    shim.write_text(shim.read_text().replace(str(PACKAGES / ".bin/codex"), str(renamed)))
+    assert desk.run("install", "codex").returncode == 0
+    codex = desk.spawn("codex", *UNREVIEWED, "hang", stdin=DEVNULL)
+    desk.row(state="running")
+    assert psutil.Process(codex.pid).name() == renamed.name
+    codex.kill()
+    desk.no_rows()
+
+
+def test_on_another_machine_an_error_shows_and_its_own_reviewer_is_not_kept_waiting(desk, pad):
+    far = ["env", "CUELIGHT_HOST=far", f"CUELIGHT_SOCKET={desk.socket}"]
+    terminal = Terminal(desk, *far, "cuelight", "codex", *HOOKS, "-c", 'approvals_reviewer="auto_review"')
+    terminal.shows(READY)
+    terminal.submit("fail")
+    assert "mock failure" in desk.row(host="far", state="error")["message"]
+    terminal.submit("shell touch reviewed")
+    desk.row(state="success", asking="")
 
 
 def test_codex_calls_notify(desk, daemon):

@@ -1,11 +1,15 @@
 """What only the real Gemini CLI does."""
 
+import os
+import sys
+
 import pytest
 
 from scenes.frame import STOP
+from tests.rig.desk import ROOT
 from tests.rig.steps import OPTIONS, checks, files, go_there
 from tests.rig.users import GeminiUser
-from tests.rig.waiting import until
+from tests.rig.waiting import until, within
 
 
 def escape(user):
@@ -71,6 +75,38 @@ def test_a_resumed_conversation_shows_a_question_an_edit_an_error_and_escape(des
     user.submit(user.slow)
     user.row(state="running")
     user.interrupt()
+
+
+def test_a_yes_to_a_plan_a_question_or_a_subagents_tool_shows_while_the_work_goes_on(desk, daemon):
+    server = {"command": sys.executable, "args": [str(ROOT / "tests/rig/mcp_server.py")]}
+    user = GeminiUser(desk, mcpServers={"files": server}).launch("--approval-mode", "plan")
+
+    def say_yes(after=0.1, release=lambda: None):
+        user.terminal.shows("● 1.")
+        until(lambda: user.row()["asking"])
+        assert not within(after, lambda: not user.row()["asking"])
+        user.model.gate.clear()
+        user.model.is_stalled = True
+        user.terminal.insist("Enter", lambda: "● 1." not in user.terminal.screen())
+        user.row(state="running", asking="")
+        release()
+        user.model.is_stalled = False
+        user.model.gate.set()
+        user.row(state="success")
+
+    [chats] = desk.home.glob(".gemini/tmp/*/chats")
+    (plans := chats.parent / user.row()["id"] / "plans").mkdir(parents=True, exist_ok=True)
+    (plans / "plan.md").write_text("Do the thing.")
+    user.submit(user.calling(("exit_plan_mode", {"plan_filename": "plan.md"})))
+    say_yes()
+
+    question = {"question": "Which colour?", "header": "Colour", "type": "choice", "options": OPTIONS}
+    user.submit(user.calling(("ask_user", {"questions": [question]})))
+    say_yes()
+
+    os.mkfifo(pipe := desk.project / "pipe")
+    user.submit(user.delegating(user.calling(("mcp_files_touch", {"path": str(pipe)}))))
+    say_yes(1.5, pipe.read_text)
 
 
 def test_stop_reaches_through_a_subagent_and_its_plan_is_shown(desk, pad):

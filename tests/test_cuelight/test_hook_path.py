@@ -196,7 +196,7 @@ def test_a_missing_relay_does_not_deny(desk):
 def test_installed_hooks_beside_a_launchers_ask_once(desk, pad):
     with desk.connect(type="lease", kind="codex", id="L"):
         desk.row(leased=True)
-        inside = {"env": {"CUELIGHT_LEASE": "L"}}
+        inside = {"env": {"CUELIGHT_LEASE": "L"}, "agent": desk.machine.start("codex", desk.shell)}
         for launched in False, True:
             desk.hook("codex", "SessionStart", launched=launched, **inside)
         twin, own = (desk.request("codex", "ls", launched=launched, **inside) for launched in (False, True))
@@ -204,6 +204,7 @@ def test_installed_hooks_beside_a_launchers_ask_once(desk, pad):
         assert len(desk.row(id="s1", leased=True, asking="ls")["requests"]) == len(desk.rows()) == 1
         pad.approve(1)
         assert decision(own) == "allow"
+        inside["agent"].kill()
     desk.no_rows()
 
 
@@ -226,7 +227,7 @@ def test_a_row_that_nothing_holds_expires(desk):
     desk.daemon()
     with desk.connect(type="lease", kind="script", id="held"):
         desk.row(id="held")
-        desk.hook("codex", "UserPromptSubmit")
+        desk.hook("codex", "UserPromptSubmit", env={"CUELIGHT_HOST": "box"})
         desk.wait(59)
         assert [row["id"] for row in desk.rows()] == ["held", "s1"]
         desk.wait(2)

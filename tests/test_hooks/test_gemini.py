@@ -140,6 +140,18 @@ def test_a_spinner_shows_a_yes_but_a_key_or_a_typed_answer_does_not(tool, is_ans
     assert gemini.asking == ([] if is_answered else [tool])
 
 
+@pytest.mark.parametrize("subagents", [1, 2])
+def test_a_spinner_shows_a_yes_to_a_subagent_unless_it_may_be_anothers(subagents):
+    gemini = Gemini()
+    for task in range(subagents):
+        gemini.delegate(str(task))
+    gemini.hook("BeforeTool", tool_name="web_fetch")
+    gemini.hook("Notification", details={"type": "info"})
+    gemini.goes_on(1, drawing=False)
+    gemini.goes_on(1.5)
+    assert gemini.asking == ([] if subagents == 1 else ["web_fetch"])
+
+
 @pytest.mark.parametrize("seconds", [0, 0.5, 30])
 def test_a_result_waits_for_the_users_hook_and_a_moment_more(seconds):
     gemini = Gemini()

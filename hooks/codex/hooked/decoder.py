@@ -12,13 +12,16 @@ from hooks.decoding.transcripts import TAIL
 from hooks.requests.project import Project
 from hooks.requests.timeouts import Audience
 from hooks.sessions import hook_decoder
-from hooks.sessions.events import Waiting
+from hooks.sessions.children import Children
+from hooks.sessions.events import TurnEnded, Waiting
+from hooks.sessions.feed import Observed
 from hooks.sessions.session import Session
 from scenes.messages import Answer, Describe
 from scenes.model import Prompt, Request, State
 from scenes.rows import Row
 
 REMEMBERED = 64
+CALL_VARIABLE = "CODEX_TOOL_CALL_ID"  # Codex sets it for each command that it runs.
 
 
 class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
@@ -27,6 +30,8 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         self._turns, self._details = Turns(session), Details(session)
         self._reviewer, self._reviewer_turn = "user", ""
         self._approved: list[hook_decoder.ToolCall] = []
+        self._children = Children()
+        self._unstarted: dict[str, hook_decoder.ToolCall] = {}  # commands, by the id of their call
         self._directory = row.cwd if row else ""  # The row may show one already, such as a launcher's.
         self._patches: list[tuple[hook_decoder.ToolCall, str]] = []  # the latest, each with its directory
         self._question = ""  # an asynchronous one, which leaves the turn running
@@ -47,7 +52,11 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         if event in ("UserPromptSubmit", "Stop", "SubagentStop", "Interrupt"):
             self._forget_calls_of(payload.agent_id)
         elif event == "PostToolUse":
+            self._unstarted.pop(payload.tool_use_id or "", None)
             self._finish(payload.tool_call())
+        elif event == "PreToolUse" and payload.tool_name == requests.SHELL_TOOL and payload.tool_use_id:
+            latest = [*self._unstarted.items(), (payload.tool_use_id, payload.tool_call())]
+            self._unstarted = dict(latest[-REMEMBERED:])
         self._turns.hear(payload)
         self._details.hear(payload)
 
@@ -65,6 +74,20 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         for agent_id in self._turns.read_transcripts(agent):
             self._forget_calls_of(agent_id)
         self._details.look_again(agent)
+        if self._unstarted:
+            for call_id in self._children.values_of(agent, CALL_VARIABLE) & self._unstarted.keys():
+                self._notice_yes(self._unstarted.pop(call_id))
+
+    def observe(self, observed: Observed) -> None:
+        """Only a launcher on another machine sends this, since we cannot read the transcript there."""
+        match observed.status:
+            case {"turn": str(turn), "error": str(message)} if self._turns.is_open(turn):
+                self._turns.end(None, TurnEnded(State.ERROR, message))
+                self._forget_calls_of(None)
+            case {"turn": str(turn), "reviewer": str(reviewer)}:
+                self._reviewer, self._reviewer_turn = reviewer, turn
+                if reviewer == "auto_review" and self._turns.is_open(turn):  # A request may have come first.
+                    self.requests.withdraw(*(kept for kept in self.requests.open if kept.call))
 
     def publish(self) -> None:
         self._question = self._question if self.session.turn else ""
@@ -122,6 +145,14 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         self._details.forget_call_of(agent_id)
         self._approved = [each for each in self._approved if each.subagent != agent_id]
         self._patches = [each for each in self._patches if each[0].subagent != agent_id]
+        self._unstarted = {key: each for key, each in self._unstarted.items() if each.subagent != agent_id}
+
+    def _notice_yes(self, started: hook_decoder.ToolCall) -> None:
+        """A Yes at the keyboard fires no hook until the command ends, but its process shows it."""
+        at_keyboard = [kept for kept in self.requests.open if kept.tool_call == started and not kept.call]
+        if at_keyboard and started not in self._approved:
+            self.requests.withdraw(at_keyboard[0])
+            self._approved.append(started)
 
     def _finish(self, tool_call: hook_decoder.ToolCall) -> None:
         """A request has no id, so a prompt answered at the keyboard is known by its command."""

@@ -27,6 +27,14 @@ class ModelCall(Struct, frozen=True):
     input: str = ""  # JavaScript, for a script that calls tools
 
 
+def read(tail: bytes, _: object) -> dict[str, Any]:
+    """What a launcher forwards of the latest turn, because no hook says it."""
+    turn = last_start(tail) or first_text(_last(tail, b"task_complete"), "turn_id")
+    end = end_in(tail, turn)
+    error = end.message if end and end.state is State.ERROR else None
+    return {"turn": turn, "error": error, "reviewer": reviewer_in(tail)}
+
+
 def last_start(tail: bytes) -> str | None:
     """The id of the turn that has started last."""
     return first_text(_last(tail, b"task_started"), "turn_id") or None

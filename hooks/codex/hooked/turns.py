@@ -46,9 +46,9 @@ class Turns:
                 turn.end = TurnEnded(State.SUCCESS, said)
                 turn.transcript.read_again()
             else:
-                self._end(agent_id, TurnEnded(State.SUCCESS, said))
+                self.end(agent_id, TurnEnded(State.SUCCESS, said))
         elif event == "Interrupt":
-            self._end(agent_id, TurnEnded(State.CANCELLED, said))
+            self.end(agent_id, TurnEnded(State.CANCELLED, said))
         elif event == "SessionStart" and agent_id is None and payload.source != "compact":
             self._session.hear(TurnEnded(State.IDLE))
             if payload.transcript_path and payload.source in ("startup", "clear"):
@@ -82,9 +82,12 @@ class Turns:
             if newest and newest != turn.id:  # A goal starts one turn after another, with no prompt.
                 turn.id, turn.end, end = newest, None, transcript.end_in(tail, newest)
             if end:
-                self._end(agent_id, end)
+                self.end(agent_id, end)
                 changed.append(agent_id)
         return changed
+
+    def is_open(self, turn_id: str) -> bool:
+        return None in self._turns and self._turns[None].id == turn_id
 
     def _work(self, payload: CodexPayload) -> None:
         agent_id = payload.agent_id
@@ -108,7 +111,7 @@ class Turns:
             self._is_over = False
             self._session.hear(TurnStarted())
 
-    def _end(self, agent_id: str | None, end: TurnEnded) -> None:
+    def end(self, agent_id: str | None, end: TurnEnded) -> None:
         turn = self._turns.pop(agent_id, None)
         if agent_id:
             self._subagents.add(agent_id)
