@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from hooks.errors import AgentError
@@ -18,7 +16,6 @@ from hooks.plugin import PIPE_VARIABLE
 CONFIG, TERMINAL_CONFIG = "OPENCODE_CONFIG_CONTENT", "OPENCODE_TUI_CONFIG"
 RESTORE = "CUELIGHT_RESTORE"  # the values that our plugin gives back to OpenCode's commands
 _TERMINAL_FILE = "cuelight-tui.json"
-_RELATIVE_PATH = re.compile(r"/plugin/\d+(/0)?=\.|/attention/sounds/\w+=(?!file://|\{)\S")
 # These hold no conversation in this terminal.
 TOOLS = {
     *("acp", "agent", "auth", "completion", "db", "debug", "export", "github", "import", "mcp"),
@@ -38,7 +35,7 @@ def launch(launch: Launch, arguments: list[str]) -> int:
     variables = {"OPENCODE_DISABLE_TERMINAL_TITLE": "1"} if launch.title else {}
     try:
         variables |= _plugin_variables(launch, arguments)
-    except (AgentError, OSError, UnicodeError) as error:
+    except (AgentError, OSError) as error:
         row = launch.take_row()
         row.explain_silence(str(error))
         return row.follow(launch.start(arguments, row.environment | variables))
@@ -54,11 +51,15 @@ def _plugin_variables(launch: Launch, arguments: list[str]) -> dict[str, str]:
         raise AgentError(f"{switch} turns plugins off")
     if has_option(arguments, "--attach") or (_attaches(arguments) and has_option(arguments, "--mini")):
         raise AgentError("it loads no plugin here, so only one that is installed in its server can report")
+    # The variable names one file, whose paths are relative to itself, so we cannot add to the user's.
+    is_taken = os.path.basename(os.environ.get(TERMINAL_CONFIG, "")) not in ("", _TERMINAL_FILE)
     if _attaches(arguments):
+        if is_taken:
+            raise AgentError(f"{TERMINAL_CONFIG} is set, and Cuelight needs it to follow a server")
         return {TERMINAL_CONFIG: _terminal_config(launch, "followServer")}
     theirs = os.environb.get(CONFIG.encode(), b"").decode(errors="replace")  # It is UTF-8 in any locale.
     variables = {CONFIG: with_ours(theirs, _our_config(launch))}
-    return variables | {TERMINAL_CONFIG: _terminal_config(launch, "tellServer")}
+    return variables if is_taken else variables | {TERMINAL_CONFIG: _terminal_config(launch, "tellServer")}
 
 
 def _project(arguments: list[str]) -> str:
@@ -74,39 +75,8 @@ def _attaches(arguments: list[str]) -> bool:
 
 def _terminal_config(launch: Launch, function: str) -> str:
     plugin = stub("opencode", launch.socket, _TERMINAL_EXPORT % function, "terminal.mjs")
-    config = read_terminal_config(os.environ.get(TERMINAL_CONFIG, ""))
-    config["plugin"] = [*config.get("plugin", []), "./cuelight.js"]
-    files = {"cuelight.js": plugin, _TERMINAL_FILE: json.dumps(config, ensure_ascii=False)}
+    files = {"cuelight.js": plugin, _TERMINAL_FILE: json.dumps({"plugin": ["./cuelight.js"]})}
     return str(launch.plugin(files) / _TERMINAL_FILE)
-
-
-def read_terminal_config(path: str) -> dict[str, Any]:
-    """The variable names one file, so ours holds the user's too. Their paths start from their own folder."""
-    if os.path.basename(path) == _TERMINAL_FILE or not os.path.isfile(path):
-        return {}
-    folder = os.path.dirname(os.path.abspath(path))
-
-    def anchored(value: Any, at: str) -> Any:
-        match value:
-            case dict():
-                return {key: anchored(each, f"{at}/{key}") for key, each in value.items()}
-            case list():
-                return [anchored(each, f"{at}/{index}") for index, each in enumerate(value)]
-            case str():
-                value = re.sub(r"\{file:(?!/|~/|\{env:)", lambda start: f"{start[0]}{folder}/", value)
-                return os.path.join(folder, value) if _RELATIVE_PATH.match(f"{at}={value}") else value
-        return value
-
-    text = Path(path).read_text("utf-8", "replace")
-    try:
-        config = parse_settings(text)
-    except ValueError as error:
-        if "{env:" in text or "{file:" in text:  # It may be valid once OpenCode has filled these in.
-            raise AgentError(f"{TERMINAL_CONFIG} {error}") from None
-        return {}  # OpenCode would skip it too.
-    nested = config.pop("tui", None)
-    config = (nested if isinstance(nested, dict) else {}) | config
-    return anchored(config, "") if isinstance(config.get("plugin", []), list) else {}
 
 
 def switch_against_plugins(arguments: list[str]) -> str | None:

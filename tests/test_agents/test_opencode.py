@@ -152,13 +152,8 @@ def test_stop_closes_a_subagents_request(desk, pad, user):
     assert not files(desk)
 
 
-def test_the_row_follows_a_switch_with_no_prompt_beside_the_users_own_terminal_plugin(desk, pad):
-    loaded = desk.home / "loaded"
-    plugin = f"export default {{ id: 'theirs', tui: async () => void Bun.write('{loaded}', '') }}"
-    (desk.home / "theirs.js").write_text(plugin)
-    (config := desk.home / "mine.jsonc").write_text('{"plugin": ["./theirs.js"], /* mine */}')
-    user = OpenCodeUser(desk).launch(before=("env", f"OPENCODE_TUI_CONFIG={config}"))
-    until(loaded.exists)
+@sharing(OpenCodeUser)
+def test_the_row_follows_a_switch_of_conversation_with_no_prompt(desk, pad, user):
     user.submit(f"mock:late {json.dumps([user.shell('touch late')])}")
     until(lambda: "late" in user.model.inputs)
     user.submit("/new")

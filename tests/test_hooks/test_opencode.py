@@ -1,12 +1,11 @@
 """OpenCode's session, in the orders and shapes that the real one does not give on demand."""
 
-import json
 from posixpath import normpath
 
 import pytest
 
 from hooks.errors import AgentError
-from hooks.opencode.launch import read_terminal_config, with_ours
+from hooks.opencode.launch import with_ours
 from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.opencode.requests import ToolCall, approval
 from hooks.requests.project import Project
@@ -276,21 +275,6 @@ def test_what_a_permission_shows_and_needs(asked, call, summary, needs):
 )
 def test_the_inline_configuration_is_merged(theirs, merged):
     assert with_ours(theirs, {"plugin": ["ours"]}) == merged
-
-
-@pytest.mark.parametrize(
-    ("theirs", "kept"),
-    [
-        ('{"plugin": ["./a", "b", ["../c", ".d"]]}', '{"plugin": ["@/./a", "b", ["@/../c", ".d"]]}'),
-        ('{"tui": {"theme": "{file:a}{file:~/b}{env:C}"},}', '{"theme": "{file:@/a}{file:~/b}{env:C}"}'),
-        ('{"attention": {"sounds": {"done": "a"}}}', '{"attention": {"sounds": {"done": "@/a"}}}'),
-        ('{"plugin": 1}', "{}"),
-        ("{", "{}"),
-    ],
-)
-def test_the_users_terminal_configuration_means_the_same_in_our_folder(tmp_path, theirs, kept):
-    (path := tmp_path / "tui.json").write_text(theirs)
-    assert read_terminal_config(str(path)) == json.loads(kept.replace("@", str(tmp_path)))
 
 
 @pytest.mark.parametrize("theirs", ["{", "[]", '{"plugin": "one"}'])
