@@ -44,6 +44,7 @@ def show_status(status):
         "pid": os.getpid(),
         "sessionId": NAME,
         "status": status,
+        "waitingFor": "permission prompt" if status == "waiting" else None,
         "statusUpdatedAt": time.time_ns() // 10**6,
     }
     path = Path.home() / f".claude/sessions/{os.getpid()}.json"
