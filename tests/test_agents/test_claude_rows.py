@@ -35,7 +35,8 @@ def start(desk, label, host=""):
 
 
 def list_jobs(terminal):
-    terminal.insist("Left", lambda: MOVED in terminal.screen())
+    # Left works only in an empty box, and Esc can put a prompt back there some time after the turn's end.
+    terminal.insist(("C-u", "Left"), lambda: MOVED in terminal.screen())
 
 
 def move_to_background(terminal):
@@ -190,7 +191,6 @@ def test_a_wrapper_that_does_not_exec_changes_nothing(desk, pad, host):
     shows(desk, ("a", "running", ""))
     terminal.keys("Escape")
     shows(desk, ("a", "cancelled", ""))
-    terminal.keys("C-u")  # Esc puts the prompt back
     move_to_background(terminal)
     terminal.submit("mock:bash touch made")
     shows(desk, ("a", "waiting_for_approval", "touch made"))
