@@ -22,8 +22,8 @@ if "daemon" in sys.orig_argv:
         act = board.Board._act
 
         def answer_the_first_row(self, surface, target, *typed):
-            if target.action in board.ANSWERS:
-                row = next(row for row in self.rows if row.offered)
+            if target.action in ("approve", "reject"):  # A question's answer would not fit another request.
+                row = next(row for row in self.rows if row.offered and not row.offered.request.question)
                 target = target._replace(row=row.serial, serial=row.offered.serial)
             act(self, surface, target, *typed)
 
