@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hooks.agent_process import AgentProcess
+from hooks.claude.adapter import ADAPTER
 from hooks.claude.dialogs import modes
 from hooks.claude.dialogs.queue import Dialogs
 from hooks.claude.dialogs.tools import ClaudeContext
@@ -36,7 +37,7 @@ def audience(attended: str, entrypoint: str, is_job: bool, arguments: Sequence[s
         return Audience.A_PERSON
     # A script that an editor's agent runs inherits the editor's entrypoint, and passes for attended.
     has_other_prompts = any(each.startswith("--permission-prompt-tool") for each in arguments)
-    if {"-p", "--print"} & set(arguments) and not has_other_prompts:
+    if set(ADAPTER.headless_words) & set(arguments) and not has_other_prompts:
         return Audience.NOBODY
     if attended == "1":
         # An editor or another program draws its own prompts, and we have not seen when it does.
