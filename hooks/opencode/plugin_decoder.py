@@ -250,6 +250,7 @@ class Decoder(PluginDecoder):
             session.hear(WorkEnded(call_id))
         chat.calls.clear()
         chat.early.clear()
+        self._close_if_stopping(chat)
         # An abort leaves requests open, and approving one would run it though its turn has gone.
         for asked in filter(None, map(session.requests.get, chat.pending)):
             session.hear(Asked(replace(asked.request, keyboard_only=True)))
@@ -276,10 +277,8 @@ class Decoder(PluginDecoder):
             chat.early[call_id] = request_id, asked
 
         def offer() -> None:
+            self._close_if_stopping(chat)
             if request_id not in chat.pending.keys() - chat.answered:
-                return
-            if self._is_stopping(chat):
-                self._client.close(request_id, kind)
                 return
             if kind == "permission":
                 project = self._project(chat.directory)
@@ -332,12 +331,18 @@ class Decoder(PluginDecoder):
         def aborted(has_landed: bool) -> None:
             session.confirm(order.receipt, has_landed)
             for chat in self._family(conversation):
-                for request_id, kind in chat.pending.items():
-                    self._client.close(request_id, kind)
+                self._close_if_stopping(chat)
 
         self._chats[conversation].is_stopping = True
         session.hear(*map(Settled, session.requests))
         self._client.abort(conversation, aborted)
+
+    def _close_if_stopping(self, chat: _Chat) -> None:
+        """The reply to an abort can come once the next turn has begun, so we do not wait for that."""
+        for request_id, kind in chat.pending.items():
+            if request_id not in chat.answered and self._is_stopping(chat):
+                chat.answered.add(request_id)
+                self._client.close(request_id, kind)
 
     def _show_if_open(self, request_id: str) -> None:
         for chat in self._chats.values():

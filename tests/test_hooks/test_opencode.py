@@ -123,6 +123,22 @@ def test_a_stop_is_only_for_its_own_turn():
     assert (list(opencode.requests), opencode.posts()) == (["a"], [])
 
 
+def test_a_late_reply_to_a_stop_rejects_nothing_of_the_next_turn(two):
+    two.stop()
+    two.status("idle")
+    assert [argument["url"] for _, argument, _ in two.calls[1:]] == [
+        "/permission/a/reply",
+        "/permission/b/reply",
+    ]
+    two.status("busy")
+    two.ask("next")
+    two.replied("a", "reject")
+    two.replied("b", "reject")
+    two.posts()
+    two.wait()
+    assert (list(two.requests), two.posts()) == (["next"], [])
+
+
 def test_a_request_that_outlives_its_turn_cannot_be_approved(two):
     two.status("idle")
     two.press("a", 0)
