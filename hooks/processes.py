@@ -14,6 +14,8 @@ POLITE: Steps = ((signal.SIGTERM, 3), (signal.SIGKILL, 1))
 # An agent's server can outlive a single SIGTERM while it has an approval pending.
 INSISTENT: Steps = ((signal.SIGTERM, 0.5), *POLITE)
 
+TTY_PATHS = ("/dev/pts/", "/dev/tty")  # The path of a terminal starts with one of these.
+
 
 def is_alive(process: psutil.Process) -> bool:
     try:
@@ -48,7 +50,7 @@ def tty_of(process: psutil.Process) -> str | None:
     """psutil's `terminal` knows only the terminals that were open when it was first called."""
     with suppress(OSError):
         path = os.readlink(f"/proc/{process.pid}/fd/0")
-        return path if path.startswith(("/dev/pts/", "/dev/tty")) else None
+        return path if path.startswith(TTY_PATHS) else None
     return process.terminal()
 
 

@@ -9,10 +9,8 @@ from threading import Thread
 import psutil
 
 from hooks.decoding.clock import Clock
-from hooks.processes import shares_terminal
+from hooks.processes import TTY_PATHS, shares_terminal
 from hooks.requests.links import real_path
-
-_TERMINALS = ("/dev/pts/", "/dev/tty")
 
 
 class System(Clock):
@@ -30,7 +28,7 @@ class System(Clock):
     def written_by(self, pid: int) -> int | None:
         """How many bytes a process has written, if it reads and writes a terminal. Only Linux says."""
         with suppress(OSError, AttributeError, psutil.Error):
-            if all(os.readlink(f"/proc/{pid}/fd/{each}").startswith(_TERMINALS) for each in (0, 1)):
+            if all(os.readlink(f"/proc/{pid}/fd/{each}").startswith(TTY_PATHS) for each in (0, 1)):
                 return int(psutil.Process(pid).io_counters().write_chars)
         return None
 

@@ -12,7 +12,7 @@ from hooks.claude.adapter import home
 from hooks.claude.policy import MANAGED, policy_files
 from hooks.decoding.json_data import decode_or_none
 from hooks.errors import AgentError
-from hooks.install.checks import Check, Examination
+from hooks.install.checks import Check, Examination, repository_of
 from hooks.install.installation import parse
 
 _NAME = "claude hooks"
@@ -37,8 +37,7 @@ def switch_against_hooks(project: Path, managed: Path, voided: set[Path]) -> str
     """Claude Code does not tell, so we read its settings. A later file overrides an earlier one."""
     policies = policy_files(managed)
     shared = project / ".claude/settings.json"
-    repository = next((each for each in (project, *project.parents) if (each / ".git").exists()), project)
-    local = [folder / ".claude/settings.local.json" for folder in (project, repository)]
+    local = [folder / ".claude/settings.local.json" for folder in (project, repository_of(project))]
     files = [home() / "settings.json", shared, *local]
     switches = {name: "the environment" for name in _VARIABLES if _is_on(os.environ.get(name))}
     for path in files + policies:

@@ -54,9 +54,8 @@ class AgentRouter(Router):
             self._locations[launcher.lease] = location
             self._locate(launcher, location)
         before_hooks = convert_or_none(observed.status, BeforeHooks)
-        if before_hooks and not self.conversations.on_row_of(
-            launcher
-        ):  # The first hook may have overtaken it.
+        # The first hook may have overtaken it.
+        if before_hooks and not self.conversations.on_row_of(launcher):
             self._apply(Said(launcher.lease, before_hooks.report))
         super().observe(launcher, observed)
 

@@ -32,6 +32,11 @@ def version_in(text: str) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else ()
 
 
+def repository_of(folder: Path) -> Path:
+    """Agents look there for a project's settings. Outside a repository it is the folder itself."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     """The agent itself complains of a file that it cannot read."""
     with suppress(OSError, ValueError):

@@ -13,6 +13,7 @@ from hooks.codex.server import dialect
 from hooks.codex.server.feed import CONNECTED, follow_server
 from hooks.codex.server.rpc import Broken, Rpc, connect
 from hooks.errors import AgentError
+from hooks.install.checks import repository_of
 from hooks.launch.interface import RowHolder
 from scenes.messages import Report
 from scenes.model import State
@@ -88,7 +89,7 @@ async def _wishes_at_start(rpc: Rpc, folder: str) -> list[str]:
 
 def _is_known(folder: Path, projects: dict[str, object]) -> bool:
     """Codex goes by the folder, or else by its repository. A worktree counts as the one that it is from."""
-    root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    root = repository_of(folder)
     with suppress(OSError, ValueError):
         root = Path((root / ".git").read_text().removeprefix("gitdir: ").partition("/.git/")[0])
     return str(folder) in projects or str(root) in projects

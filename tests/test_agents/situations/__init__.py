@@ -9,6 +9,8 @@ has yet to launch the agent. Three marks change that:
 - `cannot_arise(reason)` stands in for the generator if the agent has no such feature.
 """
 
+UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
+
 
 def shared(situation):
     situation.is_shared = True
@@ -22,3 +24,18 @@ def owns_up(situation):
 
 class cannot_arise(str):
     """Its text says why."""
+
+
+def compacting_by(command):
+    """For an agent whose mock can stall in the middle of that command."""
+
+    @shared
+    def compacting(user):
+        user.submit(user.plain)
+        user.row(unread=True)
+        user.model.is_stalled = True
+        user.submit(command)
+        yield
+        user.model.gate.set()
+
+    return compacting

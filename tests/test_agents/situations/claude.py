@@ -6,9 +6,7 @@ from tests.rig.agents import write_json
 from tests.rig.claude import DIALOG, answer
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
-from tests.test_agents.situations import cannot_arise, owns_up, shared
-
-UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
+from tests.test_agents.situations import UNTIL_GO, cannot_arise, compacting_by, owns_up, shared
 
 
 def with_hook(user, event, command):
@@ -46,14 +44,7 @@ def a_dialog_of_its_own_in_a_turn(user):
     answer(user.terminal, "Escape")
 
 
-@shared
-def compacting(user):
-    user.submit("hello")
-    user.row(unread=True)
-    user.model.is_stalled = True
-    user.submit("/compact")
-    yield
-    user.model.gate.set()
+compacting = compacting_by("/compact")
 
 
 @shared

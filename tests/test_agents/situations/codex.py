@@ -7,9 +7,7 @@ from tests.rig.codex import READY, trust_hooks
 from tests.rig.steps import offered
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
-from tests.test_agents.situations import owns_up, shared
-
-UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
+from tests.test_agents.situations import UNTIL_GO, compacting_by, owns_up, shared
 
 
 def a_dialog_at_the_start(user):
@@ -33,14 +31,7 @@ def a_dialog_of_its_own_in_a_turn(user):
     user.terminal.insist("d", lambda: "grant these permissions?" not in user.terminal.screen())
 
 
-@shared
-def compacting(user):
-    user.submit(user.plain)
-    user.row(unread=True)
-    user.model.is_stalled = True
-    user.submit("/compact")
-    yield
-    user.model.gate.set()
+compacting = compacting_by("/compact")
 
 
 @shared

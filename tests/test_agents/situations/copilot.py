@@ -7,7 +7,7 @@ from tests.rig.agents import write_json
 from tests.rig.desk import ROOT
 from tests.rig.steps import files
 from tests.rig.waiting import until
-from tests.test_agents.situations import cannot_arise, shared
+from tests.test_agents.situations import UNTIL_GO, cannot_arise, shared
 
 two_terminals_on_one_server = cannot_arise("Each terminal is a process of its own, which has no server.")
 
@@ -62,12 +62,11 @@ def compacting(user):
 
 @shared
 def a_command_of_the_users_own(user):
-    command = "until [ -e go ]; do sleep 0.1; done"
     user.terminal.keys("!")
-    user.terminal.fill_in(command)
+    user.terminal.fill_in(UNTIL_GO)
     user.terminal.insist("Enter", lambda: "Executing" in user.terminal.screen())
     yield
-    user.row(activity=command)
+    user.row(activity=UNTIL_GO)
     (user.desk.project / "go").touch()
 
 

@@ -5,7 +5,7 @@ import json
 from tests.rig.agents import write_json
 from tests.rig.steps import files
 from tests.rig.waiting import until
-from tests.test_agents.situations import cannot_arise, shared
+from tests.test_agents.situations import UNTIL_GO, cannot_arise, compacting_by, shared
 
 a_conversation_out_of_sight = cannot_arise("It has one conversation at a time, which its subagents share.")
 two_terminals_on_one_server = cannot_arise("It has no server.")
@@ -41,24 +41,16 @@ def a_dialog_of_its_own_in_a_turn(user):
     until(lambda: "daily quota" in user.row(state="error")["message"])
 
 
-@shared
-def compacting(user):
-    user.submit(user.plain)
-    user.row(unread=True)
-    user.model.is_stalled = True
-    user.submit("/compress")
-    yield
-    user.model.gate.set()
+compacting = compacting_by("/compress")
 
 
 @shared
 def a_command_of_the_users_own(user):
-    command = "until [ -e go ]; do sleep 0.1; done"
     user.terminal.insist("!", lambda: "shell mode enabled" in user.terminal.screen())
-    user.terminal.fill_in(command)
+    user.terminal.fill_in(UNTIL_GO)
     user.terminal.insist("Enter", lambda: "Shell Command" in user.terminal.screen())
     yield
-    user.row(activity=command)
+    user.row(activity=UNTIL_GO)
     (user.desk.project / "go").touch()
     user.row(state="idle")
     user.terminal.insist("Escape", user.is_ready)
