@@ -212,3 +212,23 @@ def test_a_prompt_that_was_refused_before_our_hook_began_ends_once_the_status_ha
     assert claude.look == "running"
     claude.status("idle", since=started - 0.4, until=started + 0.6)
     assert claude.look == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("event", "shown"),
+    [("Stop", ("success", "Said")), ("StopFailure", ("error", "Said")), ("TurnAborted", ("cancelled", ""))],
+)
+def test_a_turn_keeps_its_ending_if_the_status_says_busy_only_after_it_has_ended(event, shown):
+    claude = Told()
+    claude.hook("Stop")
+    claude.status("idle")
+    claude.hook("UserPromptSubmit", prompt_id="quick")
+    started = claude.now
+    claude.hook("TurnListener", turn_id="t")
+    claude.hook(event, turn_id="t", last_assistant_message="Said")
+    claude.status("busy", since=started)
+    claude.status("idle")
+    assert claude.shown == shown
+    claude.status("busy")  # This is other work, such as compacting.
+    claude.status("idle")
+    assert claude.shown == ("idle", "")

@@ -31,6 +31,7 @@ class Turns:
         self.open: OpenTurn | None = None
         self.status: Status | None = None
         self._has_seen_an_end = False  # Until then, we may have joined in the middle of a turn.
+        self._ahead: tuple[float, TurnEnded] | None = None  # a turn's start and end, ahead of the status
         self._session, self._calls, self._on_end = session, calls, on_end
 
     def hear(self, payload: ClaudePayload, now: float) -> None:
@@ -59,6 +60,8 @@ class Turns:
         """None stands for a status that we do not understand."""
         self.status, turn, is_busy = status, self.open, bool(status and status.is_busy)
         self._session.hear(Busy(is_busy))
+        if self._ahead and status and is_busy and not turn and status.since <= self._ahead[0] + LAG:
+            self._session.hear(self._ahead[1])  # It is busy with that very turn, and not with later work.
         if status and status.is_at_rest and self._calls.subagents:
             self._calls.list_subagents(set())
         if turn and turn.end and not is_busy:
@@ -74,10 +77,12 @@ class Turns:
             self.open.end = None
 
     def end(self, state: State, message: str = "") -> None:
+        ending, is_busy = TurnEnded(state, message), self.status and self.status.is_busy
+        self._ahead = (self.open.started, ending) if self.open and not is_busy else None
         self.open, self._has_seen_an_end = None, True
         if self.status is None and state in (State.ERROR, State.CANCELLED):
             self._calls.list_subagents(set())  # Nothing would say whether they have ended with the turn.
-        self._session.hear(TurnEnded(state, message))
+        self._session.hear(ending)
         self._on_end(state)
 
     def _join(self, started: float) -> OpenTurn:
