@@ -46,6 +46,13 @@ class User:
     def submit(self, text):
         self.terminal.submit(text)
 
+    def start_slow_turn(self):
+        """Until the model has the prompt, Escape may only take that back, and interrupt no turn."""
+        before = len(self.model.inputs)
+        self.submit(self.slow)
+        until(lambda: any(each in self.slow for each in self.model.inputs[before:] if each))
+        self.row(state="running")
+
     def calling(self, *calls):
         return f"mock:tools {json.dumps(calls)}"
 

@@ -135,9 +135,10 @@ def test_a_moved_conversation_outlives_clear_the_daemon_and_its_terminal(desk, p
     desk.no_rows()
 
 
-def test_a_turn_that_moves_to_the_background_stays_running(desk, pad):
+def test_a_turn_that_moves_to_the_background_stays_running(desk, pad, model):
     terminal = start(desk, "a")
     terminal.submit("mock:slow 300")
+    until(lambda: "slow" in model.inputs)
     before = desk.row(state="running")["id"]
     terminal.keys("Left")
     terminal.shows(MOVED)
@@ -183,11 +184,12 @@ def test_a_claude_under_run_has_its_own_row(desk, pad):
 
 
 @HERE_AND_ELSEWHERE
-def test_a_wrapper_that_does_not_exec_changes_nothing(desk, pad, host):
+def test_a_wrapper_that_does_not_exec_changes_nothing(desk, pad, model, host):
     (desk.bin / "claude").rename(desk.bin / "wrapped")
     desk.script("claude", 'wrapped "$@"; exit $?')
     terminal = start(desk, "a", host)
     terminal.submit("mock:slow 300")
+    until(lambda: "slow" in model.inputs)
     shows(desk, ("a", "running", ""))
     terminal.keys("Escape")
     shows(desk, ("a", "cancelled", ""))

@@ -92,12 +92,14 @@ def test_with_no_launcher_the_row_comes_back_when_its_extension_dies(desk, pad):
     user = CopilotUser(desk)
     assert desk.run("install", "copilot").returncode == 0
     write_json(desk.home / ".copilot/settings.json", {"experimental": True})
+    copilot.add_hooks(user, Notification="touch ~/notified")
     user.open("copilot").submit(user.running("touch made"))
     until(lambda: user.row()["requests"])
+    # A hook that came later would open a row anyway.
+    until(lambda: (desk.home / "notified").exists() and not desk.running("relay.py"))
     [extension] = desk.running("extension_bootstrap")
     extension.kill()
-    desk.no_rows()
-    user.row(asking="touch made", requests=[])
+    user.row(asking="touch made", requests=[], leased=False)
     user.say_yes(lambda: files(desk))
     user.row(unread=True)
 
@@ -193,8 +195,7 @@ def test_it_shows_its_plan_and_its_title_and_stops_beside_a_background_command(d
 
 @sharing(CopilotUser)
 def test_a_queued_prompt_starts_after_stop_and_a_subagents_request_goes_with_the_turn(desk, pad, user):
-    user.submit(user.slow)
-    until(lambda: "slow" in user.model.inputs)
+    user.start_slow_turn()
     user.fill_in(user.delegating(user.running("touch never")))
     user.terminal.keys("C-q")
     user.terminal.shows("Queued")

@@ -72,8 +72,7 @@ def test_a_resumed_conversation_shows_a_question_an_edit_an_error_and_escape(des
     escape(user)
     user.submit(user.failing)
     until(lambda: "mock failure" in user.row(state="error")["message"])
-    user.submit(user.slow)
-    user.row(state="running")
+    user.start_slow_turn()
     user.interrupt()
 
 

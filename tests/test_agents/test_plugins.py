@@ -142,8 +142,7 @@ def test_installed_and_launched_it_asks_once_and_a_killed_launcher_or_follower_i
     act_on_screen(desk, "fill", replies=[{"chosen": [1]}])
     user.row(unread=True)
 
-    user.submit(user.slow)
-    user.row(state="running")
+    user.start_slow_turn()
     follower = replace(follower, state="running")
     pad.stop(2)
     user.row(state="cancelled")

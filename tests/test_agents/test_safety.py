@@ -103,7 +103,6 @@ def test_a_keyboard_yes_puts_claudes_request_out_although_the_clock_was_set(desk
 def test_escape_is_read_from_a_transcript_although_the_clock_was_set_back(desk, set_clock):
     desk.daemon()
     user = GeminiUser(desk).launch()
-    user.submit(user.slow)
-    user.row(state="running")
+    user.start_slow_turn()
     set_clock(-3600)
     user.interrupt()

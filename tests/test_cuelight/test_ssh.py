@@ -55,7 +55,7 @@ def ssh(desk, request):
 @pytest.mark.slow
 @pytest.mark.agent
 def test_a_real_agents_approval_and_escape_cross_the_link(desk, pad, request):
-    add_claude(desk)
+    model = add_claude(desk)
     ssh = request.getfixturevalue("ssh")
     terminal = Terminal(
         desk, *ssh, "-t", "cuelight claude -- --permission-mode manual 'mock:bash touch made'"
@@ -65,9 +65,10 @@ def test_a_real_agents_approval_and_escape_cross_the_link(desk, pad, request):
     desk.row(unread=True)
     assert (desk.project / "made").exists()
     terminal.submit("mock:slow 30")
+    until(lambda: "slow" in model.inputs)  # Before that, Escape only takes the prompt back.
     desk.row(state="running")
     terminal.keys("Escape")
-    until(lambda: desk.rows()[0]["state"] == "cancelled")
+    desk.row(state="cancelled")
 
 
 @pytest.mark.parametrize("user_class", [OpenCodeUser, CopilotUser, GeminiUser])
@@ -81,9 +82,7 @@ def test_the_other_agents_cross_the_link_too(desk, pad, user_class, request):
     user.approve(pad, "touch made")
     user.row(unread=True)
     assert (desk.project / "made").exists() and len(desk.rows()) == 1
-    user.submit(user.slow)
-    user.row(state="running")
-    until(lambda: "slow" in user.model.inputs)  # Escape is to interrupt the answer, and not to precede it.
+    user.start_slow_turn()
     user.interrupt()
 
 
