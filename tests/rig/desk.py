@@ -235,12 +235,16 @@ class Desk(ExitStack):
             return home == str(self.home)
         return ON_MACOS and Path(process.cwd()).is_relative_to(self.home)  # it can hide an environment
 
-    def running(self, text):
-        lines = []
+    def running(self, text, name=""):
+        """Any of them may end while we look. A child reads like its parent until it starts its program."""
+        found = []
         for process in self.processes():
             with suppress(psutil.Error):
-                lines.append((" ".join(process.cmdline()), process))
-        return [process for line, process in lines if text in line]
+                words = process.cmdline()
+                if text in " ".join(words) and process.name().startswith(name):
+                    found.append((process, process.ppid(), words))
+        words_of = {process.pid: words for process, _, words in found}
+        return [process for process, parent, words in found if words_of.get(parent) != words]
 
     def midi_process(self):
         return until(lambda: self.running("-m surface.midi"))[0]

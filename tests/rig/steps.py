@@ -16,7 +16,7 @@ def files(desk):
 
 
 def sleeping(desk, seconds):
-    return [process for process in desk.running(f"sleep {seconds}") if process.name() == "sleep"]
+    return desk.running(f"sleep {seconds}", "sleep")
 
 
 def asked(user, *commands):

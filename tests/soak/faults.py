@@ -190,7 +190,7 @@ class Faults:
         self._chance.choice([each for each in processes if not is_patient(each)]).kill()
 
     def _hooks(self):
-        return [each for each in self._desk.running("relay.py") if "-S" in each.cmdline()]
+        return self._desk.running("relay.py", "python")
 
     def _launchers(self):
         return self._desk.running("bin/cuelight c") + self._desk.running("bin/cuelight opencode")

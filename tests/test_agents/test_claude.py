@@ -104,7 +104,7 @@ def test_installed_hooks_alone_and_beside_the_launcher_and_a_kill_of_each(desk, 
     until(lambda: desk.rows() and desk.rows()[0]["id"] != before)
     plain.submit("mock:bash touch never")
     assert offered(desk, "touch never")["scene"] == 2
-    next(process for process in desk.running("--permission-mode") if process.name() == "claude").kill()
+    desk.running("--permission-mode", "claude")[0].kill()
     desk.no_rows()
 
     terminal = start(desk)
@@ -117,7 +117,7 @@ def test_installed_hooks_alone_and_beside_the_launcher_and_a_kill_of_each(desk, 
 
     terminal.submit("mock:bash touch never")
     offered(desk, "touch never")
-    next(process for process in desk.running("--plugin-dir") if process.name() == "claude").kill()
+    desk.running("--plugin-dir", "claude")[0].kill()
     desk.no_rows()
     terminal.shows("[exit 137]")
     until(lambda: not desk.running("relay.py"))

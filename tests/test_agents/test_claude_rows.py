@@ -126,7 +126,7 @@ def test_a_moved_conversation_outlives_clear_the_daemon_and_its_terminal(desk, p
     offered(desk, "touch made")
 
     terminal.close()
-    until(lambda: not [each for each in desk.running("--label") if each.name() == "cuelight"])
+    until(lambda: not desk.running("--label", "cuelight"))
     shows(desk, ("a", "waiting_for_approval", "touch made"))
     pad.approve(1)
     desk.row(label="a", unread=True)

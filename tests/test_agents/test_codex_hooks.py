@@ -8,7 +8,7 @@ import pytest
 
 from tests.rig.agents import PACKAGES, add_codex
 from tests.rig.codex import HOOKS, PROMPT, READY, UNREVIEWED, trust_hooks
-from tests.rig.steps import go_there, offered
+from tests.rig.steps import go_there, offered, sleeping
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
@@ -57,16 +57,13 @@ def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
         for n in ("301", "302")
     }
 
-    def sleeping(number):
-        return [process for process in desk.running(f"sleep {number}") if process.name() == "sleep"]
-
-    until(lambda: sleeping(301) and sleeping(302))
+    until(lambda: sleeping(desk, 301) and sleeping(desk, 302))
     line = desk.row(label="301", state="running")["scene"]
     pad.stop(line)
     pad.shows(line, "cancelled")
     assert tasks["301"].wait() != 0
     assert not desk.running("sleep 301")
-    assert sleeping(302) and tasks["302"].poll() is None
+    assert sleeping(desk, 302) and tasks["302"].poll() is None
     desk.row(label="302", state="running")
     assert [(entry["type"], entry["delivered"]) for entry in desk.decisions(1)] == [("stop", True)]
 

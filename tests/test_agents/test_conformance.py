@@ -152,7 +152,7 @@ def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, pad, user)
 
     user.submit(user.running("touch never"))
     asked(user, "touch never")
-    [launcher] = [each for each in desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
+    [launcher] = desk.running(f"cuelight {user.kind}", "cuelight")
     end_trees(launcher.children(), [(signal.SIGKILL, PATIENCE)])
     desk.no_rows()
     pad.dark((APPROVE_COLUMN, 1))

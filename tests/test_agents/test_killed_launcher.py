@@ -37,7 +37,7 @@ class CopilotUserWithHooks(CopilotUser):
 
 
 def launcher_of(user):
-    [launcher] = [each for each in user.desk.running(f"cuelight {user.kind}") if each.name() == "cuelight"]
+    [launcher] = user.desk.running(f"cuelight {user.kind}", "cuelight")
     return launcher
 
 

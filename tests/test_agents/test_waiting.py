@@ -27,7 +27,7 @@ def kill_daemon(desk):
 
 
 def relays(desk):
-    return [each for each in desk.running("relay.py") if each.name() != "sh"]
+    return desk.running("relay.py", "python")
 
 
 def open_agent(desk, how):
@@ -238,7 +238,7 @@ def test_a_hook_does_not_linger_for_a_daemon_once_claude_is_answered_or_killed(d
             answer(terminal, "1")
             terminal.shows("Done.")
         else:
-            next(each for each in desk.running("--plugin-dir") if each.name() == "claude").kill()
+            desk.running("--plugin-dir", "claude")[0].kill()
         until(lambda: not relays(desk) and not list(desk.socket.parent.glob("*.launched")))
 
 

@@ -68,7 +68,7 @@ def test_run_keeps_stdio_the_shells_descriptors_and_the_exit_code(desk, daemon):
 
 def test_stop_ends_a_program_that_ignores_it_and_its_children(desk, pad):
     running = desk.spawn("cuelight", "run", "--", "sh", "-c", f"trap '' TERM; {SETSID} sleep 303 & wait")
-    until(lambda: any(each.name() == "sleep" for each in desk.running("sleep 303")))
+    until(lambda: desk.running("sleep 303", "sleep"))
     pad.stop(1)
     assert running.wait() == -9
     assert desk.running("sleep 303") == []
