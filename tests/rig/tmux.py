@@ -109,4 +109,5 @@ class Terminal:
             print(self._look().rstrip())
 
     def close(self):
-        self.tmux("kill-session", "-t", self.name)
+        """A server that left with its last session would take down a terminal that opens just then."""
+        self.tmux("set", "-s", "exit-empty", "off", ";", "kill-session", "-t", self.name)
