@@ -178,9 +178,9 @@ class GeminiUser(User):
         """It takes an Enter that follows a paste closely for a part of the paste."""
         self.terminal.shows(self.ready)
         self.terminal.fill_in(text)
-        if text == self.quit:  # Enter takes the first suggestion, and those come late
-            self.terminal.shows("Exit the cli")
-            self.terminal.hides("Clear the screen")
+        if text.startswith("/"):  # Enter takes the first suggestion, and the right one comes late.
+            suggested = f"> {text} {text[1:]} "
+            until(lambda: suggested in " ".join(self.terminal.screen().split()), explain=self.terminal.screen)
         signs = (self.ready, "● 1.", "Goodbye")  # an empty prompt, any dialog, or its end
         self.terminal.insist("Enter", lambda: any(sign in self.terminal.screen() for sign in signs))
 
