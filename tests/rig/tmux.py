@@ -20,6 +20,8 @@ class Terminal:
         self._desk, self.server = desk, [program("tmux"), "-f", "/dev/null", "-S", str(desk.home / "tmux")]
         if not (desk.bin / "tmux").exists():  # Homebrew's folder is not on the desk's PATH
             (desk.bin / "tmux").symlink_to(self.server[0])
+        # A server that left with its last session would take down a terminal that opens just then.
+        self.tmux("start-server", ";", "set", "-s", "exit-empty", "off")
         script = f'{shlex.join(map(str, command))}; echo "[exit $?]"; exec sleep 600'
         shape = ["-x", str(size[0]), "-y", str(size[1]), "-c", str(desk.project)]
         self.tmux("new-session", "-d", "-s", self.name, *shape, "sh", "-c", script)
@@ -109,5 +111,4 @@ class Terminal:
             print(self._look().rstrip())
 
     def close(self):
-        """A server that left with its last session would take down a terminal that opens just then."""
-        self.tmux("set", "-s", "exit-empty", "off", ";", "kill-session", "-t", self.name)
+        self.tmux("kill-session", "-t", self.name)
