@@ -3,7 +3,8 @@
 import pytest
 
 from scenes.frame import RAIL, Action, Colour, Control, Light, Target
-from scenes.touches import Down, Unsure, Up
+from scenes.grid.presses import SETTLE
+from scenes.touches import Down, Quiet, Unsure, Up
 from surface.emulator.families import MODELS, Mk3
 from surface.errors import MidiError
 from surface.midi.catalog import Catalog
@@ -71,6 +72,28 @@ def test_a_device_that_no_longer_hears_us_decides_nothing(model):
         OtherProgram(device).paint()
         driver.wait(FRESH + 0.01)
         assert pressed(driver, device) is None
+
+
+@every_profile
+def test_a_lone_finger_is_said_to_be_alone(model):
+    device = MODELS[model]()
+    with driven(device) as driver:
+        device.press(YES)
+        driver.wait(2 * SETTLE)
+        assert len(driver.said(Quiet)) == 1
+
+
+@pytest.mark.parametrize("model", sorted(set(MODELS) - {"launchpad-original"}))
+def test_a_finger_is_not_said_to_be_alone_while_a_second_one_is_held_up_on_its_way(model):
+    device, held_up = MODELS[model](), []
+    with driven(device) as driver:
+        device.press(YES)
+        deliver, device.emit = device.emit, held_up.append
+        device.press(Control(4, 1))
+        driver.wait(2 * SETTLE)
+        for message in held_up:
+            deliver(message)
+        assert len(driver.said(Down)) == 2 and not driver.said(Quiet)
 
 
 @with_switches
@@ -264,7 +287,7 @@ def test_the_board_clock_is_never_ahead_and_knows_a_late_message(moving_clock, a
 
 def test_a_better_estimate_of_the_clock_does_not_turn_a_tap_into_a_hold(moving_clock):
     clock, told = BoardClock(moving_clock.time - 1), []
-    fingers = Fingers("pad", told.append, clock)
+    fingers = Fingers("pad", told.append, clock, ask=lambda: None)
     fingers.down(YES, None)
     moving_clock.time += 0.02
     clock.hear(moving_clock.time, True)

@@ -61,7 +61,7 @@ class Driver:
         self._found, self._claim, self._tell, self._wake = found, claim, owner.tell, owner.wake
         self._codec = Codec(profile)
         self._painter = Painter(profile, self._send)
-        self._fingers = Fingers(surface, owner.tell, owner.clock)
+        self._fingers = Fingers(surface, owner.tell, owner.clock, self._ask_after_a_touch)
         self._readings = Readings(profile.spec.mode)
         self._taking = Taking(profile.spec, self._readings, self._send, claim)
         self._live = False  # A live device is a surface of the board.
@@ -164,6 +164,12 @@ class Driver:
     def _fresh_topics(self) -> list[Topic]:
         return self._taking.probes if self.answers else []
 
+    def _ask_after_a_touch(self) -> None:
+        if self.answers:
+            self._send(self._taking.probes[0].question)
+        else:
+            self._fingers.hear_reply()
+
     def _mend(self) -> None:
         if self._needs_mending:
             self._needs_mending = False
@@ -235,4 +241,6 @@ class Driver:
             else:
                 self._live, self._claim.is_owed, self.verdict = False, False, Verdict.IN_USE
             self._wake()
+        elif self._live:
+            self._fingers.hear_reply()
         self.awaits_reply = False
