@@ -45,6 +45,7 @@ def test_a_revoked_phone_shows_and_keeps_nothing(desk, phone, open_tab, is_away)
     phone.answer("Approve", by=Locator.tap)
     assert decision(first) == "allow"
     desk.request("codex", "ls private-second", "private-name", timeout=600)
+    expect(phone.agent(1)).to_contain_text("private-second")  # Until then, Next leads back to the list.
     phone.button("Next").tap()
     phone.armed("Reject", "private-second")
     phone.button("Add a reason").tap()
