@@ -40,6 +40,10 @@ class User:
         """Whether Cuelight has heard from the agent itself, and not only from its launcher."""
         return any(row["kind"] == self.kind and "-" in row["id"] for row in self.desk.rows())
 
+    def launcher(self):
+        [process] = self.desk.running(f"cuelight {self.kind}", "cuelight")
+        return process
+
     def row(self, **wanted):
         return self.desk.row(kind=self.kind, **wanted)
 

@@ -152,8 +152,7 @@ def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, pad, user)
 
     user.submit(user.running("touch never"))
     asked(user, "touch never")
-    [launcher] = desk.running(f"cuelight {user.kind}", "cuelight")
-    end_trees(launcher.children(), [(signal.SIGKILL, PATIENCE)])
+    end_trees(user.launcher().children(), [(signal.SIGKILL, PATIENCE)])
     desk.no_rows()
     pad.dark((APPROVE_COLUMN, 1))
     assert files(desk) == ["kept"]

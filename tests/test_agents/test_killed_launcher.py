@@ -36,11 +36,6 @@ class CopilotUserWithHooks(CopilotUser):
         return self
 
 
-def launcher_of(user):
-    [launcher] = user.desk.running(f"cuelight {user.kind}", "cuelight")
-    return launcher
-
-
 WITH_HOOKS = [ClaudeUser, CodexUserWithHooks, GeminiUser, CopilotUserWithHooks]
 WITH_PLUGINS = [OpenCodeUser, CopilotUser]
 
@@ -51,7 +46,7 @@ def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(des
         user = user_class(desk).launch("--label", "docs")
     user.submit(user.running("touch kept"))
     asked(user, "touch kept")
-    launcher = launcher_of(user)
+    launcher = user.launcher()
     agent = launcher.children()
     launcher.kill()
 
@@ -78,7 +73,7 @@ def test_an_idle_agent_outlasts_a_new_daemon_and_then_its_launcher(desk, daemon)
     user = ClaudeUser(desk).launch("--label", "docs")
     assert desk.run("restart").returncode == 0
     user.row(leased=True)
-    launcher = launcher_of(user)
+    launcher = user.launcher()
     [agent] = launcher.children()
     with desk.connect(type="lease", kind="script", id="other"):  # The daemon looks before it saves this.
         until(lambda: '"other"' in (desk.state / "board.json").read_text())
@@ -95,7 +90,7 @@ def test_a_launcher_and_the_daemon_can_be_killed_together(desk):
     user.submit(user.running("touch kept"))
     asked(user, "touch kept")
     until(lambda: any(WAITING in path.read_text() for path in desk.state.glob("board*.json")))
-    launcher = launcher_of(user)
+    launcher = user.launcher()
     agent = launcher.children()
     launcher.suspend()  # It would start another daemon.
     daemon.kill()

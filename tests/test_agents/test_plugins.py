@@ -119,7 +119,7 @@ def test_installed_and_launched_it_asks_once_and_a_killed_launcher_or_follower_i
     [row] = rows()
     assert (row["name"], len(row["requests"]), desk.running("cuelight follow")) == ("both", 1, [])
     user.terminal.titled("[S2 MAGENTA] both — touch made")
-    [launcher] = desk.running(f"cuelight {user.kind}", "cuelight")
+    launcher = user.launcher()
 
     def replace(process, **shown):
         process.kill()
