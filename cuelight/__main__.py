@@ -24,6 +24,11 @@ def main() -> None:
 
         if show_if_plain(words):
             return
+    elif command == "next":
+        from cuelight.next_key import go_if_plain
+
+        if go_if_plain(words):
+            return
 
     from cuelight.errors import failures_as_one_line
     from hooks.registry import KINDS

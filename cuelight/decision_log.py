@@ -4,21 +4,21 @@ An entry is written at the press, so that no crash can lose it. Whether it was d
 That is then written over the `null` in its line, which has a space after it to make room for `false`.
 """
 
-import errno
 import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import cache
-from itertools import chain, pairwise, starmap
+from itertools import chain, starmap
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
 import msgspec
 from msgspec import Struct
 
-from cuelight import paths
+from cuelight.history import journal
+from cuelight.history.journal import Written
 from hooks.decoding.json_data import decode_or_none
 from scenes.model import Ending
 from scenes.words.text import one_line
@@ -38,7 +38,7 @@ _CONFIRMED = {True: b'"delivered":true ', False: b'"delivered":false'}
 class Entry(Struct, kw_only=True):
     version: int = FORMAT
     time: datetime
-    type: Literal["request", "stop", "retry"]
+    type: Literal["request", "stop", "retry", "cue"]
     host: str = ""
     kind: str = ""
     id: str = ""
@@ -84,34 +84,18 @@ class Entry(Struct, kw_only=True):
 
 @cache
 def _files() -> list[Path]:
-    """The newest file comes first."""
-    return [
-        paths.state_folder() / f"decisions{f'.{age}' if age else ''}.jsonl" for age in range(OLDER_FILES + 1)
-    ]
-
-
-class Written(NamedTuple):
-    position: int
-    line: bytes
+    return journal.files_named("decisions", OLDER_FILES)
 
 
 def append(entries: Iterable[Entry]) -> Iterator[Written]:
-    """Says where each is as soon as it has been written, since a later one may fail."""
-    files = _files()
-    paths.private(files[0].parent)
-    if files[0].exists() and files[0].stat().st_size >= LARGEST_FILE:
-        for newer, older in reversed(list(pairwise(files))):
-            if newer.exists():
-                newer.replace(older)
-    with open(files[0], "a+b", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            file.write(b"\n")
-        for entry in entries:
-            line = msgspec.json.encode(entry) + b"\n"
-            line = line.replace(_UNCONFIRMED.strip(), _UNCONFIRMED) if entry.is_unconfirmed else line
-            if file.write(line) < len(line):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(files[0]))
-            yield Written(file.tell() - len(line), line)
+    if journal.is_full(_files()[0], LARGEST_FILE):
+        journal.rotate(_files())
+    return journal.append(_files()[0], map(_line, entries))
+
+
+def _line(entry: Entry) -> bytes:
+    line = msgspec.json.encode(entry) + b"\n"
+    return line.replace(_UNCONFIRMED.strip(), _UNCONFIRMED) if entry.is_unconfirmed else line
 
 
 def confirm(written: Written, delivered: bool) -> None:
@@ -142,7 +126,7 @@ class Reader:
         """The oldest entry comes first. With `goes_on`, `future` continues from where this ends."""
         with ExitStack() as stack:
             # All are opened first, so that a rotation meanwhile neither repeats nor drops any.
-            self._newest, *older = map(_open, _files())
+            self._newest, *older = map(journal.open_if_there, _files())
             files = [(stack.enter_context(file), False) for file in reversed(older) if file]
             if self._newest:
                 files.append((self._newest if goes_on else stack.enter_context(self._newest), goes_on))
@@ -150,7 +134,7 @@ class Reader:
 
     def future(self) -> Iterator[Entry]:
         while True:
-            file, current = self._newest, _open(_files()[0])
+            file, current = self._newest, journal.open_if_there(_files()[0])
             yield from self.entries_in(file, is_growing=True) if file else ()
             if file and current and os.path.sameopenfile(file.fileno(), current.fileno()):
                 current.close()
@@ -175,13 +159,6 @@ class Reader:
                 else:
                     self.damaged += 1
             is_inside_long_line = not is_whole
-
-
-def _open(path: Path) -> BinaryIO | None:
-    try:
-        return path.open("rb")
-    except FileNotFoundError:
-        return None
 
 
 def _once_confirmed(entry: Entry, file: BinaryIO, length: int) -> Entry:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
+from anyio.abc import TaskGroup
 
 from cuelight import paths
 from cuelight.daemon.configuration import Configuration
@@ -17,7 +18,7 @@ from cuelight.protocol.claim import listening
 from cuelight.settings import Settings
 from hooks.registry import KINDS
 from scenes import messages
-from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, SCENE_COLUMN, STOP
+from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, NEXT, REJECT_COLUMN, SCENE_COLUMN, STOP
 from scenes.grid.peek import PEEK_AFTER
 from scenes.grid.presses import GUARD, HOLD
 from scenes.model import Request, RequestKind, State, Terminal
@@ -51,6 +52,14 @@ def run_demo(socket: Path, profile: str | None, pause: float) -> None:
     print("\n".join([*outcomes, f"Now try it for real: {launchers}."]))
 
 
+def _shell(command: str) -> Request:
+    return Request(command, command, "Shell", command=command)
+
+
+_MIGRATE = _shell("npm run migrate")
+_TONE = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
+
+
 class _Agent:
     def __init__(self, socket: Path, branch: str, command: str = "") -> None:
         self.lease = Lease(
@@ -65,6 +74,11 @@ class _Agent:
         self.order, self.asked = None, news.request.id if isinstance(news, messages.Ask) else ""
         self.lease.say(news, self._obey)
 
+    async def finish(self, prompt: str, result: str, *calls: messages.TurnNews) -> None:
+        for news in messages.Prompted(prompt), *calls, messages.Report(State.SUCCESS, result, cue="idle"):
+            self.say(news)
+        await anyio.sleep(0.1)  # Next takes the oldest first.
+
     def _obey(self, order: messages.Order) -> None:
         self.order = order
         self.lease.say(messages.Receipt(order.receipt))
@@ -74,49 +88,86 @@ class _Tour:
     def __init__(self, socket: Path, pause: float, tap: Tap | None) -> None:
         self._pause, self._tap = max(pause, GUARD + 0.2), tap
         self._agents = [_Agent(socket, "api"), _Agent(socket, "docs"), _Agent(socket, "main", "make")]
+        self._agents += [_Agent(socket, branch) for branch in ("perf", "login", "cart")]
         self._outcomes: list[str] = []
 
     async def play(self) -> list[str]:
-        api, docs, build = self._agents
         async with anyio.create_task_group() as leases:
+            await self._seat(leases, self._agents[:3])
+            await self._morning(*self._agents[:3])
+            await self._seat(leases, self._agents[3:])
+            await self._lunch(*self._agents)
+            await self._after_lunch(*self._agents)
             for agent in self._agents:
-                leases.start_soon(agent.lease.keep)
-                agent.say(messages.Report(State.RUNNING, stop="turn"))
-                with anyio.move_on_after(2):
-                    while not agent.line:
-                        await anyio.sleep(0.02)
-            build.say(messages.Work({"build": "make build"}))
-            await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
-            await self._show_progress(api)
-            edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
-            await self._ask(api, edit, "The fourth pad says what is asked: blue is an edit.", APPROVE_COLUMN)
-            command = Request("test", "npm test", "Shell", command="npm test")
-            await self._ask(api, command, "Amber is a command. The green pad approves.", APPROVE_COLUMN)
-            command = Request("push", "git push --force", "Shell", command="git push --force")
-            docs.say(messages.Ask(command))
-            await self._peek(docs)
-            await self._ask(
-                docs, command, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN
-            )
-            command = Request("clean", "rm -rf dist", "Shell", command="rm -rf dist")
-            await self._ask(api, command, "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3)
-            await self._select(docs, "Select docs by its Scene button, the round one at the right.")
-            question = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
-            await self._ask(
-                docs,
-                question,
-                "Its options are lilac. With --mcp, any agent can ask like this.",
-                FIRST_OPTION_COLUMN + 1,
-            )
-            await self._select(build, "The build has run for too long. Select it.")
-            await self._step(build, "Stop, near the top right, ends only that one.", STOP)
-            self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
-            build.say(messages.Report(State.CANCELLED if build.order else State.SUCCESS))
-            docs.say(messages.Report(State.ERROR, "The link check failed."))
-            api.say(messages.Report(State.SUCCESS, "All tests pass."))
-            await self._tell("Green is done, red has failed, grey was stopped. That is the tour.")
+                await agent.lease.end()
             leases.cancel_scope.cancel()
         return self._outcomes
+
+    async def _seat(self, leases: TaskGroup, agents: list[_Agent]) -> None:
+        for agent in agents:
+            leases.start_soon(agent.lease.keep)
+            agent.say(messages.Report(State.RUNNING, stop="turn"))
+            with anyio.move_on_after(2):
+                while not agent.line:
+                    await anyio.sleep(0.02)
+
+    async def _morning(self, api: _Agent, docs: _Agent, build: _Agent) -> None:
+        build.say(messages.Work({"build": "make build"}))
+        await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
+        await self._show_progress(api)
+        edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
+        await self._ask(api, edit, "The fourth pad says what is asked: blue is an edit.", APPROVE_COLUMN)
+        await self._ask(
+            api, _shell("npm test"), "Amber is a command. The green pad approves.", APPROVE_COLUMN
+        )
+        docs.say(messages.Ask(push := _shell("git push --force")))
+        await self._peek(docs)
+        await self._ask(docs, push, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN)
+        await self._ask(
+            api, _shell("rm -rf dist"), "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3
+        )
+        select = "The build has run for too long. Select it by its Scene button, at the right."
+        await self._step(build, select, (SCENE_COLUMN, build.line), awaited=False)
+        await self._step(build, "Stop, near the top right, ends only that one.", STOP)
+        self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
+        build.say(messages.Report(State.CANCELLED if build.order else State.IDLE))
+
+    async def _lunch(
+        self, api: _Agent, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
+    ) -> None:
+        await self._tell("You start three more, and go to lunch.")
+        api.say(messages.Ask(_MIGRATE))
+        docs.say(messages.Ask(_TONE))
+        build.say(messages.Report(State.ERROR, "It was killed in mid-turn."))
+        perf.say(messages.Work(background=1))
+        await perf.finish("profile the search", "The profiler is running.")
+        await login.finish("start afresh", "Done.", messages.Ran("git reset --hard"))
+        edits = messages.Changed((messages.Change("cart.py", 30), messages.Change("vat.py", 12)))
+        result = "One test still fails.\n\nShall I update its fixture?"
+        await cart.finish("fix VAT rounding", result, edits, messages.Ran("sh test.sh", failed=True))
+        await self._tell("You are back. Two are asking, one has crashed, and three are ready.")
+
+    async def _after_lunch(
+        self, api: _Agent, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
+    ) -> None:
+        await self._next(api, "Next, the third top button, takes you to each. Requests come first.")
+        await self._ask(api, _MIGRATE, "In tmux you would now be in its pane. Approve it.", APPROVE_COLUMN)
+        await self._next(docs, "Next: the question.")
+        await self._ask(docs, _TONE, "Its options are lilac.", FIRST_OPTION_COLUMN + 1)
+        await self._next(build, "Next: the crash. Its red dims once you have seen it.")
+        await self._next(perf, "Next: a result. Blue beside the green means that a command still runs.")
+        await self._next(login, "Next: red beside the green means that something risky ran unasked.")
+        await self._next(cart, "Next: white beside the green means that it ends on a question.")
+        cue = "Nothing is green. The teal pad is a cue: it tells this agent to continue."
+        await self._step(cart, cue, (FIRST_OPTION_COLUMN, cart.line))
+        self._outcomes.append(
+            f"cart: {cart.order.text if isinstance(cart.order, messages.Cue) else 'no cue'}"
+        )
+        cart.say(messages.Report(State.RUNNING if cart.order else State.IDLE))
+        await self._tell("That is the tour.")
+
+    async def _next(self, agent: _Agent, caption: str) -> None:
+        await self._step(agent, caption, NEXT, awaited=False)
 
     async def _show_progress(self, agent: _Agent) -> None:
         self._narrate("With a plan, pads 5-8 fill up as its steps are done.")
@@ -159,9 +210,6 @@ class _Tour:
         choice = agent.order.choice if isinstance(agent.order, messages.Answer) else None
         self._outcomes.append(f"{request.summary}: {choice or 'no answer'}")
         agent.say(messages.Withdraw(request.id))
-
-    async def _select(self, agent: _Agent, caption: str) -> None:
-        await self._step(agent, caption, (SCENE_COLUMN, agent.line), awaited=False)
 
     async def _step(
         self, agent: _Agent, caption: str, place: tuple[int, int], hold: float = 0.06, awaited: bool = True

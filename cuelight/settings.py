@@ -10,11 +10,14 @@ from cuelight import paths
 from hooks.install.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
 from scenes.hold.patterns import warning_for
+from scenes.model import LONGEST_TYPED, MAX_OPTIONS
+from scenes.rules import DEFAULT_CUES
 from surface.toml_file import Table, convert, read_table, refuse_broken_link
 
 FORMAT = 1
 
 Seconds = Annotated[float, Meta(ge=0, le=365 * 86_400)]
+CueText = Annotated[str, Meta(pattern=r"\S", max_length=LONGEST_TYPED)]
 
 
 class Web(Table, frozen=True):
@@ -51,9 +54,11 @@ class Settings(Table, frozen=True):
     midi_python: tuple[str, ...] = ()
     dim_after: Seconds = 900
     expire_after: Annotated[float, Meta(ge=1, le=365 * 86_400)] = 3600
+    cues: Annotated[tuple[CueText, ...], Meta(max_length=MAX_OPTIONS)] = DEFAULT_CUES
     go_there: tuple[str, ...] = ()
     shared_codex: bool = True
     decision_log: bool = True
+    store_turns: bool = True
     progress: bool = False
     mcp: bool = False
     web: Web = Web()

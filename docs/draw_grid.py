@@ -25,7 +25,7 @@ ROWS = {
     "worker": ((APPROVE_COLUMN, 2), "asks to edit a file: pad 4 is blue"),
     "web": ((APPROVE_COLUMN, 3), "asks to run a command: pad 4 is amber"),
     "release": ((APPROVE_COLUMN, 4), "asks for something risky: pad 4 is red"),
-    "docs": ((0, 5), "has finished"),
+    "cart": ((0, 5), "is done, with a question and a risky command"),
     "nightly": ((3, 6), "has failed"),
     "billing": ((2, 7), "has a question"),
 }
@@ -37,7 +37,7 @@ def lights():
         desk.daemon()
         pad = desk.pad()
         fill(desk, long_names=False)
-        desk.row(id="docs", state="idle")
+        desk.row(id="cart", state="idle")
         pad.select(2)
         for place in [RAIL["approve"], STOP, *(place for place, _ in ROWS.values())]:
             pad.lit(place)
@@ -92,7 +92,7 @@ def name_controls(drawing):
         x, rise = centre(*control)[0], 54 if control.x % 2 else 32
         drawing.text(x, TOP - rise, name.capitalize(), bold=True)
         drawing.line((x, TOP - rise + 11), (x, TOP + 2))
-    drawing.text(words_at, centre(0, 0)[1], "The top buttons act on the selected row, here row 2.", "lm")
+    drawing.text(words_at, centre(0, 0)[1], "Most top buttons act on the selected row, here row 2.", "lm")
     for name, ((_, line), meaning) in ROWS.items():
         drawing.text(words_at, centre(0, line)[1], name, "lm", bold=True)
         drawing.text(words_at + 74, centre(0, line)[1], meaning, "lm")

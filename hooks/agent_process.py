@@ -36,6 +36,11 @@ class AgentProcess:
     def has_died(self) -> bool:
         return self.process is not None and not is_alive(self.process)
 
+    def terminal_is_open(self) -> bool | None:
+        """None if it has had none, as far as we can see."""
+        tty = self.process and self.has_terminal and self.system.tty_of(self.process)
+        return self.stamp_of(tty) != (0, 0) if tty else None
+
     def arguments(self) -> list[str]:
         with suppress(psutil.Error):
             return self.process.cmdline()[1:] if self.process else []

@@ -13,7 +13,7 @@ import sys
 import time
 
 LIMIT = 16 << 20
-KEPT = 1 << 15  # of each end of a payload that is over the limit
+KEPT, KEPT_END = 1 << 15, 600_000  # of a payload that is over the limit; its end may be that of a result
 CUT = b"\0\0\0"  # stands for the rest, and can be in no JSON text
 VARIABLES = (
     b"CUELIGHT_HOST CUELIGHT_LEASE CLAUDE_PID CLAUDE_CONFIG_DIR HOME CLAUDE_JOB_DIR "
@@ -38,11 +38,11 @@ class Relay:
             if size <= LIMIT:
                 chunks.append(chunk)
             else:
-                tail = tail[-KEPT:] + chunk
+                tail = tail[-KEPT_END:] + chunk
             size += len(chunk)
         self.payload = b"".join(chunks) + tail
         if size > LIMIT:
-            self.payload = self.payload[:KEPT] + CUT + self.payload[-KEPT:]
+            self.payload = self.payload[:KEPT] + CUT + self.payload[-KEPT_END:]
         self.kind, self.limit, self.launched, self.decided = kind, timeout.lstrip("auto:"), launched, False
         self.is_remote = bool(env.get(b"CUELIGHT_HOST"))
         self.address = (self.is_remote and env.get(b"CUELIGHT_SOCKET")) or path

@@ -3,13 +3,14 @@
 import os
 import stat
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 from threading import Thread
 
 import psutil
 
 from hooks.decoding.clock import Clock
-from hooks.processes import TTY_PATHS, shares_terminal
+from hooks.processes import TTY_PATHS, shares_terminal, tty_of
 from hooks.requests.links import real_path
 
 
@@ -20,6 +21,11 @@ class System(Clock):
     def process(self, pid: int) -> psutil.Process | None:
         with suppress(psutil.Error):
             return psutil.Process(pid)
+        return None
+
+    def tty_of(self, process: psutil.Process) -> str | None:
+        with suppress(psutil.Error):
+            return tty_of(process)
         return None
 
     def pids(self) -> set[int]:
@@ -53,3 +59,13 @@ class System(Clock):
             facts = os.stat(path)
             return facts.st_mtime_ns, facts.st_size
         return 0, 0
+
+    def finds(self, database: str, query: str, *values: str) -> bool:
+        """Whether a query of an SQLite file has any answer. It never waits for a lock."""
+        import sqlite3  # Few daemons ever need it.
+
+        with suppress(sqlite3.Error, ValueError):
+            address = f"{Path(database).as_uri()}?mode=ro"
+            with closing(sqlite3.connect(address, timeout=0, uri=True)) as connection:
+                return connection.execute(query, values).fetchone() is not None
+        return False

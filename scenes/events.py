@@ -4,8 +4,9 @@ from math import inf
 
 from msgspec import Struct
 
-from scenes.messages import News, Order, Source
-from scenes.model import AgentId, Place, Request, Terminal
+from scenes.messages import Describe, News, Order, Source
+from scenes.model import AgentId, PastSeat, Place, Record, Request, Terminal
+from scenes.rows import Row
 from scenes.rules import Rules
 from scenes.touches import Touch
 from scenes.views import Who
@@ -24,6 +25,14 @@ class Leased(Struct, frozen=True):
     row: int | None = None
     session: AgentId | None = None
     terminal: Terminal | None = None
+    describe: Describe | None = None  # It leads to the row that this command or folder has had.
+
+
+class Arrived(Struct, frozen=True):
+    """An agent with no launcher needs a row. `describe` only helps to choose that."""
+
+    agent: AgentId
+    describe: Describe
 
 
 class Released(Struct, frozen=True):
@@ -85,12 +94,29 @@ class Restored(Struct, frozen=True):
 
     place: Place
     quiet_for: float = 0.0
+    has_left: bool = False  # Its agent has gone, and it stays only until it is seen.
+
+
+class Remembered(Struct, frozen=True):
+    """The rows that agents have had under earlier daemons."""
+
+    seats: list[PastSeat]
 
 
 class Reserved(Struct, frozen=True):
     """A row of the last daemon that stays dark until its agent returns, and is soon given up."""
 
     place: Place
+
+
+class Seen(Struct, frozen=True):
+    """The user has looked at that row's result or failure by some other way than a surface."""
+
+    agent: AgentId
+
+
+class Next(Struct, frozen=True):
+    """As the button, but from a key. It leaves the grids' page and selection alone."""
 
 
 class Ruled(Struct, frozen=True):
@@ -102,8 +128,8 @@ class Tick(Struct, frozen=True):
 
 
 Presence = Attached | Detached | Reopening | Lent | PhoneOnCall
-Seating = Leased | Released | Joined | Watched | Restored | Reserved
-Event = Said | Seating | Presence | Touch | Slept | Ruled | Tick
+Seating = Leased | Arrived | Released | Joined | Watched | Restored | Remembered | Reserved
+Event = Said | Seating | Presence | Touch | Seen | Next | Slept | Ruled | Tick
 
 
 class Outcome(Struct, frozen=True):
@@ -119,12 +145,26 @@ class Outcome(Struct, frozen=True):
 class Raise(Struct, frozen=True):
     conversation: AgentId
     terminal: Terminal | None  # as its launcher has described it
+    begins_round: bool = False  # Next has left the user's own place, which `GoBack` will ask for.
+    by_key: bool = False
+
+
+class GoBack(Struct, frozen=True):
+    """Nothing is left for Next."""
+
+
+class Recorded(Struct, frozen=True):
+    """A turn's record has changed. It may still be running."""
+
+    row: Row
+    record: Record
 
 
 class Selected(Struct, frozen=True):
-    """A Scene button was pressed."""
+    """A Scene button was pressed, or Next."""
 
     conversation: AgentId
+    by_next: bool = False
 
 
 class Forgotten(Struct, frozen=True):
@@ -135,4 +175,4 @@ class Refused(Struct, frozen=True):
     reason: str
 
 
-Effect = Outcome | Raise | Selected | Forgotten | Refused
+Effect = Outcome | Raise | GoBack | Recorded | Selected | Forgotten | Refused

@@ -18,8 +18,8 @@ APPROVE_COLUMN = 5
 REJECT_COLUMN = 7
 FIRST_OPTION_COLUMN = 4
 
-APPROVE, REJECT, MORE, RETRY, STOP = (Control(x, 0) for x in (0, 1, 4, 6, 7))
-RAIL = {"approve": APPROVE, "reject": REJECT, "more": MORE, "retry": RETRY, "stop": STOP}
+APPROVE, REJECT, NEXT, MORE, RETRY, STOP = (Control(x, 0) for x in (0, 1, 2, 4, 6, 7))
+RAIL = {"approve": APPROVE, "reject": REJECT, "next": NEXT, "more": MORE, "retry": RETRY, "stop": STOP}
 CONTROLS = tuple(Control(x, y) for y in range(9) for x in range(9) if (x, y) != (SCENE_COLUMN, 0))
 
 
@@ -60,16 +60,21 @@ class Action(StrEnum):
     OPTION = "option"
     STOP = "stop"
     RETRY = "retry"
+    CUE = "cue"
     SELECT = "select"
     GO_THERE = "go"
     MORE = "more"
-    # Only a screen has these two.
+    NEXT = "next"
+    # Only a screen has these.
+    SEE = "see"
+    MARK_UNREAD = "mark_unread"
     FILL_IN = "fill"
     HAND_BACK = "hand_back"
 
 
 ANSWERS = frozenset({Action.APPROVE, Action.HOLD_TO_APPROVE, Action.REJECT, Action.OPTION, Action.FILL_IN})
-NAVIGATION = frozenset({Action.SELECT, Action.GO_THERE, Action.MORE})
+STARTERS = frozenset({Action.CUE, Action.RETRY})  # These set an agent going.
+NAVIGATION = frozenset({Action.SELECT, Action.GO_THERE, Action.MORE, Action.NEXT})
 
 
 class Target(NamedTuple):
@@ -77,13 +82,13 @@ class Target(NamedTuple):
 
     action: Action
     row: int = 0  # the row's serial
-    serial: int = 0  # the request's or offer's
+    serial: int = 0  # the request's, offer's or turn's
     choice: int = 0
 
 
 def decides(target: Target | None) -> bool:
     """Whether a press would answer a request or set an agent going."""
-    return target is not None and (target.action in ANSWERS or target.action is Action.RETRY)
+    return target is not None and (target.action in ANSWERS or target.action in STARTERS)
 
 
 class Light(NamedTuple):

@@ -18,10 +18,13 @@ LONGEST_SUMMARY = 500
 LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
 MAX_STEPS = 1_000_000  # in a plan
+MAX_WINDOWS = 4  # of a quota
 MAX_CALLS = 16  # running at once, as far as a row keeps them
 
 NO_ROW = f"no row for another agent: the limit is {MAX_AGENTS}"
 HOST_MARK = "\x1f"  # What follows this in a host tells apart two machines that go by one name.
+
+UNKNOWN_TASK = "?"  # It stands for the task of a seat that has been stored.
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
 
@@ -38,6 +41,7 @@ class State(StrEnum):
 
 WAITING = frozenset({State.WAITING_FOR_APPROVAL, State.WAITING_FOR_REPLY})
 BUSY = WAITING | {State.RUNNING}
+RESULTS = frozenset({State.SUCCESS, State.ERROR, State.CANCELLED})
 
 
 def looks_unheard(state: State, unread: bool, reason: str | None) -> bool:
@@ -192,6 +196,44 @@ class Clues(Struct, frozen=True, omit_defaults=True):
     worktree: str = ""
 
 
+class Record(Struct, frozen=True, kw_only=True):
+    """Of one turn. Its text is safe to show, its times are since the epoch, and what is unknown is None."""
+
+    id: str
+    name: str | None = None  # what its agent calls it
+    state: State = State.RUNNING  # until it ends; IDLE if we did not hear how it ended
+    prompt: str | None = None
+    began: float | None = None
+    ended: float | None = None
+    result: str = ""
+    asks: bool = False
+    files: int | None = None
+    added: int | None = None
+    removed: int | None = None
+    commands: int | None = None
+    failed: tuple[str, ...] | None = None  # the latest commands whose last run has failed
+    risky: tuple[str, ...] | None = None  # the first things that would have needed a hold, and ran unasked
+    more_risky: int = 0
+    seen: bool = False
+
+
+class Seat(Struct, frozen=True, omit_defaults=True):
+    """What a newcomer is known again by."""
+
+    host: str
+    folder: str
+    kind: str
+    program: str = ""
+    label: str = ""  # if a person has chosen it
+    task: str = ""  # as in `Describe`
+
+
+class PastSeat(Struct, frozen=True):
+    seat: Seat
+    index: Annotated[int, Meta(ge=0, lt=MAX_AGENTS)]
+    time: float  # when it was last taken or left, in seconds since the epoch
+
+
 class Place(Struct, frozen=True):
     """What a row keeps through a restart. It holds nothing of any request."""
 
@@ -203,6 +245,13 @@ class Place(Struct, frozen=True):
     unread: bool
     may_have_ended: bool = False  # its turn was under way, and its end would not be reported again
     clues: Clues = Clues()
+    failure_is_seen: bool = False
+    seat: Seat | None = None
+    since: float | None = None  # seconds since the epoch, for its state
+    message: str = ""
+    unseen_risks: tuple[str, ...] = ()
+    turn: Record | None = None  # the last one to end
+    open_turn: Record | None = None
 
 
 class Terminal(Struct, frozen=True):

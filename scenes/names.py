@@ -1,5 +1,6 @@
 """The name that every surface shows for a row. No two rows share one."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -9,6 +10,9 @@ from scenes.rows import Row
 from scenes.words.text import LONGEST_LABEL, one_line, without_middle
 
 JOINT = " · "
+
+_PART_BREAK = re.compile(f"{JOINT}|/")
+_WORD_BREAK = re.compile(r"[-_ ./@·]+")
 
 Mark = Callable[[Row], str]
 
@@ -34,9 +38,35 @@ def names_for(rows: Iterable[Row]) -> dict[Row, str]:
     return {row: name for name, row in names.items()}
 
 
-def shortened(name: str, limit: int) -> str:
-    """In a tight space its last part says most, since that is what tells it from the others."""
-    return without_middle(name if len(name) <= limit else name.rpartition(JOINT)[2], limit)
+def shortened(name: str, limit: int, among: Iterable[str] = ()) -> str:
+    """For a tight space. It keeps whole words if it can, and never reads like another name `among` those."""
+    if len(name) <= limit:
+        return name
+    taken = {form for other in among if other != name for form in (other, *_short_forms(other, limit))}
+    return next(
+        (form for form in _short_forms(name, limit) if form not in taken), without_middle(name, limit)
+    )
+
+
+@lru_cache(4 * MAX_AGENTS)
+def _short_forms(name: str, limit: int) -> tuple[str, ...]:
+    """The best comes first. A name's last part says most, since that is what tells it from the others."""
+    if len(name) <= limit:
+        return ()
+    parts = [name[found.end() :] for found in _PART_BREAK.finditer(name)] or [name]
+    last_words = [name[found.end() :] for found in _WORD_BREAK.finditer(name)]
+    forms = [
+        *(each for each in parts if len(each) <= limit),
+        _clipped(parts[-1], limit),
+        *(each for each in last_words if len(each) <= limit),
+        *(_clipped(word, limit) for word in _WORD_BREAK.split(name)),
+        *(f"{parts[-1][: limit - 1 - end]}…{name[-end:]}" for end in range(1, limit - 1)),
+    ]
+    return tuple(filter(None, forms))
+
+
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip("-_ ./@·") + "…"
 
 
 def _told_apart(rows: list[Row], stem: str, marks: Sequence[Mark]) -> Iterator[tuple[Row, str]]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from scenes import model
 from scenes.frame import ACCENTS, Action, Colour, Target
-from scenes.messages import Answer, Checkout, Describe, Source, Title, TurnOrder
+from scenes.messages import Answer, Checkout, Describe, Source, Title
+from scenes.turns.offers import Offers
+from scenes.turns.record import Turn
 from scenes.words.text import LONGEST_LABEL, one_line
 from scenes.working import Working
 
@@ -78,14 +81,16 @@ class Pending:
 
 
 @dataclass
-class Offer:
-    """Stop or Retry, for one turn."""
+class Loss:
+    """A turn whose agent has gone without saying how it ended."""
 
-    serial: int
-    source: Source | None
-    order: type[TurnOrder]
-    turn: str
-    taken: bool = False
+    reason: str
+    due: float  # when it counts as a failure
+    earlier: Turn | None  # the row's last turn before it, in case the failure is taken back
+
+    @property
+    def has_failed(self) -> bool:
+        return self.due == inf
 
 
 @dataclass(eq=False)
@@ -96,6 +101,7 @@ class Row:
     since: float
     heard: float
     working: Working
+    offers: Offers
     names: list[model.AgentId] = field(default_factory=list)  # every identity that leads here
     lease: model.AgentId | None = None
     watched: bool = False
@@ -110,10 +116,19 @@ class Row:
     state_before_restart: model.State = model.State.IDLE
     may_have_ended: bool = False  # The first report after a restart clears this.
     unread: bool = False
+    failure_is_seen: bool = False
+    unseen_risks: tuple[str, ...] = ()  # They may be from several turns, if one has followed another.
+    turn: Turn | None = None  # the last one to end
+    ended_at: float = 0.0
+    open_turn: Turn | None = None
     queue: list[Pending] = field(default_factory=list)
-    offers: dict[Action, Offer] = field(default_factory=dict)
     guarded_until: float = 0.0
-    leaves_at: float | None = None
+    seat: model.Seat | None = None
+    seen_at: float = -inf
+    has_ended: bool = False  # Its conversation has, although its launcher may still be there.
+    loss: Loss | None = None
+    left_at: float | None = None  # when its agent did
+    stays: bool = True  # After that it waits to be seen, and is not just up for a moment.
 
     @property
     def page(self) -> int:
@@ -161,6 +176,7 @@ class Row:
         self.label, self.cwd = one_line(place.label, LONGEST_LABEL), one_line(place.cwd, model.LONGEST_PATH)
         self.reported = self.state_before_restart = place.state
         self.unread, self.may_have_ended = place.unread, place.may_have_ended
+        self.failure_is_seen = place.failure_is_seen
         self._note(**{key: getattr(place.clues, key) for key in model.Clues.__struct_fields__})
 
     def is_described_by(self, news: Describe) -> bool:
@@ -196,6 +212,10 @@ class Row:
             clues["command"] = clues["command"].partition(" ")[0]
         self.clues = replace(self.clues, **clues)
 
+    def follows(self, agent: model.AgentId) -> bool:
+        """Not once it has gone on to another conversation, or its own has ended."""
+        return agent in (self.conversation, self.lease) and not self.has_ended
+
     def start_conversation(self, agent: model.AgentId, now: float) -> None:
         """Forgets what the last conversation was called and was doing."""
         if self.conversation not in (agent, self.lease):
@@ -208,16 +228,39 @@ class Row:
         return bool(self.queue) or self.reported in model.WAITING
 
     @property
+    def is_in_a_turn(self) -> bool:
+        """A dialog before any prompt is none."""
+        if self.reported is model.State.WAITING_FOR_REPLY and not self.queue:
+            return bool(self.open_turn and not self.open_turn.is_empty)
+        return bool(self.queue) or self.reported in model.BUSY
+
+    @property
     def looks_unheard(self) -> bool:
         return model.looks_unheard(self.state, self.unread, self.unheard)
 
     @property
     def stopping(self) -> bool:
-        return Action.STOP in self.offers and self.offers[Action.STOP].taken
+        return self.offers.is_taken(Action.STOP)
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether it has a result, a failure or something risky that its user has yet to see."""
+        has_failed = self.reported is model.State.ERROR and not self.failure_is_seen
+        return self.reported not in model.BUSY and bool(self.unread or has_failed or self.unseen_risks)
+
+    @property
+    def asks(self) -> bool:
+        """Whether it is idle after a result that ends on a question."""
+        is_idle = self.reported in (model.State.IDLE, model.State.SUCCESS)
+        return is_idle and bool(self.turn and self.turn.record.asks)
 
     def open_offers(self) -> list[Target]:
+        """A row that is at work takes no cue, and nor does one that we may not be following."""
+        takes_a_cue = not (self.queue or self.reported in model.BUSY or self.unheard)
         return [
-            Target(action, self.serial, each.serial) for action, each in self.offers.items() if not each.taken
+            Target(action, self.serial, serial)
+            for action, serial in self.offers
+            if takes_a_cue or action is not Action.CUE
         ]
 
 
@@ -242,10 +285,8 @@ class Rows:
         indexes = range(page * model.ROWS_PER_PAGE, (page + 1) * model.ROWS_PER_PAGE)
         return [self._by_index[index] for index in indexes if index in self._by_index]
 
-    def free_index(self, preferred: int | None) -> int | None:
-        """A reserved row is given away only when no other is left."""
-        free = [index for index in range(model.MAX_AGENTS) if index not in self._by_index]
-        return min(free, key=lambda index: (index in self.reserved, index != preferred), default=None)
+    def free_indexes(self) -> list[int]:
+        return [index for index in range(model.MAX_AGENTS) if index not in self._by_index]
 
     def left_by(self, agent: model.AgentId) -> int | None:
         return next((index for index, each in self._left.items() if each == agent), None)

@@ -6,14 +6,28 @@ from typing import Literal
 from msgspec import Struct
 
 from scenes import views
-from scenes.frame import Action, Colour, Target
-from scenes.grid.paint import kind_colour, look_of
+from scenes.frame import KIND_COLUMN, Action, Colour, Light, Target
+from scenes.grid.paint import kind_colour, look_of, marks_of
 from scenes.grid.presses import FORGOTTEN, HOLD
-from scenes.model import LONGEST_TYPED, WAITING, FormQuestion, FormReply, Request, State, form_in_words
+from scenes.messages import Mode, Window
+from scenes.model import (
+    BUSY,
+    LONGEST_SUMMARY,
+    LONGEST_TYPED,
+    WAITING,
+    FormQuestion,
+    FormReply,
+    Request,
+    State,
+    form_in_words,
+)
+from scenes.needs import need_of
 from scenes.rows import Pending, Row, Rows
 from scenes.touches import Pressed
+from scenes.turns.result import CUT_MARK, last_paragraph
 from scenes.words.presenting import is_cut
-from scenes.working import Steps
+from scenes.words.text import one_line
+from scenes.working import Stall, Steps
 
 
 class Front(Struct, frozen=True):
@@ -30,8 +44,26 @@ class Front(Struct, frozen=True):
     kind: str
 
 
+class Pad(Struct, frozen=True):
+    colour: Colour
+    dim: bool
+    pulse: bool
+
+
+class Result(Struct, frozen=True):
+    """A turn, without the text that it has ended on."""
+
+    id: str
+    state: State
+    turn: views.TurnView
+    version: int  # of the text, which an agent can amend; 0 if there is none
+
+
 class Card(Struct, frozen=True):
-    """Its times are on the board's clock, so that it changes only when the row does."""
+    """It has times and no durations, so that it changes only when the row does.
+
+    Each `since` is on the board's clock.
+    """
 
     serial: int
     row: int
@@ -45,16 +77,15 @@ class Card(Struct, frozen=True):
     state: State
     state_in_words: str
     unread: bool
-    shape: str  # of the four state pads
-    colour: Colour
-    pulse: bool
+    pads: tuple[Pad | None, ...]  # its four state pads
+    needs: str | None  # request, question, failure or result
     message: str
+    remark: str  # the message, unless that is only a line of the result
     waiting_since: float | None
     request: Front | None
     targets: dict[Action, Target]
     name: str
     branch: str
-    kind_colour: Colour | None  # of the fourth pad
     activity: str | None
     running_since: float | None
     subagents: int | None
@@ -62,6 +93,12 @@ class Card(Struct, frozen=True):
     progress: Steps | None
     unheard: str
     looks_unheard: bool
+    open_turn: views.TurnView | None
+    result: Result | None  # of the last turn to end
+    stalled: Stall | None
+    mode: Mode
+    quota: tuple[Window, ...]
+    undelivered: str
 
 
 class RequestText(Struct, frozen=True):
@@ -74,8 +111,13 @@ class RequestText(Struct, frozen=True):
     is_cut: bool
 
 
+class ResultText(Struct, frozen=True):
+    text: str
+    is_cut: bool  # Only its end is left.
+
+
 def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
-    agent, front, state, (shape, look) = views.who(row), row.front, row.state, look_of(row)
+    agent, front, state, need = views.who(row), row.front, row.state, need_of(row)
     working, is_running = row.working, state is State.RUNNING
     return Card(
         serial=row.serial,
@@ -90,16 +132,15 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         state=state,
         state_in_words=views.in_words(row),
         unread=row.unread,
-        shape=shape,
-        colour=look.colour,
-        pulse=look.pulse,
+        pads=_pads(row),
+        needs=need.urgency.name.lower() if need else None,
         message=row.message,
+        remark=_remark(row),
         waiting_since=(front or row).since if state in WAITING else None,
         request=_front(row, front, ends_at(front)) if front else None,
         targets=targets(row),
         name=agent.name,
         branch=row.clues.branch,
-        kind_colour=kind_colour(row),
         activity=working.activity if is_running else None,
         running_since=working.since if is_running else None,
         subagents=views.subagents(row),
@@ -107,7 +148,17 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         progress=working.steps,
         unheard=row.unheard,
         looks_unheard=row.looks_unheard,
+        open_turn=views.turn_of(row) if row.reported in BUSY else None,
+        result=_last_result(row),
+        stalled=working.stall,
+        mode=working.mode,
+        quota=working.quota,
+        undelivered=row.offers.undelivered,
     )
+
+
+def result_text(whole: str) -> ResultText:
+    return ResultText(whole.removeprefix(CUT_MARK), whole.startswith(CUT_MARK))
 
 
 def text_of(request: Request) -> RequestText:
@@ -117,7 +168,11 @@ def text_of(request: Request) -> RequestText:
 
 
 def targets(row: Row) -> dict[Action, Target]:
-    found = [Target(Action.SELECT, row.serial)]
+    found, turn = [], row.turn
+    if row.is_unseen:
+        found.append(Target(Action.SEE, row.serial, turn.serial if turn else 0))
+    elif turn and row.state not in BUSY and turn.record.state in (State.SUCCESS, State.ERROR):
+        found.append(Target(Action.MARK_UNREAD, row.serial, turn.serial))
     terminal = row.terminal
     if (terminal.tmux_pane or terminal.variables) if terminal else row.watched:
         found.append(Target(Action.GO_THERE, row.serial))
@@ -143,8 +198,10 @@ def is_live(rows: Rows, press: Pressed) -> bool:
     request = row.offered.request if row.offered else None
     if press.reason and not (action is Action.REJECT and request and request.takes_reason):
         return False
+    if bool(press.text.strip()) != (action is Action.CUE):
+        return False
     form = request.form if request and action is Action.FILL_IN else ()
-    typed = len(press.reason) + sum(len(reply.text) for reply in press.replies)
+    typed = len(press.reason) + len(press.text) + sum(len(reply.text) for reply in press.replies)
     return typed <= LONGEST_TYPED and len(press.replies) == len(form) and all(map(_fits, press.replies, form))
 
 
@@ -155,6 +212,30 @@ def _fits(reply: FormReply, question: FormQuestion) -> bool:
         and (question.typed or not reply.text)
         and len(set(reply.chosen) & set(range(len(question.options)))) == len(reply.chosen)
     )
+
+
+def _pads(row: Row) -> tuple[Pad | None, ...]:
+    shape, look = look_of(row)
+    lights = {x: look for x, mark in enumerate(shape) if mark == "o"} | marks_of(row)
+    if colour := kind_colour(row):
+        lights[KIND_COLUMN] = Light(colour)
+    return tuple(
+        each and Pad(each.colour, each.dim, each.pulse) for each in map(lights.get, range(len(shape)))
+    )
+
+
+def _remark(row: Row) -> str:
+    text = row.turn.record.result if row.turn else ""
+    is_from_result = text and row.message in (last_paragraph(text), one_line(text, LONGEST_SUMMARY))
+    return "" if is_from_result else row.message
+
+
+def _last_result(row: Row) -> Result | None:
+    if not row.turn:
+        return None
+    record = row.turn.record
+    turn = (row.reported not in BUSY and views.turn_of(row)) or views.turn_view(record)
+    return Result(record.id, record.state, turn, hash(record.result))
 
 
 def _front(row: Row, pending: Pending, ends_at: float | None) -> Front:
@@ -173,11 +254,11 @@ def _front(row: Row, pending: Pending, ends_at: float | None) -> Front:
 
 
 class PastDecision(Struct, frozen=True):
-    """How a request ended, or a Stop or Retry that was pressed."""
+    """How a request ended, or a Stop, Retry or cue that was pressed."""
 
     serial: int  # of the request or offer; 0 for one from an earlier daemon
     time: float  # seconds since the epoch
-    type: Literal["request", "stop", "retry"]
+    type: Literal["request", "stop", "retry", "cue"]
     label: str
     summary: str
     ending: str
@@ -187,3 +268,4 @@ class PastDecision(Struct, frozen=True):
     delivered: bool | None  # None until that is known, or if there was nothing to deliver
     name: str
     is_question: bool
+    why: str | None = None  # the reason in its receipt, which may be empty; None if no receipt has come

@@ -43,6 +43,7 @@ class Pressed(Message, frozen=True):
     seconds_down: float = 0.0
     reason: str = ""
     replies: tuple[FormReply, ...] = ()
+    text: str = ""  # of a cue
 
 
 Touch = Down | Up | Quiet | Unsure | Pressed

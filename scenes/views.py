@@ -1,16 +1,20 @@
 """The board in words, as `status --json` prints it. All its text is already safe to show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import ceil
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from scenes.model import BUSY, WAITING, RequestKind, State, looks_unheard
+from scenes.frame import Action
+from scenes.messages import Window
+from scenes.model import BUSY, LONGEST_TYPED, WAITING, Record, RequestKind, State, looks_unheard
 from scenes.names import folder_name
+from scenes.needs import need_of
 from scenes.rows import Pending, Row
+from scenes.turns.record import MOST_LISTED
 from scenes.words.text import one_line
-from scenes.working import Steps
+from scenes.working import Stall, Steps
 
 UNHEARD = "not heard from"
 
@@ -33,6 +37,22 @@ class RequestView(Struct, frozen=True):
     seconds_left: int | None = None  # None if it has no deadline
     kind: str | None = None  # None for a question
     can_reject: bool = True
+
+
+class TurnView(Struct, frozen=True):
+    """A turn without its result. What is not known is None."""
+
+    prompt: str | None
+    ended: float | None  # seconds since the epoch
+    seconds: int | None
+    files: int | None
+    added: int | None
+    removed: int | None
+    commands: int | None
+    failed: tuple[str, ...] | None
+    risky: tuple[str, ...] | None
+    asks: bool
+    background: int | None
 
 
 class RowView(Struct, frozen=True):
@@ -66,6 +86,16 @@ class RowView(Struct, frozen=True):
     context: float | None = None
     progress: Steps | None = None
     unheard: str | None = None
+    turn: TurnView | None = None  # the one that is running, or else the last
+    ending: State | None = None  # how its last turn ended
+    stalled: Stall | None = None
+    mode: str | None = None
+    unsupervised: bool = False
+    quota: tuple[Window, ...] | None = None
+    needs: str | None = None  # request, question, failure or result
+    needs_since: float | None = None  # seconds since the epoch; with `needs`, this gives the order of Next
+    cues: tuple[str, ...] = ()  # those that it would take now
+    undelivered: str | None = None  # why its last cue or Retry has not reached it
 
     @property
     def place(self) -> str:
@@ -104,6 +134,8 @@ def in_words(row: Row | RowView) -> str:
         return UNHEARD
     if row.stopping and row.state is State.RUNNING:
         return "stopping"
+    if row.state is State.RUNNING and (row.stalled if isinstance(row, RowView) else row.working.stall):
+        return "stalled"
     return "done, unread" if row.unread and row.state is State.IDLE else row.state.replace("_", " ")
 
 
@@ -118,7 +150,15 @@ def who(row: Row) -> Who:
     return Who(host, kind, session, row.label or folder_name(row.cwd) or session, row.cwd, row.shown_name)
 
 
-def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], float | None]) -> RowView:
+def view(
+    row: Row,
+    selected: bool,
+    now: float,
+    epoch: float,
+    ends_at: Callable[[Pending], float | None],
+    cues: Sequence[str],
+) -> RowView:
+    need = need_of(row)
     front, offered, state, agent = row.front, row.offered, row.state, who(row)
     working, is_running = row.working, state is State.RUNNING
     return RowView(
@@ -155,7 +195,52 @@ def view(row: Row, selected: bool, now: float, ends_at: Callable[[Pending], floa
         context=working.context,
         progress=working.steps,
         unheard=row.unheard or None,
+        turn=turn_of(row),
+        ending=row.turn.record.state if row.turn else None,
+        stalled=working.stall,
+        mode=working.mode.name or None,
+        unsupervised=working.mode.unsupervised,
+        quota=working.quota or None,
+        needs=need.urgency.name.lower() if need else None,
+        needs_since=round(epoch + need.since, 3) if need else None,
+        cues=cues_of(row, cues),
+        undelivered=row.offers.undelivered or None,
     )
+
+
+def turn_of(row: Row) -> TurnView | None:
+    """What was risky in an earlier turn stays with the row until it has been seen."""
+    turn = row.open_turn if row.reported in BUSY else row.turn
+    return turn_view(turn.record, row.working.background, row.unseen_risks) if turn else None
+
+
+def turn_view(record: Record, background: int | None = None, earlier: tuple[str, ...] = ()) -> TurnView:
+    risky = tuple(dict.fromkeys((*earlier, *(record.risky or ()))))
+    more = record.more_risky + len(risky[MOST_LISTED:])
+    risky = (*risky[:MOST_LISTED], *[f"and {more:,} more"] * bool(more))
+    return TurnView(
+        prompt=record.prompt,
+        ended=record.ended,
+        seconds=None if record.began is None or record.ended is None else round(record.ended - record.began),
+        files=record.files,
+        added=record.added,
+        removed=record.removed,
+        commands=record.commands,
+        failed=record.failed,
+        risky=risky or record.risky,
+        asks=record.asks,
+        background=background,
+    )
+
+
+def cues_of(row: Row, cues: Sequence[str]) -> tuple[str, ...]:
+    is_open = any(target.action is Action.CUE for target in row.open_offers())
+    return tuple(one_line(cue, LONGEST_TYPED) for cue in cues) if is_open else ()
+
+
+def risks(row: Row) -> str:
+    """What has run unasked and is still to be seen, once its turn is over."""
+    return f"ran unasked: {'; '.join(row.unseen_risks)}" if row.unseen_risks and row.state not in BUSY else ""
 
 
 def brief(row: Row) -> str:
@@ -173,7 +258,9 @@ def headline(row: Row) -> str:
     """The one thing to say of a row beside its name."""
     state, working = row.state, row.working
     doing = working.activity or (working.steps and working.steps.in_words()) if state is State.RUNNING else ""
-    return brief(row) or doubt(row) or doing or row.message or in_words(row)
+    stall = working.stall.reason if working.stall and state is State.RUNNING else ""
+    undelivered = row.offers.undelivered and f"not sent: {row.offers.undelivered}"
+    return brief(row) or doubt(row) or undelivered or stall or doing or row.message or in_words(row)
 
 
 def subagents(row: Row) -> int | None:

@@ -3,11 +3,12 @@
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from scenes.messages import Progress, Work
-from scenes.model import MAX_CALLS
+from scenes.messages import Mode, Progress, Quota, Stalled, Window, Work
+from scenes.model import MAX_CALLS, MAX_WINDOWS
 from scenes.words.commands import own_words
-from scenes.words.text import one_line
+from scenes.words.text import LONGEST_LABEL, one_line
 
 LONGEST_WORDS = 200
 
@@ -27,11 +28,20 @@ class Steps(Struct, frozen=True):
         return " ".join(filter(None, (f"{self.done}/{self.total}" if self.total else "", self.step)))
 
 
+class Stall(Struct, frozen=True):
+    reason: str
+    until: float | None  # seconds since the epoch
+
+
 class Working:
     def __init__(self, now: float) -> None:
         self.subagents: int | None = None
         self.context: float | None = None
         self.steps: Steps | None = None
+        self.background: int | None = None
+        self.stall: Stall | None = None
+        self.mode = Mode()
+        self.quota: tuple[Window, ...] = ()
         self._steps_are_old = False  # The last turn's steps stay until the next turn begins.
         self._calls: dict[str, tuple[float, str]] = {}  # when each began, and its words
         self._resumed_at = self._changed_at = now
@@ -54,6 +64,18 @@ class Working:
         if calls != self._calls:
             self._calls, self._changed_at = calls, now
         self.subagents, self.context = work.subagents, work.context
+        self.background = work.background
+
+    def hear_of_limits(self, news: Stalled | Mode | Quota) -> None:
+        match news:
+            case Stalled(reason, until):
+                self.stall = Stall(one_line(reason, LONGEST_WORDS), until) if reason else None
+            case Mode(name):
+                self.mode = replace(news, name=one_line(name, LONGEST_LABEL))
+            case Quota(windows):
+                self.quota = tuple(
+                    replace(each, name=one_line(each.name, LONGEST_LABEL)) for each in windows[:MAX_WINDOWS]
+                )
 
     def hear_progress(self, progress: Progress, now: float) -> None:
         before = Steps() if self._steps_are_old else self.steps or Steps()

@@ -8,14 +8,29 @@ from typing import Protocol
 from scenes.board import Board
 from scenes.events import Reopening, Said
 from scenes.frame import Frame
+from scenes.recap import Entry
 from scenes.rows import Row
 from scenes.screens import PastDecision
 from scenes.touches import Touch
 from scenes.views import SurfaceView
 
 
+class History(Protocol):
+    """The turns of the rows, and those that are stored. None of this holds up the loop."""
+
+    async def recap(self, seconds: float, most: int | None = None) -> list[Entry]:
+        """What needs the user, and then the turns of the last so many seconds, the newest first."""
+
+    async def result(self, turn_id: str) -> str | None:
+        """Whole, and safe to show. None if that turn is not kept."""
+
+    async def mark_seen(self, turn_id: str) -> None:
+        """It also works for the turn of a row that has departed."""
+
+
 class Host(Protocol):
     board: Board
+    history: History
     on_row: list[Callable[[Row], None]]  # each is told of every row that may read differently
     recent: deque[PastDecision]  # oldest first
     caption: str

@@ -9,10 +9,11 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.padding import Padding
 from rich.text import Text
 
-from scenes.model import State
+from scenes.model import BUSY, State
 from scenes.names import shortened
 from scenes.views import RowView, doubt
-from scenes.words.text import without_middle
+from surface import phrases
+from surface.phrases import fitted
 
 INKS = {
     "white": "#ffffff",
@@ -30,6 +31,7 @@ INKS = {
     "magenta": "#ff3df2",
     "pink": "#ff5c9a",
 }
+LEAST_WORDS = 12  # characters; with less room than this, a prompt or a message is left out
 NO_AGENTS = "No agents yet. Start one with `cuelight codex` or `cuelight claude`."
 
 _STATE_STYLES = {
@@ -41,7 +43,7 @@ _STATE_STYLES = {
     State.ERROR: "red",
     State.CANCELLED: "dim",
 }
-_LEAST_NEEDED_COLUMNS = (4, 3)  # the facts, and the time
+_LEAST_NEEDED_COLUMNS = (5, 3)  # the facts, and the time
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Legend:
     """For `cuelight status`, which has room for everything."""
 
     rows: Sequence[RowView]
+    now: float  # seconds since the epoch
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         if not self.rows:
@@ -63,18 +66,34 @@ class Legend:
             for cell, width in zip(line, widths, strict=True):
                 cell.align("left", width)
             yield Text("  ").join(cell for cell, width in zip(line, widths, strict=True) if width)
-            yield from (Padding(note, (0, 0, 0, 5), expand=False) for note in notes(row))
+            yield from (Padding(note, (0, 0, 0, 5), expand=False) for note in notes(row, self.now))
 
 
-def notes(row: RowView) -> list[Text]:
-    """What a row asks or does, with nothing left out."""
-    offered = row.offered
-    if offered is None:
-        if row.asking:
-            return [Text.assemble(row.brief, (" (answer at the keyboard)", "dim"))]
-        lines = [Text(row.activity or ""), Text(_steps(row), "blue"), Text(row.message, "dim")]
-        lines.append(Text((row.unheard or "") if row.looks_unheard else doubt(row), "yellow"))
-        return [line for line in lines if line]
+def notes(row: RowView, now: float) -> list[Text]:
+    """What a row asks, does or has done, with nothing left out."""
+    lines = [
+        *(_request(row) if row.asking else _doing(row, now)),
+        Text(phrases.risks_in_words(row.turn.risky if row.turn else ()), _risk_style(row)),
+        *(Text(f"pad {pad}: {cue}", INKS["teal"]) for pad, cue in enumerate(row.cues, 5) if row.selected),
+        Text(" · ".join(phrases.window_in_words(window, now) for window in row.quota or ()), "dim"),
+    ]
+    return [line for line in lines if line]
+
+
+def _doing(row: RowView, now: float) -> list[Text]:
+    return [
+        Text(row.activity or ""),
+        Text(_steps(row), "blue"),
+        Text(" · ".join(_turn(row, now))),
+        Text(row.message, "dim"),
+        *(Text(trouble, "yellow") for trouble in _troubles(row, now)),
+        Text((row.unheard or "") if row.looks_unheard else doubt(row), "yellow"),
+    ]
+
+
+def _request(row: RowView) -> list[Text]:
+    if (offered := row.offered) is None:
+        return [Text.assemble(row.brief, (" (answer at the keyboard)", "dim"))]
     names_tool = not offered.tool or f" {offered.tool} {{" in f" {offered.summary}"
     note = Text.assemble(("" if names_tool else f"{offered.tool}: ", "dim"), row.brief)
     if offered.hold:
@@ -89,54 +108,97 @@ def notes(row: RowView) -> list[Text]:
     return [note, *options]
 
 
-def beside_pads(row: RowView, width: int, lines: int) -> list[Text]:
-    """A row in one line or two, whatever that leaves out. Text loses its middle, so a file keeps its name."""
+def beside_pads(row: RowView, names: Sequence[str], width: int, lines: int, now: float) -> list[Text]:
+    """A row in one line or two, whatever that leaves out. `names` are those that it must be told from."""
     room = width // 2 if lines > 1 else width // 3
-    name = Text(_fitted(shortened(row.name, room), room), "bold")
+    name = Text(fitted(shortened(row.name, room, names), room), "bold")
     name.stylize("reverse" if row.selected else "")
     if lines == 1:
-        return [Text(" ").join([name, _gist(row, width - name.cell_len - 1) or _state(row, is_short=True)])]
+        gist = _gist(row, width - name.cell_len - 1, now) or _state(row, is_short=True)
+        return [_followed_by(Text(" ").join([name, gist]), [_unsupervised(row)], width)]
     left = row.offered and row.offered.seconds_left
+    time = Text(f"{_duration(left)} left", "yellow") if left else _time(row)
     heading = Text("  ").join([name, _state(row, is_short=True)])
-    for extra in Text(f"{_duration(left)} left", "yellow") if left else _time(row), *_facts(row):
-        if extra and heading.cell_len + 2 + extra.cell_len <= width:
-            heading.append("  ").append(extra)
     return [
-        heading,
-        Text(_fitted(row.unheard or "", width), "yellow") if row.looks_unheard else _gist(row, width),
+        _followed_by(heading, [time, _unsupervised(row), *_facts(row)], width),
+        Text(fitted(row.unheard or "", width), "yellow") if row.looks_unheard else _gist(row, width, now),
     ]
 
 
-def options_in(options: Sequence[str], width: int, lines: int) -> list[Text]:
-    """Each gets the same room, so that none is missing."""
-    in_line = ceil(len(options) / lines)
-    room = (width + 1) // in_line - 1
-    cells = [f"{pad}:{_fitted(option, room - 2)}" for pad, option in enumerate(options, 5)]
-    return [Text(" ".join(cells[at : at + in_line]), INKS["lilac"]) for at in range(0, len(cells), in_line)]
+def choices_in(row: RowView, width: int, lines: int) -> list[Text]:
+    """Its options, or else its cues with the mode that they would run in. None is missing."""
+    choices, ink = (row.offered.options, "lilac") if row.offered else (row.cues, "teal")
+    cells = [f"{pad}:{words}" for pad, words in enumerate(choices, 5)]
+    mode = ("unsupervised" if row.unsupervised else phrases.mode_in_words(row)) if row.cues else ""
+    mode = fitted(mode, width // 3)
+    in_line, room = max(1, ceil(len(cells) / lines)), width + 1 - bool(mode) - cell_len(mode)
+    groups = (cells[at : at + in_line] for at in range(0, len(cells), in_line))
+    fitting = ([*phrases.fitted_together(each, room - len(each)), mode] for each in groups)
+    return [Text(" ".join(each).rstrip(), INKS[ink]) for each in fitting]
 
 
-def _gist(row: RowView, width: int) -> Text:
+def _followed_by(line: Text, extras: list[Text], width: int) -> Text:
+    for extra in extras:
+        if extra and line.cell_len + 2 + extra.cell_len <= width:
+            line.append("  ").append(extra)
+    return line
+
+
+def _gist(row: RowView, width: int, now: float) -> Text:
     offered = row.offered
     if row.asking:
         mark = "keyboard: " if offered is None else "hold: " if offered.hold else ""
-        return Text.assemble((mark, "bold red" if offered else "dim"), _fitted(row.brief, width - len(mark)))
-    if row.unheard:
-        return Text(_fitted(doubt(row), width), "yellow")
+        return Text.assemble((mark, "bold red" if offered else "dim"), fitted(row.brief, width - len(mark)))
+    if trouble := doubt(row) or next(iter(_troubles(row, now)), ""):
+        return Text(fitted(trouble, width), "yellow")
+    if row.turn and row.turn.ended and row.state not in BUSY:
+        return _outcome(row, width, now)
     steps = _steps(row) if row.state is State.RUNNING else ""
     if steps and row.activity:
         plan = Text(steps, "blue")
         plan.truncate(max(width // 4, width - cell_len(row.activity) - 3), overflow="ellipsis")
-        return Text.assemble(plan, " · ", _fitted(row.activity, width - plan.cell_len - 3))
+        return Text.assemble(plan, " · ", fitted(row.activity, width - plan.cell_len - 3))
     style = "blue" if steps else "" if row.activity else "dim"
-    return Text(_fitted(steps or row.activity or row.message, width), style)
+    return Text(fitted(steps or row.activity or row.message, width), style)
 
 
-def _fitted(text: str, width: int) -> str:
-    """Some characters take two cells."""
-    limit = max(width, 1)
-    while cell_len(fitted := without_middle(text, limit)) > width and limit > 1:
-        limit -= 1
-    return fitted
+def _outcome(row: RowView, width: int, now: float) -> Text:
+    """What needs the user comes first. The turn's line gives up its prompt before anything else."""
+    assert row.turn
+    if row.needs and row.turn.risky:
+        risks = Text(phrases.risks_in_words(row.turn.risky), _risk_style(row))
+        risks.truncate(width, overflow="ellipsis")
+        return risks
+    if row.message and (row.turn.asks or row.state is State.ERROR):
+        return Text(fitted(row.message, width))
+    parts = list(map(Text, _turn(row, now)))
+    room = width - sum(part.cell_len + 3 for part in parts[1:])
+    if row.turn.prompt and room < min(LEAST_WORDS, parts[0].cell_len):
+        del parts[0]
+    elif row.turn.prompt:
+        parts[0].truncate(room, overflow="ellipsis")
+    line = Text(" · ").join(parts)
+    if row.message and width - line.cell_len >= LEAST_WORDS:
+        line.append(" · ").append(row.message, "dim")
+    line.truncate(width, overflow="ellipsis")
+    return line
+
+
+def _turn(row: RowView, now: float) -> list[str]:
+    return phrases.turn_in_words(row.turn, row.ending or row.state, now) if row.turn else []
+
+
+def _troubles(row: RowView, now: float) -> list[str]:
+    undelivered = [f"not sent: {row.undelivered}"] if row.undelivered else []
+    return [*undelivered, *([phrases.stall_in_words(row.stalled, now)] if row.stalled else [])]
+
+
+def _risk_style(row: RowView) -> str:
+    return "bold red" if row.needs or row.state in BUSY else "dim"
+
+
+def _unsupervised(row: RowView) -> Text:
+    return Text("unsupervised" * row.unsupervised, "bold magenta")
 
 
 def _cells(row: RowView) -> list[Text]:
@@ -145,13 +207,17 @@ def _cells(row: RowView) -> list[Text]:
         Text(row.name, "bold"),
         _state(row),
         _time(row),
+        _unsupervised(row),
         Text(" · ", "dim").join(_facts(row)),
     ]
 
 
 def _state(row: RowView, is_short: bool = False) -> Text:
     words = row.state_in_words.replace("waiting for", "needs") if is_short else row.state_in_words
-    return Text(words, "yellow" if row.looks_unheard else "green" if row.unread else _STATE_STYLES[row.state])
+    if row.looks_unheard or words == "stalled":
+        return Text(words, "yellow")
+    is_seen = row.state is State.ERROR and not row.needs
+    return Text(words, "green" if row.unread else "dim red" if is_seen else _STATE_STYLES[row.state])
 
 
 def _time(row: RowView) -> Text:
@@ -163,6 +229,7 @@ def _facts(row: RowView) -> list[Text]:
     facts = [
         row.subagents and f"{row.subagents} subagent{'s' * (row.subagents > 1)}",
         row.context is not None and f"{row.context:.0%} context",
+        row.mode and f"{row.mode} mode",
         row.kind,
     ]
     return [Text(fact, "dim") for fact in facts if fact]

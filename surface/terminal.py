@@ -17,18 +17,27 @@ import anyio.to_thread
 from rich.console import Console, RenderableType
 from rich.live import Live
 
-from scenes.frame import FIRST_OPTION_COLUMN, RAIL, SCENE_COLUMN
+from scenes.frame import FIRST_OPTION_COLUMN, SCENE_COLUMN
 from scenes.grid.presses import HOLD
 from surface.emulator.device import Device, Place
 from surface.terminal_picture import Layout, Picture, Words
 
 TAP = 0.06
 KEY_REPEAT = 0.7  # the longest usual delay before a held key repeats
+NEXT_REPEAT = 0.12  # Next is tapped quickly, but a held key repeats more quickly still.
 REDRAW_GAP = 0.02
 STUCK = 0.3  # If a picture takes longer than this to draw, the screen may show an old request.
 DRAWING_SLICE = 0.0002  # how long the drawing thread may keep the loop waiting after each system call
 
-_RAIL_KEYS = {"a": "approve", "A": "approve", "r": "reject", "m": "more", "t": "retry", "s": "stop"}
+_RAIL_KEYS = {
+    "a": "approve",
+    "A": "approve",
+    "r": "reject",
+    "n": "next",
+    "m": "more",
+    "t": "retry",
+    "s": "stop",
+}
 _OPTION_KEYS = "hjkl"
 _INPUT = re.compile(rb"\x1b\[<(\d+);(\d+);(\d+)([Mm])|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO?.|.", re.DOTALL)
 _MOUSE_AND_PASTE = "\x1b[?1000{0}\x1b[?1006{0}\x1b[?2004{0}"
@@ -150,11 +159,10 @@ class TerminalPad:
 
     def _key(self, key: str) -> None:
         now = time.monotonic()
-        repeated = now - self._last_seen.get(key, 0) < KEY_REPEAT
+        repeated = now - self._last_seen.get(key, 0) < (NEXT_REPEAT if key == "n" else KEY_REPEAT)
         self._last_seen[key] = now
         picture = self._device.picture
         line = next((y for (x, y), led in picture.items() if x == SCENE_COLUMN and led.level == "bright"), 0)
-        asks_a_question = [(x, line) in picture for x in range(4)] == [True, False, True, False]
         if not (key == "p" and repeated):  # any key ends a peek, but only by letting go
             self._keep_down((SCENE_COLUMN, line) if key == "p" and line and not self._kept_down else None)
         if key == "q":
@@ -165,7 +173,8 @@ class TerminalPad:
             self.tap((0, line))
         elif repeated and key != "m":
             pass  # a key that is kept down is one finger, and must not answer the next request too
-        elif key in _RAIL_KEYS:
-            self.tap(RAIL[_RAIL_KEYS[key]], HOLD + 0.1 if key == "A" else TAP)
-        elif key in _OPTION_KEYS and line and asks_a_question:  # For an approval, pad 6 is Approve.
+        elif key in _RAIL_KEYS and (place := self._words().rail.get(_RAIL_KEYS[key])):
+            self.tap(place, HOLD + 0.1 if key == "A" else TAP)
+        # Options and cues start at pad 5. An approval leaves that dark, and there pad 6 is Approve.
+        elif key in _OPTION_KEYS and line and (FIRST_OPTION_COLUMN, line) in picture:
             self.tap((FIRST_OPTION_COLUMN + _OPTION_KEYS.index(key), line))

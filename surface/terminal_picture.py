@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from rich.cells import chop_cells
 from rich.color import Color, blend_rgb
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -15,24 +16,25 @@ from scenes.frame import RAIL, SCENE_COLUMN
 from scenes.views import RowView
 from surface import legend
 from surface.emulator.device import Led, Place
+from surface.phrases import mode_in_words
 
 FIRST_LINE = 3  # of the top rail, counted from 1 as mouse reports do
 SMALLEST = 44, 13
 
-_RAIL_WORDS = {"approve": "yes", "reject": "no", "more": "pg", "retry": "try", "stop": "stop"}
-_RAIL_KEYS = {"approve": "a", "reject": "r", "more": "m", "retry": "t", "stop": "s"}
+_RAIL_WORDS = {"approve": "yes", "reject": "no", "next": "next", "more": "pg", "retry": "try", "stop": "stop"}
+_RAIL_KEYS = {"approve": "a", "reject": "r", "next": "n", "more": "m", "retry": "t", "stop": "s"}
 # The first that fits is shown.
 _HELPS = (
     (
         "Click a pad, or: 1-8 select a row, then a approve, A hold to approve, r reject,",
-        "s stop, t retry, g go there, p peek, h j k l options. m more, q quit.",
+        "s stop, t retry, g go there, p peek, h j k l options or cues. n next, m more, q quit.",
     ),
     (
         "1-8 select  a approve  A hold  r reject  s stop  t retry",
-        "g go there  p peek  hjkl options  m more  q quit",
+        "n next  g go  p peek  hjkl options, cues  m more  q quit",
     ),
-    ("1-8 row  a yes  A hold  r no  s stop  hjkl  m page  q quit",),
-    ("1-8 row  a yes  A hold  r no  s stop  q quit",),
+    ("1-8 row  a yes  A hold  r no  s stop  hjkl  n next  q quit",),
+    ("1-8 row  a yes  A hold  r no  n next  q quit",),
 )
 
 
@@ -41,6 +43,8 @@ class Words(NamedTuple):
     rows: Sequence[RowView] = ()  # those on the page that the grid shows
     notes: Sequence[str] = ()
     other_pages: str = ""
+    now: float = 0.0  # seconds since the epoch
+    rail: Mapping[str, Place] = RAIL  # where its profile has put each button that it has
 
 
 class Layout(NamedTuple):
@@ -85,16 +89,18 @@ class Picture:
 
     def _grid(self) -> list[Text]:
         columns, tall = self.layout.columns, self.layout.lines
-        rail = {RAIL[name].x: word for name, word in (_RAIL_WORDS if columns > 3 else _RAIL_KEYS).items()}
+        labels = _RAIL_WORDS if columns > 3 else _RAIL_KEYS
+        rail = {x: labels[name] for name, (x, _) in self.words.rail.items()}
         lines = [Text(self.words.caption or f"{self.name} (emulated)", "bold")]
         lines.append(
             Text("".join(rail.get(x, "").center(columns - 1).ljust(columns) for x in range(8)), "dim")
         )
         rows, indent = {row.scene: row for row in self.words.rows}, 9 * columns + 2
+        names = [row.name for row in rows.values()]
         for y in range(9):
             cells = [_cell(self.leds.get((x, y)), 0 in (y, 8 - x), columns - 1) for x in range(8 + bool(y))]
             if row := rows.get(y):
-                words = legend.beside_pads(row, self.layout.width - indent, tall)
+                words = legend.beside_pads(row, names, self.layout.width - indent, tall, self.words.now)
             else:
                 words = [Text("" if y else self.words.other_pages, "dim"), Text()][:tall]
             mark = Text(f"{y or ' ' * (columns + 1)}{'>' if row and row.selected else ' '}", "dim")
@@ -103,9 +109,9 @@ class Picture:
         return lines
 
     def _foot(self, console: Console, room: int) -> list[Text]:
-        """The selected row's request, then the notes. The keys always get the last line or two."""
-        selected = next((row for row in self.words.rows if row.selected and row.asking), None)
-        request = _request_in(console, selected, self.layout.width, room - 1) if selected else []
+        """The selected row in full, then the notes. The keys always get the last line or two."""
+        selected = next((row for row in self.words.rows if row.selected), None)
+        request = _row_in(console, selected, self.layout.width, room - 1, self.words.now) if selected else []
         spare = max(1, room - max(1, len(request)))
         keys = next(
             each for each in _HELPS if len(each) <= spare and max(map(len, each)) <= self.layout.width
@@ -114,15 +120,22 @@ class Picture:
         return [*request, *notes][: room - len(keys)] + [Text(line, "dim") for line in keys]
 
 
-def _request_in(console: Console, row: RowView, width: int, lines: int) -> list[Text]:
-    """In full if it fits. Otherwise options come first, since the question is also beside its pads."""
-    text = Text("  ").join(legend.notes(row))
+def _row_in(console: Console, row: RowView, width: int, lines: int, now: float) -> list[Text]:
+    """In full if it fits. Otherwise options or cues come first, since the gist is also beside its pads."""
+    notes = legend.notes(row, now)
+    if row.cues and (mode := mode_in_words(row)):
+        notes.append(Text(mode, legend.INKS["teal"]))
+    if not (text := Text("  ").join(notes)):
+        return []
     chopped = list(text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1]))))
     for whole in list(text.wrap(console, width)), chopped:
         if len(whole) <= lines:
             return whole
-    if row.offered and row.offered.options:
-        return legend.options_in(row.offered.options, width, lines)
+    if choices := legend.choices_in(row, width, lines if row.offered else 1):
+        rest = (
+            _row_in(console, replace(row, cues=()), width, lines - 1, now) if row.cues and lines > 1 else []
+        )
+        return [*choices, *rest]
     chopped[lines - 1].pad_right(width, "…")  # The dots show that the text is cut.
     return chopped[:lines]
 

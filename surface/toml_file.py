@@ -19,6 +19,7 @@ LARGEST_FILE = 1 << 20
 _PLAIN_WORDS = {"`int`": "a whole number", "`float`": "a number", "`str`": "text in quotes"}
 _PLAIN_WORDS |= {"`bool`": "true or false", "`array`": "a [list]", "`object`": "a [table]"}
 _PLAIN_WORDS |= {"`int | array`": "a number or a [list]", "Invalid enum value": "unknown value"}
+_PLAIN_WORDS |= {r"matching regex '\\S'": "that is not blank"}
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -33,7 +33,8 @@ def agents_words():
 def test_no_shared_module_has_a_name_that_an_agent_has_chosen():
     words = agents_words()
     assert {"PermissionRequest", "BeforeTool", "tool_input", "permission.asked"} <= words
-    pattern, found = re.compile("|".join(rf"\b{re.escape(word)}" for word in words)), set()
+    # What follows "#{" is one of tmux's names.
+    pattern, found = re.compile("|".join(rf"(?<!#{{)\b{re.escape(word)}" for word in words)), set()
     for path in SHARED:
         for node in ast.walk(ast.parse(path.read_text())):
             text = node.attr if isinstance(node, ast.Attribute) else getattr(node, "value", None)

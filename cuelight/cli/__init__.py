@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from cuelight import __version__
-from cuelight.cli import agents, board, devices, launchers, scripts, setup
+from cuelight.cli import agents, board, devices, history, launchers, scripts, setup
 from cuelight.cli.by_task import CommandsByTask
 
 app = typer.Typer(
     cls=CommandsByTask, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for commands in board, launchers, agents, scripts, setup, devices:
+for commands in board, history, launchers, agents, scripts, setup, devices:
     app.add_typer(commands.app)
 
 

@@ -82,6 +82,18 @@ def status(
     (display.watch if watch else display.show)(paths.socket_path(socket), form)
 
 
+@app.command("next")
+def go_to_next(socket: Socket = None) -> None:
+    """Go to the next agent that needs you; for a key binding."""
+    from cuelight.next_key import fail
+    from cuelight.protocol import client, greeting, wire
+
+    try:
+        client.send(paths.socket_path(socket), wire.NextHello(**greeting.origin()))
+    except UserError as error:
+        fail(str(error))
+
+
 @app.command()
 def pad(
     socket: Socket = None,

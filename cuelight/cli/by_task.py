@@ -10,7 +10,7 @@ _AGENTS = "Start an agent"
 _TASKS = {
     "Get started": ["demo", "pad", "doctor"],
     _AGENTS: [*KINDS, "ssh", "share"],
-    "See what is happening": ["status", "log"],
+    "See what is happening": ["status", "next", "show", "recap", "log"],
     "Put a script on the pad": ["run", "ask", "report", "mcp"],
     "Set up or remove": ["install", "uninstall", "hooks", "notify"],
     "Manage the daemon": ["daemon", "restart", "quit"],

@@ -109,7 +109,7 @@ def show(name: Named) -> None:
 
     profile = Catalog(paths.own_profiles()).find(name)
     print(f"# {profile.path}")
-    print("#", ", ".join(f"{role}: {profile.addresses[control]}" for role, control in RAIL.items()))
+    print("#", ", ".join(f"{role}: {profile.addresses.get(at, 'none')}" for role, at in RAIL.items()))
     print(profile.path.read_text(encoding="utf-8-sig"), end="")
 
 

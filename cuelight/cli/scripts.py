@@ -1,5 +1,6 @@
 """Commands that give any program a row."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option, Typer
@@ -79,7 +80,13 @@ def report(
     ] = None,
     row_id: Annotated[str | None, Option("--id", help="Any name; the same one updates the same row.")] = None,
     label: Annotated[str, Option(help="The row's name. By default, the id.")] = "",
-    message: Annotated[str, Option(help="A line to show beside it.")] = "",
+    message: Annotated[str, Option(help="What to show beside it, or its whole result.")] = "",
+    file: Annotated[
+        Path | None,
+        Option(
+            "--message-file", metavar="FILE|-", help="Read the message from there, or from standard input."
+        ),
+    ] = None,
     count: Annotated[
         str | None, Option("--progress", metavar="DONE/TOTAL", help="How many steps are done.")
     ] = None,
@@ -101,9 +108,12 @@ def report(
         raise BadParameter(f"use one of {', '.join(State)}, end", param_hint="STATE")
     if progress and state == "end":
         raise BadParameter("a row that ends has no progress", param_hint="STATE")
-    if row_id is None and progress and state in (None, State.RUNNING) and not (label or message):
+    if message and file:
+        raise BadParameter("give that or --message, but not both", param_hint="--message-file")
+    if row_id is None and progress and state in (None, State.RUNNING) and not (label or message or file):
         report.as_guest(paths.socket_path(socket), progress)
     elif row_id and len(row_id) <= 256:
+        message = report.read_message(file) if file else message
         report.for_row(paths.socket_path(socket), row_id, state, label, message, progress)
     else:
         raise BadParameter("name the row, with 1 to 256 characters", param_hint="--id")

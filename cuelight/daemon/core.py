@@ -9,27 +9,38 @@ from anyio.abc import TaskGroup
 from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.clients.server import Controls, Server
 from cuelight.daemon.hub import Hub, run_contained
+from cuelight.daemon.reading import Reading
 from cuelight.daemon.routers import Routers
 from cuelight.daemon.storage.keeper import Keeper
 from cuelight.daemon.storage.saved_board import BoardFile
+from cuelight.daemon.storage.turn_store import TurnStore
 from cuelight.daemon.system import DaemonSystem
 from scenes.rules import Rules
 
 
 class Core:
-    def __init__(self, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup) -> None:
+    def __init__(
+        self,
+        system: DaemonSystem,
+        file: BoardFile | None,
+        tasks: TaskGroup,
+        stores_turns: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._system, self._tasks = system, tasks
-        self.hub = Hub(Rules())
+        self.hub = Hub(Rules(), system.wall_time)
         self.routers = Routers(self.hub, system)
         self.leases = Leases(self.hub, self.routers)
-        self.keeper = Keeper(self.leases, system, file) if file else None
+        self.turns = self.hub.history = TurnStore(self.leases, stores_turns)
+        self.keeper = Keeper(self.leases, system, file, self.turns) if file else None
         self.keep_running(self.hub.run)
 
     def serve(self, listener: socket, controls: Controls) -> Server:
         if self.keeper:
             self.keep_running(self.keeper.run)
         self.keep_running(self.routers.watch)
-        server = Server(self.leases, controls, self._system)
+        server = Server(
+            self.leases, controls, self._system, Reading(self.hub, self.turns, self._tasks).answer
+        )
         self._tasks.start_soon(server.serve, listener)
         return server
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from math import inf
@@ -20,6 +21,7 @@ from scenes.screens import PastDecision
 from scenes.touches import Unsure
 from scenes.views import RowView, SurfaceView
 from surface.clock import BEAT, LATE, now, time_asleep
+from surface.host import History
 
 log = logging.getLogger("cuelight")
 
@@ -27,6 +29,7 @@ _Args = TypeVarTuple("_Args")
 
 STALL = 0.5  # If a beat is this late, queued input is stale.
 MOST_RECENT = 50
+CLOCK_NOISE = 0.05  # seconds
 
 
 def call_contained(what: str, job: Callable[[*_Args], object], *arguments: *_Args) -> None:
@@ -49,8 +52,10 @@ def start_contained(tasks: TaskGroup, job: Callable[[*_Args], Awaitable[None]], 
 
 
 class Hub:
-    def __init__(self, rules: Rules) -> None:
-        self.board = Board(rules, now())
+    history: History  # Whoever stores the turns fills this in.
+
+    def __init__(self, rules: Rules, wall_time: Callable[[], float] = time.time) -> None:
+        self.board, self.wall_time = Board(rules, now()), wall_time
         self.surfaces: dict[str, SurfaceView] = {}
         self.on_effect: list[Callable[[Effect], None]] = []
         self.on_receipt: list[Callable[[Said], None]] = []
@@ -136,6 +141,9 @@ class Hub:
         self._applying = False
 
     def _apply_next(self) -> None:
+        # The clock can be set at any time. Until then, a moment always reads as the same time of day.
+        if abs((epoch := self.wall_time() - now()) - self.board.reports.epoch) > CLOCK_NOISE:
+            self.board.reports.epoch = epoch
         for effect in self.board.apply(self._events.popleft(), now()):
             self._carry_out(effect)
 

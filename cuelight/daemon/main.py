@@ -39,20 +39,22 @@ from cuelight.daemon.storage.spares import Spares
 from cuelight.daemon.surfaces.device_service import DeviceService
 from cuelight.daemon.surfaces.pad_service import PadFlags, PadService
 from cuelight.daemon.system import DaemonSystem
-from cuelight.daemon.terminals import go_there
+from cuelight.daemon.terminals.finder import Finder
+from cuelight.daemon.terminals.going import Going
+from cuelight.daemon.terminals.watching import Watching
 from cuelight.daemon.upgrades import follow_upgrades
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
 from cuelight.files import remake_missing
-from cuelight.location import terminal_of
+from cuelight.location import own_terminal
 from cuelight.protocol import client, transport, wire
 from cuelight.protocol.claim import PASSED_ON, Claim, Record, lasting_flags, listening
 from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
 from hooks.install import links
 from hooks.registry import adapters
-from scenes.events import Effect, Raise, Ruled
-from scenes.model import AgentId, Terminal
+from scenes.events import Ruled
+from scenes.model import Terminal
 from scenes.rules import Rules
 from scenes.views import SurfaceView
 from scenes.words import masking
@@ -96,7 +98,7 @@ class Daemon:
     def __init__(
         self, options: Options, claim: Claim, system: DaemonSystem, file: BoardFile | None, tasks: TaskGroup
     ) -> None:
-        self._core = core = Core(system, file, tasks)
+        self._core = core = Core(system, file, tasks, lambda: self._settings.store_turns and not options.demo)
         self.hub, self._routers, self._keeper = core.hub, core.routers, core.keeper
         self.virtual: VirtualPad | None = None
         self.exit: Exit | None = None
@@ -118,10 +120,12 @@ class Daemon:
             if adapter.has("shared_server")
         }
         self._pads = PadService(self.hub, self._configuration, options.pad, tasks, self._spares.look)
-        self._notifier = Notifier(self.hub, lambda: self._settings.notifications, self._pads.link, tasks)
+        self._notifier = Notifier(core.leases, lambda: self._settings.notifications, self._pads.link, tasks)
         self._recorder = Recorder(self.hub, core.leases, lambda: self._settings.decision_log)
-        self.hub.on_effect.append(self._raise_terminal)
-        Announcer(self.hub, lambda: self._settings.notifications, self._terminal_of, tasks, options.virtual)
+        self._finder = finder = Finder(core.leases, self._feeds.values(), lambda: self._settings.go_there)
+        own_pad = own_terminal(()) if options.virtual else Terminal()
+        Going(self.hub, finder, lambda: self._settings.go_there, own_pad, tasks)
+        Announcer(self.hub, lambda: self._settings.notifications, finder, own_pad, tasks)
         Checkouts(self.hub)
 
     def add_virtual_pad(self) -> "VirtualPad":
@@ -153,10 +157,13 @@ class Daemon:
             log.warning("%s%s", "Skipped a profile: " * (trouble.part == "profile"), trouble.detail)
 
         cleanup.callback(self._recorder.close)
+        cleanup.callback(self._core.turns.close)
+        keep_running(self._core.turns.run)
         for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
             if part:
                 keep_running(part.run)
-        keep_running(Stillness(self._core.leases, self._system, self._terminal_of).run)
+        keep_running(Stillness(self._core.leases, self._system, self._finder.terminal_of).run)
+        keep_running(Watching(self.hub, self._finder, self._system).run)
         controls = Controls(
             lambda: self._settings,
             self._status,
@@ -202,7 +209,7 @@ class Daemon:
         settings = self._settings
         warm_up(settings.hold)
         masking.warm_up()
-        self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after)))
+        self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after, settings.cues)))
         for name, feed in self._feeds.items():
             feed.switch(getattr(settings, name, not self._options.demo))
         self._devices.use(self._wanted_devices())
@@ -242,18 +249,6 @@ class Daemon:
                 log.warning("The socket was removed, and has been made again")
             self._core.leases.tell_of_missing_files()
 
-    def _raise_terminal(self, effect: Effect) -> None:
-        if isinstance(effect, Raise) and (
-            terminal := effect.terminal or self._terminal_of(effect.conversation)
-        ):
-            start_contained(self._tasks, go_there, terminal, self._settings.go_there)
-
-    def _terminal_of(self, conversation: AgentId) -> Terminal | None:
-        """For one that has no launcher to say."""
-        known = self._routers.conversation(conversation)
-        process = known.agent.process if known and known.agent and known.agent.has_terminal else None
-        return terminal_of(process, self._settings.go_there) if process else None
-
     def _status(self, host: str) -> wire.Snapshot:
         pads, options = self._pads, self._options
         flags = options.pad != PadFlags(), self._configuration.profile_flag, options.input, options.output
@@ -263,7 +258,14 @@ class Daemon:
             *self._routers.troubles.values(),
             *(wire.Trouble("limit", each, "end or answer some") for each in self.hub.board.limits_reached()),
             *self._notifier.deliveries.troubles(),
-            *filter(None, (self._recorder.trouble, self._keeper.trouble if self._keeper else None)),
+            *filter(
+                None,
+                (
+                    self._recorder.trouble,
+                    self._core.turns.trouble,
+                    self._keeper.trouble if self._keeper else None,
+                ),
+            ),
         ]
         daemon = wire.DaemonView(
             build=self._build,

@@ -3,10 +3,12 @@
 import logging
 
 import anyio
+import psutil
 
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.routers import Routers
 from hooks.adapter import Adapter
+from hooks.sessions.feed import Locator
 from scenes.events import Said, Watched
 from scenes.messages import End, News, Receipt, Source, Withdraw
 from scenes.model import AgentId
@@ -22,6 +24,11 @@ class SharedFeed:
         self._hub, self._routers, self._adapter = hub, routers, adapter
         self._follow = adapter.module("shared_server").follow
         self._following = anyio.CancelScope()
+        self._locate: Locator = lambda session: None
+
+    def process_showing(self, name: AgentId) -> psutil.Process | None:
+        is_ours = (name.host, name.kind) == ("", self._adapter.kind) and self.state != OFF
+        return self._locate(name.session) if is_ours else None
 
     def switch(self, on: bool) -> None:
         if not on:
@@ -34,8 +41,11 @@ class SharedFeed:
         while True:
             if self.state != OFF:
                 with anyio.CancelScope() as self._following:
-                    await self._follow(self._say, self._succeed, self._note, self._hub.beat)
+                    await self._follow(self._say, self._succeed, self._note, self._keep, self._hub.beat)
             await self._hub.beat()
+
+    def _keep(self, locate: Locator) -> None:
+        self._locate = locate
 
     def _say(self, session: str, news: News, source: Source) -> None:
         name = AgentId("", self._adapter.kind, session)

@@ -17,7 +17,7 @@ from hooks.processes import is_stopped
 from hooks.registry import KINDS, adapter_for
 from scenes.events import Said
 from scenes.messages import Unheard
-from scenes.model import AgentId, State, Terminal
+from scenes.model import State, Terminal
 from scenes.rows import Row
 from surface.clock import now
 
@@ -37,7 +37,7 @@ class _Watch:
 
 class Stillness:
     def __init__(
-        self, leases: Leases, system: DaemonSystem, terminal_of: Callable[[AgentId], Terminal | None]
+        self, leases: Leases, system: DaemonSystem, terminal_of: Callable[[Row], Terminal | None]
     ) -> None:
         self._leases, self._hub, self._system, self._terminal_of = leases, leases.hub, system, terminal_of
         self._watches: dict[Row, _Watch] = {}
@@ -57,8 +57,8 @@ class Stillness:
     def _watch(self, row: Row) -> _Watch:
         known = self._leases.routers.conversation(row.conversation)
         process = self._leases.process_of(row) or (known.agent.process if known and known.agent else None)
-        terminal = row.terminal or self._terminal_of(row.conversation)
-        tty = terminal.tty if terminal and _animates(row.conversation.kind, process) else ""
+        terminal = self._terminal_of(row)
+        tty = terminal.tty if terminal and process and _animates(row.conversation.kind, process) else ""
         # A terminal with several rows shows only one of them, and we do not know which.
         others = (each.terminal for each in self._hub.board.rows if each is not row)
         return _Watch(process, "" if any(each and each.tty == tty for each in others) else tty)

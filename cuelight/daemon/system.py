@@ -17,6 +17,13 @@ class DaemonSystem(System):
     set_alarm = staticmethod(signal.alarm)
     make_finder = ChildFinder
 
+    def use_of(self, path: str) -> tuple[int, int]:
+        """It changes when a terminal is read from, or a file is given another mode."""
+        with suppress(OSError, ValueError):
+            facts = os.stat(path)
+            return facts.st_atime_ns, facts.st_mode
+        return 0, 0
+
     def is_full_screen(self, tty: str) -> bool:
         """Whether a program takes this terminal's keys one by one. One that only prints does not."""
         if not re.fullmatch(r"/dev/(pts/|ttys?)\d+", tty):  # Opening any other device could disturb it.

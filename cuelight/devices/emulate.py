@@ -18,13 +18,14 @@ from surface.terminal_picture import Words
 
 async def emulate(profile: str) -> NoReturn:
     refuse_an_agents_keyboard()
-    device, midi = emulator_for(Catalog(paths.own_profiles()).find(profile)), system_midi()
+    found = Catalog(paths.own_profiles()).find(profile)
+    device, midi = emulator_for(found), system_midi()
     if not isinstance(midi, RtMidi):
         raise UserError("virtual ports need the RtMidi back end; unset MIDO_BACKEND")
     await survey(python=())  # if the library is going to abort, let it do so in another process
     with until_interrupted() as scope:
         device.emit = midi.open_virtual(device.name, device.readable, device.writable, device.receive)
-        words = Words(notes=[f"Plugged in, on {midi.name} ports."])
+        words = Words(notes=[f"Plugged in, on {midi.name} ports."], rail=found.rail)
         await TerminalPad(device, lambda: words, scope.cancel).run()
     sys.stdout.flush()
     os._exit(0)  # Python's own way out would close the ports, and RtMidi can crash or hang doing that

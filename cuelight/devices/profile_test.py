@@ -38,7 +38,7 @@ async def guided_test(profile: str | None, source: str | None, sink: str | None)
         async with _taken(start) as device:
             as_found = list(device.said)
             results = await _look(device)
-            for control in _TO_PRESS:
+            for control in filter(found.profile.addresses.__contains__, _TO_PRESS):  # It may lack Next.
                 results[name_of(control)] = await _press(device, control)
         results["given back"] = await _confirm("Has the device gone dark, or back to its usual lights?")
         change = await _change_of_mode(start)

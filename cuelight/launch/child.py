@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import termios
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -30,6 +31,10 @@ _NOT_PASSED_ON = {
 _waitid = getattr(os, "waitid", None)
 _PASSED_ON = signal.valid_signals() - _NOT_PASSED_ON - (set() if _waitid else {signal.SIGTSTP})
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+_ENDS_WITHIN = 10.0  # seconds after a signal, if that is the cause
+
+_received: dict[int, float] = {}  # when each signal last came
+_terminals = [descriptor for descriptor in range(3) if os.isatty(descriptor)]
 
 
 def keep_inheritance() -> None:
@@ -65,6 +70,7 @@ def start(
     prepare = partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN) if ignores else None
 
     def pass_on(number: int, _: object) -> None:
+        _received[number] = time.monotonic()
         if not child:
             early.append(number)
         elif not _terminal_signals_us_both(number):
@@ -113,6 +119,22 @@ async def wait(child: Popen[bytes]) -> int:
     return await anyio.to_thread.run_sync(child.wait, abandon_on_cancel=True)
 
 
+def interruption(status: int) -> signal.Signals | None:
+    """What has ended the program, if one of `INTERRUPTIONS` has. Many catch it, and exit as they like."""
+    if not all(map(os.isatty, _terminals)):  # It may have noticed before we were told.
+        return signal.SIGHUP
+    recent = [number for number, at in _received.items() if at > time.monotonic() - _ENDS_WITHIN]
+    return next((each for each in INTERRUPTIONS if each in (*recent, -status, status - 128)), None)
+
+
+def cause_of_end(status: int) -> str:
+    if (number := interruption(status) or -status) == signal.SIGHUP:
+        return "its terminal was closed"
+    with suppress(ValueError):
+        return f"killed by {signal.Signals(number).name}"
+    return f"exit status {status}"
+
+
 def exit_like(status: int) -> NoReturn:
     """A shell's loop ends on Ctrl-C only if the program died of that signal, and it reports any other."""
     if status < 0:
@@ -152,7 +174,9 @@ def _pass_on_by_sender(child: Popen[bytes]) -> None:
 
     def listen() -> None:
         while True:
-            if (found := signal.sigwaitinfo(numbers)).si_code <= 0:  # It is not from the kernel.
+            found = signal.sigwaitinfo(numbers)
+            _received[found.si_signo] = time.monotonic()
+            if found.si_code <= 0:  # It is not from the kernel.
                 _send(child, found.si_signo)
 
     signal.pthread_sigmask(signal.SIG_BLOCK, numbers)

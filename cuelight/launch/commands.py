@@ -6,8 +6,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from cuelight.errors import UsageError
-from hooks.install.definitions import LONGEST_WAIT
-from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, SOCKET, TIMEOUT, Option
+from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, ROW, SOCKET, TIMEOUT, Option
 from hooks.registry import KINDS, adapter_for
 
 # A word such as "- tidy the list" starts with a dash, but no program could take it for an option.
@@ -62,9 +61,9 @@ class Command(NamedTuple):
 
     def _value(self, option: Option, text: str) -> Any:
         with suppress(ValueError):
-            if option.type is not int or 1 <= int(text) <= LONGEST_WAIT:
+            if option.type is not int or 1 <= int(text) <= option.most:
                 return option.type(text)
-        raise self._misuse(f"{option.name} takes a whole number from 1 to {LONGEST_WAIT}")
+        raise self._misuse(f"{option.name} takes a whole number from 1 to {option.most}")
 
     def _misuse(self, mistake: str) -> UsageError:
         return UsageError(f"{mistake}; see `cuelight {self.name} --help`")
@@ -72,13 +71,17 @@ class Command(NamedTuple):
 
 def command_named(name: str) -> Command | None:
     if name == "run":
-        return Command(name, "script", "Run any program, with a row and Stop.", [LABEL, SOCKET])
+        return Command(name, "script", "Run any program, with a row and Stop.", [LABEL, ROW, SOCKET])
     if (kind := name.removesuffix("-exec")) not in KINDS:
         return None
     adapter = adapter_for(kind)
     if name == kind:
         summary = f"Run {adapter.title} with a row of its own{' (experimental)' * adapter.is_experimental}."
         switches = [Option(*switch) for switch in adapter.switches.items()]
-        return Command(name, "agent", summary, [LABEL, TIMEOUT, PROGRESS, MCP, NO_TITLE, SOCKET, *switches])
+        return Command(
+            name, "agent", summary, [LABEL, ROW, TIMEOUT, PROGRESS, MCP, NO_TITLE, SOCKET, *switches]
+        )
     summary = f"Run one {adapter.title} task, with a row and Stop."
-    return Command(name, "task", summary, [LABEL, PROGRESS, MCP, SOCKET]) if adapter.has("task") else None
+    return (
+        Command(name, "task", summary, [LABEL, ROW, PROGRESS, MCP, SOCKET]) if adapter.has("task") else None
+    )

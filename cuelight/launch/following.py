@@ -1,6 +1,8 @@
 """A launcher while its agent runs: it keeps the lease and the title, and does the agent's folder's jobs."""
 
+import signal
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from socket import socket as Socket
 from subprocess import Popen
 
@@ -13,6 +15,7 @@ from cuelight.launch.lease import Lease
 from cuelight.launch.title import titled
 from cuelight.protocol import transport
 from hooks.launch.interface import Job
+from scenes.messages import End
 
 
 def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]) -> int:
@@ -36,15 +39,28 @@ async def follow_agent(
 ) -> int:
     lease.await_first_word(silence)
     async with anyio.create_task_group() as tasks:
+        for job in jobs:
+            tasks.start_soon(job, lease)
         if plugin_pipe:
             from cuelight.launch import plugins
 
-            tasks.start_soon(plugins.listen, plugin_pipe, lease)
-        for job in jobs:
-            tasks.start_soon(job, lease)
-        status = await child.wait(agent)
+            status = await plugins.listen(plugin_pipe, lease, partial(child.wait, agent))
+        else:
+            status = await child.wait(agent)
+        # This comes first, since a job that is cancelled may say that the agent is idle.
+        await lease.end(_end_of(status, is_headless=bool(lease.describe.task)))
         tasks.cancel_scope.cancel()
     return status
+
+
+def _end_of(status: int, is_headless: bool) -> End:
+    """Whoever quits an agent is looking at it. Nobody need be there when a headless one has finished."""
+    interruption = child.interruption(status)
+    if interruption is signal.SIGINT:
+        return End()
+    if status == 0 and not interruption:
+        return End(stay=is_headless)
+    return End(stay=True, reason=child.cause_of_end(status))
 
 
 async def _follow_checkout(lease: Lease, home: str) -> None:

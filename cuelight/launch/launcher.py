@@ -24,8 +24,9 @@ from cuelight.launch.reservation import Reservation
 from cuelight.protocol import greeting
 from hooks.install import links
 from hooks.install.definitions import Definitions
+from hooks.launch.command_line import digest_of, has_option
 from hooks.launch.interface import McpServer, Reader
-from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, SOCKET, TIMEOUT, Option
+from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, ROW, SOCKET, TIMEOUT, Option
 from hooks.launch.program import TRAIL_VARIABLE, Program, find_agent
 from hooks.registry import adapter_for
 
@@ -46,6 +47,12 @@ def launch(command: Command, line: CommandLine) -> NoReturn:
     try:
         with run.cleanup:
             run.prepare(line.given)
+            if (
+                command.runs != "agent"
+                or not os.isatty(0)
+                or has_option(words, *adapter_for(kind).headless_words)
+            ):
+                run.task = digest_of([name, *words])
             if command.runs == "script":
                 status = run.run_task(words)
             elif command.runs == "task":
@@ -75,6 +82,7 @@ class LauncherRun:
         self._kind, self._name, self._found, self._remarks = kind, name, program, remarks
         self.program, self.cleanup = program.path, ExitStack()
         self.process: Popen[bytes] | None = None
+        self.task = ""  # as in `Describe`
 
     def prepare(self, given: dict[Option, Any]) -> None:
         self._leave_trail(os.getpid())
@@ -82,6 +90,7 @@ class LauncherRun:
         self.socket = paths.socket_path(given.get(SOCKET))
         self._files: dict[Path, Callable[[], None]] = {}  # Each has the way to make it again.
         self.label, self.title = given.get(LABEL), False
+        self._row = given.get(ROW)
         self.switches = {option.name for option, value in given.items() if value is True}
         settings = load_preferences(self._remarks.say)
         self._timeout, self._go_there = given.get(TIMEOUT), settings.go_there
@@ -97,10 +106,10 @@ class LauncherRun:
         return definitions
 
     def take_row(self, home: str = "", command: str = "") -> Reservation:
-        description = greeting.own_description(self.label, command, home)
+        description = greeting.own_description(self.label, command, home) | {"task": self.task}
         terminal = greeting.own_terminal(self._go_there)
         row = Reservation(
-            self.socket, self._kind, description, terminal, self.title, self._remarks, self._files
+            self.socket, self._kind, description, terminal, self.title, self._remarks, self._files, self._row
         )
         self.cleanup.callback(row.close_plugin_pipe)
         return row

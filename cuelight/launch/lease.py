@@ -1,6 +1,7 @@
 """A launcher's end of a lease. It outlives the daemon, and tells a new one what the old one knew."""
 
 import uuid
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from itertools import count
@@ -14,21 +15,23 @@ import msgspec
 from anyio.abc import UNIXSocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from msgspec.structs import replace
 
 from cuelight.errors import UserError
 from cuelight.files import remake_missing
 from cuelight.protocol import greeting, transport, wire
 from cuelight.protocol.revival import Revival
 from hooks.decoding.json_data import BadJson, decode
-from hooks.routing.launchers import further_lease
+from hooks.routing.launchers import first_lease, further_lease
 from hooks.sessions.feed import Observed
 from hooks.sessions.latest import Latest
 from scenes import messages
-from scenes.model import Ending, State, Terminal
+from scenes.model import BUSY, Ending, State, Terminal
 
 RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
 REMEMBERED_SESSIONS = 32
+MOST_MISSED = 256
 
 # The stream holds what is still to be sent.
 _Link = tuple[Socket, MemoryObjectReceiveStream[messages.Message]]
@@ -70,6 +73,7 @@ class Lease:
         self._demo, self._within, self._connector = demo, within, connector
         self._wants_heartbeat = heartbeat
         self.stands_in_for: str | None = None  # as `wire.LeaseHello` says
+        self.stays = False  # as `wire.LeaseHello` says
         self.is_attached = False  # as `wire.Session` says
         self._row: wire.RowUpdate | None = None
         self._row_is_on_screen = True
@@ -77,9 +81,10 @@ class Lease:
         self._source: messages.Source | None = None
         self._sessions: dict[str, str] = {}  # those that this terminal covers, each with its row's lease
         self._latest = Latest[messages.Message]()
+        self._missed = deque[messages.TurnNews](maxlen=MOST_MISSED)  # while there is no daemon
         self._outbox: MemoryObjectSendStream[messages.Message] | None = None
         self._link: _Link | None = None
-        self._closed = anyio.Event()
+        self._closed, self._is_over = anyio.Event(), False
         self._files: dict[Path, Callable[[], object]] = {}
         # A launcher's guest leaves that to the launcher, which has the user's environment.
         self._revival = Revival(socket) if connector.revives and not within else None
@@ -109,7 +114,8 @@ class Lease:
         """Returns a lease for a further row of the same terminal."""
         other = Lease(self._socket, self.kind, self.describe, self._terminal, connector=self._connector)
         other.id, other._sessions = further_lease(self.id, next(_numbers)), self._sessions
-        other.is_attached = self.is_attached
+        other.is_attached, other._row_is_on_screen = self.is_attached, False
+        other.stays = self.stays
         return other
 
     def say(
@@ -124,8 +130,10 @@ class Lease:
                 if isinstance(each, messages.Progress) and self._within is not None
             ]
             has_been_shown = news.state is State.SUCCESS and self._outbox  # The next daemon must not show it.
-            for each in messages.Report(State.IDLE, news.message) if has_been_shown else news, *kept:
+            for each in replace(news, state=State.IDLE) if has_been_shown else news, *kept:
                 self._latest.note(each)
+        elif isinstance(news, messages.TurnNews) and not self._outbox:
+            self._missed.append(news)
         elif not isinstance(news, wire.Caption):
             self._latest.note(news)
         self._send(news)
@@ -147,7 +155,9 @@ class Lease:
 
     def show_row(self, on_screen: bool) -> None:
         """A title must not name our row while the terminal may be displaying another conversation."""
-        self._row_is_on_screen = on_screen
+        if on_screen != self._row_is_on_screen:
+            self._row_is_on_screen = on_screen
+            self._send(wire.Hidden(not on_screen))
         self.on_row(self._row if on_screen and self._outbox else None)
 
     def cover(self, session: str) -> None:
@@ -160,10 +170,19 @@ class Lease:
         if self._sessions.pop(session, None):
             self._send(wire.Session(session))
 
-    async def end(self, linger: bool = False) -> None:
-        """Waits for the daemon to read all that we sent. `linger` keeps the last state up for a moment."""
+    @property
+    def is_connected(self) -> bool:
+        return self._outbox is not None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._latest.report.state in BUSY
+
+    async def end(self, end: messages.End | None = None) -> None:
+        """Waits for the daemon to read all that we sent. It does not connect again."""
+        self._is_over = True
         if self._outbox:
-            self._send(messages.End(linger=linger))
+            self._send(end or messages.End())
             with anyio.move_on_after(wire.ACKNOWLEDGED_WITHIN):
                 await self._closed.wait()
 
@@ -180,6 +199,8 @@ class Lease:
             self._link = self._outbox = None
             self._closed.set()
             self.on_row(None)
+            if self._is_over:
+                return
             self.on_loss()
             if self._within is not None:  # A guest does not hear when the turn that it spoke of ends.
                 self._latest.forget(messages.Progress)
@@ -217,6 +238,8 @@ class Lease:
             row=row.row if row else None,
             session=row.session if row and row.session != self.id else None,
             terminal=self._terminal,
+            describe=self.describe if self.id == first_lease(self.id) and not self._demo else None,
+            stays=self.stays,
             heartbeat=self._has_heartbeat,
             demo=self._demo,
             within=self._within,
@@ -227,8 +250,10 @@ class Lease:
         ours = [session for session, lease in self._sessions.items() if lease == self.id]
         sessions = map(self._covering, ours[-REMEMBERED_SESSIONS:])
         files = [wire.Needs(str(path)) for path in self._files]
-        for message in hello, self.describe, *sessions, *self._latest, *files:
+        hidden = [] if self._row_is_on_screen else [wire.Hidden(True)]
+        for message in hello, self.describe, *hidden, *sessions, *self._missed, *self._latest, *files:
             self._send(message)
+        self._missed.clear()
         return link
 
     async def _hold(self, link: Socket, waiting: MemoryObjectReceiveStream[messages.Message]) -> None:
@@ -257,7 +282,7 @@ class Lease:
                 self.show_row(self._row_is_on_screen)
             case wire.Error(reason):
                 self._refusal = reason
-            case messages.Answer() | messages.Stop() | messages.Retry():
+            case messages.Answer() | messages.Stop() | messages.Retry() | messages.Cue():
                 if isinstance(message, messages.Answer) and message.ending is Ending.CHOSEN:
                     self._latest.note(messages.Withdraw(message.id))
                 if self._source:

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
+import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -21,17 +22,21 @@ from cuelight.launch.lease import Lease
 from cuelight.location import own_description, terminal_of
 from cuelight.protocol import transport, wire
 from cuelight.settings import Settings, load_settings
+from hooks.launch.command_line import digest_of, has_option
 from hooks.launch.interface import RowHolder
 from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows
-from hooks.processes import ancestors, is_alive, shares_terminal
+from hooks.processes import ancestors, command_line, is_alive, shares_terminal
 from hooks.registry import adapter_for
-from scenes.messages import Describe, Report
+from scenes.messages import Describe, End, Report
 from scenes.model import State, Terminal
 from surface.errors import FileError
 
 LOADS_WITHIN = 120.0  # seconds; a shorter run may have ended before its plugins were reached
+CLOSES_WITHIN = 0.5  # seconds after its agent has ended, for a plugin that has a process of its own
+DIES_WITHIN = 1.0  # seconds after its pipe has closed with no last word, if the agent was killed
+ENDS_WITHIN = 4.0  # seconds after its pipe has closed, if an agent is ending at all
 
 
 class _Memo(msgspec.Struct):
@@ -41,7 +46,7 @@ class _Memo(msgspec.Struct):
     lease: str = ""  # It is left with one plugin only, since two leases with one id would oust each other.
     holder: int = msgspec.field(default_factory=os.getpid)
     front: str = NO_CONVERSATION
-    result: Report | None = None  # if it is a failure, or is unread
+    result: Report | None = None  # The daemon knows by its name whether it has been seen.
     rows: dict[str, int | None] = {}  # by conversation, as `TerminalRows.rows` has them
     shown: list[str] = []
     is_attached: bool = False
@@ -50,11 +55,11 @@ class _Memo(msgspec.Struct):
 class _Host:
     def __init__(self, first: Lease, tasks: TaskGroup, is_kept: bool) -> None:
         """`first` is for the terminal's row. A launcher keeps it already, and a follower only at need."""
-        self.has_followed = self._is_unread = False
-        self._first, self._tasks, self._memo = first, tasks, _Memo()
+        self.has_followed = self.was_let_go = False
+        self._first, self._tasks, self._is_kept, self._memo = first, tasks, is_kept, _Memo()
         self._rows = TerminalRows(self._open_row, self._close_row, first if is_kept else None)
         self._pipes: list[Pipe] = []
-        self._keeping: dict[RowHolder, anyio.CancelScope] = {}
+        self._keeping: dict[RowHolder, tuple[Lease, anyio.CancelScope]] = {}
         self._watch(first)
 
     async def follow(self, lines: asyncio.StreamReader, write: Callable[[bytes], object]) -> None:
@@ -70,6 +75,26 @@ class _Host:
             await pipe.follow(lines)
         finally:
             self._pipes.remove(pipe)
+            self.was_let_go = pipe.was_let_go
+        if self._is_kept and not decoder.has_hooks:
+            self._tasks.start_soon(self._rest)
+
+    async def hear_last_words(self) -> None:
+        """A headless agent exits the moment that it has written its answer."""
+        with anyio.move_on_after(CLOSES_WITHIN):
+            while self._pipes:
+                await anyio.sleep(0.01)
+
+    def end(self, end: End) -> None:
+        """For a follower, once its pipe has closed."""
+        for row in list(self._keeping):
+            self._close_row(row, end)
+
+    async def _rest(self) -> None:
+        """An agent that outlives its plugin has no turn that we know of."""
+        await anyio.sleep(ENDS_WITHIN)
+        if self._rows.front == NO_CONVERSATION and self._first.is_busy:
+            self._first.say(Report(State.IDLE))
 
     def _open_row(self, conversation: str, stands_in: bool) -> RowHolder:
         lease = self._first
@@ -80,24 +105,26 @@ class _Host:
             lease.on_refusal = partial(self._hear_refusal, conversation)
         if number := self._memo.rows.pop(conversation, None):
             lease.ask_for(number, conversation or self._memo.front)
-        self._keeping[lease] = anyio.CancelScope()
-        self._tasks.start_soon(_keep, lease, self._keeping[lease])
+        self._keeping[lease] = lease, anyio.CancelScope()
+        self._tasks.start_soon(_keep, *self._keeping[lease])
         return lease
 
     def _hear_refusal(self, conversation: str, reason: str) -> None:
         if reason == wire.RECALLED:  # After any other, the lease tries again in its own time.
             self._rows.give_way(conversation)
 
-    def _close_row(self, row: RowHolder) -> None:
-        self._keeping.pop(row).cancel()
+    def _close_row(self, row: RowHolder, end: End) -> None:
+        lease, scope = self._keeping.pop(row)
+        if not self._is_kept and any(pipe.was_let_go for pipe in self._pipes):
+            end = End()  # A server's follower has no first row, whose end would settle the others.
+        if lease.is_connected:
+            self._tasks.start_soon(_end, lease, end, scope)
+        else:
+            scope.cancel()
 
     def _watch(self, lease: Lease) -> None:
         def on_row(row: wire.RowUpdate | None) -> None:
             show_in_title(row)
-            if row and lease is self._first:
-                if self._is_unread and not row.unread and self._rows.report.state is State.SUCCESS:
-                    self._rows.report = Report(State.IDLE)  # It has been seen.
-                self._is_unread = row.unread
             self._leave_memos()
 
         show_in_title, lease.on_row = lease.on_row, on_row
@@ -111,11 +138,12 @@ class _Host:
             memo = _Memo(first.describe, rows=own, shown=list(filter(rows.was_shown, own)))
             if pipe is heir:
                 memo.lease, memo.front, memo.is_attached = first.id, rows.front, first.is_attached
-                memo.result = rows.report if rows.report.state in (State.SUCCESS, State.ERROR) else None
+                if rows.report.turn:
+                    memo.result = Report(rows.report.state, rows.report.message, turn=rows.report.turn)
                 memo.rows[NO_CONVERSATION] = first.row_number
-            pipe.leave_memo(memo)
+            pipe.leave_memo(msgspec.structs.asdict(memo))
 
-    def _take_up(self, fields: object) -> None:
+    def _take_up(self, fields: object) -> Report | None:
         memo = self._memo = msgspec.convert(fields, _Memo)
         first = self._first
         with suppress(psutil.Error):
@@ -123,7 +151,8 @@ class _Host:
                 memo.lease, memo.rows = "", {}
         first.id, first.describe = memo.lease or first.id, memo.describe or first.describe
         first.is_attached = memo.is_attached
-        self._rows.take_up(memo.front, memo.result, memo.shown)
+        self._rows.take_up(memo.front, memo.shown)
+        return memo.result
 
 
 async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:
@@ -131,8 +160,13 @@ async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:
         await lease.keep()
 
 
-async def listen(listener: Socket, terminal_row: Lease) -> None:
-    """Serves a launcher's plugin pipe until it is cancelled."""
+async def _end(lease: Lease, end: End, scope: anyio.CancelScope) -> None:
+    await lease.end(end)
+    scope.cancel()
+
+
+async def listen(listener: Socket, terminal_row: Lease, wait: Callable[[], Awaitable[int]]) -> int:
+    """Serves a launcher's plugin pipe until `wait` has the agent's exit status."""
 
     async def serve(lines: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -156,11 +190,13 @@ async def listen(listener: Socket, terminal_row: Lease) -> None:
         host, started = _Host(terminal_row, tasks, is_kept=True), time.monotonic()
         path = Path(listener.getsockname())
         terminal_row.keep_file(path, listen_again)
-        try:
-            await accept(listener)
-        finally:
-            if not host.has_followed and time.monotonic() > started + LOADS_WITHIN:
-                agent_trouble.record(terminal_row.kind, "it never loaded Cuelight's plugin")
+        tasks.start_soon(accept, listener)
+        status = await wait()
+        await host.hear_last_words()
+        tasks.cancel_scope.cancel()
+    if not host.has_followed and time.monotonic() > started + LOADS_WITHIN:
+        agent_trouble.record(terminal_row.kind, "it never loaded Cuelight's plugin")
+    return status
 
 
 async def follow(kind: str, socket: Path) -> int:
@@ -168,8 +204,12 @@ async def follow(kind: str, socket: Path) -> int:
     settings = Settings()
     with suppress(FileError):
         settings = load_settings()
-    terminals = (terminal_of(process, settings.go_there) for process in ancestors(psutil.Process())[:2])
-    terminal = next(filter(None, terminals), Terminal())
+    above = ancestors(psutil.Process())[:2]  # The plugin may have a process of its own.
+    terminals = ((process, terminal_of(process, settings.go_there)) for process in above)
+    agent, terminal = next((each for each in terminals if each[1]), (above[0], None))
+    commands = (command_line(each).split() for each in ([agent] if terminal else above))
+    headless = (words for words in commands if has_option(words, *adapter_for(kind).headless_words))
+    task = next(map(digest_of, headless), "")
     lines = asyncio.StreamReader(LONGEST_LINE)
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
 
@@ -178,7 +218,23 @@ async def follow(kind: str, socket: Path) -> int:
         sys.stdout.buffer.flush()
 
     async with anyio.create_task_group() as tasks:
-        lease = Lease(socket, kind, own_description(None, ""), terminal)
-        await _Host(lease, tasks, is_kept=False).follow(lines, write)
-        tasks.cancel_scope.cancel()
+        describe = msgspec.structs.replace(own_description(None, ""), task=task)
+        lease = Lease(socket, kind, describe, terminal or Terminal())
+        lease.stays = True
+        host = _Host(lease, tasks, is_kept=False)
+        with anyio.CancelScope() as following:  # Ctrl-C reaches us as well as a headless agent.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGINT, following.cancel)
+            await host.follow(lines, write)
+        if following.cancel_called or host.was_let_go:
+            host.end(End(stay=bool(task) and not following.cancel_called))
+        else:
+            host.end(End(stay=True, reason="its process has gone") if await _dies(agent) else End())
     return 0
+
+
+async def _dies(agent: psutil.Process) -> bool:
+    """Otherwise only its plugin has gone."""
+    with anyio.move_on_after(DIES_WITHIN):
+        while is_alive(agent):
+            await anyio.sleep(0.05)
+    return not is_alive(agent)

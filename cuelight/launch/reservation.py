@@ -35,12 +35,14 @@ class Reservation:
         has_title: bool,
         remarks: Remarks,
         files: Mapping[Path, Callable[[], None]],
+        asked_row: int | None,
     ) -> None:
         """`files` are those that the agent needs, each with the way to make it again."""
         self._id, self._socket, self._kind = os.urandom(16).hex(), socket, kind
         self.environment = os.environ | {"CUELIGHT_LEASE": self._id, "CUELIGHT_SOCKET": str(socket)}
         self._description, self._terminal = description, terminal
         self._has_title, self._remarks, self._files = has_title, remarks, files
+        self._asked_row = asked_row
         self._link: Socket | None = None
         self._plugin_pipe: Socket | None = None
         self._report: Fields | None = None
@@ -99,6 +101,9 @@ class Reservation:
             ):
                 self._remarks.say(other.line)
         lease = Lease(self._socket, self._kind, Describe(**self._description), Terminal(**self._terminal))
+        lease.stays = True
+        if self._asked_row:
+            lease.ask_for(self._asked_row, "")
         lease.take_over(self._id, self._link, self._report)
         for path, make in self._files.items():
             lease.keep_file(path, make)
@@ -115,13 +120,17 @@ class Reservation:
             is_ours = client.ensure_daemon(self._socket)
             self._link = transport.connect(self._socket, 0)
         self._link.settimeout(TIMEOUT)
-        hello = {"type": "lease", "kind": self._kind, "id": self._id, "terminal": self._terminal}
+        hello: Fields = {"type": "lease", "kind": self._kind, "id": self._id, "terminal": self._terminal}
+        describe = {"type": "describe"} | self._description
+        hello |= {"row": self._asked_row, "describe": describe, "stays": True}
         self._send(hello | greeting.origin() | {"heartbeat": bool(transport.remote_name())})
-        self._send({"type": "describe"} | self._description)
+        self._send(describe)
         with suppress(OSError, ValueError):
             match json.loads(self._link.recv(1 << 16, MSG_PEEK).partition(b"\n")[0]):
                 case {"type": "error", "message": str(reason)}:
                     raise UserError(reason)
+                case {"type": "row", "row": int(row)} if self._asked_row not in (None, row):
+                    self._remarks.say(f"row {self._asked_row} is taken, so this has row {row}")
         self._may_be_another_version = not is_ours
 
     def _send(self, fields: Fields) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from hooks.launch.interface import Reader
 from hooks.processes import POLITE, end_trees
-from scenes.messages import Order, Receipt, Report, Stop, Work
+from scenes.messages import End, Order, Receipt, Report, Stop, Work
 from scenes.model import State
 from scenes.words.commands import LONGEST_UNWRAPPED
 
@@ -40,10 +41,11 @@ async def follow_task(lease: Lease, process: Popen[bytes], command: list[str], r
     if stopped:
         result = Report(State.CANCELLED)
     elif status != 0 and not (result and result.state is State.ERROR):
-        interrupted = -status in child.INTERRUPTIONS
-        result = Report(State.CANCELLED if interrupted else State.ERROR, f"exit status {status}")
+        is_cancelled = child.interruption(status) in (signal.SIGINT, signal.SIGTERM)
+        result = Report(State.CANCELLED if is_cancelled else State.ERROR, child.cause_of_end(status))
     lease.say(result or Report(State.SUCCESS))
-    await lease.end(linger=True)
+    # A plain success, with no answer to read, is up only for a moment.
+    await lease.end(End(stay=True) if result and result.state is not State.CANCELLED else End(linger=True))
     return status
 
 

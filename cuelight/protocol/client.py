@@ -19,7 +19,7 @@ START_TIMEOUT = 10.0
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
-def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> wire.Ok | wire.Snapshot:
+def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> wire.Reply:
     try:
         with transport.connect(socket, timeout) as link, link.makefile("rb") as lines:
             with suppress(BrokenPipeError):  # A daemon that is full has already said so, and hung up.

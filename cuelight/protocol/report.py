@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from cuelight.errors import UserError, remark
 from cuelight.protocol import client, greeting, wire
 from scenes.messages import Progress
-from scenes.model import BUSY, State
+from scenes.model import BUSY, LONGEST_DETAIL, State
 
 _COUNT = re.compile(r"\s*(-?\d{1,100})\s*/\s*(-?\d{1,100})\s*")
 
@@ -21,6 +21,15 @@ def read_progress(count: str | None, step: str) -> Progress:
     if not (found := _COUNT.fullmatch(count)):
         raise ValueError("give two whole numbers, as in 2/5")
     return Progress(int(found[1]), int(found[2]), step)
+
+
+def read_message(file: Path) -> str:
+    """However long it is, we hold only its two ends. `-` is standard input."""
+    with open(0 if file == Path("-") else file, encoding="utf-8", errors="replace") as source:
+        start, end = source.read(LONGEST_DETAIL), ""
+        while more := source.read(LONGEST_DETAIL):
+            end = end[-LONGEST_DETAIL:] + more
+    return (start + end).rstrip("\n")
 
 
 def as_guest(socket: Path, progress: Progress) -> None:

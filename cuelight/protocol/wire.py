@@ -7,16 +7,18 @@ from msgspec import Meta
 
 from cuelight.protocol import greeting
 from hooks.decoding.abridge import MOST_VALUES, abridged
+from hooks.decoding.cutter import was_cut
 from hooks.decoding.json_data import BadJson, TooLarge, decode
-from hooks.relay import CUT
 from hooks.sessions.feed import Observed
 from scenes import messages
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
+from scenes.recap import Entry
+from scenes.screens import RequestText
 from scenes.views import RowView, SurfaceView
 
 VERSION = greeting.VERSION
-LARGEST_HELLO = 1 << 20
+LARGEST_LINE = 64 << 20  # It is cut down as it arrives.
 LARGEST_PAYLOAD = 16 << 20
 ACKNOWLEDGED_WITHIN = 1.0
 SILENCE_LIMIT = 3.0
@@ -49,6 +51,8 @@ class LeaseHello(Hello, frozen=True):
     row: int | None = None
     session: Name | None = None
     terminal: Terminal | None = None
+    describe: messages.Describe | None = None  # It leads to the row that this command or folder has had.
+    stays: bool = False  # If the connection closes before an `end`, its agent may have died.
     heartbeat: bool = False
     demo: bool = False  # Its requests are made up, so they are not logged, and it may show captions.
     # Set by a guest, which speaks in the row of the launcher above it if there is one. It is that
@@ -96,10 +100,28 @@ class ReclaimHello(Hello, frozen=True):
     pass
 
 
+class NextHello(Hello, frozen=True):
+    pass
+
+
 class PadHello(Hello, frozen=True):
     lan: bool = False
 
 
+class RecapHello(Hello, frozen=True):
+    seconds: Annotated[float, Meta(ge=0)]
+    reads_files: bool = False  # It adds the stored turns itself, if it is on this machine.
+
+
+class ShowHello(Hello, frozen=True):
+    which: str
+
+
+class SeenHello(Hello, frozen=True):
+    turn: Name  # its id in a recap
+
+
+ReadingHello = RecapHello | ShowHello | SeenHello
 Opening = (
     HookHello
     | LeaseHello
@@ -109,7 +131,9 @@ Opening = (
     | QuitHello
     | RestartHello
     | ReclaimHello
+    | NextHello
     | PadHello
+    | ReadingHello
     | ViaHello
 )
 
@@ -160,7 +184,17 @@ class Snapshot(Message, frozen=True, tag="status"):
     yielded: list[str] = []  # These are ports.
 
 
-Reply = Ok | Error | Snapshot
+class Recap(Message, frozen=True):
+    turns: list[Entry]
+
+
+class Shown(Message, frozen=True):
+    entries: list[Entry]  # as in a recap; the result is that of the last
+    result: str = ""
+    request: RequestText | None = None
+
+
+Reply = Ok | Error | Snapshot | Recap | Shown
 
 
 # On a lease, beside the news and orders of scenes.messages
@@ -184,6 +218,12 @@ class Needs(Message, frozen=True):
     path: Annotated[str, Meta(max_length=4096)]
 
 
+class Hidden(Message, frozen=True):
+    """Whether the terminal may be showing another conversation than this row's."""
+
+    is_hidden: bool
+
+
 class Pong(Message, frozen=True):
     pass
 
@@ -204,7 +244,7 @@ class RowUpdate(Message, frozen=True, tag="row"):
     unread: bool = False
 
 
-Upward = messages.News | Session | Observed | Caption | Needs | Pong
+Upward = messages.News | Session | Observed | Caption | Needs | Hidden | Pong
 Downward = messages.Order | RowUpdate | Ping | Error
 
 _UPWARD_TYPES = {shape.__struct_config__.tag for shape in Upward.__args__}
@@ -225,11 +265,11 @@ def read_upward(data: bytes) -> Upward | Error | None:
 
     Bad progress is not worth a row and its Stop, so that gives an error to send back, and the lease goes on.
     """
-    if (kind := _read(data, _Typed).type) not in _UPWARD_TYPES:
-        return None
     try:
         message: Upward = _read(data, Upward)
     except BadJson as error:
+        if (kind := _read(data, _Typed).type) not in _UPWARD_TYPES:
+            return None
         if kind != "progress":
             raise
         return Error(f"bad progress: {error}")
@@ -237,7 +277,7 @@ def read_upward(data: bytes) -> Upward | Error | None:
 
 
 def _read(data: bytes, shape: Any) -> Any:
-    if CUT in data:
+    if was_cut(data):
         raise TooLarge
     message = decode(data, shape)
     return message if len(data) < MOST_VALUES else abridged(message)  # A short one cannot be over any limit.

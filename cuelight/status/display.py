@@ -44,8 +44,8 @@ def show(socket: Path, form: Form | None) -> None:
 
 
 def watch(socket: Path, form: Form | None) -> None:
+    last = None
     if form:
-        last = None
         for news in _poll(socket):
             lost = msgspec.json.encode({"error": news}).decode() if form is as_json else lines.NO_DAEMON
             if (text := lost if isinstance(news, str) else form(news)) != last:
@@ -57,21 +57,21 @@ def watch(socket: Path, form: Form | None) -> None:
     with Live(auto_refresh=False, screen=True) as live:
         for news in _poll(socket):
             picture = Text(news) if isinstance(news, str) else _drawn(news)
-            if live.console.is_terminal:
+            # The same status reads differently as its turns grow older.
+            text = "".join(part.text for part in live.console.render(picture))
+            if text != last and live.console.is_terminal:
                 live.update(picture, refresh=True)
-            else:
+            elif text != last:
                 live.console.print(picture)
+            last = text
 
 
 def _poll(socket: Path) -> Iterator[Snapshot | str]:
-    last: Snapshot | str | None = None
     while True:
         try:
-            news: Snapshot | str = client.status(socket)
+            yield client.status(socket)
         except UserError as error:
-            news = str(error)
-        if news != last:
-            yield (last := news)
+            yield str(error)
         time.sleep(POLL)
 
 
@@ -94,5 +94,8 @@ def _drawn(snapshot: Snapshot) -> "RenderableType":
     problems = [*([mismatch.line] if mismatch else []), *snapshot.problems]
     notes = [Text(one_line(problem, 800), "yellow") for problem in problems]
     return Group(
-        Legend(snapshot.sessions), Text(), Text(one_line(f"Surfaces: {surfaces}", 600), "dim"), *notes
+        Legend(snapshot.sessions, time.time()),
+        Text(),
+        Text(one_line(f"Surfaces: {surfaces}", 600), "dim"),
+        *notes,
     )

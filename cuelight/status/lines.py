@@ -4,23 +4,23 @@ from collections import Counter
 from collections.abc import Callable
 
 from cuelight.protocol.wire import Snapshot
-from scenes.model import WAITING, State
+from scenes.model import State
 from scenes.names import shortened
 from scenes.views import RowView
-from scenes.words.text import one_line
 
 NO_DAEMON = "no daemon"
 
-MOST_NAMED = 4
-ROOM_FOR_NAMES = 24  # characters, between them all
+MOST_NAMED = 6
+ROOM_FOR_NAMES = 30  # characters, between them all
 
-# A sign as well as a colour, for those who cannot tell the colours apart.
-_URGENT = {
-    State.WAITING_FOR_APPROVAL: ("!", "fg=black,bg=yellow"),
-    State.WAITING_FOR_REPLY: ("?", "fg=black,bg=white"),
-    State.ERROR: ("x", "fg=brightwhite,bg=red"),
+# In the order of Next. Each has a sign as well as a colour, for those who cannot tell the colours apart.
+_LOOKS = {
+    "request": ("!", "fg=black,bg=yellow"),
+    "question": ("?", "fg=black,bg=white"),
+    "failure": ("x", "fg=brightwhite,bg=red"),
+    "result": ("*", "fg=black,bg=green"),
+    None: ("~", "fg=yellow"),  # It is not heard from.
 }
-_UNHEARD = ("~", "fg=yellow")
 
 
 def for_tmux(text: str) -> str:
@@ -28,39 +28,50 @@ def for_tmux(text: str) -> str:
     return text.replace("#[", "# [").replace("#", "##")
 
 
-def _is_urgent(row: RowView) -> bool:
-    return row.state in _URGENT or row.looks_unheard
+def _parted(snapshot: Snapshot) -> tuple[list[RowView], list[RowView]]:
+    """Those that need the user, in order, and the rest."""
+    urgent = [row for row in snapshot.sessions if row.needs or row.looks_unheard]
+    urgent.sort(key=lambda row: (list(_LOOKS).index(row.needs), row.needs_since or 0))
+    return urgent, [row for row in snapshot.sessions if not (row.needs or row.looks_unheard)]
 
 
 def _summary(snapshot: Snapshot) -> str:
     """Names the agents that need the user, and counts the rest."""
-    rows = snapshot.sessions
-    urgent = [row for row in rows if _is_urgent(row)]
-    parts = [f"{row.place} {one_line(row.label_at_host, 30)} {row.state_in_words}" for row in urgent]
-    others = Counter(row.state_in_words.partition(",")[0] for row in rows if not _is_urgent(row))
+    urgent, rest = _parted(snapshot)
+    labels = [row.label_at_host for row in snapshot.sessions]
+    parts = [f"{row.place} {shortened(row.label_at_host, 30, labels)} {row.state_in_words}" for row in urgent]
+    others = Counter(row.state_in_words for row in rest)
     return " | ".join([*parts, *(f"{count} {words}" for words, count in others.items())]) or "no agents"
 
 
 def for_tmux_bar(snapshot: Snapshot) -> str:
-    """Those who have waited longest come first, then those who have failed, and then the unheard."""
-    rows = snapshot.sessions
-    urgent = [row for row in rows if _is_urgent(row)]
-    urgent.sort(key=lambda row: (row.state not in WAITING, row.looks_unheard, -(row.waiting_seconds or 0)))
-    named = urgent[:MOST_NAMED]
-    parts = [_chip(row, ROOM_FOR_NAMES // len(named)) for row in named]
+    urgent, rest = _parted(snapshot)
+    named, unnamed = urgent[:MOST_NAMED], urgent[MOST_NAMED:]
+    names = _short_names([row.name for row in named], [row.name for row in snapshot.sessions])
+    parts = [_chip(row, names[row.name]) for row in named]
+    running = [row for row in rest if row.state is State.RUNNING]
     counts = {
-        "#[bold]+{}#[default]": len(urgent) - len(named),
-        "{} run": sum(row.state is State.RUNNING and not row.looks_unheard for row in rows),
-        "{} done": sum(row.unread and row.state not in _URGENT for row in rows),
+        "#[bold]+{}#[default]": sum(row.needs != "result" for row in unnamed),
+        "{} run": sum(not row.stalled for row in running),
+        "{} stalled": sum(bool(row.stalled) for row in running),
+        "{} done": sum(row.needs == "result" for row in unnamed),
     }
     parts += [form.format(count) for form, count in counts.items() if count]
-    return " ".join(parts) or (f"{len(rows)} idle" if rows else "no agents")
+    return " ".join(parts) or (f"{len(rest)} idle" if rest else "no agents")
 
 
-def _chip(row: RowView, room: int) -> str:
-    sign, style = _URGENT.get(row.state, _UNHEARD)
+def _short_names(names: list[str], among: list[str]) -> dict[str, str]:
+    """They share one limit, which is the greatest that lets them all fit."""
+    limit = ROOM_FOR_NAMES
+    while sum(min(len(name), limit) for name in names) > ROOM_FOR_NAMES:
+        limit -= 1
+    return {name: shortened(name, limit, among) for name in names}
+
+
+def _chip(row: RowView, name: str) -> str:
+    sign, style = _LOOKS[row.needs]
     place = row.scene if row.page == 1 else f"{row.page}.{row.scene}"
-    return f"#[{style}]{place}{sign}{for_tmux(shortened(row.name, room))} #[default]"
+    return f"#[{style}]{place}{sign}{for_tmux(name)} #[default]"
 
 
 FORMS: dict[str, Callable[[Snapshot], str]] = {

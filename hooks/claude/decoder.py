@@ -1,16 +1,20 @@
 """Claude Code's hooks, mod and status file, joined into one account of a conversation."""
 
+import posixpath
 from collections.abc import Sequence
 
 from hooks.agent_process import AgentProcess
 from hooks.claude.adapter import ADAPTER
-from hooks.claude.dialogs import modes
+from hooks.claude.cues import Cues
+from hooks.claude.dialogs.modes import Modes
 from hooks.claude.dialogs.queue import Dialogs
 from hooks.claude.dialogs.tools import ClaudeContext
-from hooks.claude.payload import ClaudePayload
+from hooks.claude.outcomes import outcome_of
+from hooks.claude.payload import BESIDE_TURNS, ClaudePayload
 from hooks.claude.process.agent import ClaudeProcess, as_claude
 from hooks.claude.process.status import status_in
 from hooks.claude.stop import Stopper
+from hooks.claude.turns.background import Background
 from hooks.claude.turns.details import Details
 from hooks.claude.turns.open_calls import OpenCalls
 from hooks.claude.turns.turn import Turns
@@ -20,7 +24,7 @@ from hooks.sessions.events import Offered, TurnEnded
 from hooks.sessions.feed import Observed
 from hooks.sessions.hook_decoder import Call, HookDecoder, real_paths_for
 from hooks.sessions.session import Session
-from scenes.messages import Answer, Describe, Order, Stop, TurnOrder
+from scenes.messages import Answer, Describe, Order, Report, Stalled, Stop, TurnOrder
 from scenes.model import Ending, State
 from scenes.rows import Row
 
@@ -45,6 +49,13 @@ def audience(attended: str, entrypoint: str, is_job: bool, arguments: Sequence[s
     return Audience.NOBODY if attended == "0" or entrypoint.startswith("sdk-") else Audience.UNKNOWN
 
 
+def _end_shown_by(row: Row | None) -> TurnEnded:
+    """Told again, it leaves the row as an earlier daemon has left it."""
+    if row and row.reported in (State.ERROR, State.CANCELLED):
+        return TurnEnded(row.reported, id=row.turn.record.name if row.turn else None)
+    return TurnEnded(State.IDLE)
+
+
 class ClaudeDecoder(HookDecoder[ClaudePayload]):
     has_file_feed = True
 
@@ -57,8 +68,11 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self.requests = self._dialogs.requests
         self._agent: ClaudeProcess | None = None
         self._may_have_ended = bool(row and row.may_have_ended)  # An earlier daemon has left it in mid-turn.
+        self._missed_end: Report | None = None  # that turn's, until we have looked for its answer
         self._project = self._directory = ""
-        self._chosen_mode = modes.MANUAL
+        self._cues, self._modes, self._background = Cues(session, self.publish), Modes(), Background(session)
+        self._state_order: tuple[object, int] = (None, 0)  # which load of the mod told it, and its count
+        self._row = row
 
     def audience(self, call: Call) -> Audience:
         variable, is_job = call.context.variable, bool(as_claude(call.agent).job)
@@ -72,26 +86,32 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         if event == "SessionStart" and agent.job and payload.session_id.startswith(agent.job):
             call.reply()
             return
+        if event in BESIDE_TURNS:
+            self._hear_beside_turns(payload, call)
+            return
         if is_main:
             self._directory = payload.cwd or self._directory
             self._project = self._project or self._directory
-            self._chosen_mode = modes.follow(self._chosen_mode, payload, agent)
+            self._modes.hear(payload, agent)
         if self._stopper.takes(payload, call):
             return
         if event not in ("PermissionRequest", "TurnListener"):
             call.reply()
         self.session.hear(Describe(cwd=(payload.cwd or "") if is_main else ""))
         self._details.hear(payload, agent)
+        if event.startswith("PostToolUse") and not self._calls.was_interrupted(payload.tool_use_id):
+            self._record(payload)
         self._calls.hear(payload, started)
         if event in ("PostToolBatch", "Stop") or (event == "SubagentStop" and not is_main):
             self._forget_calls_of(payload.agent_id)
         if is_main:
             self._turns.hear(payload, started)
-        self._dialogs.hear(payload)
+        self._background.hear(payload, started)
+        self._dialogs.hear(payload, started)
         self._stopper.hear_mod(payload, call)
         if event == "PermissionRequest":
             project = Project(self._directory, real_paths_for(call), others=(self._project,))
-            self._dialogs.ask(payload, call, ClaudeContext(project, self._chosen_mode))
+            self._dialogs.ask(payload, call, ClaudeContext(project, self._modes.chosen))
         self._stopper.pursue(agent)
         self._settle_earlier_turn()
 
@@ -99,6 +119,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self._agent = as_claude(agent)  # A new daemon may have heard no hook yet.
         self._details.look_again(self._agent, self._turns.status)
         self._turns.note_continuation(self._details.continued_at)
+        self._find_missed_answer(self._agent)
 
     def observe(self, observed: Observed) -> None:
         status = status_in(observed)
@@ -106,13 +127,24 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self._dialogs.observe(status)
         if status:
             self._details.observe(status)
+            self._background.observe(status)
         self._settle_earlier_turn()
 
     def publish(self) -> None:
+        self._cues.offer(self._agent, self._turns.status)
         self.session.hear(
-            self._dialogs.waiting(), Offered(Stop, self._stop if self._stopper.is_possible() else None)
+            self._dialogs.waiting(),
+            self._modes.current,
+            Offered(Stop, self._stop if self._stopper.is_possible() else None),
         )
         super().publish()
+
+    def conclude(self) -> None:
+        """A script's Claude Code leaves while its status still says that it is busy."""
+        self._turns.observe(None)
+        self._record_interrupted()
+        self._cues.release()
+        self.publish()
 
     def obey(self, order: Order) -> None:
         if not isinstance(order, Answer) or order.ending is Ending.CHOSEN:
@@ -123,6 +155,29 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
     def release(self) -> None:
         super().release()
         self._stopper.dismiss_listener()
+        self._cues.release()
+
+    def _hear_beside_turns(self, payload: ClaudePayload, call: Call) -> None:
+        load, order = self._state_order
+        if (state := payload.state) and (payload.source != load or payload.order > order):
+            self._state_order, self._cues.mod = (payload.source, payload.order), state
+            self._modes.hear(payload, call.agent)
+            self.session.hear(state.quota(), state.stall() if self.session.turn else Stalled())
+        self._cues.hear(payload, call)
+        is_idle = state and not (payload.turn_id or self.session.turn or self._may_have_ended)
+        if is_idle and not self.session.result:
+            self.session.hear(_end_shown_by(self._row))  # A new daemon has nothing else to offer a cue with.
+
+    def _record(self, call: ClaudePayload) -> None:
+        """Only a request comes with the links of another machine, so there a path is taken as it is."""
+        agent = self._agent
+        real_path = agent.system.real_path if agent and agent.is_here else posixpath.normpath
+        project = Project(self._directory, real_path, others=(self._project,))
+        self.session.hear(*outcome_of(call, self._calls.was_asked(call.tool_use_id), project))
+
+    def _record_interrupted(self) -> None:
+        for start in self._calls.interrupt():
+            self._record(start)
 
     def _stop(self, order: TurnOrder) -> None:
         self._stopper.stop(order)
@@ -143,10 +198,19 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         )
         if may_have_ended and not (self.session.turn or self.session.result or is_at_work):
             self.session.hear(TurnEnded(State.IDLE))
+            self._missed_end = self.session.result
+
+    def _find_missed_answer(self, agent: ClaudeProcess) -> None:
+        """A launcher may have told us of that end before we knew where the transcript is."""
+        if self._missed_end and (status := self._turns.status):
+            is_the_last, self._missed_end = self._missed_end is self.session.result, None
+            if is_the_last and (answer := agent.last_answer(status.session_id)):
+                self.session.hear(TurnEnded(State.IDLE, answer, f"missed-{status.since}"))
 
     def _turn_ended(self, state: State) -> None:
         self._dialogs.unknown = None
         self._stopper.turn_ended(state)
+        self._record_interrupted()
         self._forget_calls_of(None)
 
     def _hook_gone(self, ends_turn: bool) -> None:

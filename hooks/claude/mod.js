@@ -1,9 +1,10 @@
 // Tells Cuelight of each tool call without starting a process, adds what no hook of Claude Code can tell,
-// and ends a turn on Stop. The launcher writes commands.js beside it.
+// ends a turn on Stop, and starts one on a cue. The launcher writes commands.js beside it.
 import { helper, relay } from "./commands.js"
 
 const OLDEST = [2, 1, 358] // This version is known to let a mod take over the hooks of tool calls.
 const RETRY_MS = 2000
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 10000] // These are for the listener for cues.
 const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
@@ -18,11 +19,14 @@ let runningTurn
 let frontDialog
 let order = 0
 const source = String(Math.random()) // After a reload the count starts again, and this says so.
+const state = { limits: [], retries: 0, isStopped: false, showsSubagent: false } // mod_state.py reads this.
+const retries = new Map() // These are counted for each agent whose latest request has failed.
+let endPause = ignore
 
 // Runs the relay as a hook would, and resolves to what it has printed. That may take as long as the turn.
-async function runRelay($, input) {
+async function runRelay($, input, argv = relay) {
   let printed = ""
-  for await (const piece of $.process.spawn({ argv: relay, env: await $.process.hookEnv(), input })) {
+  for await (const piece of $.process.spawn({ argv, env: await $.process.hookEnv(), input })) {
     if (piece.stream === "stdout") printed += piece.text
   }
   return printed
@@ -130,6 +134,76 @@ async function listenForStop($, turnId) {
   }
 }
 
+// The conversation may have changed since the last hook event, so this asks for it.
+async function stateEvent($, name) {
+  order += 1
+  const fields = { hook_event_name: name, state: { ...state }, turn_id: runningTurn, source, order }
+  return { ...fields, session_id: await $.session.id() }
+}
+
+function change($, changes) {
+  if (Object.keys(changes).every((key) => state[key] === changes[key])) return
+  Object.assign(state, changes)
+  tell($, stateEvent($, "ModState"))
+}
+
+function countRetry($, agentId) {
+  retries.set(agentId, (retries.get(agentId) ?? 0) + 1)
+  change($, { retries: Math.max(...retries.values()) })
+}
+
+function endRetries($, agentId) {
+  if (retries.delete(agentId)) change($, { retries: Math.max(0, ...retries.values()) })
+}
+
+// Once a turn has run in another mode than plan, the mode at the start no longer says what the user wants.
+function noteModeAtWork() {
+  if (runningTurn && state.mode !== "plan") state.startMode = undefined
+}
+
+// Resolves to why it was not taken, if it was not. Claude Code would queue a cue that came at a bad moment.
+async function submitCue($, text, sessionId) {
+  const [id, info] = await Promise.all([$.session.id(), $.session.info()])
+  if (id !== sessionId) return "Claude Code has left that conversation"
+  if (info.state?.status === "waiting") return "Claude Code has a dialog open"
+  if (info.state?.status !== "idle" || runningTurn) return "Claude Code is busy"
+  if (state.showsSubagent) return "Claude Code is showing a subagent"
+  return (await $.prompt.submit({ text, asUser: true })).drop
+}
+
+async function takeCue($, cue) {
+  const { text } = await tell($, { hook_event_name: "CueFetched", ...cue })
+  if (!text) return
+  const message = await submitCue($, text, cue.session_id).catch(() => "Claude Code has refused it")
+  tell($, { hook_event_name: "CueTaken", ...cue, message })
+}
+
+// The relay also returns when its conversation or its daemon has gone, or if there is no row to offer a cue on.
+async function listenForCues($) {
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    const [event, began] = [await stateEvent($, "CueListener"), Date.now()]
+    // The relay ignores this word, which tells the listener from a hook in a list of processes.
+    const printed = await runRelay($, JSON.stringify(event), [...relay, "for-cues"]).catch(ignore)
+    const wasHeard = printed || Date.now() - began > RETRY_MS
+    if (wasHeard || event.session_id !== (await $.session.id())) pause = FIRST_PAUSE_MS
+    if (printed) {
+      await takeCue($, { session_id: event.session_id, receipt: JSON.parse(printed).receipt })
+    } else {
+      await new Promise((resolve) => {
+        endPause = resolve
+        $.clock.sleep(pause).then(resolve, ignore)
+      })
+    }
+  }
+}
+
+async function start($, { isInteractive }) {
+  const { value: mode } = await $.state.get({ plugin: "engine", key: "mode" }).catch(() => ({}))
+  Object.assign(state, { mode, startMode: mode })
+  // An older Claude Code does not say whether it is idle, so it could take no cue.
+  if (isInteractive && (await $.session.info()).state) await listenForCues($)
+}
+
 // Whatever goes wrong here decides nothing.
 function ignore() {}
 
@@ -147,6 +221,7 @@ export function register(on) {
   on("tool.check", async ($, event, next) => {
     if (!event.tool_use_id) return next(event) // Another plugin only asks what would happen.
     const { tool: tool_name, input: tool_input, tool_use_id, agentId: agent_id } = event
+    endRetries($, agent_id) // A hook on the model's answer would say so sooner, but slow down every call.
     const call = hookEvent($, "PreToolUse", { tool_name, tool_input, tool_use_id, agent_id })
     const [reply, verdict] = await Promise.all([tellOfCall($, call), next(event)])
     if (reply.continue !== false) return verdict
@@ -174,6 +249,41 @@ export function register(on) {
   on("classic.Stop", (_$, event, next) => lastReply.then(() => next(event)))
   on("classic.StopFailure", (_$, event, next) => lastReply.then(() => next(event)))
   on("classic.SubagentStop", (_$, event, next) => lastReply.then(() => next(event)))
+  on("session.start", ($, event, next) => {
+    start($, event).catch(ignore)
+    return next(event)
+  })
+  on("state.set", { plugin: "engine", key: "mode" }, ($, event, next) => {
+    change($, { mode: event.value })
+    noteModeAtWork()
+    return next(event)
+  })
+  on("session.measure", ($, event, next) => {
+    if (event.changed.includes("rateLimits")) change($, { limits: event.rateLimits })
+    return next(event)
+  })
+  on("session.append", { door: "notice" }, ($, event, next) => {
+    if (event.message.name === "api_error") countRetry($, event.agentId)
+    return next(event)
+  })
+  // Whatever the user enters lifts this: a prompt, a slash command, or a command for the shell.
+  // A Claude Code that has no session.stop would refuse the whole mod if we named that event.
+  on("session.*", { isTurnRunning: [true, false] }, ($, event, next) => {
+    if (next.event === "session.stop") change($, { isStopped: true })
+    return next(event)
+  })
+  on("prompt.submit", ($, event, next) => {
+    if (event.origin.kind === "composer") change($, { isStopped: false })
+    return next(event)
+  })
+  on("command.run", ($, event, next) => {
+    if (event.origin.kind === "composer") change($, { isStopped: false })
+    return next(event)
+  })
+  on("session.append", { door: "command" }, ($, event, next) => {
+    change($, { isStopped: false })
+    return next(event)
+  })
   on("session.end", (_$, event, next) => {
     place = undefined
     return next(event)
@@ -183,14 +293,21 @@ export function register(on) {
       runningTurn = event.turnId
       place = undefined
       listenForStop($, event.turnId).catch(ignore)
+      noteModeAtWork()
+      endPause()
     }
     return next(event)
   })
   on("turn.complete", ($, event, next) => {
+    endRetries($, event.agentId)
     if (event.turnId === runningTurn) {
       runningTurn = undefined
       if (event.isAborted) tell($, hookEvent($, "TurnAborted", { turn_id: event.turnId }))
     }
+    return next(event)
+  })
+  on("ui.render", { component: "AbovePrompt" }, ($, event, next) => {
+    change($, { showsSubagent: Boolean(event.props.view?.agentId) })
     return next(event)
   })
   on("ui.render", { component: "Ask" }, ($, event, next) => {

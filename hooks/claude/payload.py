@@ -1,21 +1,26 @@
 """What Claude Code sends to a hook, and what it takes back."""
 
+import re
 from typing import Any
 
 from msgspec import Raw, Struct
 
 from hooks.claude.install import EVENTS
+from hooks.claude.mod_state import ModState
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
 from hooks.sessions.hook_decoder import Output, ToolCall
 from scenes.model import Name
 
-_FROM_THE_MOD = ("TurnListener", "TurnAborted", "DialogInFront")
+BESIDE_TURNS = ("ModState", "CueListener", "CueFetched", "CueTaken")  # The mod sends these at any time.
+_FROM_THE_MOD = ("TurnListener", "TurnAborted", "DialogInFront", *BESIDE_TURNS)
+_OWN_MARKUP = re.compile(r"<(?:[a-z]+(?:-[a-z]+)+|channel)[ >]")
 _MOMENTS = {"SessionStart": Moment.START, "UserPromptSubmit": Moment.PROMPT, "SessionEnd": Moment.END}
 
 
 class BackgroundTask(Struct):
     id: Id = ""
     type: Id = ""
+    command: str = ""
 
 
 class ClaudePayload(Payload):
@@ -26,6 +31,7 @@ class ClaudePayload(Payload):
     session_id: Name
     cwd: FilePath | None = None
     transcript_path: FilePath | None = None
+    scratchpad_dir: FilePath | None = None
     prompt_id: Id | None = None
     permission_mode: Id | None = None
     prompt: Any = None
@@ -37,6 +43,7 @@ class ClaudePayload(Payload):
     source: Any = None
     reason: Any = None
     error: Any = None
+    is_interrupt: Any = None
     message: str | None = None
     notification_type: Id | None = None
     last_assistant_message: str | None = None
@@ -44,8 +51,10 @@ class ClaudePayload(Payload):
     permission_suggestions: list[Raw] | None = None
     session_title: Any = None
     context_window: Any = None
-    # Only the mod sends these two.
+    # Only the mod sends these.
     turn_id: Id | None = None
+    state: ModState | None = None
+    receipt: int | None = None
     order: int = 0  # It counts the mod's events, which can overtake each other.
 
     def hook(self) -> Hook | None:
@@ -59,7 +68,16 @@ class ClaudePayload(Payload):
             moment = Moment.OTHER
         elif moment is Moment.END and self.reason in ("clear", "resume"):
             moment = Moment.SWITCH
-        return Hook(self.session_id, moment, self.cwd)
+        return Hook(self.session_id, moment, self.cwd, is_quit=self.reason != "other")
+
+    @property
+    def is_own_prompt(self) -> bool:
+        """Claude Code prompts itself with tagged text, such as <task-notification>."""
+        return not isinstance(self.prompt, str) or bool(_OWN_MARKUP.match(self.prompt))
+
+    @property
+    def arguments_by_name(self) -> dict[str, Any]:
+        return self.tool_input if isinstance(self.tool_input, dict) else {}
 
     def tool_call(self) -> ToolCall:
         return ToolCall.of(self.agent_id, self.tool_name, self.tool_input)

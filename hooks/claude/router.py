@@ -14,7 +14,7 @@ import psutil
 
 from hooks.agent_process import AgentProcess, Origin
 from hooks.claude.decoder import ClaudeDecoder
-from hooks.claude.payload import ClaudePayload
+from hooks.claude.payload import BESIDE_TURNS, ClaudePayload
 from hooks.claude.process.agent import ClaudeProcess, as_claude
 from hooks.claude.process.files import Home
 from hooks.claude.process.status import BeforeHooks, Location
@@ -132,6 +132,10 @@ class AgentRouter(Router):
         claude = as_claude(call.agent)
         if super()._needs_no_row(payload, call, launcher):
             return True
+        if payload.hook_event_name in BESIDE_TURNS:  # It may be late, and about a conversation that is over.
+            session = AgentId(call.host, self._kind, payload.session_id)
+            holder = launcher.lease.session if launcher else str(claude.origin.pid)
+            return not self._rows.find(self.conversations.name_for(session, holder))
         if launcher or not (claude.job and payload.hook_event_name == "SessionStart"):
             return False
         # A spare worker gets its row with its first prompt. Without its role, any fresh worker may be one.

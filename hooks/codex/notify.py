@@ -18,10 +18,13 @@ def payload_for(notification: bytes) -> bytes | None:
             return None
     cwd, said = first_text(heard, "cwd"), first_text(heard, "last-assistant-message")
     session_id = first_text(heard, "thread-id") or (cwd or "notify")[-256:]
+    prompts = heard.get("input-messages")  # all that the chat has had
     payload = {
         "hook_event_name": NOTIFIED,
         "session_id": session_id,
+        "turn_id": first_text(heard, "turn-id")[-256:],
         "cwd": cwd,
+        "prompt": prompts[-1] if isinstance(prompts, list) and prompts else None,
         "last_assistant_message": said,
     }
     return msgspec.json.encode(payload) if heard.get("type") == "agent-turn-complete" else None

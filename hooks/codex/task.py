@@ -6,6 +6,7 @@ import os
 import select
 import stat
 from contextlib import suppress
+from functools import partial
 from subprocess import DEVNULL
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,8 @@ INPUT_TIMEOUT = 1.0
 def run_task(launch: Launch, prompt: str, arguments: list[str]) -> int:
     stdin = None if prompt == "-" or _has_input(launch) else DEVNULL
     words = ["exec", "--json", *tool_flags(launch), *arguments, "--", prompt]
-    return launch.run_task(words, stdin, _read_events, home=read_arguments(arguments).directory)
+    home = read_arguments(arguments).directory
+    return launch.run_task(words, stdin, partial(_read_events, prompt, home), home)
 
 
 def _has_input(launch: Launch) -> bool:
@@ -45,8 +47,8 @@ def _is_in_a_pipeline() -> bool:
     return False
 
 
-async def _read_events(lines: StreamReader, lease: RowHolder) -> Report | None:
+async def _read_events(prompt: str, home: str, lines: StreamReader, lease: RowHolder) -> Report | None:
     # It is slow to load, so it waits until Codex has started.
     from hooks.codex.exec_stream import read_events
 
-    return await read_events(lines, lease)
+    return await read_events(lines, lease, "" if prompt == "-" else prompt, home)

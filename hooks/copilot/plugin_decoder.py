@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hooks.copilot import opening, requests
+from hooks.copilot import facts, opening, requests
+from hooks.copilot.calls import Calls
+from hooks.decoding.json_data import first_text
 from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder, Result
 from hooks.requests import forms, wording
 from hooks.sessions import events
 from hooks.sessions.work import call_in_words, plan_in, share_of
-from scenes.messages import Answer, Ask, Describe, Title, TurnOrder, Withdraw
+from scenes.messages import Answer, Ask, Describe, Prompted, Stalled, Title, TurnOrder, Withdraw
 from scenes.model import Prompt, Request, State
 from scenes.working import LONGEST_WORDS
 
@@ -40,7 +42,7 @@ _DISMISSALS: dict[str, dict[str, Any]] = {
 class Decoder(PluginDecoder):
     has_hooks = True
     event_types = (
-        *("loading", "started", "failed"),  # from plugin.mjs
+        *("loading", "started", "failed", "screen", "tools_allowed"),  # from plugin.mjs
         *(f"{dialog}.{stage}" for dialog in _DIALOGS for stage in ("requested", "completed")),
         *("user.message", "assistant.turn_start", "assistant.message", "assistant.idle", "session.idle"),
         *("abort", "session.error", "tool.execution_start", "tool.execution_complete"),
@@ -53,12 +55,16 @@ class Decoder(PluginDecoder):
         ),
         *("subagent.started", "subagent.completed", "subagent.failed"),
         *("session.usage_info", "session.todos_changed", "session.title_changed", "session.context_changed"),
+        *("model.call_failure", "assistant.turn_retry", "session.background_tasks_changed"),
     )
 
     def __init__(self, plugin: Plugin) -> None:
         super().__init__(plugin)
         self._id = self._directory = ""
         self._is_loading = self._shows_consent = False
+        self._is_shown = self._allows_tools = False
+        self._permission_mode, self._work_mode = "", "interactive"
+        self._calls = Calls()
         self._result = events.TurnEnded(State.SUCCESS)  # if the turn were to end now
         self._is_opening = True  # No prompt has been sent yet.
         self._busy_with: set[str] = set()  # work that is no turn: a call, "compaction" or "autopilot"
@@ -78,11 +84,21 @@ class Decoder(PluginDecoder):
             case "started" | "failed", data:
                 self.close()
                 self._plugin.complain(f"its extension could not join the session: {data}")
+            case "screen", {"shown": bool(is_shown)} if self._id:
+                self._is_shown = is_shown
+                if is_shown:
+                    self._plugin.show(self._id)
             case str(kind), dict(data) if self._id:
+                for call in self._calls.hear(event):
+                    self._session(self._id).hear(*call.news(self._project(self._directory)))
                 self._hear_any(kind, data, str(event.get("agentId") or ""))
                 if not event.get("agentId"):
                     self._hear_other_work(kind, data)
-                    self._hear_main(kind, data)
+                    self._hear_main(kind, data, is_retold=bool(event.get("again")))
+                    self._hear_facts(kind, data)
+
+    def _takes_cue(self, conversation: str) -> bool:
+        return self._is_shown
 
     def close(self) -> None:
         if self._shows_consent:
@@ -102,11 +118,17 @@ class Decoder(PluginDecoder):
         self._read_title()
         self._plugin.call("metadata.isProcessing", None, self._take_up_turn)
         self._plugin.call("permissions.pendingRequests", None, self._take_up_requests)
+        self._plugin.call("permissions.getMode", None, lambda result: self._follow_mode(result.value))
+        self._plugin.call("mode.get", None, lambda result: self._follow_mode({"newMode": result.value}))
+        self._read_quota()
+        self._list_background()
 
     def _take_up_turn(self, result: Result) -> None:
         match result.value:
             case {"processing": True}:
                 self._session(self._id).hear(events.TurnStarted())
+            case {"processing": False}:
+                self._note_idle(self._id)
 
     def _take_up_requests(self, result: Result) -> None:
         match result.value:
@@ -171,7 +193,23 @@ class Decoder(PluginDecoder):
             self._plugin.say(NO_CONVERSATION, Withdraw(opening.AUTOPILOT.id))
         session.hear(events.Busy(bool(self._busy_with)))
 
-    def _hear_main(self, kind: str, data: dict[str, Any]) -> None:
+    def _hear_facts(self, kind: str, data: dict[str, Any]) -> None:
+        session = self._session(self._id)
+        match kind:
+            case "model.call_failure" if session.turn and not data.get("initiator"):
+                session.hear(facts.stall(data))
+            case "assistant.turn_retry" | "assistant.message":
+                session.hear(Stalled())
+            case "session.permissions_changed" | "session.mode_changed" | "tools_allowed":
+                self._allows_tools |= kind == "tools_allowed"
+                self._follow_mode(data)
+            case "assistant.idle":
+                self._read_quota()
+                self._list_background()
+            case "session.background_tasks_changed" if not session.turn:  # Each command sends a dozen.
+                self._list_background()
+
+    def _hear_main(self, kind: str, data: dict[str, Any], is_retold: bool) -> None:
         session = self._session(self._id)
         match kind, data:
             case "user.message" | "assistant.turn_start", _:
@@ -179,9 +217,14 @@ class Decoder(PluginDecoder):
                     self._plugin.bring_forward(self._id)
                 if session.turn and self._result.state is State.CANCELLED:  # a queued prompt follows at once
                     session.hear(self._result)
-                if not session.turn or self._result.state is State.ERROR:
+                    session.publish()
+                is_new = not session.turn
+                if is_new or self._result.state is State.ERROR:
                     self._result = events.TurnEnded(State.SUCCESS)
                 session.hear(events.TurnStarted())
+                if (is_new or kind == "user.message") and not is_retold:
+                    is_own = data.get("source") not in (None, "user") or data.get("isAutopilotContinuation")
+                    session.hear(Prompted("" if is_own else first_text(data, "content")))
             case "assistant.message", {"content": str(text)} if self._result.state is State.SUCCESS:
                 self._result = events.TurnEnded(State.SUCCESS, text)
             case "abort", _:
@@ -225,6 +268,22 @@ class Decoder(PluginDecoder):
         match result.value:
             case {"rows": rows}:
                 self._session(self._id).hear(*plan_in(rows, "title"))
+
+    def _follow_mode(self, change: Any) -> None:
+        if isinstance(change, dict):
+            self._permission_mode = first_text(change, "mode") or self._permission_mode
+            self._work_mode = first_text(change, "newMode") or self._work_mode
+            self._session(self._id).hear(
+                facts.mode(self._permission_mode, self._work_mode, self._allows_tools)
+            )
+
+    def _read_quota(self) -> None:
+        session = self._session(self._id)
+        self._plugin.call("quota.get", None, lambda result: session.hear(facts.quota(result.value)))
+
+    def _list_background(self) -> None:
+        session = self._session(self._id)
+        self._plugin.call("tasks.list", None, lambda result: session.hear(facts.background(result.value)))
 
     def _read_title(self) -> None:
         def heard(result: Result) -> None:

@@ -2,30 +2,35 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from posixpath import normpath
 from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct
 
 from hooks.agent_process import AgentProcess
 from hooks.copilot import transcript
+from hooks.copilot.calls import Finished
 from hooks.copilot.install import EVENTS
 from hooks.decoding.json_data import convert_or_none, first_text
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
+from hooks.requests.project import Project
 from hooks.routing.conversations import Board
+from hooks.routing.launchers import Launcher
 from hooks.routing.router import Router
-from hooks.sessions.events import Settled, WorkListed, WorkStarted
+from hooks.sessions.events import Settled, TurnEnded, WorkListed, WorkStarted
 from hooks.sessions.hook_decoder import Call
 from hooks.sessions.session import Session
 from hooks.sessions.transcript_decoder import TranscriptDecoder
 from hooks.system import System
 from scenes.events import Said
-from scenes.messages import Describe, Report
+from scenes.messages import Describe, Prompted, Report
 from scenes.model import MAX_AGENTS, AgentId, Name, Request, State
 from scenes.rows import Row
 
 REPLACED_WITHIN = 3.0  # seconds, if it was only the follower that died
 
 _NOTIFIED = "notified"  # the id of a dialog that only a hook has told of
+_HEADLESS_END = "complete"  # the reason in its last hook
 _DIALOGS = ("permission_prompt", "elicitation_dialog")
 _MOMENTS = {"UserPromptSubmit": Moment.PROMPT, "SessionEnd": Moment.END}
 
@@ -40,6 +45,8 @@ class CopilotPayload(Payload):
     notification_type: Id | None = None
     message: str | None = None
     error: Any = None
+    prompt: Any = None
+    reason: Any = None
 
     @classmethod
     def read(cls, data: bytes) -> Self:
@@ -58,6 +65,8 @@ class _Recorded(Struct):
     dialogs: list[tuple[str, str, str, bool]]
     subagents: Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
     is_busy: bool = False
+    finished: list[tuple[float, Finished]] = []
+    answer: tuple[float, str] = (0.0, "")
 
 
 class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
@@ -66,11 +75,20 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row, transcript.read)
         self._recorded: set[str] | None = None  # the ids of the transcript's dialogs, once it has been read
+        self._counted: set[str] | None = None  # the ids of its calls, likewise
+        self._answer = ""
+        self._project = Project("", normpath)
 
     def _hear(self, payload: CopilotPayload, call: Call) -> None:
         call.reply()
         self.transcript.path = self.transcript.path or _transcript_of(payload, call, call.agent)
-        if payload.hook_event_name == "Stop":
+        real_path = call.agent.system.real_path if call.agent.is_here else normpath
+        self._project = Project(payload.cwd or self._project.directory, real_path)
+        if payload.hook_event_name == "UserPromptSubmit":
+            prompt, self._answer = payload.prompt if isinstance(payload.prompt, str) else "", ""
+            is_own = prompt.startswith("<system_notification>")
+            self.session.hear(Prompted("" if is_own else prompt, self._can_read_transcript(call)))
+        elif payload.hook_event_name == "Stop":
             self._succeed(call)
         elif self._recorded is not None:
             pass  # The transcript knows how a dialog was answered, and what followed an error.
@@ -86,6 +104,7 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
             return
         before, self._recorded = self._recorded or set(), {dialog[0] for dialog in recorded.dialogs}
         self._is_busy = recorded.is_busy
+        self._record(recorded)
         work = [WorkStarted(*call) for call in recorded.calls.items()]
         work += [WorkStarted(str(number), is_subagent=True) for number in range(recorded.subagents)]
         self.session.hear(Settled(_NOTIFIED), *map(Settled, before - self._recorded), WorkListed(work))
@@ -94,9 +113,22 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
         for request_id, summary, kind, is_question in recorded.dialogs:
             self._show(Request(request_id, summary, question=is_question, kind=kind))
 
+    def _record(self, recorded: _Recorded) -> None:
+        """Calls from before our first look or the latest prompt have been counted, or never can be."""
+        for at, call in recorded.finished:
+            is_ours = at >= self._began if self._began else self._counted is not None
+            if is_ours and call.id not in (self._counted or ()):
+                self.session.hear(*call.news(self._project))
+        self._counted = {call.id for _, call in recorded.finished}
+        (at, answer), result = recorded.answer, self.session.result
+        self._answer = answer if at >= (self._began or 0) else ""
+        # The answer can be written a moment after the hook that ends its turn.
+        if result and result.state is State.SUCCESS and self._answer not in ("", result.message):
+            self.session.hear(TurnEnded(State.SUCCESS, self._answer, result.turn))
+
     def _end_turn(self, state: State, message: str = "") -> None:
         self.session.hear(Settled(_NOTIFIED))
-        super()._end_turn(state, message)
+        super()._end_turn(state, self._answer if state is State.SUCCESS else message)
 
 
 def _transcript_of(payload: CopilotPayload, call: Call, agent: AgentProcess) -> str:
@@ -132,7 +164,17 @@ class AgentRouter(Router):
             agent = self._find_agent(call.context, call.process)
             description = Describe(cwd=payload.cwd or "")
             self._covered[name] = _Covered(agent, description, _transcript_of(payload, call, agent))
-        super().hear(payload, call)
+        known = self._known.get(name)
+        if payload.reason == _HEADLESS_END and known and known.is_watched:
+            call.reply()  # Its row ends with its process, when the transcript is whole.
+        else:
+            super().hear(payload, call)
+
+    def remove_launcher(self, launcher: Launcher) -> bool:
+        for each in filter(None, map(self._known.get, self.conversations.on_row_of(launcher))):
+            if each.agent and each.agent.has_died():
+                each.decoder.conclude()
+        return super().remove_launcher(launcher)
 
     def forget(self, name: AgentId) -> None:
         super().forget(name)

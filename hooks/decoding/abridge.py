@@ -1,7 +1,8 @@
 """Cuts a decoded message down to what the daemon's loop can handle in a few milliseconds.
 
-Only strings are cut, and only beyond what could be shown, so a request that was cut is always seen to be
-too long. Leaving out a key or an entry could hide a grant, so a message with too many is not read at all.
+Only strings are cut, and only in the middle. A request is shown from its start and a result up to its end, so
+each keeps all that could be shown, and is still seen to be too long. Leaving out a key or an entry could hide
+a grant, so a message with too many is not read at all.
 """
 
 from typing import Any, TypeVar
@@ -25,10 +26,10 @@ def abridged(message: Value) -> Value:
     def walk(value: Any, depth: int) -> Any:
         nonlocal values_left, characters_left
         values_left -= 1
-        if isinstance(value, str) and len(value) > LONGEST_DETAIL:
-            value = value[: LONGEST_DETAIL + 1]
         if isinstance(value, str):
-            characters_left -= len(value)
+            characters_left -= min(len(value), LONGEST_DETAIL)
+            if len(value) > 2 * LONGEST_DETAIL:
+                value = f"{value[:LONGEST_DETAIL]}...{value[-LONGEST_DETAIL:]}"
         if values_left < 0 or characters_left < 0 or depth > DEEPEST:
             raise TooLarge
         match value:

@@ -9,9 +9,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from hooks.decoding.abridge import MOST_VALUES, abridged
-from hooks.decoding.cutter import short_values
-from hooks.decoding.json_data import TooLarge, decode
-from hooks.relay import CUT
+from hooks.decoding.cutter import short_values, text_at_cut, was_cut
+from hooks.decoding.json_data import TooLarge, convert_or_none, decode
 
 Id = Annotated[str, Meta(max_length=256)]
 FilePath = Annotated[str, Meta(max_length=4096)]
@@ -32,6 +31,7 @@ class Hook(NamedTuple):
     session: str
     moment: Moment
     cwd: str | None = None
+    is_quit: bool | None = None  # at the end, whether its user has quit it, if the agent says
 
 
 class Payload(Struct, kw_only=True):
@@ -50,10 +50,14 @@ class Payload(Struct, kw_only=True):
     @classmethod
     def read(cls, data: bytes) -> Self:
         """One that is too large or too deep still says who waits, though not for what. Raises ValueError."""
-        if CUT not in data:
+        if not was_cut(data):
             with suppress(TooLarge):
                 return decode(data, cls)._abridged(len(data))
-        essentials = decode(msgspec.json.encode(short_values(data, cls.essentials)), cls)
+        found = short_values(data, cls.essentials)
+        essentials = decode(msgspec.json.encode(found), cls)
+        text = text_at_cut(data)  # It may be a result, whose end we keep.
+        if text and text[0] not in (*cls.essentials, cls.arguments):
+            essentials = convert_or_none(found | dict([abridged(text)]), cls) or essentials
         return replace(essentials, input_is_cut=True, input_is_lost=True)
 
     def _abridged(self, size: int) -> Self:

@@ -6,23 +6,29 @@ batches side by side, any sign of one call running closes every dialog.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
+from posixpath import normpath
 from typing import Any
+
+from msgspec import Raw
 
 from hooks.agent_process import AgentProcess
 from hooks.decoding.json_data import first_text
 from hooks.decoding.payload import FilePath, Hook, Id, Moment, Payload
 from hooks.gemini import process, transcript
 from hooks.gemini.install import EVENTS
+from hooks.gemini.results import Response
 from hooks.gemini.transcript import SHELL_TOOL, SUBAGENT_TOOL
 from hooks.processes import command_line
 from hooks.requests import wording
+from hooks.requests.project import Project
 from hooks.routing.router import Router
 from hooks.sessions import events
 from hooks.sessions.hook_decoder import Call, deliver, new_id
 from hooks.sessions.session import Session
 from hooks.sessions.transcript_decoder import TranscriptDecoder
 from hooks.sessions.work import plan_in
-from scenes.messages import Stop, TurnOrder
+from scenes.messages import Prompted, Stop, TurnOrder
 from scenes.model import MAX_REQUESTS, WAITING, Name, Request, RequestKind, State
 from scenes.rows import Row
 from scenes.words.commands import LONGEST_UNWRAPPED
@@ -47,7 +53,7 @@ _MOMENTS = {"SessionStart": Moment.START, "BeforeAgent": Moment.PROMPT, "Session
 
 class GeminiPayload(Payload):
     essentials = ("hook_event_name", "session_id", "tool_name", "cwd")
-    arguments = "tool_input"
+    answer, arguments = "prompt_response", "tool_input"
 
     hook_event_name: Id
     session_id: Name
@@ -60,7 +66,9 @@ class GeminiPayload(Payload):
     trigger: Any = None
     notification_type: Id | None = None
     details: Any = None  # of a notification
+    prompt: Any = None
     prompt_response: str | None = None
+    tool_response: Raw = Raw(b"null")
 
     def hook(self) -> Hook | None:
         moment = _MOMENTS.get(self.hook_event_name, Moment.OTHER)
@@ -93,6 +101,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         self._compressing_since: float | None = None
         self._users_command = ""
         self._is_stopping = False
+        self._background: set[int] = set()  # the processes that its commands have left running
 
     def publish(self) -> None:
         session = self.session
@@ -108,6 +117,9 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
     def look_again(self, agent: AgentProcess) -> None:
         super().look_again(agent)
         self._drawing.look(agent)
+        self._background = set(filter(agent.system.process, self._background))
+        if self._began:  # Otherwise we have not heard of all its commands.
+            self.session.hear(events.InBackground(len(self._background)))
         scripts = [] if self._drawing.is_still else list(map(command_line, self._children.of(agent)))
         self._notice_yes(scripts)
         self._users_command = next(filter(None, map(process.users_command, scripts)), "")
@@ -135,7 +147,8 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         self._awaits_prompt = payload.source == "startup" and process.has_first_prompt(call.agent.arguments())
         if event == "BeforeAgent":
             self._is_stopping, self._compressing_since = False, None
-        elif payload.trigger == "manual" and (call.agent.is_here or call.context.lease):
+            self.session.hear(Prompted(payload.prompt if isinstance(payload.prompt, str) else ""))
+        elif payload.trigger == "manual" and self._can_read_transcript(call):
             self._compressing_since = call.context.started  # Only the transcript says when that ends.
         if self._is_stopping and event in ("BeforeTool", "AfterTool"):
             self._stop_at(payload, call)
@@ -149,7 +162,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         if event == "BeforeTool":
             self._begin_call(payload, call.context.started)
         elif event == "AfterTool":
-            self._end_call(payload)
+            self._end_call(payload, call)
         elif event == "AfterAgent" and not self.session.result:
             self._hear_response(payload.prompt_response or "", call)
 
@@ -180,17 +193,34 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
             self.session.hear(events.WorkStarted(call.id, is_subagent=True))
         return call
 
-    def _end_call(self, payload: GeminiPayload) -> None:
+    def _end_call(self, payload: GeminiPayload, call: Call) -> None:
         words = payload.call_in_words()
-        alike = [call for call in self._calls if call.tool == payload.tool_name]
-        ended = next((call for call in alike if call.words == words), alike[0] if alike else None)
+        alike = [each for each in self._calls if each.tool == payload.tool_name]
+        ended = next((each for each in alike if each.words == words), alike[0] if alike else None)
+        self._record(payload, call, ended.has_asked if ended else None, ended.words if ended else "")
         self._has_run(ended)
         self._drop([ended] if ended else [])
         match payload.tool_name, payload.tool_input:
             case "write_todos", {"todos": todos}:
                 self.session.hear(*plan_in(todos, "description"))
             case "invoke_agent", _ if not self._subagents():
-                self._drop([call for call in self._calls if call.has_asked])
+                self._drop([each for each in self._calls if each.has_asked])
+
+    def _record(self, payload: GeminiPayload, call: Call, asked: bool | None, words: str) -> None:
+        """`words` stand in for a command whose hook was too large to read."""
+        # It keeps its plans in the folder that has its chats.
+        own = PurePosixPath(payload.transcript_path or "").parents[1:2]
+        real_path = call.agent.system.real_path if call.agent.is_here else normpath
+        project = Project(payload.cwd or "", real_path, tuple(map(str, own)))
+        arguments = payload.tool_input if isinstance(payload.tool_input, dict) else {}
+        if payload.tool_name == SHELL_TOOL:
+            command = first_text(arguments, "command") or words
+            hold = asked is False and bool(project.caution_for_directory(first_text(arguments, "dir_path")))
+            ran, pids = Response.of(payload.tool_response).of_command(command, asked, hold)
+            self._background |= pids if call.agent.process else set()
+            self.session.hear(ran)
+        elif payload.tool_name in KINDS[RequestKind.EDIT]:
+            self.session.hear(*Response.of(payload.tool_response).of_edit(asked, project))
 
     def _open_dialog(self, details: dict[Any, Any], started: float) -> _OpenCall:
         self._join_turn()
@@ -239,7 +269,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         """A subagent takes this for a failed call, so every hook gets it until the main agent's has."""
         deliver(self.session, call, _END_TURN, self.session.take_stop())
         if payload.hook_event_name == "AfterTool":
-            self._end_call(payload)
+            self._end_call(payload, call)
         if self.session.turn and not self._subagents():
             self._end_turn(State.CANCELLED)
 

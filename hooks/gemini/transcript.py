@@ -7,6 +7,7 @@ from hooks.decoding.clock import Clock
 from hooks.decoding.transcripts import Record, last_record
 from hooks.sessions.work import call_in_words, share_of
 from scenes.model import LONGEST_SUMMARY, State
+from scenes.turns.result import within_limit
 
 SHELL_TOOL, SUBAGENT_TOOL = "run_shell_command", "invoke_agent"
 WINDOW = 1 << 20  # tokens, for each model that is called Gemini; nothing that it writes says so
@@ -42,7 +43,7 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
     for ending, mark in _ENDINGS.items():
         record = last_record(turn, mark)
         if record.fields and "toolCalls" not in record.fields:
-            message = "" if ending is State.CANCELLED else _text(record)
+            message = "" if ending is State.CANCELLED else within_limit(str(record.fields.get("content")))
             return found | {"ending": ending, "message": message, "at": _time(record, clock)}
     return found
 

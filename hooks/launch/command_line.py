@@ -1,5 +1,6 @@
 """What the words of an agent's command line mean for its launcher, as far as agents agree."""
 
+import hashlib
 from collections.abc import Collection
 
 _ONLY_PRINT = ("-h", "--help", "-v", "--version")
@@ -13,3 +14,8 @@ def is_conversation(arguments: list[str], tools: Collection[str]) -> bool:
 def has_option(arguments: list[str], *names: str) -> bool:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     return any(word.partition("=")[0] in names for word in options)
+
+
+def digest_of(arguments: list[str]) -> str:
+    """The same when a command is run again."""
+    return hashlib.sha256(ascii(arguments).encode()).hexdigest()[:16]

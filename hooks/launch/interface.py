@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class RowHolder(Protocol):
     """A launcher's lease. It keeps the row, and tells a new daemon all that the old one knew."""
 
+    id: str  # It names the row while that has no conversation.
     is_attached: bool  # Its terminal hears conversations from a server that others can share.
 
     def say(self, news: News | Observed, source: Source | None = None) -> None: ...

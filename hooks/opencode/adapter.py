@@ -3,4 +3,11 @@
 from hooks.adapter import Adapter
 
 # With its animations turned off, it draws nothing while it waits for the model or a command.
-ADAPTER = Adapter("opencode", "OpenCode", "1.19.5", always_animates=False, shell_variables=("OPENCODE",))
+ADAPTER = Adapter(
+    "opencode",
+    "OpenCode",
+    "1.19.5",
+    always_animates=False,
+    headless_words=("run",),
+    shell_variables=("OPENCODE",),
+)

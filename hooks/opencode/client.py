@@ -24,6 +24,12 @@ class Client:
         for url in "/permission", "/question":
             self._plugin.call("get", {"url": url}, partial(heard, url))
 
+    def list_agents(self, found: Callable[[Any], None]) -> None:
+        def heard(result: Result) -> None:
+            found(result.value.get("data") if isinstance(result.value, dict) else None)
+
+        self._plugin.call("get", {"url": "/agent"}, heard)
+
     def look_up(self, session_id: str, found: Callable[[dict[str, Any]], None]) -> None:
         def heard(result: Result) -> None:
             match result.value:

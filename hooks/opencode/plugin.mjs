@@ -4,6 +4,7 @@ import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
 
 // The launcher's plugin and the installed one can both be loaded. They are given the same client.
 const ATTACHED = Symbol.for("cuelight")
+const CUE_HEADER = "x-cuelight" // A cue is a person's prompt, though it comes from a plugin.
 const PROMPT_ROUTE = /\/session\/([^/?]+)\/(?:message|prompt_async|command)(?:\?|$)/
 
 export function attach(follower, input) {
@@ -11,11 +12,14 @@ export function attach(follower, input) {
   if (client[ATTACHED]) return {}
   client[ATTACHED] = true
 
-  const pipe = openPipe(follower, async (method, request) => {
+  async function perform(method, request) {
+    if (method === "cue") return cue(request, (prompt) => perform("post", { ...prompt, headers: { [CUE_HEADER]: "1" } }))
     const { response, data } = await client._client[method](request)
     return { status: response.status, data }
-  })
-  const { tell, call, hear } = passEvents(pipe)
+  }
+
+  const pipe = openPipe(follower, perform)
+  const { tell, show, expectTurn, cue, call, hear } = passEvents(pipe)
   // With no port, the address is a placeholder that is made anew each time.
   const { serverUrl } = input
   const started = { type: "started", served: serverUrl === input.serverUrl, properties: { directory } }
@@ -23,7 +27,7 @@ export function attach(follower, input) {
   pipe.keep("started", started)
 
   const screen = new BroadcastChannel(SCREEN_CHANNEL)
-  screen.onmessage = ({ data }) => data && tell("screen", data)
+  screen.onmessage = ({ data }) => data && show(data)
   screen.unref()
   screen.postMessage(null) // This asks the terminal, which may have loaded first.
 
@@ -31,7 +35,8 @@ export function attach(follower, input) {
   const promptedByPlugins = new Set()
   client._client?.interceptors?.request.use((request) => {
     const sessionID = request.method === "POST" && PROMPT_ROUTE.exec(request.url)?.[1]
-    if (sessionID) {
+    if (sessionID) expectTurn(sessionID)
+    if (sessionID && !request.headers.has(CUE_HEADER)) {
       promptedByPlugins.add(sessionID)
       pipe.send({ type: "prompt", properties: { sessionID, synthetic: true } })
     }
@@ -42,6 +47,7 @@ export function attach(follower, input) {
     event: async ({ event }) => hear(event ?? {}),
     "chat.message": async (_, output) => {
       const sessionID = output?.message?.sessionID
+      expectTurn(sessionID)
       const synthetic = promptedByPlugins.delete(sessionID) || output?.parts?.every?.((part) => part.synthetic)
       pipe.send({ type: "prompt", properties: { sessionID, synthetic } })
     },

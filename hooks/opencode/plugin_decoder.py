@@ -7,8 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from hooks.decoding.json_data import first_text
 from hooks.opencode import requests
 from hooks.opencode.client import Client, Then
+from hooks.opencode.modes import Modes
+from hooks.opencode.record import Record
 from hooks.opencode.requests import ToolCall
 from hooks.plugin.decoder import NO_CONVERSATION, Plugin, PluginDecoder
 from hooks.requests import forms
@@ -25,7 +28,7 @@ from hooks.sessions.events import (
     WorkStarted,
 )
 from hooks.sessions.work import call_in_words, plan_in, share_of
-from scenes.messages import Answer, Describe, End, Title, TurnOrder, Unheard
+from scenes.messages import Answer, Describe, End, Stalled, Title, TurnOrder, Unheard
 from scenes.model import Request, State
 from scenes.working import LONGEST_WORDS
 
@@ -48,7 +51,10 @@ class _Chat:
     directory: str
     title: str = ""
     prompted_by: str = ""  # "person" once one has had a hand in it, and else "plugin" once one has
+    agent: str = ""  # that of its latest prompt
+    record: Record = field(default_factory=Record)
     status: str = "idle"
+    stall: Stalled | None = None
     limit: str = ""  # the title of the dialog that a used-up limit opens
     calls: dict[str, ToolCall] = field(default_factory=dict)
     pending: dict[str, str] = field(default_factory=dict)  # "permission" or "question", by id
@@ -56,6 +62,7 @@ class _Chat:
     answered: set[str] = field(default_factory=set)  # those of them that our answer is on its way to
     result: TurnEnded = _SUCCESS  # if the turn were to end now
     is_stopping: bool = False
+    is_held: bool = False  # Its result waits, in case a plugin keeps the turn going.
     may_go_on: bool = False  # A plugin has sent a prompt since it was last at work.
 
     @property
@@ -85,6 +92,9 @@ class Decoder(PluginDecoder):
         self._is_served = False  # Prompts can come from other terminals.
         self._shown: str | None = None  # None if the terminal does not tell us
         self._has_dialog = False
+        self._chosen = ""  # the agent that the terminal would give a prompt to, if it tells us
+        self._modes = Modes()
+        self._is_reached = True
         self._chats: dict[str, _Chat] = {}
         self._awaited: dict[str, list[dict[str, Any]]] = {}  # the events of sessions that we are looking up
         self._windows: dict[str, Any] = {}  # by model
@@ -99,13 +109,17 @@ class Decoder(PluginDecoder):
                 if fields.get("attached"):
                     self._plugin.keep_to_screen()
                 self._client.check_routes()
+                self._client.list_agents(self._modes.hear_agents)
             case "server", {"reached": is_reached}:
+                self._is_reached = bool(is_reached)
                 self._plugin.say(
                     NO_CONVERSATION, Unheard("" if is_reached else "its server cannot be reached")
                 )
                 if not is_reached:
                     self._forget_what_is_open()
-            case "screen", {"shown": str(shown), "dialog": bool(has_dialog)}:
+            case "screen", {"shown": str(shown), "dialog": bool(has_dialog), **choice}:
+                self._chosen = first_text(choice, "agent")
+                self._modes.is_auto = bool(choice.get("auto", self._modes.is_auto))
                 self._follow_screen(shown, has_dialog)
             case "model", {"id": str(model), "limit": {"context": window}}:
                 self._windows[model] = window
@@ -123,12 +137,18 @@ class Decoder(PluginDecoder):
                 self._fall_back(f"{kind} names no session")
 
     def publish(self) -> None:
+        stalls = {chat.conversation: chat.stall for chat in self._chats.values() if chat.stall}
         for chat in self._chats.values():
             if chat.is_main and chat.id in self._sessions:
                 waits = chat.limit and self._has_dialog and chat.id == self._shown
                 state = State.WAITING_FOR_REPLY if waits else None
-                self._sessions[chat.id].hear(Waiting(state, chat.limit))
+                mode = self._modes.of((chat.id == self._shown and self._chosen) or chat.agent)
+                self._sessions[chat.id].hear(Waiting(state, chat.limit), mode, stalls.get(chat.id, Stalled()))
         super().publish()
+
+    def _takes_cue(self, conversation: str) -> bool:
+        """A prompt that names no agent would run as Build, even in Plan."""
+        return conversation == self._shown and bool(self._chosen) and self._is_reached
 
     # What it says
 
@@ -138,8 +158,8 @@ class Decoder(PluginDecoder):
             for request_id in list(chat.pending):
                 self._settled(chat, request_id, is_rejected=False)
             if chat.status != "idle":
-                chat.result, chat.limit = TurnEnded(State.IDLE), ""
-                self._follow_status(chat, "idle", "")
+                chat.result = TurnEnded(State.IDLE)
+                self._follow_status(chat, "idle", {})
 
     def _follow_screen(self, shown: str, has_dialog: bool) -> None:
         if shown != self._shown:
@@ -147,6 +167,9 @@ class Decoder(PluginDecoder):
         self._shown, self._has_dialog = shown, has_dialog
         if shown in self._chats:
             self._chats[shown].prompted_by = "person"
+            self._note_idle(shown)
+        elif shown and self._chosen:  # It has been resumed.
+            self._look_up(shown)
 
     def _prompted(self, chat: _Chat) -> None:
         """The terminal turns to a new conversation a moment after its prompt, and may not tell us at all."""
@@ -163,13 +186,11 @@ class Decoder(PluginDecoder):
             case "prompt", _ if chat.is_main:
                 self._prompted(chat)
             case "session.status", {"status": {"type": str(status), **rest}}:
-                action = rest.get("action")
-                chat.limit = str(action.get("title")) if isinstance(action, dict) else ""
-                self._follow_status(chat, status, str(rest.get("message")))
+                self._follow_status(chat, status, rest)
             case "session.error", {"error": dict(error)}:
                 chat.result = _failure(error)
                 if chat.is_main and not session.turn and chat.result.state is State.ERROR:
-                    session.hear(chat.result)
+                    session.hear(*chat.record.take_prompt(), chat.result)
             case "call", {"callID": str(call_id), "tool": str(tool)}:
                 chat.calls[call_id] = ToolCall(tool, fields.get("args"), bool(fields.get("mayChange")))
                 if (early := chat.early.pop(call_id, None)) and early[0] in chat.pending:
@@ -178,13 +199,15 @@ class Decoder(PluginDecoder):
                     session.hear(
                         WorkStarted(call_id, call_in_words(tool, fields.get("args"), tool == "bash"))
                     )
-            case "message.part.updated", {"part": {"callID": str(call_id), "state": {"status": status}}}:
-                if status in ("completed", "error"):
-                    chat.calls.pop(call_id, None)
-                    session.hear(WorkEnded(call_id))
-            case "message.part.updated", {"part": {"type": "text", "text": str(text), "time": {"end": _}}}:
-                if chat.result.state is State.SUCCESS:
-                    chat.result = TurnEnded(State.SUCCESS, text)
+            case "message.part.updated", {"part": {"callID": str(call_id), "state": dict(state), **part}}:
+                self._follow_call(chat, call_id, first_text(part, "tool"), state)
+            case "message.part.updated", {"part": {"type": "text", **part}} if chat.is_main:
+                answer = chat.record.hear_text(part)
+                if answer is not None and chat.result.state is State.SUCCESS:
+                    chat.result = TurnEnded(State.SUCCESS, answer)
+            case "message.updated", {"info": {"role": "user", "id": str(message_id), **info}} if chat.is_main:
+                chat.agent = chat.agent if "summary" in info else first_text(info, "agent")
+                session.hear(*chat.record.hear_user_message(message_id, info.get("summary")))
             case "message.updated", {"info": {"modelID": str(model), "tokens": {"total": used}}} if (
                 chat.is_main
             ):
@@ -197,18 +220,32 @@ class Decoder(PluginDecoder):
             case _ if kind in _ASKED:
                 self._fall_back(f"{kind} has no id")
             case _, {"requestID": str(request_id)} if kind in _SETTLED:
+                if fields.get("reply") == "once" and not self._chosen:  # Only this tells us of --auto then.
+                    self._modes.is_auto |= (
+                        request_id in chat.pending.keys() - session.requests.keys() - chat.answered
+                    )
                 self._settled(
                     chat, request_id, kind == "question.rejected" or fields.get("reply") == "reject"
                 )
             case "session.deleted", _ if chat.is_main:
                 del self._sessions[chat.id], self._chats[chat.id]
                 self._plugin.say(chat.id, End())
+        if session.turn:
+            session.hear(*chat.record.take_prompt())
 
-    def _look_up(self, session_id: str, event: dict[str, Any]) -> None:
+    def _follow_call(self, chat: _Chat, call_id: str, tool: str, state: dict[str, Any]) -> None:
+        if state.get("status") in ("completed", "error"):
+            call = chat.calls.pop(call_id, None) or ToolCall(tool, state.get("input"))
+            news = chat.record.end_call(call_id, call, state, self._project_for_record(chat.directory))
+            self._session(chat.conversation).hear(WorkEnded(call_id), *news)
+        else:
+            chat.record.begin_call(call_id, is_from_start=state.get("status") == "pending")
+
+    def _look_up(self, session_id: str, *events: dict[str, Any]) -> None:
         """One that was resumed may be a subagent's."""
         if session_id not in self._awaited:
             self._client.look_up(session_id, partial(self._describe, session_id))
-        self._awaited.setdefault(session_id, []).append(event)
+        self._awaited.setdefault(session_id, []).extend(events)
 
     def _describe(self, session_id: str, info: dict[Any, Any]) -> None:
         if session_id not in self._chats:
@@ -226,9 +263,14 @@ class Decoder(PluginDecoder):
         chat.title = title
         for event in self._awaited.pop(session_id, []):
             self.hear(event)
+        if session_id == self._shown:
+            self._note_idle(session_id)
 
-    def _follow_status(self, chat: _Chat, status: str, message: str) -> None:
+    def _follow_status(self, chat: _Chat, status: str, about: dict[Any, Any]) -> None:
         session, before, chat.status = self._session(chat.conversation), chat.status, status
+        action = about.get("action")
+        chat.limit = str(action.get("title")) if isinstance(action, dict) else ""
+        chat.stall = _stall(about) if status == "retry" else None
         if not chat.is_main:
             session.hear(WorkEnded(chat.id) if status == "idle" else WorkStarted(chat.id, is_subagent=True))
         if status != "idle":
@@ -239,8 +281,9 @@ class Decoder(PluginDecoder):
                 if not chat.prompted_by:  # A command after `!` has no prompt, and nor has `/compact`.
                     self._prompted(chat)
                 chat.is_stopping &= bool(session.turn)
-                remark = f"Trying again: {message[:LONGEST_WORDS]}" if status == "retry" else ""
-                session.hear(TurnStarted(remark=remark))
+                if not (session.turn or chat.is_held):
+                    chat.record.forget_turn()
+                session.hear(TurnStarted())
         elif before != "idle":
             self._came_to_rest(chat)
 
@@ -259,28 +302,43 @@ class Decoder(PluginDecoder):
             if chat.prompted_by == "plugin" and chat.id != self._shown and not chat.pending:
                 self._plugin.say(chat.id, End())  # Its result is for that plugin.
             elif result.state is State.SUCCESS:
+                chat.is_held = True
                 session.hear(Busy(True))
                 self._plugin.later(PROMPTS_WITHIN, partial(self._release_result, chat))
             session.hear(result)
+
+    def close(self) -> None:
+        """Nothing can prompt it now, so a result that is held back stands."""
+        for chat in self._chats.values():
+            if chat.is_held:
+                chat.may_go_on = False
+                self._release_result(chat)
+        self.publish()
 
     def _release_result(self, chat: _Chat) -> None:
         if chat.may_go_on:
             chat.may_go_on = False
             self._plugin.later(BEGINS_WITHIN, partial(self._release_result, chat))
         elif session := self._sessions.get(chat.id):
+            chat.is_held = False
             session.hear(Busy(False))
 
     def _asked(self, chat: _Chat, kind: str, request_id: str, asked: dict[str, Any]) -> None:
         chat.pending[request_id] = kind
         call_id = str(asked["tool"].get("callID")) if isinstance(asked.get("tool"), dict) else ""
-        if kind == "permission" and call_id not in chat.calls:
-            chat.early[call_id] = request_id, asked
+        if kind == "permission":
+            chat.record.note_permission(call_id, first_text(asked, "permission"))
+            if call_id not in chat.calls:
+                chat.early[call_id] = request_id, asked
 
         def offer() -> None:
             self._close_if_stopping(chat)
             if request_id not in chat.pending.keys() - chat.answered:
                 return
             if kind == "permission":
+                self._modes.is_auto &= bool(self._chosen)
+                if not self._modes.is_auto:
+                    chat.record.note_asked(call_id)
                 project = self._project(chat.directory)
                 request = requests.approval(request_id, asked, chat.calls.get(call_id), project)
                 request = replace(request, rejected_with=chat.id)
@@ -360,6 +418,11 @@ class Decoder(PluginDecoder):
 def _still_going(chat: _Chat, before: str) -> TurnEnded:
     """It says that it is busy again at each step, and once more after its last words."""
     return chat.result if before == "busy" and chat.result.state is State.SUCCESS else _SUCCESS
+
+
+def _stall(retry: dict[str, Any]) -> Stalled:
+    reason, at = first_text(retry, "message")[:LONGEST_WORDS] or "retrying", retry.get("next")
+    return Stalled(reason, at / 1000 if isinstance(at, int | float) and 0 < at < 1e14 else None)
 
 
 def _failure(error: dict[Any, Any]) -> TurnEnded:

@@ -6,6 +6,7 @@ call needs, even if it is only about a directory, so the summary is always that 
 
 import posixpath
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from hooks.decoding.json_data import TooLarge, convert_or_none
 from hooks.requests import cautions, forms, wording
 from hooks.requests.project import Project
 from hooks.requests.wording import Change, Wording, known_tool, written_file
+from hooks.sessions.work import call_in_words
 from scenes.model import Request, RequestKind
 
 KINDS = {
@@ -25,6 +27,7 @@ KINDS = {
     RequestKind.NETWORK: ("webfetch", "websearch"),
     RequestKind.OTHER: ("task", "skill", "todowrite"),
 }
+_HARMLESS = {*KINDS[RequestKind.READ], *KINDS[RequestKind.OTHER], "question", "invalid"}  # in any arguments
 _CAUTIONS = {"external_directory": cautions.OUTSIDE, "doom_loop": "Repeats the same call"}
 # Unlike Codex, it takes no header that is indented, and a move only from the very next line.
 _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File:(.*)(?:\n\*\*\* Move to:(.*))?", re.MULTILINE)
@@ -56,6 +59,16 @@ def approval(request_id: str, asked: dict[str, Any], call: ToolCall | None, proj
     except TooLarge:
         words = wording.unread(tool)
     return words.request(request_id, tool, wording.kind_of(tool, KINDS, otherwise=RequestKind.TOOL))
+
+
+def unasked(call: ToolCall, permission: str, project: Project) -> Wording:
+    """For a call that has run. `permission` is the first that it has needed, if it has needed any."""
+    words = Wording(call_in_words(call.tool, call.arguments, False))
+    if call.tool not in _HARMLESS:
+        with suppress(TooLarge):
+            words = _tool_call(ToolCall._make(abridged(tuple(call))), "", project)
+    is_said = cautions.WRITES_OUTSIDE in words.cautions
+    return words if is_said else words.cautioned(_CAUTIONS.get(permission))
 
 
 def question(request_id: str, asked: dict[str, Any]) -> Request:

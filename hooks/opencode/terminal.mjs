@@ -1,7 +1,7 @@
 // Runs inside OpenCode's terminal interface, which alone knows what is on the screen.
 import { existsSync } from "node:fs"
 // biome-ignore lint/style/noRestrictedImports: OpenCode gives its own copy to its plugins.
-import { createEffect, createRoot } from "solid-js"
+import { createEffect, createRoot, createSignal, getOwner } from "solid-js"
 import { openPipe } from "../plugin/pipe.mjs"
 import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
 
@@ -28,6 +28,7 @@ export function followServer(follower, api) {
   const heard = new Set() // the ids of the sessions and requests that we have had news of
 
   async function perform(method, request) {
+    if (method === "cue") return cue(request, (prompt) => perform("post", prompt))
     const directory = directories.get(request.url.split("/")[2])
     const headers = { "Content-Type": "application/json" }
     const { response, data } = await api.client.client[method]({ ...request, headers, query: { directory } })
@@ -91,14 +92,14 @@ export function followServer(follower, api) {
   }
 
   const pipe = openPipe(follower, perform)
-  const { tell, call, hear, forgetWhatIsOpen } = passEvents(pipe)
+  const { tell, show, cue, call, hear, forgetWhatIsOpen } = passEvents(pipe)
   api.lifecycle.onDispose(pipe.close)
   const { directory } = api.state.path
   tell("started", { directory, attached: true, elsewhere: !isOnThisMachine(directory) })
   for (const model of api.state.provider.flatMap((provider) => Object.values(provider.models))) {
     tell("model", { id: model.id, limit: model.limit }, `model ${model.id}`)
   }
-  watchScreen(api, (screen) => tell("screen", screen))
+  watchScreen(api, show)
   keepListening()
 }
 
@@ -110,6 +111,7 @@ function isOnThisMachine(directory) {
 
 function watchScreen(api, tell) {
   let shown = ""
+  const local = findLocalState(api)
   createRoot((dispose) => {
     api.lifecycle.onDispose(dispose)
     createEffect(() => {
@@ -117,7 +119,37 @@ function watchScreen(api, tell) {
       if (name === "home") shown = ""
       if (name === "session") shown = params.sessionID // Any other page is on top of the last of these.
       while (api.state.session.get(shown)?.parentID) shown = api.state.session.get(shown).parentID
-      tell({ shown, dialog: api.ui.dialog.open })
+      // The terminal takes a conversation's agent from its messages, once it has loaded them.
+      const isLoaded = api.state.session.messages(shown).length > 0
+      tell({ shown, dialog: api.ui.dialog.open, ...(isLoaded && choiceIn(local())) })
     })
   })
+}
+
+// Tab sends no event. But a slot is drawn inside the terminal's own state, which has what Tab has chosen.
+function findLocalState(api) {
+  const [local, setLocal] = createSignal()
+  function app() {
+    const contexts = getOwner()?.context ?? {}
+    const values = Object.getOwnPropertySymbols(contexts).map((key) => contexts[key])
+    setLocal(values.find((each) => each?.agent?.current && each.model?.variant))
+    return null
+  }
+  try {
+    api.slots.register({ slots: { app } })
+  } catch {}
+  return local
+}
+
+// That state is private. If it is not as we know it, we name no agent, and no cue is offered.
+function choiceIn(local) {
+  try {
+    const { providerID, modelID } = local.model.current()
+    return {
+      agent: local.agent.current().name,
+      model: { providerID, modelID },
+      variant: local.model.variant.current(),
+      auto: local.permission.mode === "auto",
+    }
+  } catch {}
 }

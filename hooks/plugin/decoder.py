@@ -5,6 +5,7 @@ It is pure, like a hook decoder. Its requests have no deadline, since their prom
 
 from collections.abc import Callable
 from functools import partial
+from posixpath import normpath
 from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -12,10 +13,10 @@ from msgspec.structs import replace
 from hooks.decoding.abridge import abridged
 from hooks.decoding.json_data import TooLarge
 from hooks.requests.project import Project
-from hooks.sessions.events import Asked, Offered
+from hooks.sessions.events import Asked, Offered, TurnEnded
 from hooks.sessions.session import Session
-from scenes.messages import Answer, Ask, News, Order, Stop, TurnOrder
-from scenes.model import Prompt, Request
+from scenes.messages import Answer, Ask, Cue, News, Order, Report, Stop, TurnOrder
+from scenes.model import LONGEST_SUMMARY, Prompt, Request, State
 
 NO_CONVERSATION = ""  # for news of the terminal itself
 
@@ -71,6 +72,14 @@ class PluginDecoder:
     def _stop(self, conversation: str, order: TurnOrder) -> None:
         raise NotImplementedError
 
+    def _takes_cue(self, conversation: str) -> bool:
+        """Only if its terminal is known to show it. The session waits until it is idle."""
+        raise NotImplementedError
+
+    def take_up(self, conversation: str, result: Report) -> None:
+        """An earlier holder of the pipe has told this result. Under its own name, it is not a new one."""
+        self._session(conversation).hear(TurnEnded(result.state, result.message, result.turn))
+
     def obey(self, conversation: str, order: Order) -> None:
         self._session(conversation).obey(order)
 
@@ -78,7 +87,30 @@ class PluginDecoder:
         """The pipe calls this after each thing that it has handed over."""
         for conversation, session in self._sessions.items():
             session.hear(Offered(Stop, partial(self._stop, conversation) if self._can_answer else None))
+            takes_cue = self._can_answer and self._takes_cue(conversation)
+            session.hear(Offered(Cue, partial(self._cue, conversation) if takes_cue else None))
             session.publish()
+
+    def _cue(self, conversation: str, cue: Cue) -> None:
+        """The plugin looks once more, since a person may have typed or turned away meanwhile."""
+
+        def heard(result: Result) -> None:
+            match result.value:
+                case {"sent": True}:
+                    session.confirm(cue.receipt, True)
+                case {"refused": str(reason)}:
+                    session.confirm(cue.receipt, False, reason)
+                case _:
+                    session.confirm(cue.receipt, False, result.error[:LONGEST_SUMMARY])
+
+        session = self._session(conversation)
+        self._plugin.call("cue", {"conversation": conversation, "text": cue.text}, heard)
+
+    def _note_idle(self, conversation: str) -> None:
+        """One that has had no turn in our time can take a cue too."""
+        session = self._session(conversation)
+        if not (session.turn or session.result):
+            session.hear(TurnEnded(State.IDLE))
 
     def _session(self, conversation: str) -> Session:
         if conversation not in self._sessions:
@@ -87,6 +119,10 @@ class PluginDecoder:
 
     def _project(self, directory: str) -> Project:
         return Project(directory, (lambda path: None) if self._is_elsewhere else self._plugin.real_path)
+
+    def _project_for_record(self, directory: str) -> Project:
+        """Where we cannot follow links we go by a path as it is written, or every edit would be a risk."""
+        return Project(directory, normpath if self._is_elsewhere else self._plugin.real_path)
 
     def _offer(self, conversation: str, request: Request) -> None:
         try:

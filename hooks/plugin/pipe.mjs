@@ -48,7 +48,7 @@ export function openPipe(follower, perform) {
 
   async function hear(line, to) {
     const { listen, id, method, argument, memo: left } = JSON.parse(line)
-    memo = left ?? memo
+    if (left) memo = { ...memo, ...left }
     if (listen) {
       wanted = new Set(listen)
       if (memo) write({ memo })
@@ -96,6 +96,7 @@ export function openPipe(follower, perform) {
 
   function close() {
     isClosed = true
+    write({ closed: true })
     output?.end()
   }
 

@@ -1,10 +1,11 @@
 """Our end of `pipe.mjs`. Each line is one JSON object.
 
 We send `listen` with the types of event that we want, and then calls: `id`, `method` and `argument`.
-It sends each `event`, and for each call its `id` with a `result` or an `error`.
+It sends each `event`, and for each call its `id` with a `result` or an `error`. If its agent lets it go,
+the last line says `closed`.
 
-We also leave it a `memo`. If we are killed it starts a follower, and sends that the memo, and then again
-the events which say what is still open.
+We also leave it a `memo`, by sending the fields that have changed. If we are killed it starts a follower, and
+sends that the whole memo, and then again the events which say what is still open.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from hooks.decoding.json_data import decode
 from hooks.plugin.decoder import PluginDecoder, Result
 from hooks.plugin.terminal_rows import TerminalRows
 from hooks.requests.links import real_path
-from scenes.messages import News, Source
+from scenes.messages import News, Report, Source
 
 LONGEST_LINE = 256 << 20
 
@@ -36,16 +37,17 @@ class Pipe:
         write: Callable[[bytes], object],
         rows: TerminalRows,
         complain: Callable[[str], None],
-        take_up: Callable[[Any], None] = lambda memo: None,
+        take_up: Callable[[Any], Report | None] = lambda memo: None,
     ) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self._write, self._rows, self.complain, self._take_up = write, rows, complain, take_up
-        self._memo: object = None
+        self._memo: dict[str, object] = {}
         self._decoder = decoder_type(self)
         self._sources: dict[str, Source] = {}
         self._unanswered: dict[int, Callable[[Result], None]] = {}
         self._ids = count(1)
         self._is_open = True
+        self.was_let_go = False
 
     async def follow(self, lines: asyncio.StreamReader) -> None:
         self._send(listen=self._decoder.event_types)
@@ -57,7 +59,7 @@ class Pipe:
             self._is_open = False
             self._decoder.close()
             for conversation, source in self._sources.items():
-                self._rows.leave(conversation, source, self._decoder.has_hooks)
+                self._rows.lose(conversation, source, self._decoder.has_hooks)
 
     def hear(self, line: bytes) -> None:
         self._carry_out(partial(self._hear, line))
@@ -84,10 +86,10 @@ class Pipe:
     def reports(self, conversation: str) -> bool:
         return conversation in self._sources
 
-    def leave_memo(self, memo: object) -> None:
-        if memo != self._memo:
-            self._memo = memo
-            self._send(memo=memo)
+    def leave_memo(self, memo: dict[str, object]) -> None:
+        before, self._memo = self._memo, memo
+        if changed := {key: each for key, each in memo.items() if key not in before or before[key] != each}:
+            self._send(memo=changed)
 
     def _source_of(self, conversation: str) -> Source:
         return self._sources.setdefault(
@@ -100,8 +102,11 @@ class Pipe:
                 if event.get("type") == "started" and not event.get("served"):  # A server has no terminal.
                     self._rows.terminal_row().note_first_word()
                 self._decoder.hear(event)
+            case {"closed": True}:
+                self.was_let_go = True
             case {"memo": memo}:
-                self._take_up(memo)
+                if result := self._take_up(memo):
+                    self._decoder.take_up(self._rows.front, result)
             case {"id": int(call_id), **reply} if call_id in self._unanswered:
                 self._unanswered.pop(call_id)(Result(reply.get("result"), str(reply.get("error", ""))))
 

@@ -7,18 +7,26 @@ One that has never been on this screen may be on another, as each of a server's 
 for that of a terminal, so the daemon leaves it out while an attached terminal reports the same one.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from msgspec.structs import replace
+
 from hooks.launch.interface import RowHolder
 from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.sessions.latest import Latest
-from scenes.messages import Answer, End, News, Order, Progress, Receipt, Report, Source, Title, Withdraw, Work
+from scenes import messages
+from scenes.messages import LOST, Answer, End, News, Order, Receipt, Report, Source, Stop, TurnNews, Withdraw
 from scenes.model import BUSY, Ending, State
 
 MOST_FINISHED = 4  # rows out of sight, since a server never learns that a conversation has been left
-_BLANK = (Report(State.IDLE), Title(""), Work(), Progress(0, 0))
+MOST_MISSED = 256
+_BLANK = (
+    *(Report(State.IDLE), messages.Title(""), messages.Work(), messages.Progress(0, 0)),
+    *(messages.Stalled(), messages.Mode(), messages.Quota()),
+)
 
 
 @dataclass
@@ -26,22 +34,36 @@ class _Conversation:
     source: Source
     latest: Latest[News] = field(default_factory=Latest)
     row: RowHolder | None = None
+    result: str | None = None  # the name of its latest
+    earlier_result: str | None = None  # That was not for the row that it has now.
+    # A terminal turns to a new conversation a moment after its turn has begun.
+    missed: deque[TurnNews] = field(default_factory=lambda: deque(maxlen=MOST_MISSED))
+
+    def note(self, news: News) -> News:
+        """Returns what its row is to hear. A result comes again with each offer, but is for one row only."""
+        if isinstance(news, Report) and news.state not in BUSY:
+            self.latest.note(offers := Report(State.IDLE, retry=news.retry, cue=news.cue))
+            self.missed.clear()
+            self.result = news.turn
+            return offers if news.turn and news.turn == self.earlier_result else news
+        self.latest.note(news)
+        return news
 
     @property
     def is_busy(self) -> bool:
         return bool(self.latest.asks) or self.latest.report.state in BUSY
 
-    def expects(self, order: Order) -> bool:
+    def expects(self, order: Order, is_in_sight: bool) -> bool:
         if isinstance(order, Answer):
             return order.id in self.latest.asks
-        return order.turn == self.latest.report.turn_for(type(order))
+        return order.turn == self.latest.report.turn_for(type(order)) and (is_in_sight or type(order) is Stop)
 
 
 class TerminalRows:
     def __init__(
         self,
         open_row: Callable[[str, bool], RowHolder],
-        close_row: Callable[[RowHolder], None],
+        close_row: Callable[[RowHolder, End], None],
         terminal_row: RowHolder | None = None,
     ) -> None:
         """`open_row` is told which conversation the row is for, if any, and whether it only stands in."""
@@ -61,14 +83,11 @@ class TerminalRows:
         rows = {name: each.row for name, each in self._known.items() if name != self.front}
         return {name: row for name, row in (rows | {NO_CONVERSATION: self._terminal_row}).items() if row}
 
-    def take_up(self, front: str, result: Report | None, shown: Iterable[str]) -> None:
+    def take_up(self, front: str, shown: Iterable[str]) -> None:
         """Goes on from where the last holder of these rows was killed."""
         self._shown.update(shown)
         if front:
             self.show(front)
-        if result:
-            self.report = result
-            self.terminal_row().say(result)
 
     def was_shown(self, conversation: str) -> bool:
         return conversation in self._shown
@@ -82,15 +101,16 @@ class TerminalRows:
         elif isinstance(news, End):
             self.leave(conversation, source)
         elif (known := self._known.setdefault(conversation, _Conversation(source))).source == source:
-            is_result = isinstance(news, Report) and news.state not in BUSY
-            known.latest.note(Report(State.IDLE) if is_result else news)  # A result is shown in one row only.
+            news = known.note(news)
             if conversation == self.front:
                 known.row = self.terminal_row()
                 if isinstance(news, Report):
                     self.report = news
             if known.row:
-                known.row.say(news)
+                known.row.say(self._as_shown(conversation, news))
             else:
+                if isinstance(news, TurnNews) and known.is_busy:
+                    known.missed.append(news)
                 self._open_if_busy(conversation)
 
     def bring_forward(self, conversation: str) -> None:
@@ -108,6 +128,8 @@ class TerminalRows:
             return
         self.front, self.report = conversation, Report(State.IDLE)
         self._shown.add(conversation)
+        if not conversation and before in self._known and self._known[before].is_busy:
+            row.cover(row.id)  # Its turn goes with it, and must not end when this row is cleared.
         for name in self._known.keys() & {before, conversation}:
             self._vacate_row(self._known[name])
         self._assign_row(conversation, row)
@@ -120,21 +142,33 @@ class TerminalRows:
             self._vacate_row(known)
             self._open_if_busy(conversation)
 
-    def leave(self, conversation: str, source: Source, to_hooks: bool = False) -> None:
-        """With `to_hooks`, it may still be at work, and keeps its light until its hooks give the next."""
+    def leave(self, conversation: str, source: Source) -> None:
+        if self._forget(conversation, source, End()):
+            self.terminal_row().say(Report(State.IDLE))
+
+    def lose(self, conversation: str, source: Source, to_hooks: bool) -> None:
+        """Its pipe has closed. It keeps its light, until its hooks give the next or we know how it ended."""
+        result = Report(State.ERROR, self.report.message, turn=self.report.turn)
+        has_failed = self.report.state is State.ERROR
+        if known := self._forget(conversation, source, LOST):
+            state = State.WAITING_FOR_APPROVAL if known.latest.asks else known.latest.report.state
+            self.terminal_row().say(result if has_failed else Report(state))
+            # Its terminal has gone back to the one before, unless it has died in mid-turn.
+            if to_hooks and self._known and not known.is_busy:
+                self.bring_forward(next(reversed(self._known)))
+
+    def _forget(self, conversation: str, source: Source, end: End) -> _Conversation | None:
+        """Returns it if it was in the terminal's row."""
         known = self._known.get(conversation)
         if not (known and known.source == source):
-            return
+            return None
         del self._known[conversation]
-        self._vacate_row(known)
+        self._vacate_row(known, end)
         if conversation != self.front:
-            return
-        self.front, self.report, row = NO_CONVERSATION, Report(State.IDLE), self.terminal_row()
-        state = State.WAITING_FOR_APPROVAL if known.latest.asks else known.latest.report.state
-        row.say(Report(state if to_hooks else State.IDLE))
-        row.uncover(conversation)
-        if to_hooks and self._known:  # Its terminal has gone back to the one before.
-            self.bring_forward(next(reversed(self._known)))
+            return None
+        self.front, self.report = NO_CONVERSATION, Report(State.IDLE)
+        self.terminal_row().uncover(conversation)
+        return known
 
     def _open_if_busy(self, conversation: str) -> None:
         stands_in = conversation not in self._shown
@@ -149,7 +183,8 @@ class TerminalRows:
     def _assign_row(self, conversation: str, row: RowHolder) -> None:
         latest = []
         if known := self._known.get(conversation):
-            known.row, latest = row, list(known.latest)
+            known.row, known.earlier_result, latest = row, known.result, [*known.latest, *known.missed]
+            known.missed.clear()
             if conversation == self.front or conversation not in self._shown:
                 self._known[conversation] = self._known.pop(conversation)
         if conversation:
@@ -158,20 +193,26 @@ class TerminalRows:
         # These clear what the row showed before.
         blanks = [each for each in _BLANK if type(each) not in told]
         for news in *blanks, *latest:
-            row.say(news, partial(self._obey, row))
+            row.say(self._as_shown(conversation, news), partial(self._obey, row))
 
-    def _vacate_row(self, known: _Conversation) -> None:
+    def _as_shown(self, conversation: str, news: News) -> News:
+        """Nothing may start a turn in a conversation that is out of sight."""
+        is_hidden = conversation != self.front
+        return replace(news, retry=None, cue=None) if is_hidden and isinstance(news, Report) else news
+
+    def _vacate_row(self, known: _Conversation, end: End | None = None) -> None:
         row, known.row = known.row, None
         if row is not None and row is self._terminal_row:
             for request_id in known.latest.asks:
                 row.say(Withdraw(request_id))
         elif row is not None:
-            self._close_row(row)
+            self._close_row(row, end or End())
 
     def _obey(self, row: RowHolder, order: Order) -> None:
         if isinstance(order, Answer) and order.ending is not Ending.CHOSEN:
             return
-        if known := next((each for each in self._known.values() if each.expects(order)), None):
+        expecting = (each for name, each in self._known.items() if each.expects(order, name == self.front))
+        if known := next(expecting, None):
             self._ordered_in[order.receipt] = row
             known.source(order)
         else:

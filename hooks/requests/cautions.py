@@ -16,6 +16,7 @@ LEAVES_SANDBOX = "Leaves the sandbox"
 OPENS_NETWORK = "Opens the network"
 WRITES_OUTSIDE = "Writes outside the project"
 OUTSIDE = "Reaches outside the project"
+CROWDED = "More arguments than fit"
 UNFOLLOWED = "Its path could not be checked"
 
 LONGEST_NAME = 60

@@ -124,7 +124,7 @@ def any_tool(tool: str, arguments: Any, project: Project) -> Wording:
     whole = _json(arguments)
     line = whole if len(whole) <= ARGUMENTS_IN_LINE else _shortened(arguments)
     words = Wording(f"{tool} {line}", fields(arguments), _command_in(arguments))
-    crowded = "More arguments than fit" if len(whole) > ARGUMENTS_IN_LINE else None
+    crowded = cautions.CROWDED if len(whole) > ARGUMENTS_IN_LINE else None
     texts = [] if crowded else cautions.texts_in(arguments)
     linked = project.caution_for_links([*texts, *possible_paths("\n".join(texts))])
     return words.cautioned(*cautions.in_arguments(arguments, project.caution_for_directory), linked, crowded)

@@ -13,7 +13,7 @@ from hooks.agent_process import AgentProcess
 from hooks.routing.launchers import Launcher, first_lease
 from hooks.sessions.hook_decoder import HookDecoder
 from hooks.sessions.session import Session
-from scenes.events import Event, Joined, Said
+from scenes.events import Arrived, Event, Joined, Said
 from scenes.messages import Describe, End, News, Receipt
 from scenes.model import AgentId
 from scenes.rows import Rows
@@ -60,6 +60,11 @@ class Conversations:
 
     def end(self, name: AgentId) -> None:
         self._apply(Said(name, End()))
+
+    def lose(self, name: AgentId, reason: str) -> None:
+        """Leaves up what has not been seen. With a reason, it has died, though a launcher knows better."""
+        row = self._rows.find(name)
+        self._apply(Said(name, End(stay=True, reason=reason, is_unconfirmed=bool(row and row.lease))))
 
     def forget(self, name: AgentId) -> None:
         """For each name that the board has let go."""
@@ -126,29 +131,37 @@ class Conversations:
 
     def on_row_of(self, launcher: Launcher) -> list[AgentId]:
         row = self._rows.find(launcher.lease)
-        return [name for name in row.names if name != launcher.lease] if row else []
+        if not row:
+            return []
+        return [
+            name for name in row.names if name not in (launcher.lease, row.has_ended and row.conversation)
+        ]
 
     def show_on_row_of(self, launcher: Launcher, name: AgentId, pid: int | None) -> None:
         # Those of another process go first, so that their last state does not stay on the row.
         for other in self.on_row_of(launcher):
             if other != name and other in self.known and self.known[other].pid != pid:
                 self.end(other)
-        before = self.known.get(name)
+        before, row = self.known.get(name), self._rows.find(launcher.lease)
+        was_shown = row and row.conversation == name
         self._apply(Joined(name, launcher.lease))
         if name in self.known:
-            self.known[name].decoder.session.publish_all_again()
+            if not was_shown:
+                self.known[name].decoder.session.publish_all_again()
         elif before and before.pid == pid:  # It has left a row of its own, which forgot it.
             self.known[name] = replace(before, decoder=self._new_decoder(name))
         else:
             self.follow(name, pid)
 
-    def open_row(self, name: AgentId, agent: AgentProcess, is_left: Callable[[Conversation], bool]) -> None:
+    def open_row(
+        self, name: AgentId, agent: AgentProcess, describe: Describe, is_left: Callable[[Conversation], bool]
+    ) -> None:
         """It inherits the row of an earlier conversation that its process has left."""
         for earlier, each in self.known.items():
             if agent.process and each.agent and each.agent.process == agent.process and is_left(each):
                 self.succeed(earlier, name)
                 return
-        self._apply(Said(name, Describe()))
+        self._apply(Arrived(name, describe))
 
     def succeed(self, earlier: AgentId, name: AgentId) -> None:
         self._apply(Joined(name, earlier))

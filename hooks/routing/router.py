@@ -15,7 +15,9 @@ from hooks.agent_process import AgentProcess, Origin
 from hooks.decoding.payload import Hook, Moment, Payload
 from hooks.decoding.relay_context import RelayContext
 from hooks.install.definitions import RELAY
+from hooks.launch.command_line import digest_of, has_option
 from hooks.processes import ancestors, command_line
+from hooks.registry import adapter_for
 from hooks.requests.timeouts import Audience
 from hooks.routing.conversations import Board, Caller, Conversation, Conversations, is_name_of
 from hooks.routing.launchers import Launcher
@@ -24,6 +26,7 @@ from hooks.sessions.feed import Observed
 from hooks.sessions.hook_decoder import Call, HookDecoder
 from hooks.system import System
 from scenes.events import Joined, Watched
+from scenes.messages import Describe
 from scenes.model import AgentId, State
 
 
@@ -52,7 +55,7 @@ class Router:
         if hook.moment in (Moment.END, Moment.SWITCH):
             call.reply()
             decoder.conclude()
-            self._end(name, conversation, hook)
+            self._end(name, conversation, hook, call)
             return
         self._look_at(name)
         if hook.moment is Moment.REQUEST:
@@ -92,7 +95,9 @@ class Router:
             if hook.moment in (Moment.START, Moment.PROMPT) or name not in conversations.on_row_of(launcher):
                 conversations.show_on_row_of(launcher, name, agent.origin.pid)
         if not self._rows.find(name):
-            conversations.open_row(name, agent, self._is_left_for_another)
+            task = digest_of(agent.arguments()) if self._is_headless(agent) else ""
+            describe = Describe(cwd=hook.cwd or "", task=task)
+            conversations.open_row(name, agent, describe, self._is_left_for_another)
         if not self._rows.find(name):  # The board is full.
             return None
         self._meet(name, caller, hook, call)
@@ -123,13 +128,27 @@ class Router:
         conversation.agent, conversation.pid, conversation.is_heard = agent, agent.origin.pid, True
         conversation.caller, conversation.launched = caller, launched
 
-    def _end(self, name: AgentId, conversation: Conversation, hook: Hook) -> None:
+    def _end(self, name: AgentId, conversation: Conversation, hook: Hook, call: Call) -> None:
         row = self._rows.find(name)
         if hook.moment is Moment.SWITCH and conversation.is_watched and row and not row.lease:
             conversation.decoder.release()  # The row stays, for the next conversation to inherit.
-        else:
-            conversation.decoder.session.hear(TurnEnded(State.IDLE))
+            return
+        conversation.decoder.session.hear(TurnEnded(State.IDLE))
+        is_open, is_headless = call.agent.terminal_is_open(), self._is_headless(call.agent)
+        is_leased = bool(row and row.lease)
+        if hook.moment is Moment.SWITCH or hook.is_quit or not call.agent.has_terminal:
             self.conversations.end(name)
+        elif is_open is False:
+            self.conversations.lose(name, "its terminal was closed")
+        elif is_open and is_headless and not is_leased:  # In mid-turn, that was most likely Ctrl-C.
+            self.conversations.lose(name, "")
+        elif hook.is_quit is False or is_leased or is_headless:
+            self.conversations.lose(name, "it was told to end")
+        else:
+            self.conversations.end(name)
+
+    def _is_headless(self, agent: AgentProcess) -> bool:
+        return has_option(agent.arguments(), *adapter_for(self._kind).headless_words)
 
     # Processes and their files
 
@@ -137,7 +156,10 @@ class Router:
         """A killed agent fires no hook, and nor does much of what its user does at the keyboard."""
         agent = self._known[name].agent if name in self._known else None
         if agent and agent.process:
-            if agent.has_died() or self._has_left_its_conversation(agent, None):
+            if agent.has_died():
+                self._known[name].decoder.conclude()
+                self.conversations.lose(name, "its process has gone")
+            elif self._has_left_its_conversation(agent, None):
                 self.conversations.end(name)
             else:
                 self._look_at(name)
@@ -187,8 +209,12 @@ class Router:
     def remove_launcher(self, launcher: Launcher) -> bool:
         """Returns whether its conversation runs on without it, where we can see it end."""
         del self._launchers[launcher.lease]
-        shown = filter(None, map(self._known.get, self.conversations.on_row_of(launcher)))
-        return any(each.agent and each.is_watched and not each.agent.has_died() for each in shown)
+        shown = list(filter(None, map(self._known.get, self.conversations.on_row_of(launcher))))
+        if any(each.agent and each.is_watched and not each.agent.has_died() for each in shown):
+            return True
+        for each in shown:
+            each.decoder.conclude()
+        return False
 
     def show_session(self, launcher: Launcher, session_id: str, covers: bool) -> None:
         """The launcher has said which conversation is in its row."""

@@ -1,9 +1,20 @@
 """What a decoder tells its session. These few events are the same for every agent."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scenes.messages import Answer, Describe, Progress, Title, TurnOrder, Unheard
+from scenes.messages import (
+    Answer,
+    Describe,
+    Mode,
+    Progress,
+    Quota,
+    Stalled,
+    Title,
+    TurnNews,
+    TurnOrder,
+    Unheard,
+)
 from scenes.model import Request, State
 
 
@@ -47,6 +58,12 @@ class WorkListed(NamedTuple):
     work: Sequence[WorkStarted]
 
 
+class InBackground(NamedTuple):
+    """How many commands run on without a turn waiting for them. They do not keep the row running."""
+
+    commands: int | None
+
+
 class ContextUsed(NamedTuple):
     share: float | None
 
@@ -74,12 +91,15 @@ class Waiting(NamedTuple):
 
 
 class Offered(NamedTuple):
-    """How to carry out one kind of order, or None while that cannot be done. It must end in `confirm`."""
+    """How to carry out Stop or a cue, or None while that cannot be done. It must end in `confirm`.
+
+    The session decides when each is due, and turns Retry into a cue.
+    """
 
     order: type[TurnOrder]
-    action: Callable[[TurnOrder], None] | None
+    action: Callable[[Any], None] | None  # It is given an order of that type.
 
 
-Work = WorkStarted | WorkEnded | WorkListed | ContextUsed | Progress
-Facts = Describe | Title | Unheard
-Event = TurnStarted | TurnEnded | Busy | Work | Asked | Settled | Waiting | Offered | Facts
+Work = WorkStarted | WorkEnded | WorkListed | InBackground | ContextUsed | Progress
+Facts = Describe | Title | Unheard | Stalled | Mode | Quota
+Event = TurnStarted | TurnNews | TurnEnded | Busy | Work | Asked | Settled | Waiting | Offered | Facts

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import psutil
+
 from scenes.messages import Message, News, Source
 
 
@@ -14,3 +16,4 @@ class Observed(Message, frozen=True):
 
 
 Outlet = Callable[[str, News, Source], None]  # It takes the id of the conversation.
+Locator = Callable[[str], psutil.Process | None]  # the process that is certain to show a conversation

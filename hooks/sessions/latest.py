@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from scenes.messages import Ask, End, Message, Progress, Receipt, Report, Withdraw
+from scenes.messages import Ask, Changed, End, Message, Progress, Prompted, Ran, Receipt, Report, Withdraw
 from scenes.model import BUSY, State
 
 Told = TypeVar("Told", bound=Message)
@@ -28,7 +28,7 @@ class Latest(Generic[Told]):
                 self.asks[ask.request.id] = ask
             case Withdraw(request_id):
                 self.asks.pop(request_id, None)
-            case Receipt() | End():
+            case Receipt() | End() | Prompted() | Ran() | Changed():
                 pass
             case _:
                 self._by_type[type(news)] = news

@@ -19,7 +19,7 @@ from hooks.decoding.transcripts import SEARCHED_TAIL, FollowedFile
 from hooks.sessions.children import Children
 from hooks.sessions.events import Asked, Busy, TurnEnded, TurnStarted
 from hooks.sessions.feed import Observed
-from hooks.sessions.hook_decoder import AgentsPayload, Call, HookDecoder
+from hooks.sessions.hook_decoder import AgentsPayload, Call, HookDecoder, new_id
 from hooks.sessions.session import Session
 from scenes.messages import Describe
 from scenes.model import BUSY, Prompt, Request, State
@@ -40,9 +40,11 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         super().__init__(session, row)
         self.transcript, self._read_transcript = FollowedFile(size=SEARCHED_TAIL), read_transcript
         self._row, self._children = row, Children()
+        self._agent: AgentProcess | None = None
         self._is_busy = False  # with work that is no turn
         self._held_until: float | None = None  # A result waits, in case the turn goes on.
         self._believed_at: float | None = None  # the time of the last ending that we took from the transcript
+        self._last_end: TurnEnded | None = None
         self._began: float | None = None  # when the latest turn did, on the steady clock
         # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
         self._left_in = row.reported if row and row.reported in BUSY else None
@@ -50,9 +52,13 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
     def hear(self, payload: AgentsPayload, call: Call) -> None:
         hook = payload.hook()
         assert hook
+        self._agent = call.agent
         self.session.hear(Describe(cwd=hook.cwd or ""))
         if hook.moment is Moment.PROMPT:
-            self._end_turn(State.IDLE)  # The last turn may have ended unheard.
+            has_ended_unheard = self.session.turn and not self._can_read_transcript(call)
+            self._end_turn(State.IDLE)
+            if has_ended_unheard:  # Its record must not take in the next turn.
+                self.publish()
             self._began = call.context.started
             self._children.of(call.agent)
             self.session.hear(TurnStarted())
@@ -82,6 +88,9 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         super().publish()
 
     def conclude(self) -> None:
+        """A headless agent may write its answer down only as it exits."""
+        if self._agent and (tail := self.transcript.changed_tail(self._agent)):
+            self.observe(Observed(self._read_transcript(tail, self._agent.system)))
         self._is_busy, self._held_until = False, None
         self.publish()
 
@@ -107,6 +116,10 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
     def _observe(self, status: dict[str, Any]) -> None:
         """For whatever else its transcript says."""
 
+    @staticmethod
+    def _can_read_transcript(call: Call) -> bool:
+        return call.agent.is_here or bool(call.context.lease)
+
     def _join_turn(self) -> None:
         """For a hook that comes in mid-turn. Once we know of a turn's end, only a prompt begins another."""
         if self.session.result is None:
@@ -121,7 +134,11 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
 
     def _end_turn(self, state: State, message: str = "") -> None:
         self._left_in = self._held_until = None
-        self.session.hear(TurnEnded(state, message))
+        # A failure or an interruption is read again as its agent exits, with a time that may differ a little.
+        last = self._last_end
+        repeated = last.id if last and last.state is state is not State.SUCCESS else None
+        self._last_end = TurnEnded(state, message, self.session.turn or repeated or new_id())
+        self.session.hear(self._last_end)
 
     def _succeed(self, call: Call, message: str = "") -> None:
         """A user's hook that runs beside ours, or the agent itself, may yet set the turn going again."""

@@ -8,6 +8,7 @@ from scenes.frame import (
     FIRST_OPTION_COLUMN,
     KIND_COLUMN,
     MORE,
+    NEXT,
     RAIL,
     REJECT,
     REJECT_COLUMN,
@@ -19,7 +20,8 @@ from scenes.frame import (
     Light,
     Target,
 )
-from scenes.model import ROWS_PER_PAGE, RequestKind, State
+from scenes.model import BUSY, ROWS_PER_PAGE, RequestKind, State
+from scenes.needs import Need, Urgency
 from scenes.rows import Pending, Row, Rows
 
 LOOKS = {
@@ -45,32 +47,48 @@ KIND_COLOURS: dict[str, Colour] = {
     RequestKind.OTHER: Colour.AMBER,
 }
 QUARTER_DONE = Light(Colour.BLUE, dim=True)
+STALLED = Light(Colour.YELLOW, pulse=True)
+IN_BACKGROUND, ASKS, RISKY = Light(Colour.BLUE, dim=True), Light(Colour.WHITE), Light(Colour.RED)
+WAY_BACK = Light(Colour.WHITE, dim=True, target=Target(Action.NEXT))
+URGENCY_COLOURS = {
+    Urgency.REQUEST: Colour.AMBER,
+    Urgency.QUESTION: Colour.AMBER,
+    Urgency.FAILURE: Colour.RED,
+    Urgency.RESULT: Colour.GREEN,
+}
 
 
-def paint(rows: Rows, waiting: set[Row], page: int, selected: Row | None) -> dict[Control, Light]:
+def paint(
+    rows: Rows, needs: dict[Row, Need], page: int, selected: Row | None, cues: int, is_away: bool
+) -> dict[Control, Light]:
     lights: dict[Control, Light] = {}
     for row in rows.on_page(page):
         lights |= _row(row, row is selected)
     if selected:
-        lights |= _rail(selected)
-    if more := more_light(rows, waiting, page):
+        lights |= _for_selected(selected, cues)
+    if more := more_light(rows, needs, page):
         lights[MORE] = more
+    if following := next_light(needs, is_away):
+        lights[NEXT] = following
     return lights
 
 
-def more_light(rows: Rows, waiting: set[Row], page: int) -> Light | None:
-    if not _is_any_elsewhere(rows, page):
+def more_light(rows: Rows, needs: dict[Row, Need], page: int) -> Light | None:
+    if len(rows) <= ROWS_PER_PAGE and all(row.page == page for row in rows):
         return None
-    return _more(Colour.AMBER if _is_any_elsewhere(waiting, page) else Colour.WHITE, page)
+    urgency = min((need.urgency for row, need in needs.items() if row.page != page), default=None)
+    return _button(URGENCY_COLOURS[urgency] if urgency else Colour.WHITE, Action.MORE, page)
 
 
-def _is_any_elsewhere(rows: Rows | set[Row], page: int) -> bool:
-    return len(rows) > ROWS_PER_PAGE or any(row.page != page for row in rows)
+def next_light(needs: dict[Row, Need], is_away: bool) -> Light | None:
+    if needs:
+        return _button(URGENCY_COLOURS[min(needs.values()).urgency], Action.NEXT, 0)
+    return WAY_BACK if is_away else None
 
 
 @cache
-def _more(colour: Colour, page: int) -> Light:
-    return Light(colour, target=Target(Action.MORE, serial=page))
+def _button(colour: Colour, action: Action, page: int) -> Light:
+    return Light(colour, target=Target(action, serial=page))
 
 
 def look_of(row: Row) -> tuple[str, Light]:
@@ -81,7 +99,20 @@ def look_of(row: Row) -> tuple[str, Light]:
     shape, look = LOOKS[state]
     if state is State.IDLE and row.unread:
         return shape, UNREAD
+    if state is State.ERROR and row.failure_is_seen:
+        return shape, look._replace(dim=True)
     return shape, STOPPING if state is State.RUNNING and row.stopping else look
+
+
+def marks_of(row: Row) -> dict[int, Light]:
+    """The state pads that say more than its state does, by column."""
+    state, working = row.state, row.working
+    if row.looks_unheard or state is State.ERROR:
+        return {}
+    if state in BUSY:
+        return {1: STALLED} if state is State.RUNNING and working.stall and not row.stopping else {}
+    marks = (1, IN_BACKGROUND, working.background), (2, ASKS, row.asks), (3, RISKY, row.unseen_risks)
+    return {x: light for x, light, is_due in marks if is_due}
 
 
 def kind_colour(row: Row) -> Colour | None:
@@ -96,6 +127,8 @@ def kind_colour(row: Row) -> Colour | None:
 def _row(row: Row, selected: bool) -> dict[Control, Light]:
     y, (shape, look) = row.scene, look_of(row)
     lights = dict(_state_and_scene(row.serial, y, shape, look, row.accent, selected))
+    for x, mark in marks_of(row).items():
+        lights[Control(x, y)] = mark._replace(target=Target(Action.GO_THERE, row.serial))
     if colour := kind_colour(row):
         lights[Control(KIND_COLUMN, y)] = Light(colour, target=Target(Action.GO_THERE, row.serial))
     elif row.working.steps and row.state is State.RUNNING:
@@ -123,13 +156,19 @@ def _state_and_scene(serial: int, y: int, shape: str, look: Light, accent: Colou
     }
 
 
-def _rail(row: Row) -> dict[Control, Light]:
+def _for_selected(row: Row, cues: int) -> dict[Control, Light]:
+    """The rail, and its cues."""
     lights: dict[Control, Light] = {}
     pending = row.offered
     if pending and not pending.request.question:
         lights |= _verdicts(row, pending, APPROVE, REJECT)
     for target in row.open_offers():
-        lights[RAIL[target.action]] = Light(_OFFER_COLOURS[target.action], target=target)
+        if target.action is Action.CUE:
+            for index in range(cues):
+                cue = Light(Colour.TEAL, target=target._replace(choice=index))
+                lights[Control(FIRST_OPTION_COLUMN + index, row.scene)] = cue
+        else:
+            lights[RAIL[target.action]] = Light(_OFFER_COLOURS[target.action], target=target)
     return lights
 
 

@@ -3,6 +3,7 @@
 from scenes import views
 from scenes.frame import SCENE_COLUMN, Colour, Control, Frame, Light
 from scenes.grid.font import UNKNOWN, Column, letters
+from scenes.model import State
 from scenes.rows import Pending, Row
 
 PEEK_AFTER = 0.5
@@ -22,15 +23,21 @@ class Peek:
     def __init__(self, row: Row, step: float, now: float) -> None:
         self.row, self._step, self._began = row, step, now
         self._front: Pending | None = row.front
+        self._result = row.turn, row.unseen_risks, row.is_unseen
         self._stripes = [
             *_stripes(row.shown_name + " ", LONGEST_NAME, row.accent),
-            *_stripes(views.headline(row), LONGEST_TEXT, Colour.WHITE),
+            *_text_of(row),
         ]
 
     def is_over(self, now: float) -> bool:
         """It also ends when the request does, or its reader would go on to approve another."""
-        has_gone_by = self._steps(now) >= len(self._stripes) + WIDTH - 1
-        return has_gone_by or not self.row.names or self.row.front is not self._front
+        return self._has_gone_by(now) or not self.row.names or self.row.front is not self._front
+
+    def was_read(self, now: float) -> bool:
+        """Whether it has shown the row's latest result, to the end."""
+        row = self.row
+        is_latest = self._result == (row.turn, row.unseen_risks, True)
+        return is_latest and bool(row.names) and not self._front and self._has_gone_by(now)
 
     def frame(self, now: float) -> Frame:
         """The text comes in from the right. Nothing has a target."""
@@ -44,8 +51,20 @@ class Peek:
     def next_step(self, now: float) -> float:
         return self._began + (self._steps(now) + 1) * self._step
 
+    def _has_gone_by(self, now: float) -> bool:
+        return self._steps(now) >= len(self._stripes) + WIDTH - 1
+
     def _steps(self, now: float) -> int:
         return int((now - self._began) / self._step + 1e-6)  # rounding must not repeat a step
+
+
+def _text_of(row: Row) -> list[tuple[Column, Colour]]:
+    """What ran unasked comes first, in red. A result loses its start, since it says most at its end."""
+    risks, text = views.risks(row), views.headline(row)
+    stripes = _stripes(f"{risks} ", LONGEST_TEXT, Colour.RED) if risks else []
+    if row.turn and row.turn.record.state is State.SUCCESS and text == row.message and text[LONGEST_TEXT:]:
+        stripes, text = stripes + _stripes("…", 1, Colour.RED), text[-LONGEST_TEXT:]
+    return stripes + _stripes(text, LONGEST_TEXT, Colour.WHITE)
 
 
 def _stripes(text: str, limit: int, colour: Colour) -> list[tuple[Column, Colour]]:

@@ -7,7 +7,7 @@ arrive, so a contact acts only if its control has been armed without a break fro
 
 from dataclasses import dataclass
 
-from scenes.frame import ANSWERS, DARK, NAVIGATION, RAIL, Action, Control, Frame, Target
+from scenes.frame import DARK, NAVIGATION, RAIL, Action, Control, Frame, Target, decides
 from scenes.grid.peek import PEEK_AFTER, Peek
 from scenes.rows import Row, Rows
 
@@ -17,7 +17,7 @@ HOLD = 0.8
 KEPT_DOWN = 0.2  # an ordinary tap is over by then, and should not make other controls blink
 FORGOTTEN = 4.0  # A release that has not come by then was lost.
 
-_NEED_ONE_FINGER = (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION)
+_NEED_ONE_FINGER = (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION, Action.CUE, Action.RETRY)
 
 
 @dataclass
@@ -55,14 +55,16 @@ class Panel:
     def start_afresh(self, now: float) -> None:
         self._muted_until, self._contact, self._on_scene = now + GUARD, None, None
 
-    def follow_peek(self, rows: Rows, now: float) -> None:
-        """Call before `show`."""
-        finger = self._on_scene
+    def follow_peek(self, rows: Rows, now: float) -> Row | None:
+        """Call before `show`. Returns a row whose result has just been read to its end."""
+        finger, read = self._on_scene, None
         if self._peek and (finger is None or self._peek.is_over(now)):
+            read = self._peek.row if self._peek.was_read(now) else None
             self._peek, self._on_scene, self._guarded_until = None, None, now + GUARD
         elif finger and not self._peek and now >= finger.since + PEEK_AFTER:
             row = next((row for row in rows if row.serial == finger.target.row), None)
             self._peek, self._on_scene = (Peek(row, self._peek_step, now), finger) if row else (None, None)
+        return read
 
     def show(self, lights: Frame, guarded_rows: set[int], now: float, arm_rail: bool = False) -> None:
         lights = self._peek.frame(now) if self._peek else lights
@@ -85,7 +87,7 @@ class Panel:
             if since + KEPT_DOWN <= now < since + FORGOTTEN
         }
         for control, target in self._targets.items():
-            guarded = control in self._dark_until or (target.row in guarded_rows and target.action in ANSWERS)
+            guarded = control in self._dark_until or (target.row in guarded_rows and decides(target))
             guarded |= now < self._guarded_until and target.action not in NAVIGATION
             crowded = target.action in _NEED_ONE_FINGER and kept_down - {control}
             if muted and target.action is Action.GO_THERE:

@@ -77,6 +77,10 @@ def is_cut(request: model.Request) -> bool:
     )
 
 
+def names_own_files(text: str) -> bool:
+    return bool(_OWN_FILES.search(text.lower()))
+
+
 def _brief(request: model.Request, may_fold: bool) -> str:
     summary, command = request.summary, request.command
     if not command:
@@ -130,7 +134,7 @@ def _caution(request: model.Request, risk: Risk, brief: str, for_a_screen: list[
     if not fits_one_line(brief, model.LONGEST_SUMMARY):
         return "" if request.keyboard_only or request.hold else OVERFLOWS
     is_plan = request.kind == model.RequestKind.PLAN
-    return OWN_FILES if not is_plan and _OWN_FILES.search(brief.lower()) else ""
+    return OWN_FILES if not is_plan and names_own_files(brief) else ""
 
 
 def _kind(request: model.Request) -> str:

@@ -98,6 +98,13 @@ class Profile:
     addresses: dict[Control, Address]
     palette: dict[Colour, Shades]
 
+    @property
+    def rail(self) -> dict[str, Control]:
+        """Which of the device's own top buttons has each job."""
+        buttons = {number: Control(x, 0) for x, number in enumerate(self.spec.top.numbers)}
+        numbers = {name: self.addresses[at].number for name, at in RAIL.items() if at in self.addresses}
+        return {name: buttons[number] for name, number in numbers.items() if number in buttons}
+
     def bank(self, control: Control) -> Bank:
         if control.y == 0:
             return self.spec.top
@@ -195,7 +202,9 @@ def _places(path: Path, spec: Spec) -> Iterator[tuple[str, Control, Bank, int]]:
             raise FileError(path, f"controls.{name}", "expected a number from 0 to 127")
     spare = dict(enumerate(spec.top.numbers))
     for name, control in RAIL.items():
-        if name not in spec.controls:
+        # A profile may give Next's button another job, and do without Next.
+        is_given_away = name == "next" and spec.top.numbers[control.x] in spec.controls.values()
+        if name not in spec.controls and not is_given_away:
             yield f"top.numbers[{control.x}] ({name})", control, spec.top, spare.pop(control.x)
     for name, number in spec.controls.items():
         yield f"controls.{name}", RAIL[name], spec.top, number

@@ -4,10 +4,10 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -27,6 +27,7 @@ from surface.web.pairing import PendingPairings
 from surface.web.stream import Stream, Streams
 
 MAX_PADS = 16
+MOST_IN_RECAP = 300  # There is room for every row that can need its user.
 MAX_BODY = 2048
 MAX_ANSWER = 32 << 10  # the longest typed text, with every character escaped
 REQUESTS_PER_SECOND = 60  # for each paired device
@@ -62,10 +63,20 @@ class Act(StreamBody):
     seconds_down: float = 0.0
     reason: str = ""
     replies: tuple[FormReply, ...] = ()
+    text: str = ""  # a typed prompt
+    cue: int | None = None  # or else the position of a cue in the settings
 
 
 class Reading(StreamBody):
     request: int  # its serial
+
+
+class ResultReading(StreamBody):
+    turn: str  # the id of its record
+
+
+class Period(StreamBody):
+    seconds: Annotated[int, Meta(ge=0, le=1 << 32)]
 
 
 class WebPad:
@@ -81,6 +92,9 @@ class WebPad:
                 Route("/alive", self._alive, methods=["POST"]),
                 Route("/screen", self._open),
                 Route("/read", self._read, methods=["POST"]),
+                Route("/result", self._result, methods=["POST"]),
+                Route("/seen", self._seen, methods=["POST"]),
+                Route("/recap", self._recap, methods=["POST"]),
                 Route("/act", self._act, methods=["POST"]),
                 Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
             ]
@@ -135,15 +149,35 @@ class WebPad:
         self._stream(reading)
         for row in self._host.board.rows:
             if row.queue and (front := row.front) and front.serial == reading.request:
-                return Response(
-                    msgspec.json.encode(screens.text_of(front.request)), media_type="application/json"
-                )
+                return _json(screens.text_of(front.request))
         raise HTTPException(410, "that request is not in front")
+
+    async def _result(self, request: Request) -> Response:
+        reading = await self._admitted_body(request, ResultReading)
+        self._stream(reading)
+        if (text := await self._host.history.result(reading.turn)) is None:
+            raise HTTPException(410, "that result is no longer kept")
+        return _json(screens.result_text(text))
+
+    async def _seen(self, request: Request) -> Response:
+        """For a result in the recap, which may have no row."""
+        reading = await self._admitted_body(request, ResultReading)
+        self._stream(reading)
+        await self._host.history.mark_seen(reading.turn)
+        return Response(status_code=204)
+
+    async def _recap(self, request: Request) -> Response:
+        period = await self._admitted_body(request, Period)
+        self._stream(period)
+        entries = await self._host.history.recap(period.seconds, MOST_IN_RECAP + 1)
+        return _json({"entries": entries[:MOST_IN_RECAP], "has_more": len(entries) > MOST_IN_RECAP})
 
     async def _act(self, request: Request) -> Response:
         act = await self._admitted_body(request, Act)
         surface = self._stream(act).surface.id
-        press = Pressed(surface, act.target, act.seconds_down, act.reason, act.replies)
+        # The page has a cue only as it is shown. If the cues have changed since, so has the target.
+        text = act.text if act.cue is None else dict(enumerate(self._host.board.rules.cues)).get(act.cue, "")
+        press = Pressed(surface, act.target, act.seconds_down, act.reason, act.replies, text)
         if not screens.is_live(self._host.board.rows, press):
             raise HTTPException(410, "that press would do nothing")
         self._host.apply(press)
@@ -194,6 +228,10 @@ async def _body(request: Request, shape: type[Body]) -> Body:
         return msgspec.json.decode(await request.body(), type=shape)
     except (msgspec.DecodeError, ValueError, RecursionError, ClientDisconnect):
         raise HTTPException(400) from None
+
+
+def _json(body: object) -> Response:
+    return Response(msgspec.json.encode(body), media_type="application/json")
 
 
 def _token(request: Request) -> str:

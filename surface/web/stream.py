@@ -4,6 +4,7 @@ The browser is sent every row once, and from then on only what has changed.
 """
 
 import secrets
+import time
 from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import Any
@@ -15,9 +16,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from scenes import screens
+from scenes.model import LONGEST_TYPED
+from scenes.needs import in_order
 from scenes.rows import Row
 from scenes.screens import Card, PastDecision
 from scenes.views import SurfaceView
+from scenes.words.text import one_line
 from surface.clock import now
 from surface.host import Host
 
@@ -107,7 +111,7 @@ class Stream(Response):
         host, stale, woken = self._host, set(self._host.board.rows), anyio.Event()
         cards: dict[int, Card] = {}
         decisions: set[PastDecision] = set()
-        caption: str | None = None
+        overall: dict[str, Any] = {}
 
         async def wake_on_change() -> None:
             while True:
@@ -125,16 +129,26 @@ class Stream(Response):
                     for serial in gone:
                         del cards[serial]
                     decided = [each for each in host.recent if each not in decisions]
-                    if changed or gone or decided or caption != host.caption:
-                        decisions, caption = set(host.recent), host.caption
+                    before, overall = overall, self._overall()
+                    if changed or gone or decided or overall != before:
+                        decisions = set(host.recent)
                         await emit(
-                            {"type": "changes", "now": now(), "caption": caption}
+                            {"type": "changes", "now": now(), "time": time.time(), **overall}
                             | {"cards": changed, "gone": sorted(gone), "decisions": decided}
                         )
                     await woken.wait()
                     await anyio.sleep(REDRAW_GAP)
         finally:
             host.on_row.remove(stale.add)
+
+    def _overall(self) -> dict[str, Any]:
+        """What is about no single row."""
+        board = self._host.board
+        return {
+            "caption": self._host.caption,
+            "queue": [row.serial for row in in_order(board.rows)],
+            "cues": [one_line(cue, LONGEST_TYPED) for cue in board.rules.cues],
+        }
 
     async def _changed_cards(self, stale: set[Row], cards: dict[int, Card]) -> list[Card]:
         """Brings `cards` up to date for the rows that are stale now. Later ones wait for the next round."""

@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from tests.bench import beside_peer, calls, load, page, recovery, starts, turns
+from tests.bench import beside_peer, calls, load, page, recap, recovery, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
@@ -12,7 +12,18 @@ if __name__ == "__main__":
     parser.add_argument("--samples", type=int, default=100)
     parser.add_argument(
         "--only",
-        choices=["peer", "scale", "throughput", "memory", "turns", "recovery", "starts", "calls", "page"],
+        choices=[
+            "peer",
+            "scale",
+            "throughput",
+            "memory",
+            "turns",
+            "recovery",
+            "starts",
+            "calls",
+            "page",
+            "recap",
+        ],
     )
     options = parser.parse_args()
     print(platform.system(), platform.machine(), os.cpu_count(), "cores, Python", platform.python_version())
@@ -27,6 +38,7 @@ if __name__ == "__main__":
             "starts": lambda: starts.run(options.samples),
             "calls": lambda: calls.run(max(options.samples // 10, 2)),
             "page": page.run,
+            "recap": lambda: recap.run(max(options.samples // 10, 2)),
         }
         for name in [options.only] if options.only else parts:
             print()

@@ -116,8 +116,8 @@ def _reading(handler, kind, next_path):
         def directive(self, request):  # Claude Code
             return ("tools", json.dumps(self.calls())) if self.file else ("", "")
 
-        def respond(self, request, calls, seconds):  # The others
-            return super().respond(request, self.calls(), seconds)
+        def respond(self, request, calls, text, seconds):  # The others
+            return super().respond(request, self.calls(), text, seconds)
 
         def calls(self):
             tool, field = READS[kind]

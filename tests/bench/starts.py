@@ -36,6 +36,7 @@ def run(samples):
             ("status", None),
             ("status --line", 2.5),
             ("status --tmux", 2.5),
+            ("next", 2.5),
         ):
             beside_python(
                 f"cuelight {command}", partial(whole_run, desk, ["cuelight", *command.split()]), most

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from hooks.requests.wording import MOST_FILES
-from scenes.attendance import GRACE
+from scenes.board.attendance import GRACE
 from scenes.model import LONGEST_DETAIL, MAX_AGENTS, MAX_PENDING, MAX_PENDING_TEXT, MAX_REQUESTS
 from tests.bench.figures import target
 from tests.bench.probe import payload

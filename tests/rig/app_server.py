@@ -12,10 +12,12 @@ from websockets.sync.server import unix_serve
 from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
 
 THREAD = {"id": "t", "name": "chat", "status": {"type": "active"}}
+SETTINGS = {"approvalPolicy": "on-request", "approvalsReviewer": "user", "sandbox": {"type": "readOnly"}}
 RESULTS = {
     "thread/loaded/list": {"data": ["t"]},
     "thread/read": {"thread": THREAD},
-    "thread/resume": {"thread": THREAD},
+    "thread/resume": {"thread": THREAD, **SETTINGS},
+    "thread/backgroundTerminals/list": {"data": []},
     "thread/items/list": {"data": []},
     "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
 }
@@ -24,12 +26,13 @@ RESULTS = {
 class Server:
     def __init__(self, desk):
         self._desk = desk
-        self.links, self.replies, self.failing = [], queue.Queue(), set()
+        self.links, self.replies, self.failing, self.calls = [], queue.Queue(), set(), []
 
     def serve(self, link):
         self.links.append(link)
         with suppress(ConnectionClosed):
             for message in map(json.loads, link):
+                self.calls.append(message.get("method"))
                 if "method" not in message:
                     self.replies.put(message)
                 elif message["method"] in self.failing:

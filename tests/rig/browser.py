@@ -16,6 +16,7 @@ from surface.web.access import Access
 from tests.rig.waiting import PATIENCE, program, until
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+SMALL = {"width": 360, "height": 640}
 SIDEWAYS = {"width": 667, "height": 320}
 
 # The page's own times, in seconds.
@@ -40,7 +41,7 @@ _WATCH_PRESSES = """{
   });
   window.rig = { replies: [], wait, sends };
   window.fetch = async (path, options) => {
-    if (path !== "act" || options.body.includes('"target":["select"')) return fetch(path, options);
+    if (path !== "act" || options.body.includes('"target":["see"')) return fetch(path, options);
     const position = rig.replies.push(null) - 1, { delay } = rig;
     rig.delay = null;
     rig.onSend?.();
@@ -108,6 +109,7 @@ class Tab:
         self.page.add_init_script(_WATCH_PRESSES)
         self.page.goto(link)
         self.name, self.paper, self.outcome = map(self.page.locator, ["#name", "#paper", "#foot .outcome"])
+        self.result, self.box = self.paper.locator(".result .prose"), self.page.get_by_role("textbox")
 
     def link_is(self, state):
         expect(self.page.locator("body")).to_have_attribute("data-link", state)

@@ -3,6 +3,9 @@
 import json
 import shlex
 import sys
+from contextlib import suppress
+
+import psutil
 
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -24,6 +27,15 @@ def start(desk, *command):
 def answer(terminal, key):
     terminal.shows(DIALOG)
     terminal.insist(key, lambda: DIALOG not in terminal.screen())
+
+
+def relays(desk):
+    """The mod's listener for cues is left out, since it lasts as long as its conversation."""
+    found = []
+    for process in desk.running("relay.py", "python"):
+        with suppress(psutil.Error):
+            found += [process] * ("for-cues" not in process.cmdline())
+    return found
 
 
 def tools(*calls):

@@ -178,6 +178,24 @@ class Desk(ExitStack):
     def no_rows(self):
         until(lambda: not self.rows(), explain=self.rows)
 
+    def left_up(self, **wanted):
+        """Waits for a row whose agent has gone, and which has something to see. It must offer nothing."""
+        row = self.row(leased=False, **wanted)
+        assert row["needs"] in ("failure", "result"), row
+        assert (row["requests"], row["cues"], row["asking"], row["unheard"]) == ([], [], "", None), row
+        return row
+
+    def only_a_death(self, cause=""):
+        row = self.left_up(state="error", needs="failure")
+        assert row["message"].startswith(f"died in mid-turn: {cause}") and len(self.rows()) == 1, self.rows()
+        return row
+
+    def see_off(self, **wanted):
+        """Reads what such a row has to show, and waits the few seconds until it has gone."""
+        row = self.left_up(**wanted)
+        assert self.run("show", row["row"]).returncode == 0
+        until(lambda: all(each["id"] != row["id"] for each in self.rows()), explain=self.rows)
+
     def daemon_log(self):
         path = self.state / "daemon.log"
         return path.read_text() if path.exists() else ""

@@ -42,7 +42,23 @@ class CodexModel(Handler):
     `calls JSON` makes several calls at once, and `steps JSON` one after another.
     `gated PROMPT` waits for the test to open the gate.
     `js SOURCE` calls tools from JavaScript, as most real models do.
+    `says JSON` answers with that text, and `write JSON` adds a file, given its path and its content.
+    `flaky` drops its stream until the gate opens. `limit` is a usage limit, which ends at RESETS.
     """
+
+    RESETS = 4_000_000_000
+    used = 40  # per cent of five hours
+
+    def end_headers(self):
+        for window, used, minutes in ("primary", self.used, 300), ("secondary", 10, 10080):
+            fields = {
+                "used-percent": used,
+                "window-minutes": minutes,
+                "reset-at": self.RESETS + minutes - 300,
+            }
+            for name, value in fields.items():
+                self.send_header(f"x-codex-{window}-{name}", str(value))
+        super().end_headers()
 
     def answer(self, body):
         prompt, answered = self.latest_prompt(body["input"])
@@ -62,9 +78,14 @@ class CodexModel(Handler):
         if word == "fail" and prompt not in self.server.failed:  # a retry succeeds
             self.server.failed.add(prompt)
             return self.reply(400, {"error": {"message": "mock failure"}})
+        if word == "limit":
+            self.used = 100
+            return self.reply(429, {"error": {"type": "usage_limit_reached", "resets_at": self.RESETS}})
         self.start(200, "text/event-stream")
         response = {"id": new_id("resp")}
         self.event("response.created", response=response)
+        if word == "flaky" and not self.server.gate.wait(1):
+            return None
         while word == "hang":
             self.event("response.in_progress", response=response)
             time.sleep(0.5)
@@ -107,6 +128,14 @@ class CodexModel(Handler):
                 else "Add File: hello.txt\n+hello"
             )
             return [self.custom("apply_patch", f"*** Begin Patch\n*** {body}\n*** End Patch\n")]
+        if word == "write":
+            path, content = json.loads(rest)
+            lines = "".join(f"+{line}\n" for line in content.splitlines())
+            return [
+                self.custom("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n")
+            ]
+        if word == "says":
+            return [self.say(json.loads(rest))]
         if word == "js":
             return [self.custom("exec", rest)]
         if word == "call":
@@ -134,8 +163,26 @@ class CodexModel(Handler):
 class ClaudeModel(Handler):
     """After "mock:": bash CMD, ask, plan, agent PROMPT, tools JSON, write SIZE PATH, error, slow SECONDS.
 
-    `steps JSON` is like `tools`, but makes one call after another.
+    `steps JSON` is like `tools`, but makes one call after another. A last step that is a string is said.
+    `busy` is refused with a 429 until the test opens the gate. `quota JSON` has the share of five hours
+    that is used, and when they reset. It is refused if that is all.
     """
+
+    limits: tuple[tuple[str, object], ...] = ()
+
+    def end_headers(self):
+        for name, value in self.limits:
+            self.send_header(f"anthropic-ratelimit-unified-{name}", str(value))
+        super().end_headers()
+
+    def limit(self, used, resets):
+        """Returns whether the request is refused."""
+        self.limits = (
+            *(("status", "rejected" if used >= 1 else "allowed"), ("representative-claim", "five_hour")),
+            *(("reset", resets), ("5h-utilization", used), ("5h-reset", resets)),
+            *(("7d-utilization", 0.25), ("7d-reset", resets + 86_400)),
+        )
+        return used >= 1
 
     def answer(self, request):
         if "count_tokens" in self.path:
@@ -147,6 +194,12 @@ class ClaudeModel(Handler):
         if name == "error":
             return self.reply(
                 400, {"type": "error", "error": {"type": "api_error", "message": "mock failure"}}
+            )
+        if (name == "busy" and not self.server.gate.is_set()) or (
+            name == "quota" and self.limit(*json.loads(argument))
+        ):
+            return self.reply(
+                429, {"type": "error", "error": {"type": "rate_limit_error", "message": "mock limit"}}
             )
         blocks = self.script(name, argument)
         stop = "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn"
@@ -185,6 +238,8 @@ class ClaudeModel(Handler):
                     found = match.groups()
                 elif block.get("text", "").startswith("[Request interrupted"):
                     found = ("", "")
+                elif found[0] == "error" and block.get("text", "").strip() == "Continue":
+                    found = ("", "")  # The prompt that has failed is sent again before a retry.
         return found
 
     def script(self, name, argument):
@@ -202,8 +257,10 @@ class ClaudeModel(Handler):
             size, _, path = argument.partition(" ")
             return [self.tool("Write", file_path=path, content="x" * int(size))]
         if name == "steps":
-            tool, arguments = json.loads(argument)[0]
-            return [self.tool(tool, **arguments)]
+            step = json.loads(argument)[0]
+            return [
+                {"type": "text", "text": step} if isinstance(step, str) else self.tool(step[0], **step[1])
+            ]
         if name == "tools":
             return [self.tool(tool, **arguments) for tool, arguments in json.loads(argument)]
         return [{"type": "text", "text": "Done."}]
@@ -216,17 +273,22 @@ class CallingModel(Handler):
     """After "mock:": tools JSON makes those calls at once, slow SECONDS streams for that long, and error.
 
     `late JSON` is like `tools`, once the test has opened the gate. `quota` is Google's refusal for the day.
+    `steps JSON` gives one step for each reply: a list of calls, or the text that ends the turn.
+    `long SIZE` says that many characters and then a question. `busy` is a 429 until the gate is open.
     """
 
     def answer(self, request):
         name, argument = "", ""
         for role, text in self.messages(request) if request.get("tools") else []:
             if role in ("assistant", "model"):
-                name, argument = "", ""
+                left = json.loads(argument)[1:] if name == "steps" else None
+                name, argument = ("steps", json.dumps(left)) if left else ("", "")
             elif role == "user" and (
                 found := re.search(r'(?:^"?|: )mock:(\w+) *(.*?)"?$', text, re.MULTILINE)
             ):
                 name, argument = found.groups()
+            elif role == "user" and name == "error" and re.search(r"^Continue$", text, re.MULTILINE):
+                name = ""  # The prompt that has failed is sent again before a retry.
         self.server.inputs.append(name)
         if name == "error":
             return self.reply(400, {"error": {"code": 400, "message": "mock failure"}})
@@ -236,8 +298,15 @@ class CallingModel(Handler):
             return self.reply(429, {"error": {"code": 429, "message": "mock quota", "details": details}})
         if name == "late" or self.server.is_stalled:
             self.server.gate.wait(60)
-        calls = json.loads(argument) if name in ("tools", "late") else []
-        return self.respond(request, calls, seconds=int(argument) if name == "slow" else 0)
+        if name == "busy" and not self.server.gate.is_set():
+            return self.reply(429, {"error": {"code": 429, "message": "mock rate limit"}})
+        step = json.loads(argument) if name in ("tools", "late", "steps") else "Done."
+        step = step[0] if name == "steps" else step
+        if name == "long":
+            lines = (" ".join(new_id("word") for _ in range(50)) for _ in range(int(argument) // 900))
+            step = "\n".join([*lines, "", "Shall I go on?"])  # Gemini takes repeated words for a loop.
+        calls, text = ([], step) if isinstance(step, str) else (step, "Done.")
+        return self.respond(request, calls, text, seconds=int(argument) if name == "slow" else 0)
 
     def stream(self, filler, seconds, *chunks):
         self.start(200, "text/event-stream")
@@ -258,13 +327,13 @@ class ChatModel(CallingModel):
             parts = [content] if isinstance(content, str) else [part.get("text", "") for part in content]
             yield message["role"], "\n".join(parts)
 
-    def respond(self, request, calls, seconds):
+    def respond(self, request, calls, text, seconds):
         functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls]
         made = [
             {"index": index, "id": new_id("call"), "type": "function", "function": function}
             for index, function in enumerate(functions)
         ]
-        message = {"role": "assistant"} | ({"tool_calls": made} if made else {"content": "Done."})
+        message = {"role": "assistant"} | ({"tool_calls": made} if made else {"content": text})
         finish = "tool_calls" if made else "stop"
         head = {"id": new_id("chat"), "created": int(time.time()), "model": request["model"]}
         usage = {"usage": {"prompt_tokens": 24_970, "completion_tokens": 30, "total_tokens": 25_000}}
@@ -284,17 +353,17 @@ class ChatModel(CallingModel):
 class GeminiModel(CallingModel):
     def messages(self, request):
         for message in request["contents"]:
-            for part in message.get("parts", []):
+            for part in message.get("parts", [])[: 1 if message.get("role") == "model" else None]:
                 yield message.get("role"), part.get("text", "")
 
-    def respond(self, request, calls, seconds):
+    def respond(self, request, calls, text, seconds):
         if "countTokens" in self.path:
             return self.reply(200, {"totalTokens": 10})
         tools = [each["name"] for group in request.get("tools", []) for each in group["functionDeclarations"]]
         if not calls and "complete_task" in tools:  # a subagent must end this way
             calls = [("complete_task", {"result": {"response": "Done."}})]
         parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in calls]
-        content = {"role": "model", "parts": parts or [{"text": "Done."}]}
+        content = {"role": "model", "parts": parts or [{"text": text}]}
         usage = {"promptTokenCount": 262_114, "candidatesTokenCount": 30, "totalTokenCount": 262_144}
         last = {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
         if "streamGenerateContent" not in self.path:

@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 
-from scenes.frame import APPROVE_COLUMN, REJECT_COLUMN, RETRY, SCENE_COLUMN, STOP
+from scenes.frame import APPROVE_COLUMN, FIRST_OPTION_COLUMN, REJECT_COLUMN, RETRY, SCENE_COLUMN, STOP
 from scenes.grid.paint import LOOKS
 from scenes.grid.presses import HOLD
 from surface.emulator.families import MODELS
@@ -73,14 +73,14 @@ class Pad:
         self.device.release(tuple(place))
         wait(0)
 
-    def press(self, place, seconds=0.0, logged=True):
-        """The one way to answer a request, or to stop or retry a turn. It returns once the daemon has acted.
+    def press(self, place, seconds=0.0, logged=True, is_a_cue=False):
+        """The one way to answer a request, or to stop or start a turn. It returns once the daemon has acted.
 
         The request is known by its id, from the status. A light that goes out proves nothing, because a
         daemon that has stalled darkens every control and drops the tap. So we tap again, as a person would,
         but only while that same request is on offer. `logged` is false where there is no decision log.
         """
-        presses, is_for_a_turn = self._desk.presses(), tuple(place) in (STOP, RETRY)
+        presses, is_for_a_turn = self._desk.presses(), is_a_cue or tuple(place) in (STOP, RETRY)
         wanted = None if is_for_a_turn else until(lambda: self._offered(place), explain=self._desk.rows)
 
         def has_acted():
@@ -112,6 +112,11 @@ class Pad:
     def stop(self, line):
         self.select(line)
         self.press(STOP)
+
+    def cue(self, line):
+        """Its first."""
+        self.select(line)
+        self.press((FIRST_OPTION_COLUMN, line), is_a_cue=True)
 
     def _row_at(self, line):
         """Line 0 is the top rail, which acts on the selected row."""

@@ -1,7 +1,7 @@
 """A plugin's decoder with no agent and no pipe, on a clock that is turned by hand."""
 
 from hooks.plugin.decoder import Result
-from scenes.messages import Answer, Ask, Receipt, Report, Stop, Withdraw
+from scenes.messages import Answer, Ask, Cue, Receipt, Report, Stop, Withdraw
 from scenes.model import Ending
 
 
@@ -59,13 +59,19 @@ class Plugin:
     def stop(self):
         self.decoder.obey("s", Stop(self.report.stop, 9))
 
+    def cue(self, text="Go on"):
+        self.decoder.obey("s", Cue(self.report.cue, 7, text))
+
+    def told(self, kind):
+        return [each for each in self.news if isinstance(each, kind)]
+
     @property
     def report(self):
-        return [each for each in self.news if isinstance(each, Report)][-1]
+        return self.told(Report)[-1]
 
     @property
     def receipts(self):
-        return [each for each in self.news if isinstance(each, Receipt)]
+        return self.told(Receipt)
 
     @property
     def requests(self):

@@ -63,7 +63,7 @@ class SharedAgent:
         user, desk = self.user, self._desk
         self.user = None  # If this fails, the next test gets a launch of its own.
         user.start_afresh()
-        until(lambda: not user.row()["unread"] or self.pad.select(1), explain=desk.rows)
+        until(lambda: not user.row()["needs"] or self.pad.tap((0, 1)), explain=desk.rows)
         for path in desk.project.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         (desk.state / "decisions.jsonl").unlink(missing_ok=True)

@@ -50,6 +50,9 @@ class User:
     def submit(self, text):
         self.terminal.submit(text)
 
+    def fill_in(self, text):
+        self.terminal.fill_in(text)
+
     def start_slow_turn(self):
         """Until the model has the prompt, Escape may only take that back, and interrupt no turn."""
         before = len(self.model.inputs)
@@ -70,11 +73,11 @@ class User:
         self.terminal.shows(self.dialog)
         self.terminal.insist(self.yes, done)
 
-    def approve(self, pad, command):
+    def approve(self, pad, command, hold=False):
         """On the pad if it can, and else at the keyboard."""
         row = until(lambda: self._asking(command), explain=self.desk.rows)
         if self.can_answer:
-            pad.approve(row["scene"])
+            pad.approve(row["scene"], hold)
         else:
             self.say_yes(lambda: self.dialog not in self.terminal.screen())
 
@@ -101,6 +104,8 @@ class User:
 class CodexUser(User):
     kind, ready, dialog = "codex", " default · ", "Would you like to run"
     flags = ("-m", "mock-model")  # which has subagents
+    unsupervised = ("--dangerously-bypass-approvals-and-sandbox",)  # with its usual model, which has patches
+    takes_cues = True
     yes, new, quit, slow, failing = "y", "/new", "/quit", "hang", "fail"
 
     def start_afresh(self):
@@ -111,6 +116,13 @@ class CodexUser(User):
     def running(self, *commands):
         return f"calls {json.dumps([f'shell {command}' for command in commands])}"
 
+    def saying(self, text):
+        return f"says {json.dumps(text)}"
+
+    def working(self, command, path, content, text):
+        steps = [f"run {command}", f"write {json.dumps([str(path), content])}", self.saying(text)]
+        return f"steps {json.dumps(steps)}"
+
     def delegating(self, prompt):
         return f"call multi_agent_v1.spawn_agent {json.dumps({'message': prompt})}"
 
@@ -118,6 +130,25 @@ class CodexUser(User):
 class ClaudeUser(User):
     kind, ready, dialog = "claude", "❯", "Do you want to proceed?"  # noqa: RUF001
     flags = ("--permission-mode", "manual")
+    unsupervised = (
+        *("--permission-mode", "bypassPermissions"),
+        *("--settings", '{"skipDangerousModePermissionPrompt": true}'),
+    )
+    takes_cues = True
+
+    def __init__(self, desk):
+        super().__init__(desk)
+        desk.env["IS_SANDBOX"] = "1"  # It is root in its namespace, and root can bypass only in a sandbox.
+
+    def stepping(self, *steps):
+        return f"mock:steps {json.dumps(steps)}"
+
+    def saying(self, text):
+        return self.stepping(text)
+
+    def working(self, command, path, content, text):
+        write = "Write", {"file_path": str(self.desk.project / path), "content": content}
+        return self.stepping(self.shell(command), write, text)
 
     def shell(self, command):
         return "Bash", super().shell(command)[1]
@@ -127,9 +158,26 @@ class ClaudeUser(User):
         return self.calling(("Agent", task | {"run_in_background": False}))
 
 
-class OpenCodeUser(User):
+class ScriptedUser(User):
+    """Its model is a `CallingModel`."""
+
+    def stepping(self, *steps):
+        return f"mock:steps {json.dumps(steps)}"
+
+    def saying(self, text):
+        return self.stepping(text)
+
+    def working(self, command, path, content, text):
+        return self.stepping([self.shell(command)], [self.create(self.desk.project / path, content)], text)
+
+
+class OpenCodeUser(ScriptedUser):
     kind, ready, dialog = "opencode", "Ask anything", "Permission required"
     escape, new = ("Escape", "Escape"), "/new"
+    unsupervised, takes_cues = ("--auto",), True
+
+    def create(self, path, content):
+        return "write", {"filePath": str(path), "content": content}
 
     def is_followed(self):
         return True  # it has no conversation until its first prompt, and loads plugins before it draws
@@ -141,9 +189,13 @@ class OpenCodeUser(User):
         return self.calling(("task", {"description": "Task", "prompt": prompt, "subagent_type": "general"}))
 
 
-class CopilotUser(User):
+class CopilotUser(ScriptedUser):
     kind, ready, dialog = "copilot", "/ commands", "Do you want to run this command?"
     escape = ("Escape", "Escape")
+    unsupervised, takes_cues = ("--allow-all",), True
+
+    def create(self, path, content):
+        return "create", {"path": str(path), "file_text": content}
 
     def start_afresh(self):
         """A new conversation costs it nearly as much as a launch, so its tests go on in the old one."""
@@ -167,9 +219,10 @@ class CopilotUser(User):
         return self.calling(("task", task))
 
 
-class GeminiUser(User):
+class GeminiUser(ScriptedUser):
     kind, ready, dialog = "gemini", "Type your message", "Allow execution of"
     can_answer, quit = False, "/quit"
+    unsupervised, takes_cues = ("--yolo",), False
 
     def __init__(self, desk, **options):
         super().__init__(desk, **options)
@@ -177,6 +230,9 @@ class GeminiUser(User):
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
+
+    def create(self, path, content):
+        return "write_file", {"file_path": str(path), "content": content}
 
     def submit(self, text):
         """It takes an Enter that follows a paste closely for a part of the paste."""

@@ -49,7 +49,7 @@ from tests.simulation.machine import Machine
 STEP = 0.05  # seconds between two looks of `until`
 SKIPPED = 2.5  # After so many, `until` is probably waiting for a thread, and goes on at the real pace.
 TICK = 0.002  # real seconds
-IN_PROCESS = ("log", "report", "status")  # These commands start nothing, so they need no process.
+IN_PROCESS = ("log", "report", "show", "status")  # These commands start nothing, so they need no process.
 
 on_a_real_desk = pytest.mark.parametrize("desk", [Desk], indirect=True, ids=["real"])
 
@@ -273,8 +273,8 @@ class _BoardFile(BoardFile):
         super().__init__(socket)
         self._machine = machine
 
-    def write(self, rows):
-        super().write(rows)
+    def write(self, saved):
+        super().write(saved)
         os.utime(self.path, (self._machine.wall_time(),) * 2)
 
 

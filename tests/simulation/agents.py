@@ -37,9 +37,11 @@ class Agent:
         launcher = world.machine.start("cuelight") if self.has_launcher else None
         self.launcher, self.process = launcher, world.machine.start(self.kind, launcher)
         self.lease = ModelLease(world, launcher, self.kind, name) if launcher else None
+        if self.lease:
+            self.lease.stays = True
         self.open = []  # its requests; the terminal shows the first
         self.turn = None
-        self.is_stopped = False
+        self.is_stopped = self.is_in_turn = False
         self._numbers = count(1)
         self.checker.is_now(name, None)
         self.process.spawn(self._live())
@@ -157,6 +159,7 @@ class Agent:
         await self.start()
         for _ in range(chance.randint(1, 6)):
             self.turn, self.is_stopped = f"turn-{next(self._numbers)}", False
+            self.is_in_turn = True
             self.checker.turn_began(self.name)
             self.become(RUNNING)
             await self.begin_turn()
@@ -168,6 +171,7 @@ class Agent:
                 if self.is_stopped:
                     break
             self.become(AT_REST)
+            self.is_in_turn = False
             self.checker.turn_ended(self.name)
             await self.end_turn()
             self.turn = None

@@ -9,7 +9,19 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
-from tests.simulation.facts import APPROVE, GO_THERE, GONE, REJECT, RETRY, STOP
+from tests.simulation.facts import (
+    APPROVE,
+    ASKING,
+    AT_REST,
+    CUE,
+    GO_THERE,
+    GONE,
+    NEXT,
+    REJECT,
+    RETRY,
+    RUNNING,
+    STOP,
+)
 
 PROMISES = {
     1: "One press, one request",
@@ -17,7 +29,7 @@ PROMISES = {
     3: "Failure decides nothing",
     4: "The lights tell the truth",
     5: "Only a surface decides",
-    6: "A request waits for you",
+    6: "What needs you waits for you",
 }
 
 FOLLOWS_WITHIN = 1.0
@@ -25,7 +37,9 @@ GUARD, ONE_FINGER, HOLD, FORGOTTEN = 0.5, 0.03, 0.8, 4.0
 KEPT_DOWN = 0.2
 UNNOTICED_STALL = 0.25  # by so much a stall of the MIDI process can stretch a touch
 GRACE, GRACE_IF_HIDDEN, REOPENING = 30.0, 3.0, 6.0
+EXPIRES_AFTER = 3600.0
 SILENCE = 3.0  # after which a blocking hook leaves a stalled daemon
+MAY_RETURN, STAYS_ONCE_SEEN = 5.0, 5.0  # after a connection is lost, and for a row whose agent has gone
 ON_ITS_WAY = 1.0  # the longest that a request takes to reach a daemon that has not dropped it
 
 
@@ -45,6 +59,9 @@ class _Agent:
     turn_began: float = -inf
     queue: list = field(default_factory=list)  # its open requests; the first is in front
     front_since: float = 0.0
+    result_at: float = inf  # since when it has had a result or a failure that nobody has seen
+    leaves_at: float = inf  # once it has gone, and has been seen
+    visited_at: float = -inf  # by Next
 
 
 @dataclass
@@ -57,6 +74,7 @@ class _Request:
 
 
 class _Trouble(NamedTuple):
+    began: float
     end: float
     whom: str | None  # an agent, a surface, or None for all
     cuts_links: bool  # a blocking request need not outlast it
@@ -68,7 +86,7 @@ class Checker:
         self._clock = clock
         self._agents, self._requests, self._forged = {}, {}, set()
         self._contacts = []  # the recent ones
-        self._orders = []  # those on Stop and Retry, which an agent may carry out much later
+        self._orders = []  # those on Stop, Retry and cues, which an agent may carry out much later
         self._troubles = []  # the recent ones
         self._surfaces, self._unattended = set(), [[-inf, inf]]
         self._restarted_at = self._lent_until = -inf
@@ -81,15 +99,24 @@ class Checker:
     def is_now(self, name, state):
         self.note(name, "is", state or "giving no signal")
         agent, now = self._agents.setdefault(name, _Agent()), self._clock()
+        was_at_work = agent.state in (RUNNING, ASKING) and now > agent.turn_began + FOLLOWS_WITHIN
         if state != agent.state:
             agent.state, agent.since = state, now
         if state == GONE:
             for question in list(agent.queue):
                 self.settled(question, "its agent's end")
             agent.in_turn_until = min(agent.in_turn_until, now)
+            if not self._is_calm(name, since=now):
+                agent.result_at = inf
+            elif was_at_work:
+                agent.result_at = now + MAY_RETURN
 
     def turn_began(self, name):
         self._agents[name].turn_began, self._agents[name].in_turn_until = self._clock(), inf
+        self._agents[name].result_at = inf
+
+    def has_result(self, name):
+        self._agents[name].result_at = self._clock()
 
     def turn_ended(self, name):
         self._agents[name].in_turn_until = self._clock()
@@ -137,7 +164,7 @@ class Checker:
         self.counts["checks", "1: a risky approval was held"] += question.needs_hold and verdict == APPROVE
 
     def ordered(self, name, order):
-        """An agent has been told to stop its turn, or to retry the last."""
+        """An agent has been told to stop its turn."""
         self.note(name, "is told to", order)
         for contact in self._orders:
             is_for_this_turn = contact.agent == name and contact.down >= self._agents[name].turn_began
@@ -146,6 +173,24 @@ class Checker:
                 self.counts["orders", order] += 1
                 return
         raise Broken(1, f"{name} was told to {order} a turn in which nobody pressed that")
+
+    def cued(self, name, words):
+        """An agent has been given a prompt, and has taken it."""
+        self.note(name, "is cued with", words)
+        agent = self._agents[name]
+        if agent.in_turn_until == inf:
+            raise Broken(1, f"a cue has joined a turn of {name}")
+        fitting = [each for each in self._orders if (each.agent, each.words) == (name, words)]
+        if not (
+            fitting := [each for each in fitting if each.down >= agent.in_turn_until and not each.is_spent]
+        ):
+            raise Broken(1, f"{name} got the cue {words}, which nobody pressed since its last turn")
+        if not (alone := [each for each in fitting if not self._is_a_palm(each)]):
+            raise Broken(1, f"{name} got a cue from a palm")
+        for each in fitting:  # One idle moment takes one cue.
+            each.is_spent = True
+        self.counts["orders", alone[0].meaning] += 1
+        self.counts["checks", "1: a cue has its press"] += 1
 
     def let_go(self, question):
         """A blocking request has come back with no decision."""
@@ -171,13 +216,52 @@ class Checker:
         while self._contacts and self._contacts[0].down < now - 30:  # longer than any stall
             del self._contacts[0]
         self._contacts.append(contact)
-        if contact.meaning in (STOP, RETRY):
+        if contact.meaning in (STOP, RETRY, CUE):
             self._orders.append(contact)
 
     def finger_up(self, contact):
         contact.up = self._clock()
         lost = "and the release is lost" if contact.release_is_lost else ""
         self.note("a finger leaves", contact.surface, contact.control, lost)
+
+    def taken_to(self, name):
+        """Its terminal has been brought forward."""
+        self.note("the terminal of", name, "comes forward")
+        if agent := self._agents.get(name):
+            agent.result_at, now = inf, self._clock()
+            if agent.state == GONE and now > agent.since + MAY_RETURN + FOLLOWS_WITHIN:
+                agent.leaves_at = min(agent.leaves_at, now + STAYS_ONCE_SEEN)
+
+    def next_leads_to(self, name):
+        """It must not lead to a result before it has shown each open request, nor to work under way."""
+        self.note("Next leads to", name)
+        now, agent = self._clock(), self._agents.get(name)
+        if not any(each.meaning == NEXT for each in self._contacts):
+            raise Broken(2, "Next has acted, and nobody pressed it while it was lit")
+        if agent is None:
+            return
+        agent.visited_at, settled = now, now - FOLLOWS_WITHIN
+        if agent.state in (None, ASKING) or agent.since > settled or not self._is_calm(name, since=now):
+            return
+        if agent.in_turn_until == inf:
+            raise Broken(2, f"Next leads to {name}, who is at work and needs nobody")
+        for other, each in self._agents.items():
+            request = self._waiting(each)
+            if not request or each.front_since > settled or each.visited_at >= request.asked:
+                continue
+            may_be_over = self._has_expired(request) or self._is_being_answered(request.question)
+            if not may_be_over and self._is_calm(other, since=each.front_since):
+                raise Broken(6, f"Next leads to {name}, and passes over {request.question.text}")
+        self.counts["checks", "6: Next leads to a result only after the requests"] += 1
+
+    def see_next(self, surface, is_lit):
+        """It is lit for rows on every page."""
+        now = self._clock()
+        for name, agent in self._agents.items() if self._is_calm(surface, since=now) else ():
+            if self._must_be_unseen(name, agent, now):
+                if not is_lit:
+                    raise Broken(6, f"Next is dark on {surface}, though nobody has seen the result of {name}")
+                self.counts["checks", "6: Next is lit for a result"] += 1
 
     def see_effect(self, contact):
         """Call a second after its release. A good press on a lit control must have changed that light."""
@@ -209,8 +293,12 @@ class Checker:
                 self._see_row(surface, sight, self._agents[sight.agent], now)
         for name, agent in self._agents.items() if shows_all else ():
             is_due = agent.state not in (None, GONE) and now > agent.since + FOLLOWS_WITHIN
+            is_due |= agent.state == GONE and self._must_be_unseen(name, agent, now)
             if is_due and name not in shown and self._is_calm(name, since=now):
-                raise Broken(6 if self._waiting(agent) else 4, f"{surface} has no row for {name}")
+                raise Broken(
+                    6 if self._waiting(agent) or agent.state == GONE else 4,
+                    f"{surface} has no row for {name}",
+                )
 
     # Faults
 
@@ -218,7 +306,13 @@ class Checker:
         """For so long, `whom` (an agent, a surface, or None for all) may be out of touch."""
         now = self._clock()
         self._troubles = [each for each in self._troubles if each.end > now - 60]
-        self._troubles.append(_Trouble(now + seconds, whom, cuts_links))
+        self._troubles.append(_Trouble(now, now + seconds, whom, cuts_links))
+
+    def had_no_daemon_for(self, seconds):
+        """By the clock, which may have been set or have run through a sleep. A departed row may expire."""
+        for agent in self._agents.values() if seconds > EXPIRES_AFTER else ():
+            if agent.state == GONE:
+                agent.result_at = inf
 
     def daemon_started(self):
         self.note("a daemon starts")
@@ -270,6 +364,8 @@ class Checker:
             self.counts["checks", "2: a lit answer has an open request"] += 1
         if sight.can_stop and agent.state and agent.in_turn_until < now - FOLLOWS_WITHIN:
             raise Broken(2, f"{surface} offers Stop for {sight.agent}, who has no turn")
+        if sight.can_cue and agent.in_turn_until == inf and now > agent.turn_began + FOLLOWS_WITHIN:
+            raise Broken(2, f"{surface} offers a cue for {sight.agent}, who is in a turn")
         if agent.queue and self._is_being_answered(agent.queue[0]):
             return
         waiting = self._waiting(agent)
@@ -281,9 +377,35 @@ class Checker:
             self.counts["checks", "6: an open request is on offer"] += 1
             self.counts["checks", "6: so it is after a restart"] += waiting.asked < self._restarted_at
         if agent.state and now > max(agent.since, agent.front_since) + FOLLOWS_WITHIN:
-            if sight.state != agent.state:
+            if agent.state == GONE:
+                self._see_what_is_left(surface, sight, agent, now)
+            elif sight.state != agent.state:
                 raise Broken(4, f"{surface} shows {sight.agent} as {sight.state}, but it is {agent.state}")
             self.counts["checks", "4: a row shows its agent's state"] += 1
+        if self._must_be_unseen(sight.agent, agent, now):
+            if not sight.is_unseen:
+                raise Broken(6, f"{surface} has lost the result of {sight.agent}, which nobody has seen")
+            self.counts["checks", "6: a result waits until it is seen"] += 1
+
+    def _see_what_is_left(self, surface, sight, agent, now):
+        may_return = now < agent.since + MAY_RETURN + FOLLOWS_WITHIN
+        may_return |= not self._is_calm(sight.agent, since=now - MAY_RETURN)
+        if sight.can_cue or sight.state == ASKING or (sight.state != AT_REST and not may_return):
+            raise Broken(4, f"{surface} shows {sight.agent} as {sight.state}, but it is gone")
+        if now > agent.leaves_at + FOLLOWS_WITHIN and self._is_calm(sight.agent, since=agent.since):
+            raise Broken(4, f"{surface} still has a row for {sight.agent}, who has gone and has been seen")
+        self.counts["checks", "6: a row outlasts its agent"] += 1
+
+    def _must_be_unseen(self, name, agent, now):
+        """A daemon that dies within a moment of a result may not have saved it."""
+        since = min(agent.result_at, agent.since) if agent.state == GONE else agent.result_at
+        was_saved = not any(
+            each.cuts_links and each.began < agent.result_at + FOLLOWS_WITHIN and each.end > since
+            for each in self._troubles
+        )
+        if not was_saved:
+            agent.result_at = inf
+        return now > agent.result_at + FOLLOWS_WITHIN and self._is_calm(name, since=now)
 
     def _waiting(self, agent):
         """The request in front, if the pad is to offer it."""
@@ -304,20 +426,25 @@ class Checker:
             return f"a finger that was on its way to {contact.text_when_aimed}"
         if contact.meaning == REJECT:
             return ""
-        is_stalled = any(each.whom == contact.surface and each.end > contact.down for each in self._troubles)
-        slack = UNNOTICED_STALL if is_stalled else 0.0
+        slack = self._slack(contact)
         if question.needs_hold and not HOLD - slack <= contact.up - contact.down <= FORGOTTEN + slack:
             return f"a touch of {contact.up - contact.down:.2f} s, where it needs a hold"
         if question.needs_hold and contact.release_is_lost:
             return "a hold whose release never came"
-        if not contact.grid:
-            return ""  # a page refuses a second finger by itself, and the browser's tests hold it to that
-        for other in self._contacts:
-            is_elsewhere = other.grid == contact.grid and other.control != contact.control
-            is_down = other.down < contact.down + ONE_FINGER and other.up > contact.down
-            if is_elsewhere and is_down and contact.down < other.down + FORGOTTEN - slack:
-                return "a palm"
-        return ""
+        return "a palm" if self._is_a_palm(contact) else ""
+
+    def _slack(self, contact):
+        is_stalled = any(each.whom == contact.surface and each.end > contact.down for each in self._troubles)
+        return UNNOTICED_STALL if is_stalled else 0.0
+
+    def _is_a_palm(self, contact):
+        """A page refuses a second finger by itself, and the browser's tests hold it to that."""
+        return bool(contact.grid) and any(
+            (other.grid == contact.grid and other.control != contact.control)
+            and other.down < contact.down + ONE_FINGER
+            and contact.down < min(other.up, other.down + FORGOTTEN - self._slack(contact))
+            for other in self._contacts
+        )
 
     def _may_end(self, request):
         """Whether a blocking request has any of the manual's reasons to end with no decision."""
@@ -348,7 +475,7 @@ class Checker:
         return 1 if has_pressed and not self._has_expired(request) else 3
 
     def _is_calm(self, *names, since):
-        for end, whom, _ in self._troubles:
+        for _, end, whom, _ in self._troubles:
             if end + FOLLOWS_WITHIN + GUARD > since and (whom is None or whom in names):
                 return False
         return True

@@ -105,7 +105,8 @@ class World:
 
     def start_daemon(self):
         self.checker.daemon_started()
-        self.daemon = Daemon(self.machine, self._board_file, Settings(approval_timeout=self.approval_timeout))
+        settings = Settings(approval_timeout=self.approval_timeout)
+        self.daemon = Daemon(self.machine, self._board_file, settings, self.checker)
         for surface in self.surfaces:
             if surface.is_wanted:
                 self.process.call_later(self.chance.uniform(0, 0.3), surface.connect)

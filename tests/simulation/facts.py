@@ -5,6 +5,8 @@ from math import inf
 from typing import NamedTuple
 
 APPROVE, REJECT, STOP, RETRY, GO_THERE = "approve", "reject", "stop", "retry", "go there"
+CUE, NEXT = "cue", "next"
+CUES = ("Continue", "Commit")  # the settings' own; Retry sends the first
 RUNNING, ASKING, AT_REST, GONE = "running", "asking", "at rest", "gone"
 
 
@@ -27,9 +29,10 @@ class Contact:
 
     surface: str
     control: object
-    meaning: str = ""  # a verdict, an option's number, STOP, RETRY or GO_THERE; empty if it was dark
+    meaning: str = ""  # a verdict, an option's number, or another of the words above; empty if it was dark
     agent: str = ""
     text: str = ""  # of the request
+    words: str = ""  # of a cue or Retry
     text_when_aimed: str = ""  # a moment earlier, when the person last looked
     wants_hold: bool = False
     grid: str = ""  # the connection that heard it; a device says nothing of fingers from before that
@@ -48,3 +51,5 @@ class Sight(NamedTuple):
     offered: str  # the text of the request whose answers are lit
     can_stop: bool
     could_offer: bool  # a grid shows options only in its selected row
+    can_cue: bool
+    is_unseen: bool  # it shows a result or a failure as such

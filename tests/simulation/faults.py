@@ -95,6 +95,7 @@ class Faults:
             for agent in self._world.agents:
                 if has_slept and isinstance(agent, OnlyHooks):
                     agent.lose_track()
+            self._checker.had_no_daemon_for(self._world.machine.wall_time() - saved_on)
             self._world.start_daemon()
 
         if not (daemon := self._running_daemon()):
@@ -103,6 +104,7 @@ class Faults:
         self._checker.trouble(None, unsaved_for + gap + LATEST, cuts_links=True)
         daemon.save()
         saved_at, slept = self._world.machine.time, self._world.machine.loop.slept
+        saved_on = self._world.machine.wall_time()
         self._world.process.call_later(unsaved_for, end)
         return True
 

@@ -136,6 +136,10 @@ class Gemini(OnlyHooks):
     def question(self, text, **facts):
         return super().question(text, is_for_pad=False, **facts)
 
+    def lose_news_since(self, saved_at):
+        """Its result is held back for a moment. The next daemon reads that in a transcript, which we lack."""
+        super().lose_news_since(saved_at - (0 if self.is_in_turn else 1))
+
     async def begin_turn(self):
         await self.hook("BeforeAgent")
 

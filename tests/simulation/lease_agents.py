@@ -9,13 +9,14 @@ import msgspec
 
 from hooks.codex.private.one_row import OneRow
 from hooks.codex.server.client import ServerClient
+from hooks.codex.server.items import Told
 from hooks.codex.server.rpc import Declined, Envelope
 from hooks.plugin.pipe import Pipe
 from hooks.plugin.terminal_rows import TerminalRows
 from hooks.registry import adapter_for
 from tests.simulation.agents import OPTIONS, Agent, option_numbers, verdict_in
 from tests.simulation.clients import HEARTBEAT
-from tests.simulation.facts import APPROVE, REJECT, RETRY
+from tests.simulation.facts import APPROVE, REJECT
 
 
 class LivePrompts(Agent):
@@ -24,6 +25,21 @@ class LivePrompts(Agent):
     def __init__(self, world, name):
         super().__init__(world, name)
         self.session, self.by_id = f"{name}-session", {}
+        self._prompted = Event()
+
+    async def between_turns(self):
+        """Its user may be slow with the next prompt, and a cue may come first."""
+        self.process.call_later(self.chance.choice((0, 1, 4, 12)), self._prompted.set)
+        await self._prompted.wait()
+        self._prompted = Event()
+
+    def hear_cue(self, text):
+        """Returns whether it was idle, and so has taken it."""
+        if self.is_in_turn or self._prompted.is_set():
+            return False
+        self.checker.cued(self.name, text)
+        self._prompted.set()
+        return True
 
     async def call(self, batch):
         for asked in batch:
@@ -44,9 +60,9 @@ class CodexServer(LivePrompts):
 
     async def start(self):
         self._outgoing, self.incoming = anyio.create_memory_object_stream(inf)
-        self._status, self._latest_turn, self._retried = {"type": "idle"}, None, Event()
+        self._status, self._latest_turn = {"type": "idle"}, None
         row = OneRow(self.lease.say, self.lease.cover)
-        self.launcher.spawn(ServerClient(_Rpc(self), row.hear).run())
+        self.launcher.spawn(ServerClient(_Rpc(self), row, Told()).run())
         await sleep(0.01)
 
     async def begin_turn(self):
@@ -69,10 +85,8 @@ class CodexServer(LivePrompts):
         self._latest_turn = {"id": self.turn, "status": ending}
         self._change_status({"type": "idle"})
         self._notify("turn/completed", turn=self._latest_turn)
-        if ending == "failed":
-            self._retried = Event()
-            self.process.call_later(3, self._retried.set)  # by then its user types another prompt
-            await self._retried.wait()
+        if not self.is_stopped:
+            self.checker.has_result(self.name)
 
     def serve(self, call):
         match call.method:
@@ -88,9 +102,13 @@ class CodexServer(LivePrompts):
                 self.hear_stop()
             case "turn/interrupt":
                 raise Declined("that turn is over")
-            case "turn/start":
-                self.checker.ordered(self.name, RETRY)
-                self._retried.set()
+            case "thread/queue/add":
+                self._is_queued = not self.hear_cue(call.input[0]["text"])
+                return {"queuedSubmission": {"id": "queued"}}
+            case "thread/queue/start":
+                raise Declined("a turn has begun")
+            case "thread/queue/delete":
+                return {"deleted": self._is_queued}
         return {"data": []}
 
     def _change_status(self, status):
@@ -104,6 +122,8 @@ class CodexServer(LivePrompts):
 
 
 class _Rpc:
+    is_lost = False
+
     def __init__(self, server):
         self.incoming, self._server = server.incoming, server
 
@@ -136,7 +156,11 @@ class PluginAgent(LivePrompts):
         self.process.call_soon(self._answer, json.loads(line))
 
     def _answer(self, call):
-        reply = {"id": call["id"], "result": self.serve(call["method"], call["argument"])}
+        if call["method"] == "cue":
+            result = {"sent": True} if self.hear_cue(call["argument"]["text"]) else {"refused": "it is busy"}
+        else:
+            result = self.serve(call["method"], call["argument"])
+        reply = {"id": call["id"], "result": result}
         self.launcher.call_soon(self._pipe.hear, msgspec.json.encode(reply))
 
     def _no_other_row(self, *row):
@@ -157,6 +181,7 @@ class Copilot(PluginAgent):
     async def start(self):
         await super().start()
         self._emit("started", sessionId=self.session, directory=self.cwd)
+        self._emit("screen", shown=True)
         await sleep(0.01)
 
     async def begin_turn(self):
@@ -171,6 +196,8 @@ class Copilot(PluginAgent):
 
     async def end_turn(self):
         self._emit("session.idle", aborted=self.is_stopped)
+        if not self.is_stopped:
+            self.checker.has_result(self.name)
         self.turn = None
 
     def serve(self, method, argument):
@@ -199,6 +226,7 @@ class OpenCode(PluginAgent):
         await super().start()
         self._emit("started", directory=self.cwd)
         self._emit("session.created", info={"id": self.session})
+        self._emit("screen", shown=self.session, dialog=False, agent="build")
 
     async def begin_turn(self):
         self._emit("session.status", status={"type": "busy"})
@@ -261,6 +289,7 @@ class Script(Agent):
     def die(self):
         if self.open and self._link:
             self._link.hang_up()
+        self.checker.is_now(self.name, None)  # Its row goes with its connection, and is no failure.
         super().die()
 
     async def call(self, batch):

@@ -2,8 +2,8 @@
 
 from asyncio import sleep
 
-from tests.simulation.facts import GO_THERE
-from tests.simulation.surfaces import MORE, SCENE
+from tests.simulation.facts import GO_THERE, NEXT
+from tests.simulation.surfaces import MORE, NEXT_BUTTON, SCENE
 
 SLOWEST_FINGER = 0.25  # from looking to landing
 SETTLED = 1.5  # seconds after a change of page or a peek, by when the guard is over
@@ -37,7 +37,7 @@ class Person:
         return chance.uniform(0.005, 0.12)
 
     def _watch_for_effect(self, contact):
-        if contact.meaning not in ("", GO_THERE):
+        if contact.meaning not in ("", GO_THERE, NEXT):
             self.world.process.call_later(1, self.checker.see_effect, contact)
 
 
@@ -48,6 +48,7 @@ class AtTheGrid(Person):
         grid, world = self.surface, self.world
         if not self._may_peek and world.machine.time > world.navigated_at + SETTLED:
             self.checker.see(grid.name, list(grid.sights()), shows_all=False)
+            self.checker.see_next(grid.name, NEXT_BUTTON in grid.frame and not grid.frame[NEXT_BUTTON].dim)
 
     async def act(self):
         grid, chance = self.surface, self.chance
@@ -59,10 +60,12 @@ class AtTheGrid(Person):
             await self._touch((SCENE, chance.choice(lines)), chance.choice((0.05, 0.05, 0.05, 0.9)))
         elif luck < 0.1 and MORE in grid.frame:
             await self._touch(MORE)
-        elif luck < 0.2 and (rail := [x for x in (0, 1, 6) if (x, 0) in grid.frame]):
+        elif luck < 0.25 and (rail := [x for x in (0, 1, 6) if (x, 0) in grid.frame]):
             await self._answer((chance.choice(rail), 0))
         elif luck > 0.99 and (7, 0) in grid.frame:
             await self._touch((7, 0))
+        elif luck > 0.88 and NEXT_BUTTON in grid.frame:
+            await self._touch(NEXT_BUTTON)
         elif asking:
             y = chance.choice(asking)
             await self._answer((chance.choice((4, 5, 6) if (4, y) in grid.frame else (5, 5, 7)), y))
@@ -120,7 +123,7 @@ class AtTheGrid(Person):
             return
         contact = grid.read(place)
         contact.grid, contact.text_when_aimed, contact.release_is_lost = surface_id, aimed, release_is_lost
-        navigates = place[0] == SCENE or place == MORE or contact.meaning == GO_THERE
+        navigates = place[0] == SCENE or place == MORE or contact.meaning in (GO_THERE, NEXT)
         if navigates or self._may_peek:
             self.world.navigated_at = self.world.machine.time
         self._may_peek = place[0] == SCENE
@@ -161,4 +164,4 @@ class AtTheScreen(Person):
             self._watch_for_effect(contact)
 
 
-_ANSWERS = ("approve", "hold", "reject", "fill", "retry")
+_ANSWERS = ("approve", "hold", "reject", "fill", "retry", "cue")

@@ -16,13 +16,15 @@ from hooks.claude.dialogs.requests import ALLOW
 from hooks.requests.timeouts import Timeouts
 from hooks.sessions.hook_decoder import HookDecoder
 from hooks.sessions.session import Session
-from scenes import board
 from scenes.board import Board
 from scenes.events import Said, Slept, Tick
+from scenes.frame import Target
 from scenes.grid import presses
 from scenes.grid.presses import Panel
-from scenes.messages import Answer, Ask, Report
+from scenes.messages import Answer, Ask, End, Report
 from scenes.model import Ending, State
+from scenes.needs import Round
+from scenes.rows import Row
 from scenes.touches import Down, Pressed, Up
 from surface.midi.driver import driver
 from surface.midi.driver.painter import Painter
@@ -86,7 +88,7 @@ def sleep_counts_against_a_request():
 
 
 def there_is_no_guard():
-    return _both(patch.object(presses, "GUARD", 0), patch.object(board, "GUARD", 0))
+    return patch.object(presses, "GUARD", 0)
 
 
 def a_palm_approves():
@@ -141,6 +143,14 @@ def the_end_of_a_turn_is_not_shown():
     return _board_hears(deafen)
 
 
+def a_dead_agent_loses_its_row():
+    def forget(event, now):
+        is_an_end = isinstance(event, Said) and isinstance(event.news, End)
+        return Said(event.agent, End(), event.source) if is_an_end else event
+
+    return _board_hears(forget)
+
+
 def the_socket_takes_a_press():
     def opened(real, self, connection, line):
         if b'"pressed"' in line:
@@ -149,6 +159,33 @@ def the_socket_takes_a_press():
             real(self, connection, line)
 
     return _around(Server, "_opened", opened)
+
+
+def a_palm_cues():
+    needing = tuple(each for each in presses._NEED_ONE_FINGER if each != "cue")
+    return patch.object(presses, "_NEED_ONE_FINGER", needing)
+
+
+def a_cue_stays_lit_in_the_next_turn():
+    def keep_cue(event, now):
+        is_a_start = isinstance(event, Said) and isinstance(event.news, Report) and event.news.stop
+        return replace(event, news=replace(event.news, cue="stale")) if is_a_start else event
+
+    def every_offer(row):
+        return [Target(action, row.serial, serial) for action, serial in row.offers]
+
+    return _both(_board_hears(keep_cue), patch.object(Row, "open_offers", every_offer))
+
+
+def next_takes_results_first():
+    def visit(real, self, needs, now):
+        return real(self, {row: need._replace(urgency=-need.urgency) for row, need in needs.items()}, now)
+
+    return _around(Round, "visit", visit)
+
+
+def a_result_is_read_by_itself():
+    return patch.object(Row, "is_unseen", False)
 
 
 @contextmanager
@@ -190,6 +227,10 @@ BREAKS = {
     there_is_no_guard: (1, "on its way to", _at_a_grid("cleanly")),
     a_palm_approves: (1, "a palm", _at_a_grid("palm")),
     a_pad_that_another_program_has_painted_approves: (1, "which nobody pressed", _at_a_grid("play_a_clip")),
+    a_palm_cues: (1, "a cue from a palm", _at_a_grid("palm")),
+    a_cue_stays_lit_in_the_next_turn: (2, "who is in a turn", _with_nobody_pressing(Copilot)),
+    next_takes_results_first: (6, "passes over", _at_a_grid("cleanly")),
+    a_result_is_read_by_itself: (6, "nobody has seen", _with_nobody_pressing(Copilot)),
     approve_adds_a_lasting_rule: (1, "addRules", _at_a_screen(PlainClaude)),
     a_lit_approve_does_nothing: (2, "did nothing", _at_a_grid("cleanly")),
     an_answered_request_stays_lit: (2, "who does not ask it", _with_nobody_pressing(Copilot)),
@@ -206,5 +247,6 @@ BREAKS = {
         "which is still open",
         _with_nobody_pressing(Copilot, "daemon_restarts"),
     ),
+    a_dead_agent_loses_its_row: (6, "", _with_nobody_pressing(Copilot, "agent_is_killed")),
     sleep_counts_against_a_request: (6, "for no reason", _with_nobody_pressing(CodexHooks, "machine_sleeps")),
 }

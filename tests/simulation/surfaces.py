@@ -22,7 +22,10 @@ from tests.simulation.facts import (
     APPROVE,
     ASKING,
     AT_REST,
+    CUE,
+    CUES,
     GO_THERE,
+    NEXT,
     REJECT,
     RETRY,
     RUNNING,
@@ -34,13 +37,13 @@ from tests.simulation.machine import Line
 
 PROFILES = [Catalog().find(model) for model in ("launchpad-x", "launchpad-mk2")]
 PAINTED_OVER = 0.5  # The manual says that a pad decides nothing once it has been another's for so long.
-SCENE, MORE = 8, (4, 0)
+SCENE, NEXT_BUTTON, MORE = 8, (2, 0), (4, 0)
 RAIL = {(0, 0): APPROVE, (1, 0): REJECT, (6, 0): RETRY, (7, 0): STOP}
 SHAPES = {"oo..": RUNNING, "oooo": ASKING, "o.o.": ASKING} | dict.fromkeys(
     ("o...", "ooo.", "o..o", ".oo."), AT_REST
 )
 WORDS = {"running": RUNNING, "waiting_for_approval": ASKING, "waiting_for_reply": ASKING}
-BUTTONS = {"approve": APPROVE, "hold": APPROVE, "reject": REJECT, "stop": STOP, "retry": RETRY}
+BUTTONS = {"approve": APPROVE, "hold": APPROVE, "reject": REJECT, "stop": STOP, "retry": RETRY, "cue": CUE}
 
 
 class Surface:
@@ -199,12 +202,16 @@ class Grid(Surface):
         """What a press here would mean, going by where it is and how it is lit."""
         (x, y), light = place, self.frame.get(place, DARK)
         card = self.cards.get((self._page, y or self._selected))
+        if place == NEXT_BUTTON:
+            return Contact(self.name, place, NEXT if light.target else "")
         if y and x < 4:
             meaning = GO_THERE if light.target else ""
         elif light.colour == "off":
             meaning = ""
         elif not y:
             meaning = RAIL.get(place, "")
+        elif light.colour == "teal" and x != SCENE:
+            meaning = CUE
         elif light.colour == "lilac":
             meaning = str(x - 3)
         else:
@@ -214,7 +221,9 @@ class Grid(Surface):
         since = self._painted_since(place)
         if since and self.world.machine.time > since + PAINTED_OVER and meaning not in (STOP, GO_THERE):
             return Contact(self.name, place)
-        text = card.request.summary if card.request and meaning not in (STOP, RETRY, GO_THERE) else ""
+        if meaning in (CUE, RETRY):
+            return Contact(self.name, place, meaning, card.label, words=CUES[x - 4 if y else 0])
+        text = card.request.summary if card.request and meaning not in (STOP, GO_THERE) else ""
         return Contact(
             self.name, place, meaning, card.label, text, wants_hold=light.pulse and meaning == APPROVE
         )
@@ -230,14 +239,18 @@ class Grid(Surface):
             offered = card.request.summary if is_lit else ""
             can_stop = is_selected and (7, 0) in self.frame
             has_room = is_selected and self.world.machine.time > max(self._crowded_until.values(), default=0)
-            yield Sight(card.label, SHAPES.get(shape, shape), offered, can_stop, has_room or shape != "o.o.")
+            could_offer, can_cue = has_room or shape != "o.o.", self.colour((4, y)) == "teal"
+            is_unseen = self.colour((0, y)) in ("green", "red") and not self.frame[0, y].dim
+            yield Sight(
+                card.label, SHAPES.get(shape, shape), offered, can_stop, could_offer, can_cue, is_unseen
+            )
 
     # Fingers
 
     def press(self, contact):
         # Options are dark while another control is down, or is thought to be.
         self._crowded_until[contact.control] = self.world.machine.time + FORGOTTEN + LATE
-        if contact.meaning not in ("", GO_THERE):
+        if contact.meaning not in ("", GO_THERE, NEXT):
             self.watched.append((contact, self.frame[contact.control].target))
         self._device.press(tuple(contact.control))
 
@@ -278,14 +291,21 @@ class Screen(Surface):
     def sights(self):
         for card in self.cards.values():
             offered = card.request.summary if card.targets.keys() & {"reject", "fill"} else ""
-            yield Sight(card.label, WORDS.get(card.state, AT_REST), offered, "stop" in card.targets, True)
+            can_stop, can_cue, is_unseen = (each in card.targets for each in ("stop", "cue", "see"))
+            yield Sight(
+                card.label, WORDS.get(card.state, AT_REST), offered, can_stop, True, can_cue, is_unseen
+            )
 
     def read(self, card, button, option=0):
         meaning = BUTTONS.get(button) or (str(option + 1) if button == "fill" else GO_THERE)
-        text = card.request.summary if meaning not in (STOP, RETRY, GO_THERE) else ""
+        if meaning in (CUE, RETRY):
+            typed = f"typed at {self.world.machine.time}" if meaning == CUE else CUES[0]
+            return Contact(self.name, button.value, meaning, card.label, words=typed)
+        text = card.request.summary if meaning not in (STOP, GO_THERE) else ""
         return Contact(self.name, button.value, meaning, card.label, text, wants_hold=button == "hold")
 
     def press(self, contact, target):
         self.watched.append((contact, target))
         replies = (FormReply((int(contact.meaning) - 1,)),) if contact.meaning.isdigit() else ()
-        self.tell(Pressed(self.id, target, contact.up - contact.down, replies=replies))
+        text = contact.words if contact.meaning == CUE else ""
+        self.tell(Pressed(self.id, target, contact.up - contact.down, replies=replies, text=text))

@@ -32,9 +32,12 @@ def test_every_promise_is_kept_and_every_agent_fault_and_check_has_its_turn():
 
     assert seen("requests") == {agent.__name__ for agent in AGENTS}
     assert seen("decisions") == {"approve", "reject", "option"}
+    assert seen("orders") == {"stop", "retry", "cue"}
     assert seen("faults") == FAULTS
     assert {int(check[0]) for check in seen("checks")} == set(PROMISES)
-    assert "6: so it is after a restart" in seen("checks")
+    assert {"6: so it is after a restart", "6: Next leads to a result only after the requests"} <= seen(
+        "checks"
+    )
 
 
 def test_a_dialog_is_offered_again_after_the_clock_is_set_and_the_daemon_restarts():

@@ -8,6 +8,8 @@ from collections import defaultdict
 from itertools import count, cycle
 
 from hooks.codex.shared_server import SOCKET as SHARED_SOCKET
+from scenes.board.seating import STAYS_ONCE_SEEN
+from scenes.messages import LOST
 from tests.rig.desk import ROOT
 from tests.rig.waiting import program
 from tests.soak.tally import PATIENT, TIMEOUT, write_down
@@ -15,12 +17,14 @@ from tests.soak.tally import PATIENT, TIMEOUT, write_down
 LONGEST_LIFE = 240
 LINGER = 5  # a finished task's result stays for 2 s
 EXPIRY = 8  # for rows that nothing holds, in the soak's settings
+SEEABLE = ("failure", "result")
 UNHELD = ("remote", "notify")
 
 
 class Agents:
     def __init__(self, desk, tally):
         self._desk, self._tally, self._numbers = desk, tally, count()
+        self._staying = set()  # Their rows have had something to see, or a connection that was lost.
         self._gone, self._haunting, self._looked_at = set(), defaultdict(float), time.monotonic()
         # A #! line cannot hold a space, and through env the process would lose the agent's name.
         python = desk.home / "python"
@@ -70,8 +74,13 @@ class Agents:
     def look_for_ghosts(self, rows):
         """Only time in which the daemon answers counts against it."""
         elapsed, self._looked_at = min(0.2, time.monotonic() - self._looked_at), time.monotonic()
-        for name in {row["label"] for row in rows} & self._gone:
-            allowed = LINGER + EXPIRY * name.startswith(UNHELD)
+        ghosts = [row for row in rows if row["label"] in self._gone]
+        self._staying |= {
+            row["label"] for row in ghosts if row["needs"] in SEEABLE or row["unheard"] == LOST.reason
+        }
+        for name in {row["label"] for row in ghosts}:
+            stays = EXPIRY + STAYS_ONCE_SEEN if name in self._staying else EXPIRY * name.startswith(UNHELD)
+            allowed = LINGER + stays
             if self._haunting[name] <= allowed < self._haunting[name] + elapsed:
                 self._tally.findings.append(f"ghost: {name} still has a row")
             self._haunting[name] += elapsed

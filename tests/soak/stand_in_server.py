@@ -11,10 +11,12 @@ from tests.soak.stand_in import NAME, commands, patience
 from tests.soak.tally import TIMEOUT, write_down
 
 THREAD = {"thread": {"id": NAME, "name": NAME, "status": {"type": "active"}}}
+SETTINGS = {"approvalPolicy": "on-request", "approvalsReviewer": "user", "sandbox": {"type": "readOnly"}}
 RESULTS = {
     "thread/loaded/list": {"data": [NAME]},
     "thread/read": THREAD,
-    "thread/resume": THREAD,
+    "thread/resume": THREAD | SETTINGS,
+    "thread/backgroundTerminals/list": {"data": []},
     "thread/items/list": {"data": []},
     "thread/turns/list": {"data": [{"id": "turn", "status": "inProgress"}]},
 }

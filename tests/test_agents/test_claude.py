@@ -5,7 +5,7 @@ from subprocess import DEVNULL
 import pytest
 
 from tests.rig.agents import add_claude
-from tests.rig.claude import DIALOG, MANUAL, answer, start
+from tests.rig.claude import DIALOG, MANUAL, answer, relays, start
 from tests.rig.sharing import sharing
 from tests.rig.steps import files, go_there, offered, sleeping
 from tests.rig.tmux import Terminal
@@ -74,7 +74,7 @@ def test_the_lights_follow_keyboard_yes_no_and_escape(desk, pad, terminal):
     answer(terminal, "Escape")
     pad.shows(1, "cancelled")
     assert files(desk) == ["begun"]
-    until(lambda: not desk.running("relay.py"))
+    until(lambda: not relays(desk))
 
 
 @sharing(ClaudeUser)
@@ -105,12 +105,12 @@ def test_installed_hooks_alone_and_beside_the_launcher_and_a_kill_of_each(desk, 
     plain.submit("mock:bash touch never")
     assert offered(desk, "touch never")["scene"] == 2
     desk.running("--permission-mode", "claude")[0].kill()
-    desk.no_rows()
+    desk.see_off(scene=2, message="died in mid-turn: its process has gone")
 
     terminal = start(desk)
     terminal.submit("mock:bash touch once")
     terminal.shows(DIALOG)
-    pad.approve(1)
+    pad.approve(2)  # The folder has its row back.
     desk.row(unread=True)
     assert (files(desk), len(desk.rows())) == (["once"], 1)
     assert [entry["summary"] for entry in desk.decisions(2)] == ["touch never", "touch once"]
@@ -118,9 +118,19 @@ def test_installed_hooks_alone_and_beside_the_launcher_and_a_kill_of_each(desk, 
     terminal.submit("mock:bash touch never")
     offered(desk, "touch never")
     desk.running("--plugin-dir", "claude")[0].kill()
-    desk.no_rows()
+    desk.only_a_death("killed by SIGKILL")
     terminal.shows("[exit 137]")
     until(lambda: not desk.running("relay.py"))
+
+
+def test_a_plain_script_leaves_its_answer_up_and_ctrl_c_is_no_death(desk, daemon):
+    desk.run("install", "claude")
+    Terminal(desk, "claude", "-p", "hello")
+    answer = desk.left_up(state="idle", message="Done.")
+    interrupted = Terminal(desk, "claude", "-p", "mock:slow 300")
+    desk.row(state="running")
+    interrupted.keys("C-c")
+    until(lambda: [row["id"] for row in desk.rows()] == [answer["id"]], explain=desk.rows)
 
 
 def test_print_mode(desk, pad):

@@ -149,6 +149,12 @@ def test_a_turn_that_moves_to_the_background_stays_running(desk, pad, model):
     terminal.keys("Escape")
     shows(desk, ("a", "cancelled", ""))
 
+    terminal.keys("C-u")
+    terminal.submit("hello")
+    assert desk.row(unread=True, cues=["Continue"])["turn"]["prompt"].endswith("hello")
+    list_jobs(terminal)
+    desk.row(cues=[])  # It is out of sight.
+
 
 def test_a_claude_that_claude_runs_has_its_own_row(desk, pad):
     desk.change_settings("headless_waits = true")
@@ -162,7 +168,8 @@ def test_a_claude_that_claude_runs_has_its_own_row(desk, pad):
     shows(desk, ("a", "running", ""), ("project", "waiting_for_approval", "touch inner"))
     pad.approve(2)
     desk.row(label="a", unread=True)
-    assert (files(desk), len(desk.rows())) == (["inner"], 1)
+    desk.row(label="project", unread=True, message="Done.")
+    assert (files(desk), len(desk.rows())) == (["inner"], 2)
 
 
 def test_a_claude_under_run_has_its_own_row(desk, pad):

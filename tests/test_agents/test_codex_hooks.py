@@ -47,7 +47,7 @@ class TestOnRealMidiPorts:
         assert approved.wait() == 0
         assert [path.name for path in desk.project.iterdir()] == ["yes"]
         assert (desk.home / ".codex/config.toml").read_text() == config
-        desk.no_rows()
+        until(lambda: [(row["needs"], row["leased"]) for row in desk.rows()] == [("result", False)] * 2)
 
 
 def test_stop_ends_one_of_two_tasks_and_its_command(desk, pad):
@@ -77,7 +77,7 @@ def test_exec_shows_its_result_and_keeps_the_exit_code(desk, daemon, prompt, cod
     assert done.returncode == code
     assert said in (done.stderr if code else done.stdout)
     assert said in desk.row(state=state)["message"]
-    desk.no_rows()
+    assert said in desk.left_up(needs="failure" if code else "result")["message"]
 
 
 def test_the_terminal_from_hook_review_to_closing(desk, pad):
@@ -114,7 +114,7 @@ def test_the_terminal_from_hook_review_to_closing(desk, pad):
     terminal.submit("shell touch orphan")
     pad.lit((5, 1))
     terminal.close()
-    desk.no_rows()
+    desk.only_a_death("its terminal was closed")
     until(lambda: not desk.running("relay.py") and not desk.running("bin/codex"))
     assert sorted(path.name for path in desk.project.iterdir()) == ["made", "typed"]
 
@@ -139,7 +139,7 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
     terminal.submit("fail")
     assert desk.row(state="error", scene=1)["id"] != first and len(desk.rows()) == 1
     terminal.close()
-    desk.no_rows()
+    desk.see_off(state="error")
 
     terminal = Terminal(desk, "cuelight", "codex")
     terminal.shows(READY)
@@ -151,7 +151,7 @@ def test_installed_hooks_serve_plain_codex_and_doctor_sees_their_trust(desk, pad
     ] == [1, 1]
 
 
-def test_a_killed_codex_loses_its_row_whatever_its_program_is_called(desk, daemon):
+def test_a_killed_codex_is_a_failure_whatever_its_program_is_called(desk, daemon):
     [program] = PACKAGES.glob("@openai/codex-*/vendor/*/*/codex")
     (renamed := desk.home / "codex-nightly").symlink_to(program)
     shim = desk.bin / "codex"
@@ -161,7 +161,7 @@ def test_a_killed_codex_loses_its_row_whatever_its_program_is_called(desk, daemo
     desk.row(state="running")
     assert psutil.Process(codex.pid).name() == renamed.name
     codex.kill()
-    desk.no_rows()
+    desk.only_a_death("its process has gone")
 
 
 def test_on_another_machine_an_error_shows_and_its_own_reviewer_is_not_kept_waiting(desk, pad):

@@ -12,6 +12,7 @@ from tests.rig.sharing import sharing
 from tests.rig.steps import files, offered, sleeping
 from tests.rig.tmux import Terminal
 from tests.rig.users import ScriptingCodexUser
+from tests.rig.viewer import viewer_of
 from tests.rig.waiting import until
 
 
@@ -185,11 +186,12 @@ def test_nothing_is_left_running(desk, model, pad, how):
         terminal.submit("/quit")
         terminal.shows("[exit 0]")
         assert "CYAN" not in terminal.ask("pane_title")
+        desk.no_rows()
     else:
         terminal.submit("hang")
         desk.row(state="running")
         terminal.close() if how == "closed" else desk.running("bin/cuelight codex")[0].kill()
-    desk.no_rows()
+        desk.only_a_death("its terminal was closed" if how == "closed" else "its connection was lost")
     until(
         lambda: not [each for text in ("bin/codex", "sleep 300", "watchdog") for each in desk.running(text)]
     )
@@ -211,11 +213,13 @@ def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
     pad.approve(1)
     assert not desk.row(unread=True)["leased"]
     assert (files(desk), len(desk.rows())) == (["late"], 1)
+    viewer = viewer_of(desk, terminal)
+    until(lambda: viewer.keys("End") or not desk.rows()[0]["unread"], poll=0.3)  # It is seen in its pane.
 
     terminal.submit("shell touch lost")
     offered(desk, "touch lost")
     end_trees(desk.running("app-server --listen"), INSISTENT)
-    desk.no_rows()
+    desk.only_a_death("its app-server has gone")
     assert desk.spawn("codex", "app-server", "daemon", "restart", stdout=None, stderr=None).wait() == 0
     Terminal(desk, "codex", "shell touch after")
     pad.approve(desk.row(asking="/bin/bash -lc 'touch after'")["scene"])

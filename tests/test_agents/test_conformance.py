@@ -137,7 +137,7 @@ def test_an_api_error_a_new_conversation_and_a_subagent_share_the_row(desk, pad,
 
 
 @sharing(*USERS, last=True)
-def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, pad, user):
+def test_a_request_outlasts_the_daemon_and_a_kill_leaves_a_failure(desk, pad, user):
     user.submit(user.running("touch kept"))
     asked(user, "touch kept")
     user.terminal.shows(user.dialog)
@@ -153,7 +153,7 @@ def test_a_request_outlasts_the_daemon_and_a_kill_frees_the_row(desk, pad, user)
     user.submit(user.running("touch never"))
     asked(user, "touch never")
     end_trees(user.launcher().children(), [(signal.SIGKILL, PATIENCE)])
-    desk.no_rows()
+    assert "touch never" in desk.only_a_death()["turn"]["prompt"]
     pad.dark((APPROVE_COLUMN, 1))
     assert files(desk) == ["kept"]
 

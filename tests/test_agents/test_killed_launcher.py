@@ -63,7 +63,7 @@ def test_the_row_and_the_request_outlast_the_launcher_and_end_with_the_agent(des
     asked(user, "touch never")
     assert [(row["scene"], row["name"]) for row in desk.rows()] == [(2, "docs")]
     end_trees(agent, [(signal.SIGKILL, PATIENCE)])
-    desk.no_rows()
+    assert desk.only_a_death()["scene"] == 2
     pad.dark((APPROVE_COLUMN, 2))
     until(lambda: not desk.running("relay.py"))
     assert files(desk) == ["kept"]
@@ -102,4 +102,4 @@ def test_a_launcher_and_the_daemon_can_be_killed_together(desk):
     desk.pad().approve(2)
     user.row(unread=True)
     end_trees(agent, [(signal.SIGKILL, PATIENCE)])
-    desk.no_rows()
+    desk.see_off(unread=True)

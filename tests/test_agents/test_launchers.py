@@ -24,8 +24,10 @@ def test_claude_prints_continues_and_resumes(desk, daemon):
     add_claude(desk)
     assert desk.run("claude", "-p", "remember me").stdout == "Done.\n"
     assert desk.run("claude", "--label", "x", "-c", "-p", "and me").stdout == "Done.\n"
+    assert "Done." in desk.type("show", str(desk.row(label="x", unread=True)["row"])).stdout
+    desk.no_rows()
     first = Terminal(desk, "cuelight", "claude", "--", "- typed words")
-    desk.row(unread=True)
+    desk.row(unread=True, leased=True)
     first.submit("/exit")
     desk.no_rows()
     start(desk, "cuelight", "claude", "-c").shows("typed words")

@@ -203,13 +203,14 @@ def test_other_commands_run_as_they_would_alone_and_we_know_them_all(desk, user_
 
 
 @for_each(OpenCodeUser, CopilotUser, GeminiUser)
-def test_a_headless_run_keeps_its_output_and_leaves_no_row(desk, daemon, user_class):
+def test_a_headless_run_keeps_its_output_and_leaves_its_answer_up(desk, daemon, user_class):
     user = user_class(desk)
     words = ["run", "hello"] if user.kind == "opencode" else ["-p", "hello"]
     launched = desk.spawn("cuelight", user.kind, *words, stdin=DEVNULL)
     assert ("Done." in launched.communicate()[0], launched.returncode) == (True, 0)
+    desk.left_up(message="Done.")
     install(user)
     plain = desk.spawn(user.kind, *words, stdin=DEVNULL)
     assert ("Done." in plain.communicate()[0], plain.returncode) == (True, 0)
-    desk.no_rows()
+    desk.see_off(message="Done.")
     assert {level for level, _ in checks(desk, user.kind).values()} == {"ok"}

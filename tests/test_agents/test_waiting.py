@@ -10,7 +10,7 @@ import pytest
 
 from hooks.claude.dialogs.wait import DIALOG_LAG
 from tests.rig.agents import add_claude, add_codex
-from tests.rig.claude import DIALOG, MANUAL, answer, start
+from tests.rig.claude import DIALOG, MANUAL, answer, relays, start
 from tests.rig.codex import PROMPT, READY, UNREVIEWED, launched
 from tests.rig.desk import decision
 from tests.rig.steps import files, offered
@@ -24,10 +24,6 @@ def kill_daemon(desk):
     (daemon,) = desk.running("cuelight daemon")
     daemon.kill()
     until(lambda: not desk.running("cuelight daemon") and not desk.running("-m surface.midi"))
-
-
-def relays(desk):
-    return desk.running("relay.py", "python")
 
 
 def open_agent(desk, how):

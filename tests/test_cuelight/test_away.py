@@ -7,12 +7,14 @@ import pytest
 from cuelight import decision_log
 from cuelight.daemon.notices.deliveries import desktop_command
 from cuelight.doctor import examine
+from surface.phrases import time_of_day
 from tests.rig.desk import decision
-from tests.rig.messages import logged, reject
+from tests.rig.messages import logged, reject, send
 from tests.rig.ntfy import Pushes, add_ntfy
 from tests.rig.system import NOTIFIER
 from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import PATIENCE, until
+from tests.test_cuelight.test_turns import DONE, LONG_SECRETS, WORK, script
 
 desk = virtual_desk
 
@@ -191,3 +193,47 @@ def test_doctor_finds_a_url_that_can_take_no_push_and_does_not_quote_it(desk, ur
     assert [(each.level, complaint in each.detail) for each in found] == [("broken", True)] * bool(complaint)
     assert ("has no scheme" in str(desk.status()["problems"])) == (complaint == "has no scheme")
     assert "secret" not in f"{found} {desk.status()} {desk.daemon_log()}"
+
+
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_push_says_once_what_ran_unasked_and_when_a_usage_limit_ends(desk, has_text):
+    pushes, now = Pushes(desk), desk.machine.wall_time()
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]\ninclude_text = {str(has_text).lower()}')
+    desk.daemon()
+    limit = {"type": "stalled", "reason": "usage limit", "until": now + 7200}
+    risky = {"type": "ran", "command": "API_TOKEN=hunter2hunter2 rm -rf data"}
+    for name, news, state in ("a", limit, "error"), ("b", limit, "running"), ("c", risky, "success"):
+        link = desk.enter_context(desk.connect(type="lease", kind="script", id=name))
+        send(link, {"type": "report", "state": "running"}, news, type="report", state=state)
+        desk.wait(1)
+    assert len(pushes.tried()) == 2
+    desk.wait(100)
+    end, (failed, stalled, ran) = time_of_day(now + 7200, now), pushes.tried()
+    assert failed == f"a has failed\nIt is at a usage limit until {end}"
+    assert stalled == f"b is at a usage limit until {end}"
+    assert ran.startswith("c ran something risky without asking")
+    assert ("rm -rf data" in ran, "hunter2" in ran) == (has_text, False)
+
+
+def test_the_demo_calls_nobody(desk):
+    pushes = Pushes(desk)
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
+    desk.daemon()
+    script(desk, *WORK, {"type": "report", "state": "error"}, name="a", demo=True, pid=desk.shell.pid)
+    ask = {"type": "ask", "request": {"id": "1", "summary": "ls"}}
+    script(desk, ask, name="b", demo=True, pid=desk.shell.pid)
+    script(desk, ask)
+    desk.wait(60)
+    assert pushes.tried() == ["cart is waiting for you"]
+
+
+@pytest.mark.parametrize("secret", LONG_SECRETS)
+def test_a_push_has_no_end_of_a_secret_whose_start_was_cut_off(desk, secret):
+    pushes = Pushes(desk)
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]\ninclude_text = true\nlong_turn = 1')
+    desk.daemon()
+    link = script(desk, WORK[0])
+    desk.wait(2)
+    send(link, DONE | {"message": f"Done.\n\nUse {secret}"})
+    [push] = until(pushes.tried)
+    assert push.startswith("cart has finished: Use ") and "hunter" not in push

@@ -13,6 +13,7 @@ from tests.rig.waiting import until
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('cues = [" "]', "cues[0]: expected text in quotes that is not blank"),
         ("aproval_timeout = 5", "aproval_timeout: unknown key; did you mean approval_timeout?"),
         ('dim_after = "5m"', "dim_after: expected a number, got text in quotes"),
         ("[web]\nport = 70000", "web.port: expected a whole number <= 65535"),

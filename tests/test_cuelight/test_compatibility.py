@@ -55,6 +55,24 @@ def test_the_decision_log(desk):
     assert holds(*([json.loads(line) for line in text.splitlines()] for text in (read, saved)))
 
 
+def test_stored_turns_and_a_board_that_names_them(desk):
+    desk.state.mkdir(parents=True)
+    shutil.copy(SAMPLES / "turns-1.jsonl", desk.state / "turns.jsonl")
+    (turn,) = json.loads(desk.run("recap", "--json", "--since", "9999w").stdout)["turns"]
+    told = {"prompt": "fix VAT rounding", "files": 2, "added": 42, "failed": ["sh test.sh"], "asks": True}
+    assert holds(turn, {"name": "cart", "state": "success", "needs": "result", "turn": told})
+
+    saved = json.loads((SAMPLES / "board-1-turns.json").read_text())
+    saved["socket"] = hashlib.sha256(bytes(desk.socket)).hexdigest()[:12]
+    saved["rows"][0]["heard"] = time.time()
+    (desk.state / "board.json").write_text(json.dumps(saved))
+    desk.daemon()
+    assert holds(
+        desk.row(label="cart"), {"message": "Fixtures or a migration?", "needs": "result", "turn": told}
+    )
+    assert "\n\nOne test fails.\n\nFixtures or a migration?\n" in desk.run("show", "cart").stdout
+
+
 def test_an_installed_hook(desk, pad, mocker):
     python, relay, socket = (shlex.quote(str(path)) for path in (sys.executable, RELAY, desk.socket))
     command = f"{python} -I -S {relay} codex {socket} 60 2>/dev/null || true"
@@ -121,6 +139,7 @@ def test_a_saved_board(desk):
     with desk.connect(type="lease", kind="script", id="deploy-7"):
         assert desk.row(id="deploy-7")["row"] == 5
         assert [(row["row"], row["label"], row["state"], row["unread"]) for row in desk.rows()] == [
+            (1, "shop", "idle", True),  # Its agent has gone, but its result is still to be seen.
             (3, "nightly", "error", False),
             (5, "api", "idle", True),
         ]

@@ -1,6 +1,7 @@
 """The follower that an installed plugin starts, with the test in the plugin's place."""
 
 import json
+import re
 import select
 import socket
 
@@ -37,6 +38,13 @@ class Extension:
     def event(self, kind, **data):
         self.write(json.dumps({"event": {"type": kind, "data": data, "novel": 1}}))
 
+    def memo(self, field="front"):
+        """Once it has that field."""
+        memo = {}
+        while not memo.get(field):
+            memo |= self.read().get("memo", {})
+        return {"memo": memo}
+
     def call(self, method):
         return next(call for call in iter(self.read, None) if call.get("method", "").endswith(method))
 
@@ -53,6 +61,18 @@ class OpenCodePlugin(Extension):
     def event(self, kind, served=False, **fields):
         event = {"type": kind, "served": served, "properties": {"sessionID": "s"} | fields}
         self.write(json.dumps({"event": event}))
+
+    def screen(self, shown="s"):
+        self.event("screen", shown=shown, dialog=False, agent="build")
+
+    def prompt(self, text):
+        self.event("message.updated", info={"id": "m", "role": "user"})
+        self.event("message.part.updated", part={"type": "text", "messageID": "m", "text": text})
+        self.event("session.status", status={"type": "busy"})
+
+    def answer(self, text):
+        self.event("message.part.updated", part={"type": "text", "text": text, "time": {"end": 1}})
+        self.event("session.status", status={"type": "idle"})
 
     def ask(self, command):
         self.event("session.status", status={"type": "busy"})
@@ -71,7 +91,7 @@ def test_a_terminal_with_a_server_of_its_own_hides_no_request_of_another_server(
 def test_a_follower_leaves_the_lease_to_a_holder_that_is_still_alive(desk, daemon):
     def lease_in_memo(plugin):
         plugin.event("screen", shown="s", dialog=False)
-        return next(line for line in iter(plugin.read, None) if line.get("memo", {}).get("front"))
+        return plugin.memo()
 
     memo = lease_in_memo(OpenCodePlugin(desk))
     assert lease_in_memo(OpenCodePlugin(desk, memo=memo))["memo"]["lease"] != memo["memo"]["lease"]
@@ -81,7 +101,7 @@ def test_a_server_leaves_a_conversation_to_an_attached_terminal_and_to_its_next_
     terminal, server = OpenCodePlugin(desk, attached=True), OpenCodePlugin(desk, served=True)
     terminal.event("screen", shown="s", dialog=False)
     desk.row(id="s")
-    memo = next(line for line in iter(terminal.read, None) if line.get("memo", {}).get("front"))
+    memo = terminal.memo()
     terminal.process.kill()
     desk.no_rows()
     server.ask("the server's")
@@ -89,6 +109,68 @@ def test_a_server_leaves_a_conversation_to_an_attached_terminal_and_to_its_next_
     terminal.process = desk.spawn("cuelight", "follow", "opencode", desk.socket)
     terminal.write(json.dumps(memo))
     until(lambda: [row["asking"] for row in desk.rows()] == [""], explain=desk.rows)
+
+
+def recapped(desk):
+    return [
+        (each["turn"]["prompt"], each["state"])
+        for each in json.loads(desk.run("recap", "--json").stdout)["turns"]
+    ]
+
+
+@pytest.mark.parametrize("is_seen", [False, True])
+@pytest.mark.parametrize("state", ["success", "error"])
+def test_the_next_follower_has_the_same_result_seen_or_not(desk, daemon, state, is_seen):
+    plugin = OpenCodePlugin(desk)
+    plugin.screen()
+    plugin.prompt("Go")
+    if state == "error":
+        plugin.event("session.error", error={"data": {"message": "It is so."}})
+    plugin.answer("It is so.")
+    desk.row(message="It is so.")
+    memo = plugin.memo("result")
+    if is_seen:
+        desk.run("show", "1")
+    needs = None if is_seen else {"success": "result", "error": "failure"}[state]
+    desk.row(needs=needs)
+    plugin.process.kill()
+    plugin.process.wait()
+    until(lambda: not any(row["leased"] for row in desk.rows()))
+    OpenCodePlugin(desk, memo=memo).screen()
+    row = desk.row(leased=True, cues=["Continue"])
+    assert (row["needs"], row["message"], row["state"] == "error") == (needs, "It is so.", state == "error")
+    assert recapped(desk) == [("Go", state)]
+
+
+def test_a_turn_that_is_left_keeps_one_record_and_its_result_is_not_new_on_return(desk, daemon):
+    plugin = OpenCodePlugin(desk)
+    plugin.screen()
+    plugin.prompt("Go")
+    desk.row(state="running")
+    plugin.screen("")
+    desk.row(scene=2, state="running")
+    plugin.answer("It is so.")
+    assert desk.row(scene=2, unread=True)["cues"] == []
+    desk.run("show", "2")
+    plugin.screen()
+    assert desk.row(scene=1, cues=["Continue"])["needs"] is None
+    assert recapped(desk) == [("Go", "success")]
+
+
+def test_a_turn_that_begins_before_its_terminal_turns_to_it_has_its_prompt(desk, daemon):
+    plugin = OpenCodePlugin(desk, attached=True)
+    plugin.prompt("Go")
+    plugin.screen()
+    plugin.answer("It is so.")
+    assert desk.row(unread=True)["turn"]["prompt"] == "Go"
+
+
+def test_a_memo_has_a_long_result_only_when_that_changes():
+    written = []
+    pipe = Pipe(OpenCodeDecoder, written.append, None, None)
+    for number in range(3):
+        pipe.leave_memo({"result": "x" * 100_000, "rows": number})
+    assert [len(line) > 100 for line in written] == [True, False, False]
 
 
 def test_a_server_that_finds_the_board_full_pauses_before_it_asks_again(desk):
@@ -151,7 +233,7 @@ VALUES = st.recursive(
 @given(st.data(), st.sampled_from([OpenCodeDecoder, CopilotDecoder]))
 def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     written = []
-    pipe = Pipe(kind, written.append, TerminalRows(lambda *_: Row(), lambda row: None), lambda trouble: None)
+    pipe = Pipe(kind, written.append, TerminalRows(lambda *_: Row(), lambda *_: None), lambda trouble: None)
     pipe.later = lambda seconds, job: job()
     start = {"sessionId": "s", "directory": "/", "info": {"id": "s"}}
     known = {"sessionID": "s", "id": "r", "requestId": "r"}
@@ -160,7 +242,7 @@ def test_no_event_of_any_shape_is_answered_without_a_press(data, kind):
     events += [(kind, known | fields) for kind, fields in data.draw(st.lists(shapes, max_size=6))]
     for kind, fields in events:
         pipe.hear(json.dumps({"event": {"type": kind, "data": fields, "properties": fields}}).encode())
-    assert written and not [line for line in written if b"post" in line or b"handlePending" in line]
+    assert written and not [line for line in written if re.search(rb'post|handlePending|"cue"', line)]
 
 
 _PLUGIN = """

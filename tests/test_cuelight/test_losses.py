@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from cuelight.daemon.storage.saved_board import BoardFile
+from cuelight.daemon.storage.saved_board import BoardFile, Saved
 from tests.rig.messages import send
 from tests.rig.system import needs_linux
 from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
@@ -104,7 +104,7 @@ def test_of_two_daemons_that_start_at_once_the_later_to_save_gives_way(desk):
         files.append(BoardFile(desk.home / name / "cuelight/agents.sock"))
     assert files[0].path == files[1].path
     for file in files:
-        file.write([])
+        file.write(Saved([], []))
     assert files[0].path != files[1].path and all(file.read()[1] for file in files)
 
 

@@ -70,8 +70,11 @@ def test_a_row_returns_only_with_its_process_and_is_still_watched(desk, daemon):
     desk.quit()
     agents["dies"].kill()
     desk.daemon()
+    assert board(desk) == [(1, "dies", "idle", True), (2, "lives", "idle", True)]
+    desk.see_off(id="dies")
     assert board(desk) == [(2, "lives", "idle", True)]
     agents["lives"].kill()
+    desk.see_off(id="lives", unread=True)
     desk.no_rows()
 
 

@@ -60,8 +60,7 @@ def test_a_misused_ask_is_no_answer(desk, arguments):
 def test_run_keeps_stdio_the_shells_descriptors_and_the_exit_code(desk, daemon):
     done = desk.run("run", "--label", "build", "--", "sh", "-c", "cat; echo no >&2; exit 7", input="in")
     assert (done.returncode, done.stdout, done.stderr) == (7, "in", "no\n")
-    desk.row(label="build", state="error", message="exit status 7")
-    desk.no_rows()
+    desk.row(label="build", state="error", message="exit status 7", leased=False, needs="failure")
     assert desk.spawn("bash", "-c", "cuelight run -- cat <(echo hi)").communicate() == ("hi\n", "")
     assert run_here(desk, "run", "--", "no-such-program").returncode == 127
 

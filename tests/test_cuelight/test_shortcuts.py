@@ -8,7 +8,7 @@ from typer.main import get_command
 from cuelight import paths
 from cuelight.cli import app
 from cuelight.launch.preferences import load_preferences
-from cuelight.status.bar import usual_socket
+from cuelight.protocol.shortcut import usual_socket
 from hooks.registry import KINDS
 from tests.rig.commands import at, run_here
 
@@ -64,6 +64,13 @@ def test_a_bar_gets_the_line_of_the_ordinary_command_and_loads_no_library(desk, 
             assert quick.stdout == ordinary.stdout and "1 run" in quick.stdout
             loaded = {line.rpartition("|")[2].strip() for line in quick.stderr.splitlines()}
             assert "cuelight.status.bar" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
+
+
+def test_the_key_for_next_loads_no_library(desk, daemon):
+    done = desk.type("next", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "cuelight.next_key" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
 
 @pytest.mark.parametrize("has_variable", [True, False])

@@ -106,11 +106,12 @@ def test_a_dropped_link_hands_back_and_the_rows_return_with_it(desk, pad, ssh):
     assert control.parent.match("/tmp/cuelight-ssh-*") and control.parent.stat().st_mode & 0o777 == 0o700
     desk.callback(shutil.rmtree, control.parent)  # a killed launcher cannot remove it
     os.killpg(session.pid, 9)
-    desk.no_rows()
+    desk.left_up(label="job", message="may have died in mid-turn: its connection was lost")
+    assert len(desk.rows()) == 1
     until((desk.project / "answer").exists)
     assert until((desk.project / "answer").read_text) == "3\n"
     desk.spawn(*on_a_machine_named("cafe-wifi-17.example"), *ssh[1:], "cat")
-    desk.row(label="job", host="box", state="running")
+    desk.row(label="job", host="box", state="running", needs=None)
 
 
 def on_a_machine_named(hostname):

@@ -1,11 +1,13 @@
 """The virtual pad, the demo and Go there, in real terminals."""
 
+import json
 import re
 
 import pytest
 
 from cuelight.protocol.transport import LONGEST_PATH
 from tests.rig.desk import decision
+from tests.rig.messages import send
 from tests.rig.pads import TAP_TIMEOUT
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until, within
@@ -70,6 +72,22 @@ def test_option_keys_answer_only_the_selected_rows_question(desk):
     assert decision(approval) == "deny"
 
 
+def test_keys_reach_a_cue_and_follow_a_profile_that_has_given_next_away(desk):
+    (profile := desk.home / "launchpad-mini-mk3.toml").write_text(
+        'format = 1\nextends = "launchpad-mini-mk3"\n[controls]\nretry = 93'
+    )
+    terminal = Terminal(desk, "cuelight", "daemon", "--virtual", "--profile", profile)
+    until(desk.surfaces, explain=terminal.screen)
+    link = desk.enter_context(desk.connect(type="lease", kind="script", id="api"))
+    send(link, type="report", state="error", cue="1", retry="1")
+    insist(lambda: terminal.keys("1"), lambda: any(row["selected"] for row in desk.rows()))
+    terminal.shows("pad 5: Continue")
+    assert terminal.screen().splitlines()[1].split() == ["yes", "no", "try", "pg", "stop"]
+    insist(lambda: terminal.keys("n") or terminal.keys("h"), lambda: not desk.rows()[0]["cues"])
+    order = next(each for each in map(json.loads, link) if each["type"] != "row")
+    assert (order["type"], order["text"]) == ("cue", "Continue")
+
+
 @pytest.mark.slow
 def test_the_demo_plays_on_a_device_too(desk):
     desk.lengthen_socket(LONGEST_PATH)  # the demo's own socket must fit wherever the daemon's does
@@ -86,7 +104,8 @@ def test_the_demo_plays_on_a_device_too(desk):
         "git push --force: reject",
         "rm -rf dist: approve",
     ]
-    assert "\n".join([*outcomes, "Which tone?: Friendly", "build: stopped"]) in terminal.screen()
+    outcomes += ["build: stopped", "npm run migrate: approve", "Which tone?: Friendly", "cart: Continue"]
+    assert "\n".join(outcomes) in terminal.screen()
     progress, an_edit = ((5, 1), ("blue", "dim", "steady")), ((3, 1), ("blue", "bright", "steady"))
     assert {progress, an_edit, ((3, 2), ("red", "bright", "steady"))} <= seen
     assert not pad.device.taken and not (desk.state / "decisions.jsonl").exists()

@@ -30,11 +30,35 @@ def test_a_label_in_the_bar_stays_text(desk, daemon, form, drawn):
 def test_the_bar_stays_short_and_says_when_there_is_no_daemon(desk):
     assert desk.run("status", "--tmux").stdout == "no daemon\n"
     desk.daemon()
-    for number in range(6):
+    for number in range(8):
         desk.run("report", "waiting_for_approval", "--id", f"a-rather-long-name-of-agent-{number}")
     desk.run("report", "running", "--id", "busy")
     line = re.sub(r"#\[.*?]", "", desk.run("status", "--tmux").stdout)
-    assert line.split() == ["1!a-…-0", "2!a-…-1", "3!a-…-2", "4!a-…-3", "+2", "1", "run"]
+    assert line.split() == ["1!0", "2!1", "3!2", "4!3", "5!4", "6!5", "+2", "1", "run"]
+
+
+def test_the_bar_has_the_order_of_next_and_leaves_out_what_has_been_seen(desk, pad):
+    rows = {"feat/perf": "success", "feat/cart": "success", "nightly": "error", "docs": "waiting_for_reply"}
+    for name, state in (rows | {"api": "waiting_for_approval", "old": "error"}).items():
+        desk.run("report", state, "--id", name)
+        desk.wait(3)
+
+    def bar():
+        return re.sub(r"#\[.*?]", "", desk.run("status", "--tmux").stdout).split()
+
+    assert bar() == ["5!api", "4?docs", "3xnight…", "6xold", "1*perf", "2*cart"]
+    pad.tap((0, 3))
+    pad.tap((0, 6))
+    assert bar() == ["5!api", "4?docs", "1*feat/perf", "2*feat/cart"]
+    assert desk.run("status", "--line").stdout.endswith("S2 feat/cart done, unread | 2 error\n")
+
+
+def test_the_status_of_a_finished_row_stays_the_same_as_time_passes(desk, daemon):
+    desk.run("report", "success", "--id", "docs")
+    desk.wait(3)
+    before = desk.status()
+    desk.wait(100)
+    assert before["sessions"][0]["needs_since"] and desk.status() == before
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from scenes.frame import STOP
 from tests.rig.desk import decision
 from tests.rig.listener import Listener
 from tests.rig.virtual_desk import virtual_desk
+from tests.test_cuelight.test_turns import result_of, stored_ids
 
 desk = virtual_desk
 
@@ -232,3 +233,46 @@ def test_a_turn_keeps_its_ending_if_the_status_says_busy_only_after_it_has_ended
     claude.status("busy")  # This is other work, such as compacting.
     claude.status("idle")
     assert claude.shown == ("idle", "")
+
+
+@pytest.mark.parametrize(
+    ("last", "wanted"),
+    [("assistant", "Done.\n\nShall I push?"), ("user", "")],
+    ids=["answered", "interrupted before any answer"],
+)
+def test_an_answer_that_came_with_no_daemon_is_read_from_the_transcript(desk, daemon, last, wanted):
+    claude, folder = desk.machine.start("claude"), desk.home / ".claude"
+    for part in "sessions", "projects/work":
+        (folder / part).mkdir(parents=True)
+
+    def status(word):
+        fields = {"sessionId": "s1", "status": word, "statusUpdatedAt": int(desk.machine.wall_time() * 1000)}
+        write_atomically(folder / f"sessions/{claude.pid}.json", json.dumps(fields).encode())
+
+    def line(role, text):
+        ending = {"stop_reason": "end_turn"} if role == "assistant" else {}
+        message = {"role": role, "content": [{"type": "text", "text": text}]} | ending
+        return json.dumps({"isSidechain": False, "message": message}, separators=(",", ":")) + "\n"
+
+    status("busy")
+    desk.hook("claude", "UserPromptSubmit", prompt="Go", env={"CLAUDE_PID": claude.pid}, agent=claude)
+    desk.wait(5)
+    desk.quit()
+    lines = line("assistant", "An earlier answer."), line(last, "Done.\n\nShall I push?")
+    (folder / "projects/work/s1.jsonl").write_text("".join(lines))
+    status("idle")
+    desk.daemon()
+    desk.wait(2)
+    turn = desk.row(needs="result")["turn"]
+    assert (result_of(desk, "1"), turn["prompt"], turn["asks"]) == (wanted, "Go", bool(wanted))
+    assert len(stored_ids(desk)) == 1
+
+
+def test_a_busy_status_that_is_written_just_before_a_failure_but_read_after_it_keeps_the_failure():
+    claude = Told()
+    claude.status("idle")
+    claude.hook("UserPromptSubmit")
+    claude.hook("StopFailure", error="unknown")
+    claude.status("busy", since=claude.now - 0.1)
+    claude.status("idle")
+    assert claude.look == "error"

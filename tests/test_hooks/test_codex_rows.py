@@ -1,5 +1,6 @@
 """Which of Codex's chats has which row, and in which folder a chat goes on."""
 
+import asyncio
 import json
 import os
 
@@ -8,15 +9,19 @@ import pytest
 from hooks.codex.arguments import read_arguments, without_ended_server
 from hooks.codex.private.one_row import CUT_SHORT, OneRow
 from hooks.codex.private.resuming import folder_for
+from hooks.codex.server.screens import Sign
 from hooks.codex.server.terminals import SharedRows, Terminal
-from scenes.messages import Describe, End, Report, Unheard
+from scenes.messages import Describe, End, Mode, Ran, Report, Unheard
 from scenes.model import State
 
 CHAT = "01a2d46c-8a7e-7181-b543-60d7ce181884"
 
 
 class Process:
-    is_alive = True
+    is_alive, pid = True, 0
+
+    def terminal(self):
+        return None
 
     def is_running(self):
         return self.is_alive
@@ -27,12 +32,18 @@ class Process:
 
 class SharedServer:
     def __init__(self):
-        self.rows, self._chats = [], SharedRows(self._say, self._succeed)
+        self.rows, self._chats = [], SharedRows(self._say, self._succeed, look=None)
 
-    def start(self, chat, typed_in=(), others=()):
-        self._chats.place(chat, [Terminal(each, each in typed_in) for each in (*typed_in, *others)])
+    def start(self, chat, typed_in=(), others=(), sign=Sign.OPENED):
+        self.notice(chat, sign, typed_in, others)
         self.tell(chat, Describe(cwd="/p"))
         return self.tell(chat, Report(State.IDLE))
+
+    def notice(self, chat, sign, typed_in=(), others=()):
+        self._chats.place(chat, [Terminal(each, each in typed_in) for each in (*typed_in, *others)], sign)
+
+    def shows(self, *chats):
+        return [self._chats.shows(chat) for chat in chats]
 
     def tell(self, chat, news):
         self._chats.hear(chat, news, print)
@@ -89,6 +100,54 @@ def test_a_closed_terminal_takes_only_a_row_at_rest_with_it():
     assert server.close(one) == server.close(two) == ["working"]
     server.tell("working", Report(State.SUCCESS))
     assert server.close(two) == ["working"]
+
+
+def test_a_terminal_shows_the_chat_that_it_has_opened_last_until_it_closes():
+    server, one = SharedServer(), Process()
+    server.start("a", others=[one])
+    server.start("an editor's", others=[one])
+    assert server.shows("a", "an editor's") == [True, None]
+    server.start("b", typed_in=[one])
+    assert server.shows("a", "b") == [False, True]
+    server.notice("a", Sign.OPENED, typed_in=[one])
+    assert (server.shows("a", "b"), server.rows) == ([True, False], ["a", "an editor's"])
+    one.is_alive = False
+    assert server.shows("a") == [False]
+
+
+def test_a_chat_that_its_terminal_may_have_left_is_in_doubt_until_it_is_used():
+    server, one, two = SharedServer(), Process(), Process()
+    server.start("a", others=[one])
+    server.start("b", others=[one, two])
+    server.start("either's", typed_in=[one, two])
+    assert server.shows("a", "b", "either's") == [None, None, None]
+    server.notice("a", Sign.USED, typed_in=[one, two])
+    server.notice("either's", Sign.USED, typed_in=[two], others=[one])
+    assert server.shows("a", "b", "either's") == [True, False, True]
+
+
+@pytest.mark.parametrize("is_in_use", [False, True])
+def test_of_two_chats_from_before_we_came_either_may_be_on_screen(is_in_use):
+    server, one = SharedServer(), Process()
+    terminals = {"typed_in" if is_in_use else "others": [one]}
+    server.start("a", sign=Sign.FOUND, **terminals)
+    assert server.shows("a") == [True]
+    server.start("b", sign=Sign.FOUND, **terminals)
+    assert server.shows("a", "b") == [None, None]
+
+
+def test_one_row_tells_nothing_of_a_chat_that_is_out_of_sight_until_that_is_opened_again():
+    said = []
+    row = OneRow(lambda news, source: said.append(news), said.append)
+    for chat in "a", "b":
+        asyncio.run(row.notice(chat, "", Sign.OPENED))
+        row.hear(chat, Report(State.IDLE), print)
+    said.clear()
+    for news in Mode("plan"), Ran("ls"), Report(State.SUCCESS, cue="now"):
+        row.hear("a", news, print)
+    assert (said, row.shows("a"), row.shows("b")) == ([], False, True)
+    asyncio.run(row.notice("a", "", Sign.OPENED))
+    assert (said, row.shows("a"), row.shows("b")) == (["a", Mode("plan")], True, False)
 
 
 @pytest.mark.parametrize(

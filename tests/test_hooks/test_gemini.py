@@ -201,3 +201,63 @@ def test_which_command_lines_name_extensions_or_have_a_prompt():
         assert names_extensions(line.split()) and not has_first_prompt(["/bin/gemini", *line.split()])
     for line in "hello", "-i hello", "--yolo hello", "--resume 1 hello", "-- hello -e":
         assert not names_extensions(line.split()) and has_first_prompt(["/bin/gemini", *line.split()])
+
+
+def run(gemini, command, output, **response):
+    response = {"llmContent": f"<untrusted_context>\nOutput: {output}\nProcess Group PGID: 5"} | response
+    gemini.hook(
+        "AfterTool", tool_name="run_shell_command", tool_input={"command": command}, tool_response=response
+    )
+
+
+def test_a_turn_has_what_failed_however_long_its_output_and_what_ran_unasked():
+    gemini = Gemini()
+    gemini.ask("rm -rf asked")
+    gemini.tool("BeforeTool", "rm -rf unasked")
+    for command in "rm -rf asked", "rm -rf unasked":
+        run(gemini, command, "Exit Code: 4")
+    run(gemini, "rm -rf unknown", "line\n" * 50_000 + "Exit Code: 3", returnDisplay=[[{"text": ""}]] * 3000)
+    gemini.hook("AfterAgent", prompt_response="word " * 30_000 + "Shall I?")
+    gemini.goes_on(1)
+    record = gemini.row.turn.record
+    assert (record.commands, record.failed, record.risky) == (3, ("rm -rf unknown",), ("rm -rf unasked",))
+    assert record.result.startswith("[cut") and record.asks
+
+
+def test_edits_are_counted_and_only_one_outside_its_own_folders_is_a_risk():
+    gemini = Gemini()
+    for path in "/work/a", "/etc/a", "/own/s/plans/a":
+        call = {"tool_name": "write_file", "cwd": "/work", "transcript_path": "/own/chats/s.jsonl"}
+        display = {"filePath": path, "diffStat": {"model_added_lines": 2, "model_removed_lines": 1}}
+        gemini.hook("BeforeTool", **call)
+        gemini.hook("AfterTool", **call, tool_response={"returnDisplay": display})
+    record = gemini.row.open_turn.record
+    assert (record.files, record.added, record.removed) == (3, 6, 3)
+    assert record.risky == ("Writes outside the project: /etc/a",)
+
+
+def test_a_background_command_counts_until_its_process_ends():
+    gemini = Gemini()
+    gemini.children |= {7: process(7), 8: process(8)}
+    run(gemini, "serve &", "\nBackground PIDs: 7, 8")
+    for left in 2, 1, 0:
+        gemini.goes_on(0.5)
+        assert gemini.row.working.background == left
+        gemini.children.pop(6 + left, None)
+
+
+def test_a_turn_that_has_ended_unheard_does_not_take_in_the_next():
+    gemini = Gemini()
+    for prompt in "First", "Second":
+        gemini.hook("BeforeAgent", prompt=prompt)
+    assert (gemini.row.turn.record.prompt, gemini.row.open_turn.record.prompt) == ("First", "Second")
+
+
+@pytest.mark.parametrize("ending", [CANCELLED, CANCELLED | {"type": "error", "content": "[API Error: 400]"}])
+def test_an_ending_that_is_read_again_at_the_exit_is_no_second_turn(ending):
+    """Two readers can differ a little on its time."""
+    gemini = Gemini()
+    gemini.read(PROMPT, ending)
+    first = gemini.row.turn.record
+    gemini.read(PROMPT, ending | {"timestamp": "1970-01-01T00:01:00.001Z"})
+    assert gemini.row.turn.record == first

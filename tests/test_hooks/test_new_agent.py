@@ -56,7 +56,7 @@ def test_it_is_launched_and_gets_every_light_from_a_short_decoder(desk, pad):
         ("quit", "cancelled", None, "ok\n"),
         ("prompt", "running", None, "ok\n"),
         ("failed:Fell.", "error", None, "ok\n"),
-        ("listen", "error", RETRY, "Retry\n"),
+        ("listen", "error", RETRY, "Cue\n"),
     ]:
         heard = tell(toy, line)
         pad.shows(1, state)
@@ -65,7 +65,7 @@ def test_it_is_launched_and_gets_every_light_from_a_short_decoder(desk, pad):
             pad.press(press)
         assert heard() == answer
     assert toy.communicate() == ("", "")
-    desk.no_rows()
+    desk.left_up(state="error", message="Fell.")  # It had no terminal, in which that could have been seen.
 
 
 def test_it_is_installed_rejected_and_uninstalled(desk, pad):

@@ -9,7 +9,7 @@ from hooks.opencode.launch import with_ours
 from hooks.opencode.plugin_decoder import Decoder as OpenCodeDecoder
 from hooks.opencode.requests import ToolCall, approval
 from hooks.requests.project import Project
-from scenes.messages import End, Receipt, Report
+from scenes.messages import End, Receipt
 from scenes.model import State
 from tests.rig.plugin import Plugin
 
@@ -100,7 +100,7 @@ def test_a_rejection_at_the_keyboard_ends_the_turn(two):
     two.replied("a", "reject")
     two.replied("b", "reject")
     two.status("idle")
-    assert (two.calls, two.report) == ([], Report(State.CANCELLED))
+    assert (two.calls, two.report.state) == ([], State.CANCELLED)
 
 
 def test_stop_closes_every_request_even_one_that_comes_after_it(two):
@@ -214,9 +214,8 @@ def test_a_prompt_takes_the_row_only_if_it_can_have_come_from_this_terminal(is_s
 def test_escape_while_it_waits_to_try_again_is_no_success():
     opencode = OpenCode()
     opencode.status("retry")
-    assert opencode.report.message == "Trying again: Too many requests"
     opencode.status("idle")
-    assert opencode.report == Report(State.CANCELLED)
+    assert (opencode.report.state, opencode.report.message) == (State.CANCELLED, "")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the real Codex cannot be made to do, from a scripted server on the shared socket."""
 
 import os
+import time
 
 import pytest
 
@@ -106,7 +107,7 @@ def test_another_users_server_is_not_joined(desk, server):
     os.chown(desk.home / ".codex" / SHARED_SOCKET, 12345, -1)
     desk.beside(server.links[-1].close)
     until(lambda: "not a socket of this user" in desk.status()["shared_codex"])
-    assert (len(server.links), desk.rows()) == (1, [])
+    assert len(server.links) == 1 and desk.only_a_death("its app-server has gone")
 
 
 def test_a_question_beside_an_approval_leaves_both_to_the_keyboard(desk, pad, server):
@@ -131,3 +132,71 @@ def test_a_subagent_that_outlasts_the_closing_of_its_root_is_still_answered(desk
     server.ask(1, command="ls", threadId="kid")
     pad.approve(1)
     assert desk.beside(server.replies.get, timeout=PATIENCE) == {"id": 1, "result": {"decision": "accept"}}
+
+
+@pytest.fixture
+def chat(desk, pad, mocker):
+    """A chat in a terminal of its own, whose turn has run one command and ended."""
+    command = {"type": "commandExecution", "id": "c", "command": "false", "status": "failed"}
+    answer = {"type": "agentMessage", "id": "a", "text": "Done."}
+    ended = {"id": "turn", "status": "completed", "items": [answer], "completedAt": int(time.time()) + 3600}
+    mocker.patch("hooks.codex.shared_server.terminals_in", return_value=[Terminal(Process(), True)])
+    mocker.patch.dict(THREAD, cwd=str(desk.project))
+    with scripted_server(desk) as server:
+        listed = {"thread/turns/list": {"data": [ended]}, "thread/items/list": {"data": [{"item": command}]}}
+        mocker.patch.dict(RESULTS, listed | {"thread/queue/add": {"queuedSubmission": {"id": "q"}}})
+        THREAD["status"] = {"type": "idle"}
+        server.ask(None, "item/completed", item=command)
+        server.ask(None, "thread/status/changed", status=THREAD["status"])
+        server.ask(None, "turn/completed", turn=ended)
+        desk.row(unread=True, cues=["Continue"])
+        yield server
+
+
+def test_a_turn_that_is_found_again_after_a_lost_connection_has_one_record_and_stays_seen(desk, chat):
+    desk.run("show", "1")
+    desk.beside(chat.links[-1].close)
+    until(lambda: len(chat.links) == 2)
+    desk.row(cues=["Continue"], unread=False)
+    assert [
+        line.count("false failed") for line in desk.run("recap").stdout.splitlines() if "done" in line
+    ] == [1]
+
+
+NEXT_TURN = {"thread/turns/list": {"data": [{"id": "next", "status": "inProgress"}]}}
+SIDE_CHAT = THREAD | {"id": "side", "forkedFromId": "t", "threadSource": "tui_side_chat"}
+
+
+@pytest.mark.parametrize(
+    ("results", "failing", "reason", "last_call"),
+    [
+        ({}, "", None, "thread/queue/start"),
+        ({"thread/queue/delete": {"deleted": False}}, "thread/queue/start", None, "thread/queue/delete"),
+        (
+            {"thread/queue/delete": {"deleted": True}},
+            "thread/queue/start",
+            "another turn has begun",
+            "thread/queue/delete",
+        ),
+        (NEXT_TURN, "", "another turn has begun", None),
+        ({}, "thread/queue/add", "Codex has declined it", "thread/queue/add"),
+        (
+            {
+                "thread/loaded/list": {"data": ["t", "side"]},
+                "thread/read": {"thread": SIDE_CHAT | {"status": {"type": "idle"}}},
+            },
+            "",
+            "that chat is no longer on screen",
+            None,
+        ),
+    ],
+    ids=["started", "started by itself", "left queued", "another turn", "declined", "side chat"],
+)
+def test_a_cue_starts_a_turn_of_its_own_or_says_why_not(desk, pad, chat, results, failing, reason, last_call):
+    RESULTS.update(results)
+    chat.failing = {failing}
+    pad.select(1)
+    until(lambda: pad.tap((4, 1)) or desk.presses())
+    assert desk.decisions(1)[0]["delivered"] is (reason is None)
+    desk.row(undelivered=reason)
+    assert next((each for each in reversed(chat.calls) if "queue" in each), None) == last_call

@@ -1,12 +1,12 @@
 """Which row each of a terminal's conversations has."""
 
 from hooks.plugin.terminal_rows import MOST_FINISHED, TerminalRows
-from scenes.messages import Answer, Ask, Receipt, Report, Withdraw
+from scenes.messages import Answer, Ask, Cue, Receipt, Report, Withdraw
 from scenes.model import Ending, Request, State
 
 
 class Row:
-    is_attached = False
+    id, is_attached = "", False
 
     def __init__(self):
         self.conversation, self.state, self.asks, self.receipts = "", None, set(), []
@@ -36,7 +36,9 @@ class Row:
 class Terminal:
     def __init__(self):
         self.rows, self.orders = [], []
-        self.places = TerminalRows(lambda *_: self.rows.append(Row()) or self.rows[-1], self.rows.remove)
+        self.places = TerminalRows(
+            lambda *_: self.rows.append(Row()) or self.rows[-1], lambda row, end: self.rows.remove(row)
+        )
 
     def say(self, conversation, *news):
         for each in news:
@@ -119,3 +121,25 @@ def test_a_second_pipe_for_one_conversation_is_not_heard():
     terminal.places.say("one", Ask(Request("r", "ls")), print)
     terminal.places.leave("one", print)
     assert terminal.shown == [("one", "running", set())]
+
+
+def test_a_terminal_that_dies_in_mid_turn_does_not_go_back_to_an_earlier_conversation():
+    terminal = Terminal()
+    terminal.prompt("earlier")
+    terminal.say("earlier", Report(State.SUCCESS))
+    terminal.prompt("front")
+    for conversation in "front", "earlier":
+        terminal.places.lose(conversation, terminal.orders.append, to_hooks=True)
+    assert [row.state for row in terminal.rows] == [State.RUNNING]
+
+
+def test_a_cue_reaches_only_the_conversation_on_screen():
+    terminal = Terminal()
+    terminal.prompt("hidden")
+    terminal.prompt("front")
+    for name in "hidden", "front":
+        terminal.say(name, Report(State.SUCCESS, cue=name))
+    for receipt, name in enumerate(("hidden", "front")):
+        terminal.rows[0].obey(Cue(name, receipt, "Continue"))
+    assert [cue.turn for cue in terminal.orders] == ["front"]
+    assert terminal.rows[0].receipts == [Receipt(0, delivered=False)]

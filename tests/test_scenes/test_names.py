@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from scenes.events import Joined, Leased, Said
 from scenes.messages import Checkout, Describe, End, Title
+from scenes.names import shortened
 from scenes.words.commands import own_words
 from tests.test_scenes.table import Table, agent
 
@@ -123,3 +124,19 @@ def test_no_two_rows_ever_share_a_name(events):
 )
 def test_only_a_plain_wrapper_is_taken_off(command, wanted):
     assert own_words(command) == (wanted or command)
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        ("feat/cart,feat/perf", "cart,perf"),
+        ("shop · feat/cart,shop · main", "cart,main"),
+        ("feat/cart,bugs/cart", "feat,bugs"),
+        ("feat/cart-totals,feat/cart-tax", "totals,tax"),
+        ("nightly-build,feat/checkout", "night…,check…"),
+        ("payments1,payments2", "paym…1,paym…2"),
+        ("cart,feat/cart", "cart,feat"),
+    ],
+)
+def test_short_names_keep_the_words_that_tell_them_apart(names, short):
+    assert [shortened(name, 6, names.split(",")) for name in names.split(",")] == short.split(",")

@@ -253,7 +253,6 @@ def test_the_promises_hold():
 
 
 def _no_guard(monkeypatch):
-    monkeypatch.setattr(board, "GUARD", 0)
     monkeypatch.setattr(presses, "GUARD", 0)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from scenes import screens
-from scenes.events import Attached
+from scenes.events import Attached, Watched
 from scenes.frame import Action
 from scenes.messages import Withdraw
 from scenes.model import LONGEST_TYPED, MAX_QUESTIONS, FormOption, FormQuestion, FormReply, Prompt
@@ -121,7 +121,8 @@ def test_a_form_that_cannot_be_filled_in_blocks_nobody(table, form):
 def test_only_the_labelled_button_hands_back_and_no_page_turns(table):
     for name in "abcdefghi":
         table.ask(name, name, prompt=Prompt.HIDDEN, timeout=60)
-    table.apply(Pressed("screen", target(table, Action.SELECT, "i")))
+    table.apply(Watched(agent("i")))
+    table.apply(Pressed("screen", target(table, Action.GO_THERE, "i")))
     assert (table.endings, table.board.page, table.board.selected) == ([], 0, None)
     table.apply(Pressed("screen", target(table, Action.HAND_BACK, "i")))
     assert table.endings == [("i", "handed_back")]

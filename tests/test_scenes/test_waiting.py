@@ -163,7 +163,11 @@ def test_a_reserved_row_is_dark_and_goes_to_its_own_agent_by_any_name():
     assert (row.label, row.unread) == (r"old\x1b", True)
     table.wait(16)
     table.report("later")
-    assert seats(table) == {"newcomer": 2, "chat": 0, "later": 1}
+    assert seats(table) == {"newcomer": 2, "chat": 0, "never": 1, "later": 3}  # Its result is unread.
+    table.tap((0, 2))
+    table.wait(6)
+    table.report("last")
+    assert seats(table) == {"newcomer": 2, "chat": 0, "last": 1, "later": 3}
 
 
 def test_a_restored_row_has_nothing_to_answer_and_keeps_its_age():

@@ -36,7 +36,7 @@ def test_devices_that_come_approve_and_go_leak_nothing(desk, daemon):
     for model in "launchpad-original", MINI, "apc-mini-mk2":
         pad = desk.pad(model)
         hook = desk.request("codex", "ls", model)
-        pad.approve(1)
+        pad.approve(desk.row(id=model)["scene"])
         assert decision(hook) == "allow"
         desk.hook("codex", "SessionEnd", model)
         until(lambda: not pad.device.picture)  # noqa: B023
@@ -189,7 +189,7 @@ def test_the_emulator_command_is_a_device_like_any_other(desk, daemon):
     terminal = Terminal(desk, "cuelight", "emulator", "--profile", "launchpad-x")
     desk.surface("launchpad-x")
     hook = desk.request("codex", "ls")
-    until(lambda: terminal.screen().count("███") == 4, explain=terminal.screen)
+    until(lambda: terminal.screen().count("███") == 5, explain=terminal.screen)
     until(lambda: desk.presses() or terminal.click(7, 1), poll=1)  # A stall drops a click.
     assert decision(hook) == "deny"
 

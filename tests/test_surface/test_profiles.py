@@ -2,10 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenes.frame import APPROVE, STOP, Colour
+from scenes.frame import APPROVE, NEXT, STOP, Colour, Control, Light
+from scenes.grid import paint
+from surface.emulator.families import MODELS
 from surface.errors import FileError
 from surface.midi.catalog import SHIPPED, Catalog
 from surface.midi.driver.codec import Codec
+from tests.rig.driven import PROFILES, driven, every_profile
 
 MINI = (SHIPPED / "launchpad-mini-mk3.toml").read_text()
 EXTENDS = 'format = 1\nextends = "launchpad-mini-mk3"\n'
@@ -57,6 +60,29 @@ def test_colours_and_controls_change_without_a_copy(tmp_path):
     assert (profile.palette[Colour.BLUE], profile.palette[Colour.RED]) == ((41, 41, 41), (5, 7, 5))
     assert [Codec(profile).decode(bytes([0xB0, cc, 127])).control for cc in (91, 98)] == [STOP, APPROVE]
     assert Catalog(tmp_path).find("launchpad-x").palette[Colour.BLUE] == (45, 47, 45)
+
+
+@pytest.mark.usefixtures("moving_clock")
+@pytest.mark.parametrize(("controls", "column"), [("", 2), ("stop = 93", None), ("stop = 93\nnext = 94", 3)])
+def test_next_gives_way_to_a_moved_control_and_can_be_placed(tmp_path, controls, column):
+    (tmp_path / "mine.toml").write_text(f"{EXTENDS}[controls]\n{controls}")
+    profile, device = Catalog(tmp_path).find("mine"), MODELS["launchpad-mini-mk3"]()
+    with driven(device, profile=profile) as driver:
+        driver.paint({NEXT: Light(Colour.GREEN)})
+        assert list(device.picture) == ([] if column is None else [(column, 0)])
+        assert profile.rail.get("next") == next(iter(device.picture), None)
+
+
+@pytest.mark.usefixtures("moving_clock")
+@every_profile
+def test_next_cues_and_the_marks_can_be_seen(model):
+    marks = paint.UNREAD, paint.IN_BACKGROUND, paint.ASKS, paint.RISKY, Light(Colour.TEAL), paint.STALLED
+    row = {Control(x, 1): light for x, light in enumerate(marks)}
+    with driven(device := MODELS[model](), profile=PROFILES[model]) as driver:
+        for button in paint.WAY_BACK, *map(Light, paint.URGENCY_COLOURS.values()):
+            driver.paint(row | {NEXT: button})
+            assert set(device.picture) == {*row, (2, 0)}
+        assert len({device.picture[at] for at in row}) == len(marks)
 
 
 def test_extending_in_a_circle(tmp_path):

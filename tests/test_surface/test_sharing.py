@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hooks.processes import is_alive
-from scenes.attendance import GRACE_IF_HIDDEN
+from scenes.board.attendance import GRACE_IF_HIDDEN
 from tests.rig.desk import decision
 from tests.rig.other_program import OtherProgram
 from tests.rig.waiting import until

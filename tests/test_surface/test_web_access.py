@@ -7,7 +7,7 @@ import anyio
 import psutil
 import pytest
 
-from scenes.attendance import GRACE_IF_HIDDEN
+from scenes.board.attendance import GRACE_IF_HIDDEN
 from scenes.model import Prompt
 from surface.web.certificate import check, fingerprint, self_signed
 from surface.web.stream import Stream, Streams
@@ -57,7 +57,7 @@ def test_a_press_needs_the_token_the_host_and_the_origin(desk, client):
     assert decision(hook) == "deny"
 
     desk.run("pad", "--revoke", "all")
-    assert (client.act(targets["select"]), client.status("/screen")) == (401, 401)
+    assert (client.act(targets["reject"]), client.status("/screen")) == (401, 401)
 
 
 def test_a_used_or_expired_invitation_gets_nothing(desk, client):

@@ -1,4 +1,4 @@
-"""All that it takes to give an agent every light, Approve, Reject, Stop and Retry."""
+"""All that it takes to give an agent every light, Approve, Reject, Stop, cues and Retry."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from hooks.routing.router import Router
 from hooks.sessions.events import Offered, TurnEnded, TurnStarted, Waiting, WorkEnded, WorkStarted
 from hooks.sessions.hook_decoder import HookDecoder, HookRequest, ToolCall, deliver, new_id, real_paths_for
 from hooks.sessions.work import plan_in
-from scenes.messages import Retry, Stop
+from scenes.messages import Cue, Stop
 from scenes.model import Prompt, RequestKind, State
 
 MOMENTS = {"hello": Moment.START, "prompt": Moment.PROMPT, "ask": Moment.REQUEST, "bye": Moment.END}
@@ -34,8 +34,8 @@ class ToyDecoder(HookDecoder):
         if event in ("ask", "choose"):
             self._ask(payload, call)
             return
-        if event == "listen":  # The toy is told of Stop or Retry when this hook returns.
-            tell(*(Offered(order, lambda order: self._pass_on(order, call)) for order in (Stop, Retry)))
+        if event == "listen":  # The toy is told of Stop or a cue when this hook returns.
+            tell(*(Offered(order, lambda order: self._pass_on(order, call)) for order in (Stop, Cue)))
             return
         call.reply()
         match event:
@@ -63,7 +63,7 @@ class ToyDecoder(HookDecoder):
         self.session.hear(self.requests.keep(kept, request, lambda answer: {"answer": answer.choice}))
 
     def _pass_on(self, order, call):
-        self.session.hear(Offered(Stop, None), Offered(Retry, None))
+        self.session.hear(Offered(Stop, None), Offered(Cue, None))
         deliver(self.session, call, {"answer": type(order).__name__}, order.receipt)
 
 

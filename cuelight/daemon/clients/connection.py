@@ -60,7 +60,7 @@ class Connection:
         self._handle, self._count = handle, count
 
     def ignore_input(self) -> None:
-        self.read_lines(lambda line: None, wire.LARGEST_HELLO)
+        self.read_lines(lambda line: None, wire.LARGEST_LINE)
 
     def keep_open(self, heartbeat: bytes = b"") -> None:
         """With a heartbeat, the client must show within three of them that it is still there."""

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from weakref import WeakSet
 
 import psutil
 
@@ -10,10 +11,10 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.routers import Routers
 from cuelight.protocol import wire
 from hooks.processes import is_stopped
-from hooks.routing.launchers import Launcher
+from hooks.routing.launchers import Launcher, first_lease
 from hooks.sessions.feed import Observed
 from scenes.events import Leased, Released, Said
-from scenes.messages import End, Order, Source
+from scenes.messages import LOST, End, Order, Source
 from scenes.model import NO_ROW, AgentId
 from scenes.rows import Row
 from scenes.words.text import one_line
@@ -29,7 +30,9 @@ class Leases:
     def __init__(self, hub: Hub, routers: Routers) -> None:
         self.hub, self.routers = hub, routers
         self.held: dict[AgentId, _Lease] = {}
+        self.out_of_sight: WeakSet[Row] = WeakSet()  # Their terminals may show other conversations.
         self.demos: set[Source] = set()
+        self.demo_rows = WeakSet[Row]()  # A row can outlast its lease.
         self._kept_out: dict[Connection, AgentId] = {}  # stand-ins, each with its conversation
         hub.on_row.append(self._show)
 
@@ -50,18 +53,39 @@ class Leases:
         launcher = Launcher(agent, hello.pid if process else None)
         if not (session and self.hub.board.rows.find(session)):
             session = self.routers.of(hello.kind).session_for(launcher) or session
-        self.hub.apply(Leased(agent, None if hello.row is None else hello.row - 1, session, terminal))
-        if not self.hub.board.rows.find(agent):
+        index = None if hello.row is None else hello.row - 1
+        self.hub.apply(Leased(agent, index, session, terminal, hello.describe))
+        if not (row := self.hub.board.rows.find(agent)):
             connection.finish(wire.Error(NO_ROW))
             return
+        self.out_of_sight.discard(row)
         self.held[agent] = _Lease(self, connection, hello, launcher, process)
         if hello.demo and process:
             self.demos.add(self.held[agent].obey)
+            self.demo_rows.add(row)
 
     def displace_stand_ins(self, conversation: AgentId) -> None:
         """Each connects again, and is then kept out."""
         for held in [each for each in self.held.values() if each.stands_in_for == conversation]:
+            held.stays = False
             held.connection.abort()
+
+    def expect_all_to_close(self) -> None:
+        """The daemon is quitting, and their agents run on."""
+        for held in self.held.values():
+            held.stays = False
+
+    def end_further_rows(self, first: AgentId, end: End) -> None:
+        """A terminal's other conversations end as its own does, whether or not they are still connected."""
+
+        def is_further(name: AgentId) -> bool:
+            return name != first and name._replace(session=first_lease(name.session)) == first
+
+        for name in [name for row in self.hub.board.rows for name in row.names if is_further(name)]:
+            if held := self.held.get(name):
+                held.finish(end)
+            else:
+                self.hub.apply(Said(name, end))
 
     def recall_stand_ins(self) -> None:
         for connection, conversation in list(self._kept_out.items()):
@@ -77,7 +101,7 @@ class Leases:
             self._kept_out.pop(connection, None)
 
         self._kept_out[connection], connection.on_close = conversation, forget
-        connection.read_lines(lambda line: None, wire.LARGEST_PAYLOAD)
+        connection.read_lines(lambda line: None, wire.LARGEST_LINE)
         connection.keep_open(PING if hello.heartbeat else b"")
 
     def process_of(self, row: Row) -> psutil.Process | None:
@@ -114,7 +138,7 @@ class LeaseClient:
     def __init__(self, connection: Connection, hello: wire.LeaseHello) -> None:
         self.connection = connection
         connection.on_close = self._closed
-        connection.read_lines(self._read, wire.LARGEST_PAYLOAD)
+        connection.read_lines(self._read, wire.LARGEST_LINE)
         connection.keep_open(PING if hello.heartbeat else b"")
 
     def obey(self, order: Order) -> None:
@@ -150,7 +174,7 @@ class _Lease(LeaseClient):
         process: psutil.Process | None,
     ) -> None:
         super().__init__(connection, hello)
-        self.process, self.within = process, hello.within
+        self.process, self.within, self.stays = process, hello.within, hello.stays
         self._leases, self._hub, self._router = leases, leases.hub, leases.routers.of(hello.kind)
         self._launcher, self._agent = launcher, launcher.lease
         self._shown: wire.RowUpdate | None = None
@@ -170,6 +194,11 @@ class _Lease(LeaseClient):
             self._shown = shown
             self.connection.write(wire.line(shown))
 
+    def finish(self, end: End) -> None:
+        self.connection.on_close = None
+        self._end(end)
+        self.connection.finish(b"")
+
     def _hear(self, message: wire.Upward) -> None:
         match message:
             case wire.Session(session_id, covers, attached):
@@ -184,14 +213,15 @@ class _Lease(LeaseClient):
                 self._show_caption(text)
             case wire.Needs(path) if self.process and len(self.needs) < MOST_NEEDED_FILES:
                 self.needs.add(path)
+            case wire.Hidden(is_hidden) if row := self._hub.board.rows.find(self._agent):
+                (self._leases.out_of_sight.add if is_hidden else self._leases.out_of_sight.discard)(row)
             case wire.Pong():
                 self.owes_a_pong = False
-            case wire.Caption() | wire.Needs():
+            case wire.Caption() | wire.Needs() | wire.Hidden():
                 pass
             case End():
-                self.connection.on_close = None
-                self._end(message)
-                self.connection.finish(b"")
+                self._leases.end_further_rows(self._agent, message)
+                self.finish(message)
             case _:
                 self._hub.apply(Said(self._agent, message, self.obey))
 
@@ -200,7 +230,7 @@ class _Lease(LeaseClient):
         self._hub.announce_change()
 
     def _closed(self) -> None:
-        self._end(End())
+        self._end(LOST if self.stays else End())
 
     def _end(self, end: End) -> None:
         del self._leases.held[self._agent]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import msgspec
+import psutil
 
 from cuelight.daemon.clients.connection import Connection
 from cuelight.daemon.clients.guests import Guests
@@ -15,12 +16,13 @@ from cuelight.daemon.clients.link import Acceptor
 from cuelight.daemon.clients.pool import Clients
 from cuelight.daemon.clients.relay_call import NO_DECISION, RelayCall
 from cuelight.daemon.system import DaemonSystem
+from cuelight.person import sign_of_an_agent
 from cuelight.protocol import wire
 from cuelight.settings import Settings
 from cuelight.status import lines
 from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
-from scenes.events import Said
+from scenes.events import Next, Said
 from scenes.messages import Describe, End, Progress, Report
 from scenes.model import BUSY, NO_ROW, AgentId, State
 
@@ -43,7 +45,14 @@ class Controls:
 
 
 class Server:
-    def __init__(self, leases: Leases, controls: Controls, system: DaemonSystem) -> None:
+    def __init__(
+        self,
+        leases: Leases,
+        controls: Controls,
+        system: DaemonSystem,
+        read: Callable[[Connection, wire.ReadingHello, str], None],
+    ) -> None:
+        self._read = read
         self._hub, self._routers, self._controls = leases.hub, leases.routers, controls
         self._leases, self._guests, self._system = leases, Guests(leases), system
         self._clients = Clients[Connection]()
@@ -59,6 +68,7 @@ class Server:
                     clients.soon(None, connection.tick)
         finally:
             self._acceptor.close()
+            self._leases.expect_all_to_close()
             # All are cut off first. A hook that heard of its launcher's going would give up its request.
             connections = list(clients.connections)
             for connection in connections:
@@ -73,7 +83,7 @@ class Server:
 
     def _connect(self, accepted: socket.socket) -> None:
         connection = Connection(self._clients, accepted, self._system)
-        connection.read_lines(partial(self._opened, connection), wire.LARGEST_HELLO)
+        connection.read_lines(partial(self._opened, connection), wire.LARGEST_LINE)
         connection.open()
 
     def _opened(self, connection: Connection, line: bytes) -> None:
@@ -94,6 +104,10 @@ class Server:
                 connection.is_unplaced and self._controls.may_be_mounted
             ):
                 connection.refuse(_GONE)
+            case wire.RecapHello() | wire.ShowHello() | wire.SeenHello() if connection.is_unplaced:
+                connection.refuse(_GONE)
+            case wire.RecapHello() | wire.ShowHello() | wire.SeenHello():
+                self._read(connection, hello, host)
             case wire.ViaHello():
                 if not connection.pin(hello.host):
                     connection.refuse("a shared socket must name its host")
@@ -126,6 +140,8 @@ class Server:
             case wire.ReclaimHello():
                 self._controls.reclaim()
                 connection.finish(wire.Ok())
+            case wire.NextHello():
+                connection.finish(self._next(connection.local_process(hello.pid, hello.host)))
             case wire.PadHello():
                 connection.ignore_input()
                 self._controls.pad(hello.lan, connection.finish)
@@ -156,6 +172,12 @@ class Server:
         self._routers.troubles.pop(kind, None)
         router.hear(payload, call)
         call.wait()
+
+    def _next(self, caller: psutil.Process | None) -> wire.Reply:
+        if sign := sign_of_an_agent(caller) if caller else "it has gone":
+            return wire.Error(f"only a person can go to the next row, and {sign}")
+        self._hub.apply(Next())
+        return wire.Ok()
 
     def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
         if report.state is None:

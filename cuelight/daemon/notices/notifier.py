@@ -6,15 +6,20 @@ from weakref import WeakKeyDictionary
 
 from anyio.abc import TaskGroup
 
-from cuelight.daemon.hub import Hub
+from cuelight.daemon.clients.leases import Leases
 from cuelight.daemon.notices.deliveries import Deliveries, Notice
 from cuelight.settings import Notifications
+from hooks.sessions.session import USAGE_LIMIT
 from scenes.model import BUSY, WAITING, State
+from scenes.recap import masked_line
 from scenes.rows import Row
 from scenes.words.masking import masked
 from surface.clock import now
+from surface.phrases import time_of_day
 
 RELOAD = 3.0  # seconds in which a surface that has gone may only be reloading
+LONG_STALL = 300.0  # A shorter one is only a pause between two tries.
+RAN_UNASKED = "ran something risky without asking"
 
 
 @dataclass
@@ -22,31 +27,47 @@ class _Memory:
     state: State
     turn_since: float | None = None
     unheard_since: float | None = None
+    told_stall: float | None = None  # its end
+    told_risks: tuple[str, ...] = ()
+    seen_end: float | None = None  # To mark that turn unread again calls for no push.
     told_waits: set[object] = field(default_factory=set)
 
 
 class Notifier:
     def __init__(
-        self, hub: Hub, settings: Callable[[], Notifications], link: Callable[[], str], tasks: TaskGroup
+        self, leases: Leases, settings: Callable[[], Notifications], link: Callable[[], str], tasks: TaskGroup
     ) -> None:
         self.deliveries = Deliveries(settings, tasks)
-        self._hub, self._settings, self._link = hub, settings, link
+        self._hub, self._settings, self._link = leases.hub, settings, link
+        self._demo_rows = leases.demo_rows  # What they do is made up, so nobody is called for it.
         self._memories: WeakKeyDictionary[Row, _Memory] = WeakKeyDictionary()
-        hub.on_row.append(self._follow)
+        self._started = now()
+        self._hub.on_row.append(self._follow)
 
     async def run(self) -> None:
         while True:
             await self._hub.beat()
             if self._settings().desktop or self._settings().urls:
                 for row in self._hub.board.rows:
+                    if row in self._demo_rows:
+                        continue
                     self._check_wait(row)
+                    if (
+                        row.reported in BUSY or row.ended_at >= self._started
+                    ):  # The last daemon told the rest.
+                        self._check_stall(row)
+                        self._check_risks(row)
 
     def _memory(self, row: Row) -> _Memory:
         return self._memories.setdefault(row, _Memory(row.state_before_restart))
 
     def _follow(self, row: Row) -> None:
+        if row in self._demo_rows:
+            return
         memory = self._memory(row)
         memory.unheard_since = (memory.unheard_since or now()) if row.looks_unheard else None
+        if row.turn and row.turn.record.seen:
+            memory.seen_end = row.ended_at
         before, memory.state = memory.state, row.reported
         if row.reported in BUSY:
             memory.turn_since = memory.turn_since or now()
@@ -58,8 +79,44 @@ class Notifier:
             self._tell_result(row, "has finished")
 
     def _tell_result(self, row: Row, what: str) -> None:
-        notice = self._notice(row, what, row.message, "The pad:")
-        self.deliveries.send(lambda: notice)
+        memory, stall = self._memory(row), row.working.stall
+        notice = self._notice(row, what, masked_line(row, row.message), "The pad:")
+        lines = [notice.body]
+        if stall and stall.until and row.reported is State.ERROR:
+            memory.told_stall = stall.until
+            lines.append(f"It is {self._stalled(stall.reason, stall.until)}")
+        if risks := row.unseen_risks:
+            memory.told_risks = risks
+            lines.append(f"It {RAN_UNASKED}{self._quoted('; '.join(risks))}")
+        self.deliveries.send(lambda: notice._replace(body="\n".join(lines)))
+
+    def _check_stall(self, row: Row) -> None:
+        """An agent may wait out a limit and never fail, or say only later when that ends."""
+        memory, stall = self._memory(row), row.working.stall
+        if not (stall and stall.until) or abs(stall.until - (memory.told_stall or 0)) < LONG_STALL:
+            return
+        if stall.until >= self._hub.wall_time() + LONG_STALL:
+            memory.told_stall = stall.until
+            notice = self._notice(row, f"is {self._stalled(stall.reason, stall.until)}", "", "The pad:")
+            self.deliveries.send(lambda: notice)
+
+    def _check_risks(self, row: Row) -> None:
+        """After a short turn, its user is first given time to see for themselves."""
+        memory, risks = self._memory(row), row.unseen_risks
+        if not risks:
+            memory.told_risks = ()
+        is_due = row.reported not in BUSY and now() - row.ended_at >= self._settings().waiting_after
+        if risks != memory.told_risks and is_due and row.ended_at != memory.seen_end:
+            memory.told_risks = risks
+            notice = self._notice(row, RAN_UNASKED, "; ".join(risks), "The pad:")
+            self.deliveries.send(lambda: notice if row.unseen_risks else None)
+
+    def _stalled(self, reason: str, until: float) -> str:
+        """Any other reason is the agent's own text."""
+        end = f"until {time_of_day(until, self._hub.wall_time())}"
+        return (
+            f"at a {USAGE_LIMIT} {end}" if reason == USAGE_LIMIT else f"stalled {end}{self._quoted(reason)}"
+        )
 
     def _check_wait(self, row: Row) -> None:
         told, cause = self._memory(row).told_waits, _cause_of_wait(row)
@@ -86,12 +143,17 @@ class Notifier:
         else:
             left = view.offered.seconds_left
             link_words = "Answer:" if left is None else f"Answer within {left} s:"
-        return self._notice(row, "is waiting for you", view.brief or row.message, link_words)
+        return self._notice(
+            row, "is waiting for you", view.brief or masked_line(row, row.message), link_words
+        )
 
     def _notice(self, row: Row, what: str, text: str, link_words: str) -> Notice:
         view = self._hub.board.view(row, now())
-        body = f"{view.name} {what}" + (f": {masked(text)}" if text and self._settings().include_text else "")
+        body = f"{view.name} {what}{self._quoted(text)}"
         return Notice(f"Cuelight {view.place} {view.accent}", body, self._link(), link_words)
+
+    def _quoted(self, text: str) -> str:
+        return f": {masked(text)}" if text and self._settings().include_text else ""
 
 
 def _cause_of_wait(row: Row) -> object | None:

@@ -1,1 +1,1 @@
-"""What the daemon writes down: the saved board and the decision log."""
+"""What the daemon writes down: the saved board, the decision log and the turns."""

@@ -1,18 +1,22 @@
-"""Writes the decision log from a thread, since a slow disk must not hold up a press."""
+"""Writes the decision log and the turns from threads, since a slow disk must not hold up a press."""
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from cuelight import decision_log
-from cuelight.decision_log import Entry, Written
+from cuelight.decision_log import Entry
+from cuelight.history import turn_files
+from cuelight.history.journal import Written
+from cuelight.history.turn_files import StoredTurn
 from cuelight.protocol.wire import Trouble
 
 log = logging.getLogger("cuelight")
@@ -23,44 +27,39 @@ SLICE = 0.002
 PRESS_TIMEOUT = 0.01
 MOST_UNWRITTEN = 2000  # They are kept while the log cannot be written, and past this the newest are lost.
 
+Item = TypeVar("Item")
+
 
 @dataclass
-class Line:
+class Line(Generic[Item]):
     """An entry on its way to the log."""
 
-    make_entry: Callable[[], Entry]
+    make_entry: Callable[[], Item]
     delivered: bool | None = None
     written: Written | None = None
     was_tried: threading.Event | None = None  # only for a press, which waits for it
 
 
-class LogWriter:
+class Writer(Generic[Item]):
+    name: str  # of the log
+
     def __init__(self) -> None:
         self.trouble: Trouble | None = None
         self._thread = ThreadPoolExecutor(1)
-        self._unwritten: deque[Line] = deque()
+        self._unwritten: deque[Line[Item]] = deque()
         self._is_asked = False  # The thread has a job that has yet to begin.
         self._hurry = threading.Event()
 
-    def add(self, make_entry: Callable[[], Entry], is_a_press: bool) -> Line:
+    def add(self, make_entry: Callable[[], Item], is_a_press: bool = False) -> Line[Item]:
         """Unless the disk is slow, a press is in the file when this returns, before its agent hears of it."""
         line = Line(make_entry, was_tried=threading.Event() if is_a_press else None)
-        if not self.trouble or len(self._unwritten) < MOST_UNWRITTEN:
+        if self._has_room():
             self._unwritten.append(line)
         self.write()
         if line.was_tried and not self.trouble:
             self._hurry.set()
             line.was_tried.wait(PRESS_TIMEOUT)
         return line
-
-    def confirm(self, line: Line, delivered: bool) -> None:
-        def confirm() -> None:
-            line.delivered = delivered
-            if line.written:
-                with suppress(OSError):  # The entry then stays unconfirmed, which is still true.
-                    decision_log.confirm(line.written, delivered)
-
-        self._thread.submit(confirm)
 
     def write(self) -> None:
         """Call it again while there is trouble."""
@@ -73,14 +72,19 @@ class LogWriter:
         self._hurry.set()
         self._thread.shutdown()
 
+    def _has_room(self) -> bool:
+        return len(self._unwritten) < MOST_UNWRITTEN
+
+    def _append(self, lines: list[Line[Item]]) -> Iterator[Written]:
+        raise NotImplementedError
+
     def _write_batch(self) -> None:
         self._is_asked = False
         self._hurry.clear()
         lines, began = list(self._unwritten), time.thread_time()
         has_a_press = any(line.was_tried for line in lines)
         try:
-            entries = (replace(line.make_entry(), delivered=line.delivered) for line in lines)
-            for written, line in zip(decision_log.append(entries), lines, strict=True):
+            for written, line in zip(self._append(lines), lines, strict=True):
                 line.written = written
                 self._unwritten.popleft()
                 if line.was_tried:
@@ -91,13 +95,39 @@ class LogWriter:
             self.trouble = None
         except OSError as error:
             fix = f"mend that; up to {MOST_UNWRITTEN:,} entries wait until the daemon ends"
-            trouble = Trouble("decision log", f"the decision log cannot be written: {error}", fix)
+            trouble = Trouble(self.name, f"the {self.name} cannot be written: {error}", fix)
             if trouble != self.trouble:
                 log.warning("%s", trouble.line)
             self.trouble = trouble
         except Exception:
             # Nobody reads this thread's result, and trying the same entry again would hold up all the rest.
-            log.exception("an entry was left out of the decision log")
+            log.exception("an entry was left out of the %s", self.name)
             self._unwritten.popleft()
         if not has_a_press:
             self._hurry.wait(PAUSE)
+
+
+class LogWriter(Writer[Entry]):
+    name = "decision log"
+
+    def confirm(self, line: Line[Entry], delivered: bool) -> None:
+        def confirm() -> None:
+            line.delivered = delivered
+            if line.written:
+                with suppress(OSError):  # The entry then stays unconfirmed, which is still true.
+                    decision_log.confirm(line.written, delivered)
+
+        self._thread.submit(confirm)
+
+    def _has_room(self) -> bool:
+        return not self.trouble or super()._has_room()
+
+    def _append(self, lines: list[Line[Entry]]) -> Iterator[Written]:
+        return decision_log.append(replace(line.make_entry(), delivered=line.delivered) for line in lines)
+
+
+class TurnWriter(Writer[StoredTurn]):
+    name = "file of turns"
+
+    def _append(self, lines: list[Line[StoredTurn]]) -> Iterator[Written]:
+        return turn_files.append(line.make_entry() for line in lines)

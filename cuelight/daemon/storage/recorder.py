@@ -16,7 +16,7 @@ from cuelight.decision_log import Entry
 from cuelight.protocol.wire import Trouble
 from hooks.install.definitions import LONGEST_WAIT
 from scenes.events import Effect, Outcome, Said
-from scenes.messages import OFFERS, Answer, Order, Receipt, Source, Stop
+from scenes.messages import OFFERS, Answer, Cue, Order, Receipt, Source, Stop
 from scenes.model import LONGEST_SUMMARY, Ending, Request, RequestKind
 from scenes.screens import PastDecision
 from scenes.words.commands import own_words
@@ -33,7 +33,7 @@ class _Unconfirmed(NamedTuple):
     entry: Entry
     source: Source | None
     until: float
-    line: Line | None  # None if it is not logged
+    line: Line[Entry] | None  # None if it is not logged
 
 
 class Recorder:
@@ -84,6 +84,8 @@ class Recorder:
             entry.choice = order.choice and one_line(order.choice, 120)
             entry.tool, entry.summary, entry.question = request.tool, request.summary, request.question
             entry.reason = order.reason and block(order.reason, LONGEST_DETAIL)
+        if isinstance(order, Cue):
+            entry.summary = one_line(order.text, LONGEST_SUMMARY)
         self._hub.recent.append(_past(entry, order.receipt))
         is_a_press, line = entry.ending is Ending.CHOSEN, None
         if self._is_on() and outcome.source not in self._leases.demos:
@@ -99,18 +101,21 @@ class Recorder:
         if waiting and waiting.source == said.source and said.news.later:
             self._unconfirmed[said.news.receipt] = waiting._replace(until=now() + LONGEST_WAIT)
         elif waiting and waiting.source == said.source:
-            self._settle(said.news.receipt, said.news.delivered)
+            self._settle(said.news.receipt, said.news.delivered, one_line(said.news.reason, LONGEST_SUMMARY))
 
-    def _settle(self, receipt: int, delivered: bool) -> None:
+    def _settle(self, receipt: int, delivered: bool, reason: str | None = None) -> None:
         waiting, recent = self._unconfirmed.pop(receipt), self._hub.recent
         for position in [at for at, each in enumerate(recent) if each.serial == receipt]:
-            recent[position] = _past(replace(waiting.entry, delivered=delivered), receipt)
+            recent[position] = replace(recent[position], delivered=delivered, why=reason)
             self._hub.announce_change()
         if waiting.line:
             self._writer.confirm(waiting.line, delivered)
 
 
 def _for_storing(entry: Entry, request: Request | None, order: Order) -> Entry:
+    if isinstance(order, Cue):
+        text = masked_for_storing(block(order.text, LONGEST_DETAIL))
+        return replace(entry, summary=one_line(text, LONGEST_SUMMARY), detail=text)
     if not (request and isinstance(order, Answer)):
         return entry
     # Inside the quotes of a shell that wraps a command, its own quotes are too mangled to find a file by.

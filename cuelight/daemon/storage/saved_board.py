@@ -1,11 +1,11 @@
-"""The file in which a daemon leaves its rows for the next one. It holds no request and no message."""
+"""The file in which a daemon leaves its rows for the next one. It holds no request, prompt or result."""
 
 import hashlib
 import logging
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 import psutil
@@ -17,7 +17,7 @@ from hooks.agent_process import Origin
 from hooks.decoding.json_data import decode
 from hooks.processes import is_alive
 from hooks.system import System
-from scenes.model import MAX_AGENTS, AgentId, Place
+from scenes.model import MAX_AGENTS, AgentId, PastSeat, Place
 
 log = logging.getLogger("cuelight")
 
@@ -67,12 +67,19 @@ class SavedRow(Struct, frozen=True, omit_defaults=True):
     conversations: tuple[SavedConversation, ...] = ()
     perishes: bool = False  # Only hooks say that it is busy, and nothing would correct that.
     heard: float | None = None  # seconds since the epoch; only for a row that can expire
+    has_left: bool = False  # Its agent did, at the time in `heard`.
 
 
-class _SavedBoard(Struct):
+class _SavedBoard(Struct, omit_defaults=True):
     format: int
     socket: str
     rows: Annotated[list[SavedRow], Meta(max_length=MAX_AGENTS)]
+    seats: Annotated[list[PastSeat], Meta(max_length=MAX_AGENTS)] = []
+
+
+class Saved(NamedTuple):
+    rows: list[SavedRow]
+    seats: list[PastSeat]
 
 
 class _Versioned(Struct):
@@ -97,10 +104,10 @@ class BoardFile:
         self.path = paths.state_folder() / "board.json" if is_usual else self._numbered
         self._give_way()
 
-    def read(self) -> tuple[list[SavedRow], float]:
-        """The rows, and when they were written. A file that will not do is set aside."""
+    def read(self) -> tuple[Saved, float]:
+        """What it holds, and when that was written. A file that will not do is set aside."""
         if not os.path.lexists(self.path):
-            return [], 0.0
+            return Saved([], []), 0.0
         try:
             return self._checked(), self.path.stat().st_mtime
         except _UNREADABLE as error:
@@ -108,12 +115,12 @@ class BoardFile:
             with suppress(OSError):
                 self.path.replace(aside)
             log.warning("Starting empty: the saved board is set aside as %s (%s)", aside, error)
-            return [], 0.0
+            return Saved([], []), 0.0
 
-    def write(self, rows: list[SavedRow]) -> None:
+    def write(self, saved: Saved) -> None:
         paths.private(self.path.parent)
         self._give_way()
-        write_atomically(self.path, msgspec.json.encode(_SavedBoard(FORMAT, self._socket, rows)) + b"\n")
+        write_atomically(self.path, msgspec.json.encode(_SavedBoard(FORMAT, self._socket, *saved)) + b"\n")
 
     def _give_way(self) -> None:
         """If two daemons write their first file at once, the one that is overwritten moves at its next."""
@@ -126,7 +133,7 @@ class BoardFile:
             raise ValueError("it is not a file of at most 8 MiB")
         return self.path.read_bytes()
 
-    def _checked(self) -> list[SavedRow]:
+    def _checked(self) -> Saved:
         data = self._content()
         data.decode()  # This refuses what is not UTF-8, which `decode` would mend.
         if (version := decode(data, _Versioned).format) != FORMAT:
@@ -138,4 +145,4 @@ class BoardFile:
         names = [name for place in places for name in place.names]
         if len({place.index for place in places}) < len(places) or len(set(names)) < len(names):
             raise ValueError("it has a row or an agent twice")
-        return saved.rows
+        return Saved(saved.rows, saved.seats)

@@ -23,6 +23,7 @@ from surface.terminal import TerminalPad
 from surface.terminal_picture import Words
 
 DEFAULT_VIRTUAL = "launchpad-mini-mk3"
+AGES_EVERY = 20.0  # seconds
 
 
 class VirtualPad(logging.Handler):
@@ -43,23 +44,28 @@ class VirtualPad(logging.Handler):
     def use(self, profiles: list[Profile]) -> None:
         """The emulated model stays the same, so only a change to its own profile applies."""
         if same := [each for each in profiles if each.id == self._profile.id]:
+            self._profile = same[0]
             self._devices.use(Start(specs(same)))
 
     async def run(self) -> None:
         with virtual.plugged_in(self.device):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._devices.run)
-                await self.screen.run(self._hub.change, self._while_busy)
+                await self.screen.run(self._hub.change, self._time_passing)
 
     def emit(self, record: logging.LogRecord) -> None:
         self._notes.append(one_line(self.format(record), 500))
         self.screen.redraw()
 
-    async def _while_busy(self) -> None:
-        """Waiting and running times count up; otherwise an idle screen is left alone."""
+    async def _time_passing(self) -> None:
+        """Times count up, and a turn's age soon only in minutes. Otherwise the screen is left alone."""
         await self._hub.beat()
-        while not any(row.state in BUSY for row in self._hub.board.rows):
-            await self._hub.change()
+        rows = self._hub.board.rows
+        while not any(row.state in BUSY or (row.turn and now() < row.ended_at + 61) for row in rows):
+            with anyio.move_on_after(AGES_EVERY if any(row.turn for row in rows) else None):
+                await self._hub.change()
+                continue
+            return
 
     def _words(self) -> Words:
         board, moment = self._hub.board, now()
@@ -68,4 +74,5 @@ class VirtualPad(logging.Handler):
         notes = [] if shown or others else [NO_AGENTS]
         waiting = sum(row.waits for row in others)
         other_pages = f"Page {board.page + 1}; {len(others)} more, {waiting} waiting" if others else ""
-        return Words(self._hub.caption, shown, [*notes, *reversed(self._notes)], other_pages)
+        notes += reversed(self._notes)
+        return Words(self._hub.caption, shown, notes, other_pages, self._hub.wall_time(), self._profile.rail)

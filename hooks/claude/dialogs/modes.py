@@ -1,4 +1,4 @@
-"""Which permission mode follows an approved plan.
+"""The permission mode that Claude Code is in, and the one that follows an approved plan.
 
 Left to itself, Claude Code goes back to the mode from just before plan mode. Shift+Tab passes through
 accept-edits on its way there, so that would turn on a mode that the user never chose. We name the mode
@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from hooks.agent_process import AgentProcess
 from hooks.claude.payload import ClaudePayload
+from scenes.messages import Mode
 from scenes.model import MAX_AGENTS
 
 MANUAL, PLAN, BYPASS = "default", "plan", "bypassPermissions"
@@ -25,15 +26,35 @@ NAMES = {
 }
 
 
-def follow(chosen: str, payload: ClaudePayload, agent: AgentProcess) -> str:
-    """The mode belongs to the process, so each conversation leaves it to the next."""
-    left = _left_in(agent.process) if agent.process else []
-    if payload.hook_event_name == "SessionStart" and left:
-        chosen = left[0]
-    elif payload.hook_event_name == "SessionStart" and payload.source == "startup":
-        chosen = at_start(agent.arguments())  # At any later start, the user may have left that mode unseen.
-    left[:] = [after_event(chosen, payload)]
-    return left[0]
+class Modes:
+    def __init__(self) -> None:
+        self.chosen = MANUAL  # It follows a plan.
+        self.current = Mode()
+        self._is_live = False  # The mod tells each change, and a hook only the mode that it has run in.
+        self._is_past_the_start = False
+
+    def hear(self, payload: ClaudePayload, agent: AgentProcess) -> None:
+        """For the main agent. The mode belongs to the process, so each conversation leaves it to the next."""
+        left, mode = _left_in(agent.process) if agent.process else [], payload.permission_mode
+        if payload.hook_event_name == "SessionStart" and left:
+            self.chosen = left[0]
+        elif payload.hook_event_name == "SessionStart" and payload.source == "startup":
+            # At any later start, the user may have left that mode unseen.
+            self.chosen = at_start(agent.arguments())
+        if mode and not self._is_live:
+            self.current = _in_words(mode)
+        if state := payload.state:
+            if state.mode:
+                self.current, self._is_live = _in_words(state.mode), True
+            if state.start_mode and not self._is_past_the_start:
+                self.chosen = state.start_mode if state.start_mode in NAMES else MANUAL
+        self._is_past_the_start |= mode not in (None, PLAN)
+        self.chosen = after_event(self.chosen, payload)
+        left[:] = [self.chosen]
+
+
+def _in_words(mode: str) -> Mode:
+    return Mode("bypass" if mode == BYPASS else NAMES.get(mode, mode), unsupervised=mode in ("auto", BYPASS))
 
 
 @lru_cache(MAX_AGENTS)
@@ -48,7 +69,7 @@ def after_event(chosen: str, payload: ClaudePayload) -> str:
         return chosen
     if mode not in NAMES:
         return MANUAL
-    if payload.hook_event_name == "UserPromptSubmit" and not _is_from_claude(payload.prompt):
+    if payload.hook_event_name == "UserPromptSubmit" and not _may_be_from_claude(payload.prompt):
         return mode
     # The user may be on the way through a wider mode, but a narrower one is always safe to believe.
     return min(chosen, mode, key=list(NAMES).index)
@@ -64,6 +85,6 @@ def at_start(arguments: Sequence[str]) -> str:
     return named[0] if len(named) == 1 and named[0] in NAMES else MANUAL
 
 
-def _is_from_claude(prompt: object) -> bool:
-    """Claude Code prompts itself with tagged text, such as <task-notification>."""
+def _may_be_from_claude(prompt: object) -> bool:
+    """Any tag counts here, since to mistake its own prompt for the user's could widen the mode."""
     return isinstance(prompt, str) and prompt.startswith("<")

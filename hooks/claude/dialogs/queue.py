@@ -98,7 +98,7 @@ class Dialogs:
             message = call.words if call else message
         return Waiting(state, message or WAIT_IN_WORDS[state]) if state else Waiting(None)
 
-    def hear(self, payload: ClaudePayload) -> None:
+    def hear(self, payload: ClaudePayload, now: float) -> None:
         event, kind = payload.hook_event_name, payload.notification_type or ""
         if event in ("PostToolUse", "PostToolUseFailure") and self.requests.open:
             self._withdraw_finished(payload)
@@ -107,6 +107,7 @@ class Dialogs:
         elif event == "Notification" and kind in ("elicitation_response", "elicitation_complete"):
             self.unknown = None
         elif event == "DialogInFront":
+            self._calls.note_dialog(payload.tool_use_id, now)
             self._hear_front(payload)
         if "Tool" in event and payload.agent_id is None and not self._is_waiting():
             self.unknown = None
@@ -120,6 +121,8 @@ class Dialogs:
         self.requests.withdraw(*closed)
         if status.status_updated_at != (before and before.status_updated_at):
             self.unknown = None  # If it waits, then that is at another dialog.
+        if status.status == "busy":
+            self._calls.note_work(status.since)
         if not status.is_waiting:
             return
         for dialog in dialogs:
@@ -128,6 +131,8 @@ class Dialogs:
             self._explained_until = max(self._explained_until, status.since)
         elif status.awaited and status.since > self._explained_until:
             self.unknown = self.unknown or Waiting(status.awaited)
+            if status.awaited is State.WAITING_FOR_APPROVAL and not self.has_mod:
+                self._calls.note_dialog(None, status.since)
         elif not status.awaited and self._session.turn:  # A menu of the user's would leave it busy.
             self.unknown = self.unknown or Waiting(State.WAITING_FOR_REPLY)
 
@@ -146,6 +151,7 @@ class Dialogs:
         shown = has_dialog and (self._calls.is_in_foreground(payload.agent_id) or is_repeat)
         tool_call, started = payload.tool_call(), call.context.started
         call_id = self._calls.asking(tool_call)
+        self._calls.note_dialog(call_id, started)
         is_queued = shown and self._waits_for_mod(payload, call_id)
         can_race = shown and call_id and not is_queued
         rivals = [dialog for dialog in self.open if can_race and abs(dialog.started - started) < RACE]

@@ -34,6 +34,8 @@ class Status(Struct, frozen=True, rename="camel"):
     name: Any = None
     name_source: Any = None  # Claude Code also makes names up.
     prompted_at: int | None = None
+    parked_job_id: str | None = None  # These two are as in `Role`.
+    unwatched: bool = False
     # These two are ours, on the steady clock: the time of this status, and one at which it still held.
     since: float = -inf
     until: float = -inf
@@ -41,6 +43,15 @@ class Status(Struct, frozen=True, rename="camel"):
     @property
     def is_at_rest(self) -> bool:
         return self.status in _AT_REST
+
+    @property
+    def has_commands(self) -> bool:
+        """In the background. It says so only while it is at rest."""
+        return self.status == "shell"
+
+    @property
+    def is_in_sight(self) -> bool:
+        return not (self.parked_job_id or self.unwatched)
 
     @property
     def is_waiting(self) -> bool:

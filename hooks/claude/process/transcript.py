@@ -29,6 +29,17 @@ def unfinished_calls(tail: bytes) -> list[ClaudePayload]:
     return list(calls.values())
 
 
+def last_answer(tail: bytes) -> str:
+    """It is empty unless the conversation ends on one."""
+    match last_record(tail, b'"role":"').fields:
+        case {
+            "isSidechain": False,
+            "message": {"stop_reason": "end_turn", "content": [*_, {"text": str(text)}]},
+        }:
+            return text
+    return ""
+
+
 def continued_at(tail: bytes) -> float:
     """The wall time at which a Stop hook last sent the main agent back to work, or 0."""
     record = last_record(tail, b'"content":"Stop hook feedback:')

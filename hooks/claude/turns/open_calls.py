@@ -1,5 +1,6 @@
 """The tool calls of one conversation that have begun and not yet ended."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import msgspec
@@ -21,7 +22,10 @@ class _OpenCall:
     tool_call: ToolCall
     command: RunningCommand | None
     is_for_background: bool
+    start: ClaudePayload | None = None  # kept for a command, since no hook follows one that is interrupted
     has_asked: bool = False
+    asked: bool | None = False  # whether a person was, which is None if we cannot know
+    held_since: float | None = None  # while a dialog may keep it from running
 
 
 class OpenCalls:
@@ -30,17 +34,19 @@ class OpenCalls:
         self._calls: dict[str, _OpenCall] = {}  # by tool_use_id
         self._background: list[str] = []  # the ids of subagents and of commands
         self.subagents: set[str] = set()  # those in the background that are still at work
+        self._interrupted: deque[str] = deque(maxlen=REMEMBERED)
 
     def hear(self, payload: ClaudePayload, now: float | None) -> None:
         """`now` is None for a call that began at a time that we do not know."""
         event, call_id = payload.hook_event_name, payload.tool_use_id or ""
         if event == "PreToolUse" and call_id and call_id not in self._calls and len(self._calls) < REMEMBERED:
             self._calls[call_id] = _open_call(payload, now)
+            self._calls[call_id].asked = None if now is None else False
             self._session.hear(work_started(payload))
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._calls.pop(call_id, None)
             self._session.hear(WorkEnded(call_id))
-        begun, tasks = _started_in_background(payload), payload.background_tasks or ()
+        begun, tasks = started_in_background(payload), payload.background_tasks or ()
         if event == "Stop":
             self.list_subagents({task.id for task in tasks if task.type == "subagent"})
         elif event == "SubagentStop":
@@ -67,6 +73,41 @@ class OpenCalls:
                     if each.tool_call.tool in SUBAGENT_TOOLS
                 )
             )
+
+    def was_asked(self, call_id: str | None) -> bool | None:
+        call = self._calls.get(call_id or "")
+        return call.asked if call else None
+
+    def was_interrupted(self, call_id: str | None) -> bool:
+        return call_id in self._interrupted
+
+    def interrupt(self) -> list[ClaudePayload]:
+        """Returns the hooks that began the commands that the turn is waiting for, each only once.
+
+        A call that was refused stays open until the end of its batch. But commands that can change anything
+        run one after another, so only the latest call of each agent can still be at work.
+        """
+        latest = {each.tool_call.subagent: each for each in self._calls.values()}
+        starts = [
+            each.start
+            for agent_id, each in latest.items()
+            if each.start and each.held_since is None and self.is_in_foreground(agent_id)
+        ]
+        starts = [each for each in starts if not self.was_interrupted(each.tool_use_id)]
+        self._interrupted += [each.tool_use_id or "" for each in starts]
+        return starts
+
+    def note_dialog(self, call_id: str | None, since: float) -> None:
+        """With no id, the dialog may be that of any call for which we know of none."""
+        for key in [call_id] if call_id else self.unasked():
+            if (call := self._calls.get(key)) and call.asked is not True:
+                call.asked, call.held_since = True if call_id else None, since
+
+    def note_work(self, since: float) -> None:
+        """Claude Code has gone back to work, so the dialogs from before then are over."""
+        for call in self._calls.values():
+            if call.held_since is not None and call.held_since < since:
+                call.held_since = None
 
     def asking(self, tool_call: ToolCall) -> str | None:
         """A request names no call, but the PreToolUse before it did. Returns that id, once.
@@ -129,7 +170,7 @@ def _open_call(payload: ClaudePayload, now: float | None) -> _OpenCall:
     match payload.tool_name, payload.tool_input:
         case "Bash" | "Monitor" as tool, {"command": str(text), **rest}:
             is_for_background = tool == "Monitor" or bool(rest.get("run_in_background"))
-            return _OpenCall(payload.tool_call(), RunningCommand(text, now), is_for_background)
+            return _OpenCall(payload.tool_call(), RunningCommand(text, now), is_for_background, payload)
     return _OpenCall(payload.tool_call(), None, False)
 
 
@@ -140,7 +181,7 @@ class _Started(msgspec.Struct, rename="camel"):
     task_id: str = ""
 
 
-def _started_in_background(payload: ClaudePayload) -> list[str]:
+def started_in_background(payload: ClaudePayload) -> list[str]:
     if payload.tool_name not in (*SUBAGENT_TOOLS, "Bash", "Monitor") or not payload.tool_response:
         return []
     started = decode_or_none(payload.tool_response, _Started) or _Started()

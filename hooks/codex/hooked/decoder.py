@@ -5,6 +5,7 @@ from functools import partial
 from hooks.agent_process import AgentProcess
 from hooks.codex.arguments import read_arguments
 from hooks.codex.hooked import requests, transcript
+from hooks.codex.hooked.calls import CALL_VARIABLE, REMEMBERED, Calls
 from hooks.codex.hooked.details import Details
 from hooks.codex.hooked.payload import CodexPayload
 from hooks.codex.hooked.turns import Turns
@@ -20,20 +21,19 @@ from scenes.messages import Answer, Describe
 from scenes.model import Prompt, Request, State
 from scenes.rows import Row
 
-REMEMBERED = 64
-CALL_VARIABLE = "CODEX_TOOL_CALL_ID"  # Codex sets it for each command that it runs.
-
 
 class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row)
         self._turns, self._details = Turns(session), Details(session)
+        self._calls, self.plan = Calls(session), self._turns.plan
         self._reviewer, self._reviewer_turn = "user", ""
         self._approved: list[hook_decoder.ToolCall] = []
         self._children = Children()
         self._unstarted: dict[str, hook_decoder.ToolCall] = {}  # commands, by the id of their call
         self._directory = row.cwd if row else ""  # The row may show one already, such as a launcher's.
         self._patches: list[tuple[hook_decoder.ToolCall, str]] = []  # the latest, each with its directory
+        self._agent: AgentProcess | None = None
         self._question = ""  # an asynchronous one, which leaves the turn running
 
     def audience(self, call: hook_decoder.Call) -> Audience:
@@ -41,6 +41,7 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
 
     def hear(self, payload: CodexPayload, call: hook_decoder.Call) -> None:
         event, is_main = payload.hook_event_name, payload.agent_id is None
+        self._agent = call.agent
         self._follow_reviewer(payload, call)
         # Codex's own reviewer needs no person, and would have to wait for this hook.
         needs_person = event == "PermissionRequest" and self._reviewer != "auto_review"
@@ -57,10 +58,14 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         elif event == "PreToolUse" and payload.tool_name == requests.SHELL_TOOL and payload.tool_use_id:
             latest = [*self._unstarted.items(), (payload.tool_use_id, payload.tool_call())]
             self._unstarted = dict(latest[-REMEMBERED:])
-        self._turns.hear(payload)
+        self._turns.hear(payload, call.agent)
+        self._calls.hear(payload, call.agent, self._directory)
+        if event in ("Stop", "SubagentStop", "Interrupt"):
+            self._calls.end_turn(payload.agent_id, call.agent)
         self._details.hear(payload)
 
         if needs_person:
+            self._calls.note_request(payload.tool_call())
             request = requests.approval(hook_decoder.new_id(), payload, self._context(payload, call))
             self._ask(payload, call.timeouts.timed(request, Prompt.HIDDEN), call)
         elif event == "PreToolUse" and payload.tool_name == requests.QUESTION_TOOL:
@@ -71,18 +76,31 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
             self._question = ""
 
     def look_again(self, agent: AgentProcess) -> None:
+        self.plan.look_again(agent)
+        self._calls.look_again(agent)
         for agent_id in self._turns.read_transcripts(agent):
             self._forget_calls_of(agent_id)
+            self._calls.end_turn(agent_id, agent)
         self._details.look_again(agent)
         if self._unstarted:
             for call_id in self._children.values_of(agent, CALL_VARIABLE) & self._unstarted.keys():
                 self._notice_yes(self._unstarted.pop(call_id))
 
+    def conclude(self) -> None:
+        """`codex exec` leaves as soon as its turn is over, and a failure fires no hook."""
+        if self._agent:
+            self.look_again(self._agent)
+            self._turns.conclude()
+            self.publish()
+
     def observe(self, observed: Observed) -> None:
         """Only a launcher on another machine sends this, since we cannot read the transcript there."""
+        self.session.hear(*transcript.facts_of(observed.status))
         match observed.status:
+            case {"turn": str(turn), "plan": str(plan)} if plan:
+                self._turns.hear_of_plan(turn, plan)
             case {"turn": str(turn), "error": str(message)} if self._turns.is_open(turn):
-                self._turns.end(None, TurnEnded(State.ERROR, message))
+                self._turns.end(None, TurnEnded(State.ERROR, message, turn))
                 self._forget_calls_of(None)
             case {"turn": str(turn), "reviewer": str(reviewer)}:
                 self._reviewer, self._reviewer_turn = reviewer, turn

@@ -1,6 +1,4 @@
-"""A Codex conversation's title, running calls, context and plan, from its hooks and its files."""
-
-import posixpath
+"""A conversation's title, running calls, context, plan, mode and quota, from its hooks and its files."""
 
 from hooks.codex.hooked import transcript
 from hooks.codex.hooked.payload import CodexPayload
@@ -41,8 +39,7 @@ class Details:
             payload.session_id,
             payload.transcript_path or self._transcript.path,
         )
-        home, is_in_home, _ = self._transcript.path.rpartition("/sessions/")
-        self._index.path = posixpath.join(home, transcript.INDEX) if is_in_home else ""
+        self._index.path = transcript.in_home(self._transcript.path, transcript.INDEX)
 
     def finish(self, tool_call: ToolCall) -> None:
         if tool_call in self._calls.get(tool_call.subagent, ()):
@@ -56,5 +53,7 @@ class Details:
         """`/rename` fires no hook. Codex names a chat by itself too, so its first name is no title."""
         if given := transcript.names_in(self._index.changed_tail(files) or b"", self._thread)[1:]:
             self._session.hear(Title(given[-1]))
-        if share := share_of(*transcript.usage_in(self._transcript.changed_tail(files) or b"")):
+        tail = self._transcript.changed_tail(files) or b""
+        if share := share_of(*transcript.usage_in(tail)):
             self._session.hear(ContextUsed(share))
+        self._session.hear(*transcript.facts_of(transcript.settings_in(tail)))

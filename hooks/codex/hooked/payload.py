@@ -14,7 +14,7 @@ _MOMENTS = {"SessionStart": Moment.START, "UserPromptSubmit": Moment.PROMPT, "Se
 
 class CodexPayload(Payload):
     essentials = ("hook_event_name", "session_id", "agent_id", "turn_id", "tool_name", "tool_use_id", "cwd")
-    arguments = "tool_input"
+    answer, arguments = "last_assistant_message", "tool_input"
 
     hook_event_name: Id
     session_id: Name
@@ -27,6 +27,8 @@ class CodexPayload(Payload):
     tool_use_id: Id | None = None
     tool_response: Raw = Raw()
     source: Any = None
+    prompt: Any = None
+    stop_hook_active: Any = None  # Another Stop hook has continued this turn.
     last_assistant_message: str | None = None
 
     def hook(self) -> Hook | None:

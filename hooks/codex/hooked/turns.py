@@ -7,11 +7,15 @@ fires no hook at all. The transcript records the real end, so we go by that wher
 import re
 from dataclasses import dataclass
 
+from hooks.agent_process import AgentProcess
+from hooks.codex import turn_news
 from hooks.codex.hooked import transcript
 from hooks.codex.hooked.payload import CodexPayload
-from hooks.decoding.transcripts import Files, FollowedFile
+from hooks.codex.hooked.plan import Plan
+from hooks.decoding.transcripts import TAIL, Files, FollowedFile
 from hooks.sessions.events import TurnEnded, TurnStarted, WorkEnded, WorkStarted
 from hooks.sessions.session import Session
+from scenes.messages import Prompted
 from scenes.model import State
 
 _WORK = ("UserPromptSubmit", "PreToolUse", "PermissionRequest")
@@ -28,13 +32,13 @@ class _OpenTurn:
 
 class Turns:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self._session, self.plan = session, Plan(session)
         self._is_over = False  # for the main agent's turn
         self._subagents: set[str] = set()  # those that we have heard of, whether or not they still work
         self._turns: dict[str | None, _OpenTurn] = {}  # by subagent; None is the main agent
         self._last_turn: _OpenTurn | None = None  # of the main agent
 
-    def hear(self, payload: CodexPayload) -> None:
+    def hear(self, payload: CodexPayload, agent: AgentProcess) -> None:
         event, agent_id, said = (
             payload.hook_event_name,
             payload.agent_id,
@@ -42,19 +46,24 @@ class Turns:
         )
         turn = self._turns.get(agent_id)
         if event == "Stop" or (event == "SubagentStop" and agent_id):
+            end = TurnEnded(State.SUCCESS, said, None if payload.stop_hook_active else payload.turn_id)
+            path = payload.transcript_path or ""
             if turn and turn.is_recorded:
-                turn.end = TurnEnded(State.SUCCESS, said)
+                turn.end = end
                 turn.transcript.read_again()
             else:
-                self.end(agent_id, TurnEnded(State.SUCCESS, said))
+                self.end(agent_id, end, path, agent.read_tail(path, TAIL) if path else b"")
         elif event == "Interrupt":
-            self.end(agent_id, TurnEnded(State.CANCELLED, said))
+            self.end(agent_id, TurnEnded(State.CANCELLED, said, payload.turn_id))
         elif event == "SessionStart" and agent_id is None and payload.source != "compact":
             self._session.hear(TurnEnded(State.IDLE))
             if payload.transcript_path and payload.source in ("startup", "clear"):
                 self._last_turn = _OpenTurn("", FollowedFile(payload.transcript_path))  # for a goal's turn
         elif event in _WORK:
             self._work(payload)
+            if event == "UserPromptSubmit" and agent_id is None:
+                is_read = bool(agent.process and payload.transcript_path)  # It has failures and lines.
+                self._session.hear(Prompted(turn_news.prompt(payload.prompt), tells_calls=is_read))
         elif event == "PostToolUse":
             if agent_id is None and not self._is_over:
                 self._start(None)
@@ -71,6 +80,7 @@ class Turns:
         if last and started and started != last.id:  # Work such as /compact fires no hook of ours.
             self._turns[None] = _OpenTurn(started, FollowedFile(last.transcript.path))
             self._start(None)
+            self._session.hear(Prompted())
             changed.append(None)
         for agent_id, turn in list(self._turns.items()):
             if (tail := turn.transcript.changed_tail(files)) is None:
@@ -82,9 +92,19 @@ class Turns:
             if newest and newest != turn.id:  # A goal starts one turn after another, with no prompt.
                 turn.id, turn.end, end = newest, None, transcript.end_in(tail, newest)
             if end:
-                self.end(agent_id, end)
+                self.end(agent_id, end, turn.transcript.path, tail)
                 changed.append(agent_id)
         return changed
+
+    def conclude(self) -> None:
+        """Nothing can continue a turn any more, so its Stop hook has the last word."""
+        if (turn := self._turns.get(None)) and turn.end:
+            self.end(None, turn.end)
+
+    def hear_of_plan(self, turn_id: str, text: str) -> None:
+        """From a launcher on another machine, a moment after that turn has ended."""
+        if None not in self._turns and self._last_turn and self._last_turn.id == turn_id:
+            self.plan.propose(turn_id, text, "")
 
     def is_open(self, turn_id: str) -> bool:
         return None in self._turns and self._turns[None].id == turn_id
@@ -110,14 +130,19 @@ class Turns:
         else:
             self._is_over = False
             self._session.hear(TurnStarted())
+            self.plan.settle()
 
-    def end(self, agent_id: str | None, end: TurnEnded) -> None:
+    def end(self, agent_id: str | None, end: TurnEnded, path: str = "", tail: bytes = b"") -> None:
+        """The path and the tail are those of its transcript."""
         turn = self._turns.pop(agent_id, None)
         if agent_id:
             self._subagents.add(agent_id)
             self._session.hear(WorkEnded(agent_id))
         else:
             self._is_over, self._last_turn = True, turn
+            if end.state is State.SUCCESS and end.id and (plan := transcript.plan_in(tail, end.id)):
+                self.plan.propose(end.id, plan, path)
+                end = end._replace(message=turn_news.result(plan, end.message))
             self._session.hear(end)
             if turn:
                 turn.transcript.read_again()  # The next turn may have started in it already.

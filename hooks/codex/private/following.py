@@ -62,7 +62,7 @@ async def follow(
     row = OneRow(lease.say, switch)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_keep_watchdog, server)
-        await follow_server(server.socket, ALLOWANCE, row.hear, note, mend_server, since=server.started)
+        await follow_server(server.socket, ALLOWANCE, row, note, mend_server, since=server.started)
 
 
 async def _keep_watchdog(server: PrivateServer) -> None:

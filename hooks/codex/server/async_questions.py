@@ -10,6 +10,7 @@ from functools import partial
 
 from hooks.codex.server import dialect
 from hooks.codex.server.dialect import AsyncQuestion, Item
+from hooks.codex.turn_news import REPLY_TAG
 from hooks.requests import forms
 from hooks.sessions.events import Asked, Settled
 from scenes.messages import Answer
@@ -26,7 +27,7 @@ def hear(items: Iterable[Item], seen: set[str], send: Send) -> list[Asked | Sett
                 seen.add(asked)
                 request = forms.request(asked, [forms.question(question.title, question.options)])
                 events[asked] = Asked(request, partial(_answer, question, send))
-        if dialect.REPLY_TAG in (typed := item.typed):
+        if REPLY_TAG in (typed := item.typed):
             events |= {asked: Settled(asked) for asked in seen if json.dumps(asked) in typed}
     return list(events.values())
 

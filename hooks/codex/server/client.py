@@ -4,8 +4,9 @@ One of these lives as long as one connection, because request ids start again wh
 """
 
 import logging
+import time
 import uuid
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -15,40 +16,43 @@ import anyio
 import anyio.lowlevel
 from msgspec.structs import replace
 
-from hooks.codex.server import async_questions, dialect, orders
-from hooks.codex.server.dialect import AboutThread, FileApproval, Item, Thread, Turn
+from hooks.codex import turn_news
+from hooks.codex.hooked import transcript
+from hooks.codex.server import dialect, items, orders
+from hooks.codex.server.dialect import AboutThread, FileApproval, Thread, Turn
 from hooks.codex.server.prompts import prepare
 from hooks.codex.server.rpc import Declined, Envelope, Rpc, read_as
+from hooks.codex.server.screens import Screens, Sign
 from hooks.codex.server.threads import Family, KnownThread, OpenRequest
+from hooks.codex.server.turns import Turns
 from hooks.decoding.json_data import BadJson, TooLarge
-from hooks.requests.links import real_path
-from hooks.requests.project import Project
-from hooks.sessions.events import Asked, ContextUsed, Offered, Settled
-from hooks.sessions.feed import Outlet
-from hooks.sessions.session import Session
+from hooks.decoding.transcripts import TAIL
+from hooks.sessions.events import Asked, ContextUsed, Settled
 from hooks.sessions.work import plan_in, share_of
-from scenes.messages import Describe, End, Order, Retry, Stop, Title
+from hooks.system import System
+from scenes.messages import Answer, Describe, End, Order, Quota, Stalled, Title
 from scenes.model import Prompt
 
 log = logging.getLogger("cuelight")
 
 Job = Coroutine[None, None, None]
-# Before any news of a chat, it takes the id, the folder, and whether that has opened only this moment.
-OnChat = Callable[[str, str, bool], Awaitable[None]]
 
-GOES_ON_WITHIN = 1.0  # seconds, from one turn of a goal to the next
+SERVER_LOST = End(stay=True, reason="its app-server has gone")
 
 
 class ServerClient:
-    def __init__(self, rpc: Rpc, outlet: Outlet, since: float = inf, on_chat: OnChat | None = None) -> None:
+    def __init__(self, rpc: Rpc, screens: Screens, told: items.Told, since: float = inf) -> None:
         """A turn that has ended `since` that wall time is still news, although we were not connected."""
-        self._rpc, self._outlet, self._since, self._on_chat = rpc, outlet, since, on_chat
+        self._rpc, self._screens, self._since = rpc, screens, since
+        self._turns = Turns(rpc, told, self._start, self._note_use)
+        self._quota: list[Quota] = []
         self._threads: dict[str, KnownThread] = {}
         self._has_caught_up = False
         self._prefix = f"codex-{uuid.uuid4().hex[:6]}-"
         self._post, self._jobs = anyio.create_memory_object_stream[Callable[[], Job]](inf)
 
     async def run(self) -> None:
+        self._screens.on_change = partial(self._start, self._look_around)
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._follow)
@@ -58,25 +62,29 @@ class ServerClient:
             self._post.close()
             self._jobs.close()
             for thread in list(self._threads.values()):
-                self._forget(thread)
+                self._forget(thread, SERVER_LOST if self._rpc.is_lost else End())
                 await anyio.lowlevel.cancel_shielded_checkpoint()  # A press on another row goes first.
 
-    def obey(self, order: Order) -> None:
-        for session in dict.fromkeys(family.session for family in self._families()):
-            if session.expects(order):
-                session.obey(order)
+    def _obey(self, root_id: str, order: Order) -> None:
+        """A lease hands every order to the chat that has spoken last, so that need not be the one."""
+        families = sorted(self._families(), key=lambda family: family.root.id != root_id)
+        if family := next((each for each in families if each.session.expects(order)), None):
+            family.session.obey(order)
+        elif families and not isinstance(order, Answer):  # Its sender is told that it has come too late.
+            families[0].session.obey(order)
 
     def _families(self) -> list[Family]:
         return [thread.family for thread in self._threads.values() if thread.family]
 
-    def _later(self, order: Callable[..., Job], *arguments: Any) -> None:
+    def _start(self, job: Callable[..., Job], *arguments: Any) -> None:
         with suppress(anyio.ClosedResourceError):
-            self._post.send_nowait(partial(order, self._rpc, *arguments))
+            self._post.send_nowait(partial(job, *arguments))
+
+    def _later(self, order: Callable[..., Job], *arguments: Any) -> None:
+        self._start(order, self._rpc, *arguments)
 
     async def _follow(self) -> None:
-        for thread_id in sorted((await self._rpc.call(dialect.ListLoaded())).data):  # the oldest first
-            if (thread := await self._thread(thread_id)) and thread.is_root and self._since < inf:
-                await self._find_missed_turn(thread)
+        await self._find_threads()
         self._has_caught_up = True
         async for envelope in self._rpc.incoming:
             if envelope.id is not None:
@@ -85,15 +93,12 @@ class ServerClient:
                 with suppress(TooLarge):
                     await self._told(read_as(shape, envelope.params))
 
-    async def _find_missed_turn(self, thread: KnownThread) -> None:
-        with suppress(Declined):
-            for turn in [] if thread.turn else (await self._rpc.call(dialect.LatestTurn(thread.id))).data:
-                if (turn.completed_at or 0) >= int(self._since):
-                    await self._set_turn(thread, turn)
-
-    async def _told(self, news: dialect.ThreadStarted | AboutThread) -> None:
+    async def _told(self, news: dialect.Notification) -> None:
         if isinstance(news, dialect.ThreadStarted):
             await self._thread(news.thread.id, news.thread)
+            return
+        if isinstance(news, dialect.LimitsChanged):
+            self._take_quota(turn_news.quota(news.windows))
             return
         leaving = isinstance(news, dialect.Closed) or (
             isinstance(news, dialect.StatusChanged) and news.status.type == dialect.NOT_LOADED
@@ -103,7 +108,7 @@ class ServerClient:
             return
         match news:
             case _ if leaving:
-                self._forget(thread)
+                self._forget(thread, End(stay=True))
             case dialect.StatusChanged():
                 thread.status = news.status
                 await self._catch_up(thread)
@@ -118,128 +123,167 @@ class ServerClient:
             case dialect.ItemStarted():
                 thread.items[news.item.id] = news.item.changes
                 thread.begin(news.item)
-            case dialect.ItemCompleted() if thread.is_in_a_turn:
-                thread.calls.pop(news.item.id, None)
-                self._hear_questions(thread, [news.item])
+                if thread.is_root:
+                    thread.tell(Stalled())
+            case dialect.ItemCompleted(item=item) if item.id in thread.background:
+                thread.background.remove(item.id)
+            case dialect.ItemCompleted(item=item):
+                thread.calls.pop(item.id, None)
+                await self._turns.hear_items(thread, [item], is_late=not thread.is_in_a_turn)
+            case dialect.Trouble(error=error, will_retry=True) if thread.is_root:
+                thread.tell(Stalled(", ".join(map(str, filter(None, (error.http_status, error.message))))))
+            case dialect.SettingsChanged():
+                thread.take_settings(news.thread_settings)
+            case dialect.ReadStateChanged():
+                thread.is_unread = news.read_state.first_unread is not None
+                if thread.is_root and not thread.is_unread:
+                    await self._note_use(thread)
             case dialect.PlanChanged() if thread.is_root:
                 thread.tell(*plan_in(news.plan, "step"))
             case dialect.UsageChanged(token_usage=usage) if thread.is_root:
                 thread.tell(ContextUsed(share_of(usage.last.total_tokens, usage.model_context_window)))
             case dialect.GoalChanged() | dialect.GoalCleared():
+                had_goal = thread.has_goal
                 thread.has_goal = isinstance(news, dialect.GoalChanged) and news.goal.status == dialect.ACTIVE
+                if not getattr(news, "turn_id", None) and (
+                    thread.own_openings or thread.has_goal == had_goal
+                ):
+                    await self._note_opening(thread)
             case dialect.Resolved():
                 for each in self._threads.values():
                     self._resolve(each, f"{self._prefix}{news.request_id}")
-        self._publish(thread)
+        thread.publish()
+
+    # Threads, and which of them are on screen
+
+    async def _find_threads(self) -> None:
+        for thread_id in sorted((await self._rpc.call(dialect.ListLoaded())).data):  # the oldest first
+            await self._thread(thread_id)
 
     async def _thread(self, thread_id: str, record: Thread | None = None) -> KnownThread | None:
         if thread_id in self._threads:
             return self._threads[thread_id]
+        reading = dialect.ReadThread(thread_id)
         try:
-            record = record or (await self._rpc.call(dialect.ReadThread(thread_id))).thread
+            found = dialect.ThreadResult(record) if record else await self._rpc.call(reading)
         except Declined as error:
             log.debug("Codex: %s", error)
             return None
-        if record.status.type == dialect.NOT_LOADED:
-            return None
+        if (record := found.thread).status.type == dialect.NOT_LOADED or thread_id in self._threads:
+            return self._threads.get(thread_id)
+        since = time.time() if self._has_caught_up else min(time.time(), self._since)
         thread = self._threads[thread_id] = KnownThread(
-            thread_id, record.status, record.cwd, bool(record.name)
+            thread_id, record.status, record.cwd, bool(record.name), since, record.path or ""
         )
+        thread.is_unread = bool(found.read_state and found.read_state.first_unread)
         if parent_id := record.shares_terminal_with:
             if (parent := await self._thread(parent_id)) and parent.family:
-                thread.family = parent.family
+                thread.family, thread.is_side_chat = parent.family, not record.parent_thread_id
                 parent.family.threads.append(thread)
         elif not record.is_hidden:
-            if self._on_chat:
-                await self._on_chat(thread_id, record.cwd, self._has_caught_up)
-            # A subagent can stay loaded while its root is closed and resumed.
-            earlier = next((each for each in self._families() if each.root.id == thread_id), None)
-            family = earlier or Family(thread, Session(lambda news: self._outlet(thread_id, news, self.obey)))
-            family.root, thread.family = thread, family
-            family.threads.append(thread)
-            family.session.publish_all_again()
-            name = record.name or ""
-            thread.tell(Describe(name, record.cwd, is_automatic=True), Title(name, is_assumed=True))
-            thread.tell(Offered(Retry, partial(self._later, orders.retry, thread)))
-        if record.status.type in (dialect.ACTIVE, dialect.SYSTEM_ERROR):
+            sign = Sign.OPENED if self._has_caught_up else Sign.FOUND
+            await self._screens.notice(thread_id, record.cwd, sign)
+            self._found_family(thread, record.name or "")
+        if thread.is_root or record.status.type in (dialect.ACTIVE, dialect.SYSTEM_ERROR):
             await self._catch_up(thread)
-            if thread.subscribed and thread.turn:  # It may be deep in a command that began before we came.
-                await orders.read_items(self._rpc, thread, thread.turn.id)
-        self._publish(thread)
+            await self._turns.read_open_items(thread)
+        thread.since = 0
+        thread.publish()
+        if thread.is_root:
+            await self._look_around()
         return thread
+
+    def _found_family(self, root: KnownThread, name: str) -> None:
+        # A subagent can stay loaded while its root is closed and resumed.
+        family = next((each for each in self._families() if each.root.id == root.id), None)
+        if not family:
+            source = partial(self._obey, root.id)
+            say = partial(self._screens.hear, root.id, source=source)
+            family = Family(root, say, partial(self._screens.shows, root.id))
+        family.root, root.family = root, family
+        family.send_cue = partial(self._later, orders.cue, root, self._find_threads)
+        family.threads.append(root)
+        family.session.publish_all_again()
+        root.tell(Describe(name, root.cwd, is_automatic=True), Title(name, is_assumed=True), *self._quota)
+
+    async def _note_opening(self, thread: KnownThread) -> None:
+        """Word of its goal is the only sign that a terminal has gone back to a thread that is loaded."""
+        if thread.own_openings:
+            thread.own_openings -= 1
+        elif family := thread.family:
+            family.has_other_view = not thread.is_root or (family.has_other_view and not family.was_left)
+            if thread.is_root and not self._screens.shows(thread.id):
+                await self._notice(thread, Sign.OPENED)
+
+    async def _note_use(self, thread: KnownThread) -> None:
+        if self._has_caught_up and not self._screens.shows(thread.id):
+            await self._notice(thread, Sign.USED)
+
+    async def _notice(self, thread: KnownThread, sign: Sign) -> None:
+        await self._screens.notice(thread.id, thread.cwd, sign)
+        await self._look_around()
+
+    async def _look_around(self) -> None:
+        """Only subscribers hear of a new mode, so we stay with each chat for as long as it is on screen."""
+        roots = [thread for thread in self._threads.values() if thread.is_root]
+        for family in dict.fromkeys(root.family for root in roots if root.family):
+            is_left = family.shows() is False
+            if family.was_left and not is_left:
+                family.session.publish_all_again()
+            family.was_left = is_left
+            family.publish()
+        for root in roots:
+            if self._screens.shows(root.id) and not root.subscribed:
+                with suppress(Declined):  # A thread takes no subscriber before its first prompt.
+                    await orders.subscribe(self._rpc, root)
+                    root.publish()
+            elif root.subscribed:
+                await self._rest(root)
+
+    # Turns
 
     async def _catch_up(self, thread: KnownThread) -> None:
         """Only subscribers hear about turns, and a short one can be over before we have subscribed."""
         turn, is_new = thread.turn, not thread.subscribed
         if thread.family is None:
-            if not thread.is_active:
-                await self._unsubscribe(thread)
+            await self._rest(thread)
             return
         if not (thread.subscribed and thread.is_in_a_turn):
             with suppress(Declined):  # A thread has no history before its first prompt.
-                if thread.is_active and not thread.subscribed:
-                    await self._rpc.call(dialect.Subscribe(thread.id))
-                    thread.subscribed = True
+                if is_new and (thread.is_active or self._screens.shows(thread.id)):
+                    await orders.subscribe(self._rpc, thread)
                 turn = next(iter((await self._rpc.call(dialect.LatestTurn(thread.id))).data), None)
-        await self._set_turn(thread, turn)
-        if is_new and turn and thread.is_in_a_turn:
-            with suppress(Declined):
-                entries = (await self._rpc.call(dialect.LatestItems(thread.id, turn.id))).data
-                self._hear_questions(thread, (entry.item for entry in reversed(entries)))
+        await self._set_turn(thread, turn, has_missed_some=is_new)
 
-    async def _set_turn(self, thread: KnownThread, turn: Turn | None) -> None:
-        before = thread.turn
-        if turn and not (before and (before.id, before.status) == (turn.id, turn.status)):
-            is_complete = turn.status == dialect.COMPLETED and thread.is_root
-            thread.was_refused = is_complete and await self._is_empty(thread, turn)
-            thread.may_go_on = is_complete and thread.has_goal
-            if thread.may_go_on:
-                self._post.send_nowait(partial(self._await_next_turn, thread, turn))
-        thread.turn = turn
-        if before and turn and before.id != turn.id:
-            thread.items = {}
-            if thread.family and thread.is_root:  # After a new prompt, no earlier dialog can be on screen.
-                thread.family.has_leftover = False
-        if not (before and turn and before.id == turn.id and thread.is_in_a_turn):
-            thread.calls.clear()
-            thread.tell(*map(Settled, thread.questions))
-            thread.questions.clear()
-        if thread.is_root:
-            thread.tell(
-                Offered(Stop, partial(self._later, orders.stop, thread) if thread.is_in_a_turn else None)
+    async def _set_turn(self, thread: KnownThread, turn: Turn | None, has_missed_some: bool = False) -> None:
+        await self._turns.take(thread, turn)
+        if has_missed_some and turn and turn.completed_at and thread.is_news:  # It has told of the quota.
+            self._take_quota(
+                turn_news.quota(transcript.limits_in(System().read_tail(thread.transcript, TAIL)))
             )
-        self._publish(thread)
-        if turn and not (thread.is_in_a_turn or thread.is_active):
-            await self._unsubscribe(thread)
+        thread.publish()
+        if turn:
+            await self._rest(thread)
 
-    async def _is_empty(self, thread: KnownThread, turn: Turn) -> bool:
-        with suppress(Declined):
-            listing = dialect.LatestItems(thread.id, turn.id, limit=1)
-            return not (turn.items or (await self._rpc.call(listing)).data)
-        return False
+    def _take_quota(self, quota: list[Quota]) -> None:
+        """It is the account's, and so that of every chat."""
+        self._quota = quota or self._quota
+        for family in dict.fromkeys(self._families()):
+            family.session.hear(*quota)
+            family.publish()
 
-    async def _await_next_turn(self, thread: KnownThread, ended: Turn) -> None:
-        await anyio.sleep(GOES_ON_WITHIN)
-        if thread.turn and thread.turn.id == ended.id:
-            thread.may_go_on = False
-            self._publish(thread)
-
-    async def _unsubscribe(self, thread: KnownThread) -> None:
+    async def _rest(self, thread: KnownThread) -> None:
         """A subscriber keeps a thread loaded. The server also subscribes us to some by itself."""
-        thread.subscribed = False
+        if thread.is_active or thread.is_in_a_turn:
+            return
         for request_id in list(thread.requests):
             self._resolve(thread, request_id)
-        with suppress(Declined):
-            await self._rpc.call(dialect.Unsubscribe(thread.id))
+        if not (thread.is_root and self._screens.shows(thread.id)):
+            thread.subscribed = False
+            with suppress(Declined):
+                await self._rpc.call(dialect.Unsubscribe(thread.id))
 
-    def _publish(self, thread: KnownThread) -> None:
-        if thread.family:
-            thread.family.publish()
-
-    def _hear_questions(self, thread: KnownThread, items: Iterable[Item]) -> None:
-        thread.tell(
-            *async_questions.hear(items, thread.questions, partial(self._later, orders.steer, thread))
-        )
+    # Requests
 
     async def _asked(self, server_id: int | str, envelope: Envelope) -> None:
         method, request_id = envelope.method or "", f"{self._prefix}{server_id}"
@@ -252,8 +296,8 @@ class ServerClient:
         if isinstance(params, FileApproval) and params.item_id not in thread.items:
             await orders.read_items(self._rpc, thread, params.turn_id)
         changes = thread.items.get(params.item_id, []) if isinstance(params, FileApproval) else []
-        project = Project(thread.family.root.cwd, real_path)  # A subagent may have a directory of its own.
-        request, reply = prepare(request_id, method, params, changes, project)
+        request, reply = prepare(request_id, method, params, changes, thread.project)
+        thread.asked[getattr(params, "item_id", request.tool)] = True
         queue = "tools" if isinstance(params, dialect.Elicitation) else "commands and patches"
         thread.requests[request_id] = OpenRequest(
             server_id, queue if reply and not request.question else None
@@ -272,16 +316,17 @@ class ServerClient:
                 thread.confirm(asked.receipt, True)
             thread.family.check_screen()
 
-    def _forget(self, thread: KnownThread) -> None:
+    def _forget(self, thread: KnownThread, end: End) -> None:
         del self._threads[thread.id]
         thread.tell(*map(Settled, [*thread.requests, *thread.questions]))
         thread.requests.clear()
+        thread.background.clear()
         if family := thread.family:
             family.threads.remove(thread)
             family.publish()
             family.check_screen()
-        if thread.is_root:
-            self._outlet(thread.id, End(), self.obey)
+            if thread.is_root:
+                family.say(end)
 
 
 def _read_request(envelope: Envelope) -> AboutThread | None:

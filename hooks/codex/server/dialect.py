@@ -4,12 +4,15 @@ The server is experimental, so a test holds this file against the schema that Co
 """
 
 import json
+import re
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct, field
 
+from hooks.codex.turn_news import REPLY_TAG
 from hooks.requests.forms import Option
 from scenes.messages import Answer
+from scenes.turns.result import within_limit
 
 Result = TypeVar("Result")
 Entry = TypeVar("Entry")
@@ -28,8 +31,11 @@ UNWANTED = [
 ACTIVE, NOT_LOADED, SYSTEM_ERROR = "active", "notLoaded", "systemError"
 ON_APPROVAL, ON_USER_INPUT = "waitingOnApproval", "waitingOnUserInput"
 IN_PROGRESS, COMPLETED, INTERRUPTED, FAILED = "inProgress", "completed", "interrupted", "failed"
+DECLINED, USERS_OWN = "declined", "userShell"  # of a command
 ACCEPT, DECLINE = "accept", "decline"
 TRUSTED = ("trusted", "managed")
+
+_STAMP = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
 
 
 class Shape(Struct, rename="camel"):
@@ -66,13 +72,28 @@ class Item(Shape):
     content: Any = None
     status: Any = None
     command: Any = None
-    server: Any = None  # This and the next are those of an MCP call.
+    cwd: Any = None
+    source: Any = None
+    server: Any = None  # This and the next two are those of an MCP call.
     tool: Any = None
+    arguments: Any = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.text, str):  # Otherwise a long answer would lose its end.
+            self.text = within_limit(self.text)
 
     @property
     def typed(self) -> str:
         parts = self.content if self.type == "userMessage" and isinstance(self.content, list) else []
-        return "".join(str(part.get("text")) for part in parts if isinstance(part, dict))
+        return "".join(str(part.get("text") or "") for part in parts if isinstance(part, dict))
+
+    @property
+    def plan(self) -> str:
+        return self.text if self.type == "plan" and isinstance(self.text, str) else ""
+
+    @property
+    def tool_name(self) -> str:
+        return f"mcp__{self.server}__{self.tool}"
 
     @property
     def message(self) -> str:
@@ -81,6 +102,12 @@ class Item(Shape):
 
 class TurnError(Shape):
     message: str = ""
+    codex_error_info: Any = None
+
+    @property
+    def http_status(self) -> Any:
+        causes = self.codex_error_info.values() if isinstance(self.codex_error_info, dict) else ()
+        return next((each.get("httpStatusCode") for each in causes if isinstance(each, dict)), None)
 
 
 class Turn(Shape):
@@ -88,13 +115,23 @@ class Turn(Shape):
     status: str
     items: list[Item] = []
     error: TurnError | None = None
+    started_at: int | None = None
     completed_at: int | None = None
+    duration_ms: int | None = None
+
+    @property
+    def ended(self) -> float:
+        """Its times are whole seconds, but its id is a UUID that begins with one in milliseconds."""
+        stamp = _STAMP.match(self.id)
+        exact = int("".join(stamp.groups()), 16) + self.duration_ms if stamp and self.duration_ms else 0
+        return max(self.completed_at or 0, exact / 1000)
 
 
 class Thread(Shape):
     id: str
     status: ThreadStatus
     cwd: str = ""
+    path: str | None = None  # of its transcript
     name: str | None = None
     ephemeral: bool = False
     thread_source: Any = None
@@ -105,12 +142,34 @@ class Thread(Shape):
     @property
     def shares_terminal_with(self) -> str | None:
         """For a subagent, and for a `/side` chat, whose closing nothing reports."""
-        is_side_chat = self.ephemeral and not self.is_hidden
+        is_side_chat = self.thread_source == "tui_side_chat" or (self.ephemeral and not self.is_hidden)
         return self.parent_thread_id or (self.forked_from_id if is_side_chat else None)
 
     @property
     def is_hidden(self) -> bool:
         return self.ephemeral and self.thread_source != "user" and self.parent_thread_id is None
+
+
+class ReadState(Shape):
+    """A terminal marks a chat as read while it shows that, has the focus, and has no dialog open."""
+
+    revision: str
+    first_unread: Any = None
+
+
+class Sandbox(Struct, frozen=True):
+    type: str
+
+
+class Collaboration(Shape):
+    mode: str
+
+
+class Settings(Shape):
+    approval_policy: Any
+    approvals_reviewer: str
+    sandbox_policy: Sandbox
+    collaboration_mode: Collaboration | None = None
 
 
 # What we ask of the server, and what comes back
@@ -127,11 +186,40 @@ class Page(Shape, Generic[Entry]):
 
 class ThreadResult(Shape):
     thread: Thread
+    read_state: ReadState | None = None
+
+
+class Subscription(Shape):
+    """A server that does not say its mode can still be followed and answered."""
+
+    thread: Thread
+    approval_policy: Any = None
+    approvals_reviewer: str = "user"
+    sandbox: Sandbox = Sandbox("")
+    collaboration_mode: Collaboration | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.approval_policy, self.approvals_reviewer, self.sandbox, self.collaboration_mode)
+
+
+class Submission(Shape):
+    id: str
+
+
+class Queued(Shape):
+    queued_submission: Submission
+
+
+class Deletion(Shape):
+    deleted: bool
 
 
 class BackgroundTerminal(Shape):
     item_id: str
     process_id: str
+    command: str
+    cwd: str
 
 
 class ItemEntry(Shape):
@@ -178,8 +266,17 @@ class ReadThread(RpcCall[ThreadResult]):
     thread_id: str
 
 
-class Subscribe(RpcCall[ThreadResult]):
-    method, result = "thread/resume", ThreadResult
+class MarkUnread(RpcCall[Any]):
+    method = "thread/readState/update"
+    thread_id: str
+    expected_revision: str
+    operation: dict[str, str] = field(default_factory=lambda: {"type": "unread"})
+
+
+class Subscribe(RpcCall[Subscription]):
+    """Whoever makes this call, every client is then told the thread's goal, or that it has none."""
+
+    method, result = "thread/resume", Subscription
     thread_id: str
     exclude_turns: bool = True
 
@@ -218,12 +315,27 @@ class Interrupt(RpcCall[Any]):
     turn_id: str
 
 
-class StartTurn(RpcCall[Any]):
-    """With no input, it reruns a failed turn."""
+class Queue(RpcCall[Queued]):
+    """It starts a turn at once if there is none, unless the last one was interrupted."""
 
-    method = "turn/start"
+    method, result = "thread/queue/add", Queued
     thread_id: str
+    client_user_message_id: str
     input: list[Any] = []
+
+
+class StartQueued(RpcCall[Any]):
+    """It is declined during a turn, which `turn/start` would join."""
+
+    method = "thread/queue/start"
+    thread_id: str
+    queued_submission_id: str
+
+
+class DeleteQueued(RpcCall[Deletion]):
+    method, result = "thread/queue/delete", Deletion
+    thread_id: str
+    queued_submission_id: str
 
 
 class ListTerminals(RpcCall[Page[BackgroundTerminal]]):
@@ -308,6 +420,7 @@ class Goal(Shape):
 
 class GoalChanged(AboutThread):
     goal: Goal
+    turn_id: str | None = None
 
 
 class GoalCleared(AboutThread):
@@ -318,8 +431,47 @@ class Resolved(AboutThread):
     request_id: int | str
 
 
-NOTIFICATIONS: dict[str, type[ThreadStarted | AboutThread]] = {
+class ReadStateChanged(AboutThread):
+    read_state: ReadState
+
+
+class SettingsChanged(AboutThread):
+    thread_settings: Settings
+
+
+class Trouble(AboutThread):
+    error: TurnError
+    will_retry: bool
+
+
+class Limit(Shape):
+    used_percent: Any
+    window_duration_mins: int | None = None
+    resets_at: int | None = None
+
+
+class Limits(Shape):
+    primary: Limit | None = None
+    secondary: Limit | None = None
+
+
+class LimitsChanged(Shape):
+    rate_limits: Limits
+
+    @property
+    def windows(self) -> list[tuple[Any, Any, Any]]:
+        limits = filter(None, (self.rate_limits.primary, self.rate_limits.secondary))
+        return [(each.window_duration_mins, each.used_percent, each.resets_at) for each in limits]
+
+
+Notification = ThreadStarted | LimitsChanged | AboutThread
+
+NOTIFICATIONS: dict[str, type[Notification]] = {
+    "error": Trouble,
+    "account/rateLimits/updated": LimitsChanged,
     "thread/started": ThreadStarted,
+    "thread/readState/changed": ReadStateChanged,
+    "thread/settings/updated": SettingsChanged,
     "thread/status/changed": StatusChanged,
     "thread/name/updated": Renamed,
     "thread/closed": Closed,
@@ -343,6 +495,7 @@ class NetworkTarget(Shape):
 
 
 class CommandApproval(AboutThread):
+    item_id: str = ""
     kind: str = "command"
     environment_id: str | None = None
     command: str | None = None
@@ -398,9 +551,6 @@ def tool_verdict(answer: Answer) -> dict[str, Any]:
 
 def text_input(text: str) -> list[dict[str, str]]:
     return [{"type": "text", "text": text}]
-
-
-REPLY_TAG = "send_user_message_question_reply"
 
 
 def question_id(item_id: str, position: int) -> str:

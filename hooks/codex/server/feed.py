@@ -8,7 +8,7 @@ from pathlib import Path
 
 import anyio.to_thread
 
-from hooks.sessions.feed import Outlet
+from hooks.codex.server.screens import Screens
 
 CONNECTED, NO_SERVER, NOT_CONNECTED = "connected", "no server", "not connected"
 
@@ -19,16 +19,16 @@ HEAD_START = 1.0
 async def follow_server(
     socket: Path,
     allowance: int,
-    outlet: Outlet,
+    screens: Screens,
     on_state: Callable[[str], None],
     pause: Callable[[], Awaitable[None]],
-    on_chat: Callable[[str, str, bool], Awaitable[None]] | None = None,
     since: float = inf,
 ) -> None:
     """Connects again after each pause, for ever.
 
-    `allowance` is that of the cutter, for each frame. `ServerClient` explains the last two.
+    `allowance` is that of the cutter, for each frame. `ServerClient` explains `since`.
     """
+    told = None
     while True:
         if not socket.exists():
             on_state(NO_SERVER)
@@ -37,12 +37,13 @@ async def follow_server(
         else:
             # These load late, so that a daemon that never meets a server is spared the WebSocket library.
             await anyio.to_thread.run_sync(importlib.import_module, "hooks.codex.server.client")
-            from hooks.codex.server import client, rpc
+            from hooks.codex.server import client, items, rpc
 
+            told = told or items.Told()
             try:
                 async with rpc.connect(socket, allowance) as connection:
                     on_state(CONNECTED)
-                    await client.ServerClient(connection, outlet, since, on_chat).run()
+                    await client.ServerClient(connection, screens, told, since).run()
             except rpc.Broken as error:
                 since = time.time()
                 on_state(f"{NOT_CONNECTED}: {error}")

@@ -1,7 +1,8 @@
-"""The calls to an app-server that carry out an answer, Stop or Retry."""
+"""The calls to an app-server that carry out an answer, Stop or a cue."""
 
 import logging
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -9,9 +10,11 @@ from hooks.codex.server import dialect
 from hooks.codex.server.rpc import Declined, Rpc
 from hooks.codex.server.threads import KnownThread
 from hooks.requests.wording import rejection
-from scenes.messages import Answer, TurnOrder
+from scenes.messages import Answer, Cue, TurnOrder
 
 log = logging.getLogger("cuelight")
+
+_HAS_BEGUN = "another turn has begun"
 
 
 async def answer(
@@ -53,20 +56,60 @@ async def stop(rpc: Rpc, thread: KnownThread, order: TurnOrder) -> None:
                 await rpc.call(dialect.EndTerminal(thread.id, terminal.process_id))
 
 
-async def retry(rpc: Rpc, thread: KnownThread, order: TurnOrder) -> None:
-    with _confirming(thread, order.receipt):
+async def cue(rpc: Rpc, thread: KnownThread, find_threads: Callable[[], Awaitable[None]], order: Cue) -> None:
+    """It goes through Codex's queue, from which a message starts a turn of its own or none at all."""
+    try:
+        await find_threads()  # The shared server says nothing of a side chat before its first prompt.
+        reason = await _obstacle(rpc, thread) or await _start_turn(rpc, thread, order.text)
+    except Declined as error:
+        log.warning("Codex declined: %s", error)
+        reason = "Codex has declined it"
+    except BaseException:
+        thread.confirm(order.receipt, False, "Codex's app-server was lost")
+        raise
+    thread.confirm(order.receipt, not reason, reason)
+    thread.publish()
+
+
+async def _obstacle(rpc: Rpc, thread: KnownThread) -> str:
+    latest = []
+    with suppress(Declined):  # A thread has no history before its first prompt.
         latest = (await rpc.call(dialect.LatestTurn(thread.id))).data
-        if [(turn.id, turn.status) for turn in latest] != [(order.turn, dialect.FAILED)]:
-            raise Declined("another turn has begun, which a retry would join")
-        await rpc.call(dialect.StartTurn(thread.id))
+    if thread.is_active or (thread.turn and any(turn.id != thread.turn.id for turn in latest)):
+        return _HAS_BEGUN
+    return "" if thread.family and thread.family.is_in_sight() else "that chat is no longer on screen"
+
+
+async def _start_turn(rpc: Rpc, thread: KnownThread, text: str) -> str:
+    """Returns why it has started none. With no other parameter, the model and the mode stay as they are."""
+    thread.is_cued = True
+    queued = await rpc.call(dialect.Queue(thread.id, str(uuid.uuid4()), dialect.text_input(text)))
+    try:
+        await rpc.call(dialect.StartQueued(thread.id, queued.queued_submission.id))
+    except Declined:  # Either it has started by itself, or it waits behind a turn.
+        if (await rpc.call(dialect.DeleteQueued(thread.id, queued.queued_submission.id))).deleted:
+            return _HAS_BEGUN
+    return ""
+
+
+async def subscribe(rpc: Rpc, thread: KnownThread, with_turns: bool = False) -> dialect.Thread:
+    thread.own_openings += 1
+    try:
+        subscription = await rpc.call(dialect.Subscribe(thread.id, exclude_turns=not with_turns))
+    except Declined:
+        thread.own_openings -= 1
+        raise
+    thread.subscribed = True
+    thread.take_settings(subscription.settings)
+    return subscription.thread
 
 
 async def read_items(rpc: Rpc, thread: KnownThread, turn_id: str) -> None:
     """For those that began before we subscribed. No lighter call lists an item still in progress."""
     items = thread.items
     with suppress(Declined):
-        whole = await rpc.call(dialect.Subscribe(thread.id, exclude_turns=False))
-        for item in (item for turn in whole.thread.turns if turn.id == turn_id for item in turn.items):
+        whole = await subscribe(rpc, thread, with_turns=True)
+        for item in (item for turn in whole.turns if turn.id == turn_id for item in turn.items):
             items.setdefault(item.id, item.changes)
             if item.status == dialect.IN_PROGRESS:
                 thread.begin(item)

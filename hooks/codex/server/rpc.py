@@ -45,6 +45,7 @@ class Rpc:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
         self._ids = count(1)
+        self.is_lost = False  # The server has gone, rather than we.
         self._replies: dict[int | str | None, asyncio.Future[Envelope]] = {}
         self._post, self.incoming = anyio.create_memory_object_stream[Envelope](inf)
 
@@ -70,7 +71,11 @@ class Rpc:
     async def read(self) -> None:
         with self._post:
             while True:
-                frame = await self._socket.receive()
+                try:
+                    frame = await self._socket.receive()
+                except Exception:
+                    self.is_lost = True
+                    raise
                 envelope = _too_large(frame) if CUT in frame else decode(frame, Envelope)
                 if envelope.method:
                     self._post.send_nowait(envelope)

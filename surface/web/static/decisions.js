@@ -11,11 +11,12 @@ const UNANSWERED = {
 };
 
 export function inWords(decision, where = decision.surface && `on ${decision.surface}`) {
-  const { type, ending, choice, delivered } = decision;
+  const { type, ending, choice, delivered, why } = decision;
   const verdict = decision.is_question ? null : { approve: "Approved", reject: "Rejected" }[choice];
   const chosen = verdict ?? `Answered “${choice}”`;
-  const what = { stop: "Stopped", retry: "Retried" }[type] ?? UNANSWERED[ending] ?? chosen;
-  return `${[what, where].filter(Boolean).join(" ")}${delivered === false ? ", but it did not reach the agent" : ""}.`;
+  const what = { stop: "Stopped", retry: "Retried", cue: "Prompted" }[type] ?? UNANSWERED[ending] ?? chosen;
+  const failure = delivered === false ? `, but it did not reach the agent${why ? `: ${why}` : ""}` : "";
+  return `${[what, where].filter(Boolean).join(" ")}${failure}.`;
 }
 
 export function toneOf({ type, ending, choice, delivered, is_question }) {
@@ -50,7 +51,3 @@ function line(decision) {
 }
 
 byId("open-recent").onclick = openRecent;
-byId("close-recent").onclick = () => byId("recent").close();
-byId("recent").onclick = (event) => {
-  if (event.target === event.currentTarget) event.target.close();
-};

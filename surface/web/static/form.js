@@ -1,4 +1,4 @@
-// What a person types or ticks for one request. It is kept under that request's key, and for this tab only.
+// What a person types or ticks for one request or prompt. It is kept under its key, and for this tab only.
 
 import { element, write } from "./dom.js";
 import { prose } from "./text.js";
@@ -57,6 +57,13 @@ export class Draft {
   // A text box stays, and keeps the focus, so that the rest of a sentence is not taken for shortcuts.
   lock(isLocked) {
     for (const field of this.fields) field[field.matches("textarea") ? "readOnly" : "disabled"] = isLocked;
+  }
+
+  clear() {
+    this.parts = [];
+    for (const field of this.fields) field.value = "";
+    this.changed();
+    this.forget();
   }
 
   forget() {

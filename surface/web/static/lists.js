@@ -1,9 +1,10 @@
-// Every agent in the order of its row, and those that wait in the order in which they began to.
+// Every agent in the order of its row, and those that need their user in the order of Next.
 
-import { board, inRowOrder, now, placeOf, stateInWords, stateOf, waiting } from "./board.js";
+import { board, inRowOrder, now, placeOf, queued, stateInWords, stateOf } from "./board.js";
 import { byId, clock, element, write } from "./dom.js";
 import { open, openedSerial } from "./reader.js";
-import { doing, shareDone } from "./work.js";
+import { ago, stallInWords } from "./turn/phrases.js";
+import { doing, shareDone } from "./turn/work.js";
 
 const CALM = 700; // after the pointer has last moved here
 const LONGEST_DELAY = 4000;
@@ -80,9 +81,9 @@ function chip() {
 }
 
 function agent() {
-  const entry = { ...parts(), state: element("span", "state"), says: element("bdi", "says") };
+  const entry = { ...parts(), state: element("span", "state"), says: element("bdi", "says"), mode: element("bdi", "mode") };
   entry.lights = element("span", "lights", ...[0, 1, 2, 3].map(() => element("i")));
-  const lines = [element("span", "line", entry.name, entry.time, entry.lights), element("span", "line", entry.state, entry.says)];
+  const lines = [element("span", "line", entry.name, entry.mode, entry.time, entry.lights), element("span", "line", entry.state, entry.says)];
   return { ...entry, node: element("button", "agent", entry.badge, element("span", "lines", ...lines)) };
 }
 
@@ -94,18 +95,27 @@ function draw(entry, card) {
   drawTime(entry);
   if (!entry.lights) return;
   write(entry.state, stateInWords(card));
-  write(entry.says, (card.request?.brief || card.unheard || doing(card) || card.message || card.kind).slice(0, 120));
-  entry.lights.dataset.colour = card.colour;
-  entry.lights.classList.toggle("pulse", card.pulse);
-  entry.lights.lastChild.dataset.colour = card.kind_colour ?? card.colour;
-  entry.lights.lastChild.classList.toggle("kind", Boolean(card.kind_colour));
+  write(entry.says, headline(card).slice(0, 120));
+  write(entry.mode, card.mode.unsupervised ? "unsupervised" : card.mode.name);
+  entry.mode.classList.toggle("unsupervised", card.mode.unsupervised);
   entry.node.style.setProperty("--done", (card.state === "running" && shareDone(card)) || 0);
-  [...card.shape].forEach((spot, index) => entry.lights.children[index].classList.toggle("lit", spot === "o"));
+  card.pads.forEach((pad, index) => {
+    const light = entry.lights.children[index];
+    light.className = [pad && "lit", pad?.dim && "dim", pad?.pulse && "pulse"].filter(Boolean).join(" ");
+    light.dataset.colour = pad?.colour ?? "off";
+  });
+}
+
+function headline(card) {
+  const risky = card.targets.see && card.result?.turn.risky;
+  const warning = (card.undelivered && `not sent: ${card.undelivered}`) || (risky?.length && `ran unasked: ${risky.join("; ")}`);
+  return card.request?.brief || card.unheard || warning || stallInWords(card.stalled) || doing(card) || card.message || card.kind;
 }
 
 function drawTime({ time, card }) {
   const since = card.waiting_since ?? card.running_since;
-  write(time, since === null ? "" : clock(now() - since));
+  const ended = card.result?.turn.ended;
+  write(time, since === null ? (ended ? ago(ended) : "") : clock(now() - since));
 }
 
-export const lists = [new SteadyList(byId("agents"), inRowOrder, agent), new SteadyList(byId("queue"), waiting, chip)];
+export const lists = [new SteadyList(byId("agents"), inRowOrder, agent), new SteadyList(byId("queue"), queued, chip)];

@@ -1,4 +1,4 @@
-// The buttons that act on an agent and not on a request, and what came of the last press on one.
+// The buttons beside an agent's name, and what came of the last press on one.
 
 import { board, decisionOf } from "./board.js";
 import { inWords, toneOf } from "./decisions.js";
@@ -6,7 +6,7 @@ import { byId, write } from "./dom.js";
 import { post } from "./link.js";
 import { PressButton } from "./press.js";
 
-const LABELS = { stop: "Stop", retry: "Retry", go: "Go there" };
+const LABELS = { stop: "Stop", go: "Go there" };
 
 const offered = new Map(); // by action
 let shown = null; // the card

@@ -1,12 +1,13 @@
 // Puts the page together, and keeps its title, its banners and its keys.
 
-import { apply, board, inRowOrder, isShutOut } from "./board.js";
+import { apply, board, inRowOrder, isShutOut, needOf, queued, waits } from "./board.js";
 import { drawRecent, openRecent } from "./decisions.js";
 import { byId, write } from "./dom.js";
 import { connect } from "./link.js";
 import { lists } from "./lists.js";
 import { cancel } from "./press.js";
 import * as reader from "./reader.js";
+import { forgetRecap, openRecap, tickRecap } from "./turn/recap.js";
 
 const PAIR = location.protocol === "https:" ? "“cuelight pad --lan” on the computer" : "“cuelight pad”";
 const NOTICES = {
@@ -32,16 +33,16 @@ function draw() {
   for (const list of lists) list.draw();
   drawRecent();
   const cards = board.link === "live" ? [...board.cards.values()] : [];
-  const waits = cards.filter((card) => card.waiting_since !== null);
-  const errors = cards.filter((card) => card.state === "error");
-  drawTitle(cards.length, waits.length, errors.length, cards.filter((card) => card.looks_unheard).length);
-  announce([...errors, ...waits]);
+  const queue = board.link === "live" ? queued() : [];
+  drawTitle(cards.length, queue, cards.filter((card) => card.looks_unheard).length);
+  announce(queue.toReversed());
 }
 
 // Nothing that this browser was shown may stay in the page, or in a draft.
 function forget() {
   reader.forget();
   for (const list of lists) list.clear();
+  forgetRecap();
   byId("recent").close();
   byId("decisions").replaceChildren();
   sessionStorage.clear();
@@ -52,23 +53,27 @@ function banner(id, text) {
   byId(id).hidden = !text;
 }
 
-function drawTitle(agents, waits, errors, unheard) {
+function drawTitle(agents, queue, unheard) {
+  const waiting = queue.filter(waits).length;
+  const [errors, unread] = ["failure", "result"].map((need) => queue.filter((card) => card.needs === need).length);
   const down = NOTICES[board.link]?.[0];
-  const news = [waits && `${waits} waiting`, errors && `${errors} failed`, unheard && `${unheard} not heard from`].filter(Boolean);
+  const news = [waiting && `${waiting} waiting`, errors && `${errors} failed`, unread && `${unread} unread`, unheard && `${unheard} not heard from`].filter(Boolean);
   write(byId("counts"), down ?? [`${agents} agent${agents === 1 ? "" : "s"}`, ...news].join(" · "));
-  const title = `${waits ? `(${waits}) ` : ""}${[down, errors && `${errors} failed`, "Cuelight"].filter(Boolean).join(" · ")}`;
+  const title = `${queue.length ? `(${queue.length}) ` : ""}${[down, errors && `${errors} failed`, "Cuelight"].filter(Boolean).join(" · ")}`;
   if (document.title !== title) document.title = title;
-  const icon = `${["icon", down && "offline", waits && "waiting", errors && "error"].filter(Boolean).join("-")}.svg`;
+  const look = [down && "offline", waiting && "waiting", errors && "error"].filter(Boolean).join("-") || (unread && "unread");
+  const icon = look ? `icon-${look}.svg` : "icon.svg";
   if (byId("icon").getAttribute("href") !== icon) byId("icon").href = icon;
   const calm = unheard ? "An agent that has not been heard from may be waiting for you." : "Nothing is waiting for you.";
-  const welcome = agents ? calm : "No agents yet. Start one with “cuelight codex” or “cuelight claude”.";
+  const needs = queue.length && `${queue.length} agent${queue.length === 1 ? " needs" : "s need"} you.`;
+  const welcome = agents ? needs || calm : "No agents yet. Start one with “cuelight codex” or “cuelight claude”.";
   write(byId("welcome"), down ? "" : welcome);
   document.body.classList.toggle("empty", !board.cards.size);
 }
 
-// A screen reader is told of each new wait or error, and the words go when that does.
+// A screen reader is told of each new need, and the words go when that does.
 function announce(cards) {
-  const news = new Map(cards.map((card) => [`${card.serial}:${card.state}:${card.request?.serial}`, card]));
+  const news = new Map(cards.map((card) => [needOf(card), card]));
   announcement = [...news.keys()].findLast((key) => !announced.has(key)) ?? announcement;
   announced = new Set(news.keys());
   const card = news.get(announcement);
@@ -85,11 +90,11 @@ function step(by) {
 }
 
 // None of these decides anything. The keys that do are in press.js.
-const KEYS = { n: reader.next, j: () => step(1), k: () => step(-1), t: reader.type, h: openRecent };
+const KEYS = { n: reader.next, j: () => step(1), k: () => step(-1), t: reader.type, r: openRecap, h: openRecent };
 
 addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("textarea");
-  if (byId("recent").open || event.isComposing) return;
+  if (document.querySelector("dialog[open]") || event.isComposing) return;
   if (event.key === "Escape") {
     typedAt = -Infinity;
     if (cancel()) return;
@@ -105,6 +110,12 @@ addEventListener("keydown", (event) => {
   }
 });
 
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.onclick = (event) => {
+    if (event.target.matches("dialog, .close")) dialog.close();
+  };
+}
+
 // Safari lays its keyboard over the page, where it would cover the buttons.
 visualViewport.addEventListener("resize", () => {
   document.body.style.height = visualViewport.scale > 1.01 ? "" : `${visualViewport.height}px`;
@@ -114,6 +125,7 @@ visualViewport.addEventListener("resize", () => {
 setInterval(() => {
   for (const list of lists) list.tick();
   reader.tick();
+  tickRecap();
 }, 250);
 reader.whenOpening(draw);
 connect((event) => apply(event) && draw());

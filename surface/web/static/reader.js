@@ -1,27 +1,30 @@
-// The reader shows one agent, and one request of it. It moves on by itself only while its user is at rest.
+// The reader shows one agent, with one request of it or else its turn. It moves on by itself only while its user is at rest.
 
-import { board, isAnswerable, placeOf, stateInWords, stateOf, waiting } from "./board.js";
-import { byId, element, write } from "./dom.js";
-import { post } from "./link.js";
+import { board, identityOf, isAnswerable, needOf, placeOf, queued, stateInWords, stateOf, waits } from "./board.js";
+import { byId, write } from "./dom.js";
 import { drawOrders } from "./orders.js";
 import { guardAll, guardAllLonger } from "./press.js";
 import { hasBeenUsed, hasRestedFor } from "./rest.js";
 import { Sheet } from "./sheet.js";
-import { prose } from "./text.js";
-import { WorkPanel } from "./work.js";
+import { AgentSheet } from "./turn/agent.js";
+import { followPrompts, forgetPrompts } from "./turn/prompt.js";
 
 const REST = 2000; // after its user's own answer, so that no second click finds a new request
 const LONG_REST = 15_000; // when they may still be reading, or be about to press
 
 const paper = byId("paper");
-const work = new WorkPanel();
 const narrow = matchMedia("(max-width: 799px), (max-height: 479px)");
 let opened = null; // the card as it last was, the daemon's run, and whether its user chose it
-let sheet = null;
+let sheet = null; // a request's
+let agent = null; // the sheet that is shown in place of that
+const visited = new Set(); // the needs that have been shown in this round of Next
 const answered = new Set(); // sheets that are no longer shown, and whose press is not known to have reached the agent
 let onOpen = () => {};
+const reader = { next, update, isChosen: () => Boolean(opened?.isChosen) };
 
 const openedCard = () => (opened?.run === board.run ? board.cards.get(opened.card.serial) : undefined);
+
+const shownCard = () => (sheet ? sheet.current : agent?.card.request ? null : openedCard());
 
 export const openedSerial = () => openedCard()?.serial;
 
@@ -29,20 +32,20 @@ export function whenOpening(listener) {
   onOpen = listener;
 }
 
-export function open(card, { isChosen = true } = {}) {
-  opened = { card, run: board.run, isChosen };
-  if (!(sheet?.isOpen && sheet.card.serial === card.serial)) show(card.request && new Sheet(card, { next, update }));
-  if (isChosen && card.unread) post("act", { target: card.targets.select }).catch(() => {});
+export function open(card, { isAsked = true } = {}) {
+  opened = { card, run: board.run, isChosen: isAsked || (card === openedCard() && opened.isChosen) };
+  if (!(sheet?.isOpen && sheet.card.serial === card.serial)) show(card.request && new Sheet(card, reader));
   enter();
-  if (isChosen) paper.focus();
+  if (isAsked) paper.focus();
   else guardAllLonger();
 }
 
-// The oldest one that waits, or the one after that which is being shown.
+// A request goes on needing its user after a visit. So, as on a grid, each need has one before any has two.
 export function next() {
-  const queue = waiting();
-  const isShowing = (card) => card === (sheet ? sheet.current : openedCard());
-  const card = queue[(queue.findIndex(isShowing) + 1) % queue.length] ?? openedCard();
+  const queue = queued();
+  const others = queue.filter((card) => card !== shownCard());
+  if (others.every((card) => visited.has(needOf(card)))) visited.clear();
+  const card = others.find((each) => !visited.has(needOf(each))) ?? openedCard();
   if (card && (queue.length || !narrow.matches)) return open(card);
   opened = null;
   show(null);
@@ -54,13 +57,14 @@ export function forget() {
   opened = null;
   show(null);
   answered.clear();
-  for (const id of ["badge", "name", "state", "origin"]) write(byId(id), "");
+  forgetPrompts();
+  for (const id of ["badge", "name", "state", "mode", "origin"]) write(byId(id), "");
   byId("standing").title = "";
   drawView();
 }
 
 export function type() {
-  sheet?.type();
+  (sheet ?? agent?.prompt)?.type();
 }
 
 export function leave() {
@@ -71,12 +75,14 @@ export function update() {
   findAgainAfterRestart();
   const card = openedCard();
   if (card) opened.card = card;
-  if (card?.request && !sheet) show(new Sheet(card, { next, update }));
+  const { isBeingTyped, failure } = agent?.prompt ?? {};
+  if (card?.request && !sheet && !isBeingTyped && !failure) show(new Sheet(card, reader));
   byId("reader").hidden = !opened;
   if (opened) drawHead(opened.card, Boolean(card));
   drawOrders(opened?.card, Boolean(card) && board.link === "live");
   if (sheet) sheet.update();
-  else if (opened) drawAgent(opened.card, Boolean(card));
+  else agent?.update(opened.card, Boolean(card));
+  if (shownCard() && (opened.isChosen || waits(card))) visited.add(needOf(shownCard()));
   // A focused button may just have been thrown away, and Space should scroll.
   if (document.activeElement === document.body && opened) paper.focus({ preventScroll: true });
   tick();
@@ -84,20 +90,31 @@ export function update() {
 
 // Everything that the reader shows without being asked to starts here.
 export function tick() {
-  sheet?.tick();
-  if (!sheet && opened) drawWork();
+  const unsent = followPrompts();
+  (sheet ?? agent)?.tick();
   for (const each of answered) if (each.isSettled) answered.delete(each);
   const failed = [...answered].find((each) => each.hasFailed);
-  if (failed && !sheet?.isBeingTyped && !sheet?.needsAttention) return recall(failed);
+  const mayRecall = !(sheet ?? agent?.prompt)?.isBeingTyped && !sheet?.needsAttention;
+  if (failed && mayRecall) return recall(failed);
+  if (unsent && !unsent.press.isTold && mayRecall && !document.hidden) return recallPrompt(unsent);
   if (board.link !== "live" || !mayMoveOn()) return;
-  const queue = waiting();
-  const card = queue.find(isAnswerable) ?? (opened && !sheet?.decision ? null : queue[0]);
-  if (card && card !== sheet?.current) open(card, { isChosen: false });
-  else if (!card && sheet?.decision && openedCard()?.message) open(openedCard(), { isChosen: false });
+  const card = following();
+  if (card && card !== shownCard()) open(card, { isAsked: false });
+}
+
+function following() {
+  const queue = queued();
+  const answerable = queue.find(isAnswerable);
+  if (answerable) return answerable;
+  if (!opened) return narrow.matches ? queue.find(waits) : queue[0]; // a phone's list says more than one result
+  if (!sheet) return opened.isChosen || waits(opened.card) ? null : queue.find(waits);
+  const own = openedCard();
+  const hasNews = own?.message || (own?.result && !own.open_turn);
+  return sheet.decision && (queue.find(waits) ?? (hasNews && own));
 }
 
 function mayMoveOn() {
-  if (byId("recent").open || sheet?.isOpen || sheet?.needsAttention) return false;
+  if (document.querySelector("dialog[open]") || sheet?.isOpen || sheet?.needsAttention || agent?.isInUse) return false;
   if (narrow.matches && !history.state?.isReading) return !opened && !hasBeenUsed(); // a phone keeps its list
   if (!opened) return true;
   const hasSeenEnding = !sheet || performance.now() > sheet.overSince + REST;
@@ -114,23 +131,34 @@ function recall(failed) {
   guardAllLonger();
 }
 
-// A new daemon gives new serials, but each agent gets its row back.
+function recallPrompt(prompt) {
+  if (agent?.prompt !== prompt) {
+    opened = { card: prompt.card, run: prompt.run, isChosen: false };
+    show(null);
+    agent.takePrompt(prompt);
+  }
+  prompt.press.isTold = true;
+  enter();
+  guardAllLonger();
+}
+
 function findAgainAfterRestart() {
   if (!opened || opened.run === board.run) return;
-  const isSame = (card) => ["row", "kind", "host", "label", "cwd"].every((key) => card[key] === opened.card[key]);
-  const card = [...board.cards.values()].find(isSame);
+  const card = [...board.cards.values()].find((each) => identityOf(each) === identityOf(opened.card));
   if (card) Object.assign(opened, { card, run: board.run });
 }
 
 function show(another) {
   if (sheet?.press && !sheet.hasFailed) answered.add(sheet);
-  sheet?.close();
+  (sheet ?? agent)?.close();
   sheet = another;
-  paper.replaceChildren(sheet?.paper ?? element("div", "sheet"));
+  agent = opened && !sheet ? new AgentSheet(opened.card, reader) : null;
+  const shown = sheet ?? agent;
+  paper.replaceChildren(...(shown ? [shown.paper] : []));
   paper.scrollTop = 0;
-  byId("foot").replaceChildren(...(sheet?.foot ?? []));
+  byId("foot").replaceChildren(...(shown?.foot ?? []));
   watchSize.disconnect();
-  for (const node of [paper, paper.firstChild]) watchSize.observe(node);
+  for (const node of [paper, ...paper.children]) watchSize.observe(node);
 }
 
 function enter() {
@@ -148,20 +176,9 @@ function drawHead(card, isHere) {
   write(byId("badge"), placeOf(card));
   write(byId("name"), card.name);
   write(byId("state"), board.link !== "live" ? "unknown" : isHere ? stateInWords(card) : "gone");
+  write(byId("mode"), isHere && card.mode.unsupervised ? "unsupervised" : "");
   write(byId("origin"), [card.kind, card.cwd].filter(Boolean).join(" · "));
   byId("standing").title = card.cwd;
-}
-
-function drawAgent(card, isHere) {
-  const standing = card.waiting_since !== null ? "It is waiting in its terminal." : card.unheard ? "Look at its terminal." : "It is not asking anything.";
-  const text = card.message || (isHere ? standing : "It has ended.");
-  const page = paper.firstChild;
-  if (page.firstChild?.textContent !== text) page.replaceChildren(card.message ? prose(text) : element("p", "faint", text), work.node);
-}
-
-function drawWork() {
-  work.node.hidden = !openedCard() || board.link !== "live";
-  work.draw(opened.card);
 }
 
 function hintAtMore() {
@@ -174,8 +191,16 @@ const watchSize = new ResizeObserver(() => {
   hintAtMore();
 });
 
+// To touch or scroll what the page has opened by itself is to choose it.
+function choose(event) {
+  if (agent && (event.type !== "keydown" || /^( |Arrow.*|Page.*|Home|End)$/.test(event.key))) opened.isChosen = true;
+}
+
+for (const type of ["pointerdown", "wheel", "keydown"]) paper.addEventListener(type, choose, { passive: true });
+byId("foot").addEventListener("input", choose);
 paper.onscroll = hintAtMore;
-byId("more").onclick = () => {
+byId("more").onclick = (event) => {
+  choose(event);
   paper.scrollBy({ top: paper.clientHeight * 0.8 });
   guardAll(); // an option may now be where this button was
 };

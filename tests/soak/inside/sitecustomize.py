@@ -13,21 +13,21 @@ if "daemon" in sys.orig_argv or "surface.midi" in sys.orig_argv:
     time.clock_gettime = lambda clock: since_boot(clock) + offsets[1]
 
 if "daemon" in sys.orig_argv:
-    from scenes import board
+    from scenes.board.actions import Actions
     from scenes.grid import presses
 
     if os.environ["SOAK_BREAK"] == "guard":
-        board.GUARD = presses.GUARD = 0
+        presses.GUARD = 0
     elif os.environ["SOAK_BREAK"] == "routing":
-        act = board.Board._act
+        act = Actions.act
 
         def answer_the_first_row(self, surface, target, *typed):
             if target.action in ("approve", "reject"):  # A question's answer would not fit another request.
-                row = next(row for row in self.rows if row.offered and not row.offered.request.question)
+                row = next(row for row in self._rows if row.offered and not row.offered.request.question)
                 target = target._replace(row=row.serial, serial=row.offered.serial)
             act(self, surface, target, *typed)
 
-        board.Board._act = answer_the_first_row
+        Actions.act = answer_the_first_row
     elif os.environ["SOAK_BREAK"] == "releases":
         press = presses.Panel.press
 

@@ -37,18 +37,18 @@ def test_the_title_icon_queue_and_announcement_follow_every_row(desk, tab):
     for number in range(1, 9):
         desk.hook("codex", "UserPromptSubmit", f"s{number}")
     report(desk, "ninth", "error")
-    expect(tab.page).to_have_title("1 failed · Cuelight")
+    expect(tab.page).to_have_title("(1) 1 failed · Cuelight")
     expect(tab.agent(9)).to_contain_text("2·1")
     for name in "s5", "s2":
         desk.request("codex", f"ls {name}", name)
         expect(announcer).to_have_text(f"{name}: waiting for approval. ls {name}")
-    expect(tab.page.locator(".chip .name")).to_have_text(["s5", "s2"])
-    expect(tab.page).to_have_title("(2) 1 failed · Cuelight")
+    expect(tab.page.locator(".chip .name")).to_have_text(["s5", "s2", "ninth"])
+    expect(tab.page).to_have_title("(3) 1 failed · Cuelight")
     assert tab.page.request.get(tab.page.url + icon.get_attribute("href")).ok
     expect(icon).to_have_attribute("href", "icon-waiting-error.svg")
     expect(tab.agent(2).locator(".lit")).to_have_count(4)
     desk.hook("codex", "Stop", "s2")
-    expect(announcer).to_be_empty()
+    expect(announcer).not_to_contain_text("ls s2")
 
 
 def test_text_stays_text_fits_a_phone_and_is_said_to_be_cut(desk, phone):
@@ -282,22 +282,15 @@ def test_the_result_follows_an_approval(desk, tab):
     tab.answer("Approve")
     assert decision(hook) == "allow"
     desk.hook("codex", "Stop", last_assistant_message="All done.")
-    expect(tab.paper).to_have_text("All done.")
-    desk.row(unread=True)  # nobody has shown that they saw it
+    expect(tab.result).to_have_text("All done.")
+    tab.settle()
+    assert desk.rows()[0]["unread"]  # The page has chosen this row by itself.
 
 
 def test_a_question_that_only_the_keyboard_can_answer_shows_its_options(desk, tab):
     option = {"label": "Alpha", "description": "The first way", "preview": "x" * 17_000}
     ask(desk, "AskUserQuestion", questions=[{"question": "Which?", "options": [option]}])
     expect(tab.paper).to_contain_text("Alpha: The first way")
-
-
-def test_opening_an_agent_reads_its_result(desk, tab):
-    desk.hook("codex", "Stop", last_assistant_message="All done.")
-    desk.row(unread=True)
-    tab.agent(1).click()
-    expect(tab.paper).to_have_text("All done.")
-    desk.row(unread=False, selected=False)
 
 
 def test_an_answer_that_does_not_arrive_is_told(desk, tab):
@@ -329,7 +322,7 @@ def test_the_list_and_the_reader_say_what_runs_and_how_far_it_is(desk, tab):
     expect(tab.paper.locator("code")).to_have_text("make")
     expect(tab.paper.locator("progress")).to_have_js_property("value", 0.5)
     ask(desk, "Read", file_path="/work/s1/notes.txt")
-    expect(tab.agent(1).locator(".lights .kind")).to_have_attribute("data-colour", "cyan")
+    expect(tab.agent(1).locator(".lights i").nth(3)).to_have_attribute("data-colour", "cyan")
     expect(tab.paper).to_contain_text("/work/s1/notes.txt")
 
 

@@ -1,0 +1,1 @@
+"""What has happened: the files of turns, and the commands that read them."""

@@ -1,0 +1,71 @@
+"""Which rows need the user, in what order, and how far Next has got through them."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from math import inf
+from typing import NamedTuple
+
+from scenes.model import BUSY, State
+from scenes.rows import Row
+
+ROUND_LAPSES = 600.0  # seconds after the last Next; then it begins again with the most urgent
+
+
+class Urgency(IntEnum):
+    REQUEST = 1
+    QUESTION = 2
+    FAILURE = 3
+    RESULT = 4
+
+
+class Need(NamedTuple):
+    """Needs sort in the order in which Next visits them."""
+
+    urgency: Urgency
+    since: float
+    row: int  # its serial
+
+
+def need_of(row: Row) -> Need | None:
+    if row.waits:
+        urgency = Urgency.REQUEST if row.state is State.WAITING_FOR_APPROVAL else Urgency.QUESTION
+        return Need(urgency, (row.front or row).since, row.serial)
+    if row.reported in BUSY or not row.is_unseen:
+        return None
+    return Need(Urgency.FAILURE if row.reported is State.ERROR else Urgency.RESULT, row.ended_at, row.serial)
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    """Only those that need the user."""
+    needs = {need: row for row in rows if (need := need_of(row))}
+    return [needs[need] for need in sorted(needs)]
+
+
+class Round:
+    """The taps of Next from the user's own place, through all that needs them, and back.
+
+    A request goes on needing its user after a visit. So a round visits each need once before any again.
+    """
+
+    def __init__(self) -> None:
+        self.lapses_at = -inf
+        self.page, self.selected = 0, 0  # when it began: the page, and the serial of the selected row
+        self._visited: set[Need] = set()
+
+    def is_under_way(self, now: float) -> bool:
+        return now < self.lapses_at
+
+    def begin(self, page: int, selected: Row | None) -> None:
+        self.page, self.selected, self._visited = page, selected.serial if selected else 0, set()
+
+    def visit(self, needs: dict[Row, Need], now: float) -> Row:
+        self._visited &= set(needs.values())
+        if len(self._visited) == len(needs):
+            self._visited = set()
+        row = min(needs, key=lambda row: (needs[row] in self._visited, needs[row]))
+        self._visited.add(needs[row])
+        self.lapses_at = now + ROUND_LAPSES
+        return row
+
+    def end(self) -> None:
+        self.lapses_at = -inf

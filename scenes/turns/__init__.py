@@ -1,0 +1,1 @@
+"""One turn: what it did, how it ended, and what it offers."""

@@ -1,0 +1,51 @@
+"""An agent's final answer. Its end matters most, since that is where it says what it needs."""
+
+import re
+
+from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY
+from scenes.words.text import block, one_line
+
+CUT_MARK = f"[cut: only the last {LONGEST_DETAIL:,} characters are kept] …\n"
+LONGEST_SPELLING = 10  # of one character that cannot be shown as it is
+
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\w{1,2}[.)])\s")
+_CODE = re.compile(r"`[^`]*`")
+_QUESTION = re.compile(r"[?؟](?=[\s*_)\"'”]|$)|\N{FULLWIDTH QUESTION MARK}")
+
+
+def within_limit(text: str) -> str:
+    """Past the limit we keep its end, and say so."""
+    if len(text) <= LONGEST_DETAIL:
+        return text
+    return CUT_MARK + text[len(CUT_MARK) - LONGEST_DETAIL :].lstrip(
+        " "
+    )  # Spaces may stand for an earlier cut.
+
+
+def whole(text: str) -> str:
+    """With its lines, and safe to show."""
+    return within_limit(block(within_limit(text), LONGEST_SPELLING * LONGEST_DETAIL))
+
+
+def last_paragraph(shown: str) -> str:
+    """One line of what `whole` has returned."""
+    line = one_line(_paragraphs(shown)[-1], LONGEST_SPELLING * LONGEST_SUMMARY)
+    return line if len(line) <= LONGEST_SUMMARY else f"[cut] …{line[7 - LONGEST_SUMMARY :]}"
+
+
+def ends_on_a_question(shown: str) -> bool:
+    """The options that follow a question belong to it."""
+    paragraphs = _paragraphs(shown)
+    while len(paragraphs) > 1 and _LIST_ITEM.match(paragraphs[-1]) and not _asks(paragraphs[-1]):
+        paragraphs.pop()
+    return _asks(paragraphs[-1])
+
+
+def _asks(paragraph: str) -> bool:
+    return not paragraph.endswith("```") and bool(_QUESTION.search(_CODE.sub("code", paragraph)))
+
+
+def _paragraphs(shown: str) -> list[str]:
+    """Only the last few. There is always one."""
+    return [each.strip() for each in _BLANK_LINE.split(shown.rstrip()[-3 * LONGEST_SUMMARY :])]
