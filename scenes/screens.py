@@ -8,7 +8,7 @@ from msgspec import Struct
 from scenes import views
 from scenes.frame import KIND_COLUMN, Action, Colour, Light, Target
 from scenes.grid.paint import kind_colour, look_of, marks_of
-from scenes.grid.presses import FORGOTTEN, HOLD
+from scenes.grid.presses import HOLD
 from scenes.messages import Mode, Window
 from scenes.model import (
     BUSY,
@@ -23,7 +23,7 @@ from scenes.model import (
 )
 from scenes.needs import need_of
 from scenes.rows import Pending, Row, Rows
-from scenes.touches import Pressed
+from scenes.touches import FORGOTTEN, Pressed
 from scenes.turns.result import CUT_MARK, last_paragraph
 from scenes.words.presenting import is_cut
 from scenes.words.text import one_line

@@ -8,6 +8,9 @@ from scenes.frame import Control, Target
 from scenes.messages import Message
 from scenes.model import FormReply
 
+SETTLE = 0.03  # A finger is alone if no other comes down this close to it.
+FORGOTTEN = 4.0  # A release that has not come by then was lost.
+
 
 class Down(Message, frozen=True):
     surface: str

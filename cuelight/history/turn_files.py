@@ -18,9 +18,9 @@ from cuelight.history.journal import Written
 from hooks.decoding.json_data import decode_or_none
 from scenes.recap import PastTurn
 
-LARGEST_NEWEST = 2 << 20
+LARGEST_NEWEST = 512 << 10  # To move its lines on takes memory for each, which the daemon then keeps.
 LARGEST_FILE = 4 << 20
-OLDER_FILES = 16
+OLDER_FILES = 18
 
 
 class StoredHead(PastTurn, frozen=True, kw_only=True, gc=False):

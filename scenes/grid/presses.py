@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from scenes.frame import DARK, NAVIGATION, RAIL, Action, Control, Frame, Target, decides
 from scenes.grid.peek import PEEK_AFTER, Peek
 from scenes.rows import Row, Rows
+from scenes.touches import FORGOTTEN, SETTLE
 
 GUARD = 0.5
-SETTLE = 0.03
 HOLD = 0.8
 KEPT_DOWN = 0.2  # an ordinary tap is over by then, and should not make other controls blink
-FORGOTTEN = 4.0  # A release that has not come by then was lost.
 
 _NEED_ONE_FINGER = (Action.APPROVE, Action.HOLD_TO_APPROVE, Action.OPTION, Action.CUE, Action.RETRY)
 

@@ -11,7 +11,7 @@ LONGEST_SPELLING = 10  # of one character that cannot be shown as it is
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\w{1,2}[.)])\s")
 _CODE = re.compile(r"`[^`]*`")
-_QUESTION = re.compile(r"[?؟](?=[\s*_)\"'”]|$)|\N{FULLWIDTH QUESTION MARK}")
+_QUESTION = re.compile(r"[?؟](?=[\s*_)\"'”]|$)|\uff1f")  # The last is the full-width question mark.
 
 
 def within_limit(text: str) -> str:

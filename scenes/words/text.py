@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 LONGEST_LABEL = 80
 
 _CONTROLS = r"\p{Control}\p{Format}\p{Surrogate}\p{Line_Separator}\p{Paragraph_Separator}"
-# Unicode counts these two as symbols, so no property says that they have no ink.
-_BLANKS = r"\N{BRAILLE PATTERN BLANK}\N{MUSICAL SYMBOL NULL NOTEHEAD}"
+# Unicode counts the blank Braille pattern and the null notehead as symbols, so no property says that they
+# have no ink. To call them by name would load a megabyte of names.
+_BLANKS = r"\u2800\U0001d159"
 # A variation selector stays where it picks the look of an emoji, a keycap or an ideograph.
 _VARIATIONS = (
     r"[\p{Emoji}--\p{ASCII}][\ufe0e\ufe0f]",

@@ -4,7 +4,6 @@ Only hashes are stored, apart from the page that leads a browser to a link, whic
 """
 
 import hashlib
-import html
 import secrets
 import time
 from collections.abc import Callable
@@ -67,6 +66,8 @@ class Access:
 
     def page_leading_to(self, link: str) -> Path:
         """For starting a browser, since every user of the machine can read its arguments."""
+        import html  # The daemon has no use for this, and is spared its table of entities.
+
         page = self._invitation(link.partition("#")[2], _PAGE)
         page.touch(mode=0o600)
         page.write_text(_FORWARDING.format(link=html.escape(link)), encoding="utf-8")

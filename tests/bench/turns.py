@@ -15,7 +15,7 @@ from tests.bench.figures import target
 from tests.bench.probe import payload
 from tests.rig.app_server import scripted_server
 from tests.rig.browser import Client, invitation
-from tests.rig.desk import Desk
+from tests.rig.desk import ROOT, Desk
 from tests.rig.relay import send_as_relay
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -131,6 +131,14 @@ def largest_lines(desk, pad):
     desk.row(id="x", state="waiting_for_approval")
 
 
+def results(desk, pad):
+    """The longest results, which are masked and stored"""
+    for number, path in enumerate([*ROOT.glob("docs/*.md"), *ROOT.glob("scenes/*.py")]):
+        text = path.read_text() * (LONGEST_DETAIL // path.stat().st_size + 1)
+        _lease(desk, str(number), {"type": "report", "state": "success", "message": text})
+        desk.row(id=str(number), state="success")
+
+
 def _fill(desk, agents):
     detail = "é" * (MAX_PENDING_TEXT // MAX_PENDING)
     links = []
@@ -232,6 +240,7 @@ CASES = [
     largest_on_the_loop,
     commands,
     largest_lines,
+    results,
     full_board_unplugged,
     full_queues_leave,
     parallel_hooks,

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 
 from scenes.events import Lent, Reopening
 from scenes.frame import DARK
-from scenes.grid.presses import FORGOTTEN
 from scenes.model import FormReply
-from scenes.touches import Pressed, Touch
+from scenes.touches import FORGOTTEN, Pressed, Touch
 from scenes.views import SurfaceView
 from surface.clock import BEAT, LATE, now
 from surface.emulator.families import MODELS

@@ -3,11 +3,10 @@
 from scenes.board import Board
 from scenes.events import Attached, Outcome, Said, Tick
 from scenes.frame import DARK, Control
-from scenes.grid.presses import SETTLE
 from scenes.messages import Answer, Ask, Report
 from scenes.model import AgentId, Request, State
 from scenes.rules import Rules
-from scenes.touches import Down, Quiet, Up
+from scenes.touches import SETTLE, Down, Quiet, Up
 
 
 def agent(name):

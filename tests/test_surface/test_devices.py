@@ -3,7 +3,8 @@
 import anyio
 import pytest
 
-from scenes.grid.presses import FORGOTTEN, HOLD
+from scenes.grid.presses import HOLD
+from scenes.touches import FORGOTTEN
 from tests.rig.driven import every_profile
 from tests.rig.other_program import OtherProgram
 

@@ -3,8 +3,7 @@
 import pytest
 
 from scenes.frame import RAIL, Action, Colour, Control, Light, Target
-from scenes.grid.presses import SETTLE
-from scenes.touches import Down, Quiet, Unsure, Up
+from scenes.touches import SETTLE, Down, Quiet, Unsure, Up
 from surface.emulator.families import MODELS, Mk3
 from surface.errors import MidiError
 from surface.midi.catalog import Catalog

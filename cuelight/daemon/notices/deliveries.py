@@ -1,6 +1,5 @@
 """Gets one notification to each place that should have it. Each try is a process, so none can hold us up."""
 
-import html
 import logging
 import sys
 from collections.abc import Callable
@@ -120,5 +119,7 @@ def _fix(url: str) -> str:
 def desktop_command(title: str, body: str) -> list[str]:
     if sys.platform == "darwin":
         return ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), title, body]
+    import html  # A daemon with no notices on the desktop is spared its table of entities.
+
     # notify-send reads backslash escapes, and the server reads markup.
     return ["notify-send", "--app-name=Cuelight", "--", title, html.escape(body, False).replace("\\", "\\\\")]

@@ -11,8 +11,7 @@ import threading
 from collections.abc import Callable
 
 from scenes.frame import Control, Target
-from scenes.grid.presses import FORGOTTEN, SETTLE
-from scenes.touches import Down, Quiet, Unsure, Up
+from scenes.touches import FORGOTTEN, SETTLE, Down, Quiet, Unsure, Up
 from surface.clock import LATE, now
 from surface.midi.driver.board_clock import BoardClock
 from surface.midi.pipe import Tell
