@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scenes import views
-from scenes.model import BUSY, HOST_MARK, LONGEST_SUMMARY, Record, State
+from scenes.model import BUSY, HOST_MARK, Record, State
 from scenes.needs import Urgency, need_of
 from scenes.rows import Row
-from scenes.turns.result import last_paragraph
+from scenes.turns.result import last_paragraph, line_of
 from scenes.views import TurnView
 from scenes.words.masking import masked
 from scenes.words.text import LONGEST_LABEL, one_line
@@ -78,12 +78,6 @@ def entries_of(row: Row, epoch: float) -> list[Entry]:
     if not is_busy:
         return [last]
     return [first, replace(last, needs=None, turn=views.turn_view(record), stalled=None)]
-
-
-def line_of(record: Record) -> str:
-    """An answer says what it needs at its end, and anything else at its start."""
-    is_an_answer = record.state is State.SUCCESS
-    return last_paragraph(record.result) if is_an_answer else one_line(record.result, LONGEST_SUMMARY)
 
 
 def masked_line(row: Row, line: str) -> str:

@@ -162,9 +162,8 @@ class Reports:
 
 
 def _line_of(report: Report, row: Row) -> str:
-    """An answer says what it needs at its end, and anything else at its start."""
     if report.state is State.SUCCESS and row.turn:
-        return result.last_paragraph(row.turn.record.result)
+        return result.line_of(row.turn.record)
     if report.state is State.IDLE and report.turn:  # It is an answer that an earlier daemon was given.
         return result.last_paragraph(result.whole(report.message))
     return one_line(report.message, LONGEST_SUMMARY)

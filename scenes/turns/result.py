@@ -2,7 +2,7 @@
 
 import re
 
-from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY
+from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY, Record, State
 from scenes.words.text import block, one_line
 
 CUT_MARK = f"[cut: only the last {LONGEST_DETAIL:,} characters are kept] …\n"
@@ -18,9 +18,8 @@ def within_limit(text: str) -> str:
     """Past the limit we keep its end, and say so."""
     if len(text) <= LONGEST_DETAIL:
         return text
-    return CUT_MARK + text[len(CUT_MARK) - LONGEST_DETAIL :].lstrip(
-        " "
-    )  # Spaces may stand for an earlier cut.
+    end = text[len(CUT_MARK) - LONGEST_DETAIL :]
+    return CUT_MARK + end.lstrip(" ")  # Spaces may stand for an earlier cut.
 
 
 def whole(text: str) -> str:
@@ -32,6 +31,12 @@ def last_paragraph(shown: str) -> str:
     """One line of what `whole` has returned."""
     line = one_line(_paragraphs(shown)[-1], LONGEST_SPELLING * LONGEST_SUMMARY)
     return line if len(line) <= LONGEST_SUMMARY else f"[cut] …{line[7 - LONGEST_SUMMARY :]}"
+
+
+def line_of(record: Record) -> str:
+    """An answer says what it needs at its end, and anything else at its start."""
+    is_an_answer = record.state is State.SUCCESS
+    return last_paragraph(record.result) if is_an_answer else one_line(record.result, LONGEST_SUMMARY)
 
 
 def ends_on_a_question(shown: str) -> bool:

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from cuelight.history.turn_files import StoredTurn
 from scenes.model import BUSY, LONGEST_SUMMARY, MAX_AGENTS, Place, Record
-from scenes.recap import line_of
 from scenes.rows import Row
 from scenes.turns import result
 from scenes.words.masking import masked_for_storing
@@ -27,7 +26,7 @@ _masked = lru_cache(4 * MAX_AGENTS)(masked_for_storing)
 def outlined(place: Place, row: Row, keeps_text: bool, is_told_again: bool) -> Place:
     """Only a script's message is saved, if it is not that of its turn. Nothing would say it again."""
     last, current = (turn and Record(**_outline(turn.record)) for turn in (row.turn, row.open_turn))
-    is_its_own = not (is_told_again or (row.turn and row.message == line_of(row.turn.record)))
+    is_its_own = not (is_told_again or (row.turn and row.message == result.line_of(row.turn.record)))
     message = row.message if keeps_text and is_its_own else ""
     risks = row.unseen_risks if keeps_text else (UNKNOWN_RISK,) * bool(row.unseen_risks)
     return replace(place, message=message, unseen_risks=risks, turn=last, open_turn=current)
@@ -47,7 +46,7 @@ def wanted(places: Iterable[Place]) -> tuple[list[str], float]:
 
 def filled_in(place: Place, stored: Mapping[str, StoredTurn]) -> Place:
     last, current = (each and _whole(each, stored.get(each.id)) for each in (place.turn, place.open_turn))
-    line = line_of(last) if last and place.state not in BUSY else ""
+    line = result.line_of(last) if last and place.state not in BUSY else ""
     message, risks = _safe(place.message) or line, tuple(map(_safe, place.unseen_risks))
     return replace(place, message=message, unseen_risks=risks, turn=last, open_turn=current)
 

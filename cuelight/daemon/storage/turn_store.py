@@ -134,7 +134,7 @@ def _for_storing(turn: StoredTurn) -> StoredTurn:
         failed=record.failed and tuple(map(masked_for_storing, record.failed)),
         risky=record.risky and tuple(map(masked_for_storing, record.risky)),
     )
-    line = recap.line_of(record)
+    line = result.line_of(record)
     return replace(
         turn, name=masked(turn.name), message=line, record=replace(record, result=""), result=record.result
     )
