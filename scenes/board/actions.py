@@ -7,9 +7,7 @@ from scenes import events
 from scenes.board.ledger import Ledger
 from scenes.board.requests import Requests
 from scenes.frame import ANSWERS, Action, Target
-from scenes.model import (
-    Ending,
-)
+from scenes.model import Ending
 from scenes.needs import Round
 from scenes.rows import Row
 from scenes.touches import Pressed

@@ -9,15 +9,7 @@ from scenes import events, messages
 from scenes.board.attendance import Attendance
 from scenes.board.ledger import Ledger
 from scenes.grid import presses
-from scenes.model import (
-    MAX_PENDING,
-    MAX_PENDING_TEXT,
-    MAX_REQUESTS,
-    AgentId,
-    Ending,
-    Prompt,
-    Request,
-)
+from scenes.model import MAX_PENDING, MAX_PENDING_TEXT, MAX_REQUESTS, AgentId, Ending, Prompt, Request
 from scenes.rows import Pending, Row, Sent
 from scenes.words.presenting import presentable
 
