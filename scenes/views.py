@@ -238,9 +238,13 @@ def cues_of(row: Row, cues: Sequence[str]) -> tuple[str, ...]:
     return tuple(one_line(cue, LONGEST_TYPED) for cue in cues) if is_open else ()
 
 
-def risks(row: Row) -> str:
+def risks_to_see(row: Row) -> tuple[str, ...]:
     """What has run unasked and is still to be seen, once its turn is over."""
-    return f"ran unasked: {'; '.join(row.unseen_risks)}" if row.unseen_risks and row.state not in BUSY else ""
+    return () if row.state in BUSY else row.unseen_risks
+
+
+def risks_in_words(risks: Sequence[str] | None) -> str:
+    return f"ran unasked: {'; '.join(risks)}" if risks else ""
 
 
 def brief(row: Row) -> str:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from scenes.model import BUSY, State
 from scenes.names import shortened
-from scenes.views import RowView, doubt
+from scenes.views import RowView, doubt, risks_in_words
 from surface import phrases
 from surface.phrases import fitted
 
@@ -73,7 +73,7 @@ def notes(row: RowView, now: float) -> list[Text]:
     """What a row asks, does or has done, with nothing left out."""
     lines = [
         *(_request(row) if row.asking else _doing(row, now)),
-        Text(phrases.risks_in_words(row.turn.risky if row.turn else ()), _risk_style(row)),
+        Text(risks_in_words(row.turn.risky if row.turn else ()), _risk_style(row)),
         *(Text(f"pad {pad}: {cue}", INKS["teal"]) for pad, cue in enumerate(row.cues, 5) if row.selected),
         Text(" · ".join(phrases.window_in_words(window, now) for window in row.quota or ()), "dim"),
     ]
@@ -166,7 +166,7 @@ def _outcome(row: RowView, width: int, now: float) -> Text:
     """What needs the user comes first. The turn's line gives up its prompt before anything else."""
     assert row.turn
     if row.needs and row.turn.risky:
-        risks = Text(phrases.risks_in_words(row.turn.risky), _risk_style(row))
+        risks = Text(risks_in_words(row.turn.risky), _risk_style(row))
         risks.truncate(width, overflow="ellipsis")
         return risks
     if row.message and (row.turn.asks or row.state is State.ERROR):

@@ -55,10 +55,6 @@ def mode_in_words(row: RowView) -> str:
     return f"{row.mode} mode" if row.mode else ""
 
 
-def risks_in_words(risks: Sequence[str] | None) -> str:
-    return f"ran unasked: {'; '.join(risks)}" if risks else ""
-
-
 def fitted(text: str, width: int) -> str:
     """It loses its middle, so a file keeps its name. Some characters take two cells."""
     limit = max(width, 1)

@@ -21,8 +21,8 @@ from scenes.names import JOINT
 from scenes.recap import Entry
 from scenes.screens import RequestText
 from scenes.turns import result
+from scenes.views import risks_in_words
 from scenes.words.text import one_line
-from surface.phrases import risks_in_words
 
 TIMEOUT = 10.0
 LONGEST_LINE = 20_000

@@ -60,7 +60,7 @@ class Peek:
 
 def _text_of(row: Row) -> list[tuple[Column, Colour]]:
     """What ran unasked comes first, in red. A result loses its start, since it says most at its end."""
-    risks, text = views.risks(row), views.headline(row)
+    risks, text = views.risks_in_words(views.risks_to_see(row)), views.headline(row)
     stripes = _stripes(f"{risks} ", LONGEST_TEXT, Colour.RED) if risks else []
     if row.turn and row.turn.record.state is State.SUCCESS and text == row.message and text[LONGEST_TEXT:]:
         stripes, text = stripes + _stripes("…", 1, Colour.RED), text[-LONGEST_TEXT:]

@@ -2,7 +2,6 @@
 
 import time
 
-from scenes.frame import FIRST_OPTION_COLUMN
 from tests.rig.sharing import sharing
 from tests.rig.steps import sleeping
 from tests.rig.users import ClaudeUser
@@ -22,13 +21,6 @@ def turn(user, **wanted):
     return until(find, explain=user.desk.rows)
 
 
-def cue(user, pad, index=0):
-    before = user.desk.presses()
-    pad.select(1)
-    pad.lit(place := (FIRST_OPTION_COLUMN + index, 1))
-    until(lambda: pad.tap(place) or within(2, lambda: user.desk.presses() > before))
-
-
 @sharing(ClaudeUser)
 def test_cues_are_dark_after_escape_and_behind_a_menu_and_leave_a_draft(desk, pad, user, terminal):
     user.start_slow_turn()
@@ -42,7 +34,7 @@ def test_cues_are_dark_after_escape_and_behind_a_menu_and_leave_a_draft(desk, pa
     assert not within(0.5, lambda: user.row()["cues"])
     terminal.insist("Escape", lambda: "Select model" not in terminal.screen())
     terminal.fill_in("my draft")
-    cue(user, pad)
+    pad.cue(1)
     turn(user, prompt="Continue")
     assert desk.decisions(1)[0]["delivered"] and "my draft" in terminal.screen()
     terminal.insist("C-u", lambda: "my draft" not in terminal.screen())
@@ -88,7 +80,7 @@ def test_the_mod_tells_of_the_mode_retries_and_quota_and_takes_a_slash_as_text(d
     desk.daemon()
     desk.surface("launchpad-mini-mk3")
     before = user.row(mode="auto", cues=["/clear"])["id"]
-    cue(user, pad)
+    pad.cue(1)
     assert turn(user, prompt="`/clear`")["id"] == before
 
     user.submit("mock:busy")

@@ -10,19 +10,11 @@ from tests.rig.models import CodexModel
 from tests.rig.sharing import sharing
 from tests.rig.tmux import Terminal
 from tests.rig.users import CodexUser, ScriptingCodexUser
-from tests.rig.waiting import until, within
+from tests.rig.waiting import until
 
-CUE = (4, 1)
 DIALOG = "Implement this plan?"
 TWO_LINES = "one\ntwo"
 PLAN = "# Cart\n\n1. Round the VAT.\n"
-
-
-def cue(desk, pad):
-    """A stalled daemon drops a tap, so we tap again as a person would."""
-    before = desk.presses()
-    pad.select(1)
-    until(lambda: pad.tap(CUE) or within(2, lambda: desk.presses() > before), explain=desk.rows)
 
 
 def finished(desk, prompt):
@@ -113,7 +105,7 @@ def test_a_cue_follows_the_screen_and_keeps_the_draft_and_plan_mode(desk, pad, t
     desk.row(id=first, mode="plan", unread=False)
     terminal.shows("Conversation interrupted")
     terminal.fill_in("half a thought")
-    cue(desk, pad)
+    pad.cue(1)
     finished(desk, "Continue")
     terminal.shows("Hello from the mock.")
     assert "half a thought" in terminal.screen() and desk.row()["mode"] == "plan"

@@ -3,14 +3,10 @@
 import json
 import time
 
-from scenes.frame import FIRST_OPTION_COLUMN
-from tests.rig.pads import TAP_TIMEOUT
 from tests.rig.sharing import sharing
 from tests.rig.steps import output, sleeping
 from tests.rig.users import CopilotUser, GeminiUser, OpenCodeUser
-from tests.rig.waiting import until, within
-
-CUE = (FIRST_OPTION_COLUMN, 1)
+from tests.rig.waiting import until
 
 
 def turn_has(user, **wanted):
@@ -23,8 +19,7 @@ def test_a_cue_goes_to_the_agent_that_tab_has_chosen_and_not_past_new(desk, pad,
     user.row(unread=True, mode="build", unsupervised=False)
     user.terminal.keys("Tab")
     user.row(mode="plan")
-    pad.select(1)
-    until(lambda: pad.tap(CUE) or within(TAP_TIMEOUT, desk.presses))
+    pad.cue(1)
     turn_has(user, prompt="Continue")
     user.terminal.shows("▣  Plan")
     user.row(unread=True, cues=["Continue"])

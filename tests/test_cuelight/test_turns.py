@@ -6,7 +6,6 @@ from unittest.mock import patch
 
 import pytest
 
-from scenes.grid.presses import GUARD
 from scenes.model import LONGEST_DETAIL
 from scenes.turns.result import CUT_MARK
 from tests.rig.app_server import RESULTS, THREAD, scripted_server
@@ -25,7 +24,6 @@ WORK = [
     {"type": "ran", "command": "rm -rf migrations"},
 ]
 DONE = {"type": "report", "state": "success", "message": ANSWER, "turn": "1"}
-FIRST_CUE = (4, 1)
 LONG_SECRETS = [
     pytest.param("eyJ" + "hunter" * 150, id="a token"),
     pytest.param(
@@ -61,12 +59,6 @@ def stored_ids(desk):
     return {line["record"]["id"] for line in stored(desk)}
 
 
-def tap_the_cue(desk, pad):
-    pad.lit(FIRST_CUE)
-    desk.wait(GUARD + 0.1)
-    pad.tap(FIRST_CUE)
-
-
 # The socket
 
 
@@ -100,14 +92,13 @@ def test_the_status_has_all_that_a_script_tells_but_its_result(desk, daemon):
 def test_a_script_takes_a_cue_and_the_log_and_the_status_say_what_became_of_it(desk, pad):
     link = script(desk, DONE | {"cue": "idle-1"})
     desk.row(cues=["Continue"])
-    pad.select(1)
-    tap_the_cue(desk, pad)
+    pad.cue(1)
     cue = first(link, "cue")
     assert (cue["turn"], cue["text"]) == ("idle-1", "Continue")
     desk.row(cues=[])
     send(link, type="receipt", receipt=cue["receipt"], delivered=False, reason="a draft is in the way")
     desk.row(cues=["Continue"], undelivered="a draft is in the way")
-    tap_the_cue(desk, pad)
+    pad.cue(1)
     send(link, type="receipt", receipt=first(link, "cue")["receipt"])
     desk.decisions(2)
     lines = [line.split("  ")[1:4] for line in desk.run("log").stdout.splitlines()]

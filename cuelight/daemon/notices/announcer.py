@@ -19,12 +19,12 @@ from scenes import views
 from scenes.events import Effect, Outcome, Raise, Selected
 from scenes.frame import FIRST_OPTION_COLUMN
 from scenes.messages import Cue, Retry
-from scenes.model import BUSY, Terminal
+from scenes.model import Terminal
 from scenes.recap import masked_line
 from scenes.rows import Row
 from scenes.words.masking import masked
 from surface.clock import now
-from surface.phrases import fitted_together, mode_in_words, risks_in_words, stall_in_words
+from surface.phrases import fitted_together, mode_in_words, stall_in_words
 
 log = logging.getLogger("cuelight")
 
@@ -66,7 +66,7 @@ class Announcer:
                 (self._started.update if is_from_a_grid else self._started.difference_update)(rows)
 
     def _follow(self, row: Row) -> None:
-        self._risks[row] = () if row.state in BUSY else row.unseen_risks
+        self._risks[row] = views.risks_to_see(row)
         if row.offers.undelivered and row in self._started:
             self._started.discard(row)
             self._announce(row)
@@ -96,7 +96,7 @@ class Announcer:
         choices = (view.offered.options if view.offered else view.cues) if view.selected else ()
         pads = [f"{pad}:{masked(words)}" for pad, words in enumerate(choices, FIRST_OPTION_COLUMN + 1)]
         mode = mode_in_words(view) if pads and view.cues else ""
-        return [text, risks_in_words(self._risks.get(row)), *pads, mode]
+        return [text, views.risks_in_words(self._risks.get(row)), *pads, mode]
 
     def _show(self, parts: Sequence[str], seconds: float) -> None:
         self._latest += 1
