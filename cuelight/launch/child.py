@@ -70,7 +70,7 @@ def start(
     prepare = partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN) if ignores else None
 
     def pass_on(number: int, _: object) -> None:
-        _received[number] = time.monotonic()
+        note_signal(number)
         if not child:
             early.append(number)
         elif not _terminal_signals_us_both(number):
@@ -117,6 +117,11 @@ async def wait(child: Popen[bytes]) -> int:
     # With one handler of its own, the loop is woken by any signal that reaches another thread.
     asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, _stop_with, child)
     return await anyio.to_thread.run_sync(child.wait, abandon_on_cancel=True)
+
+
+def note_signal(number: int) -> None:
+    """The program has been sent it, through us or not."""
+    _received[number] = time.monotonic()
 
 
 def interruption(status: int) -> signal.Signals | None:
@@ -175,7 +180,7 @@ def _pass_on_by_sender(child: Popen[bytes]) -> None:
     def listen() -> None:
         while True:
             found = signal.sigwaitinfo(numbers)
-            _received[found.si_signo] = time.monotonic()
+            note_signal(found.si_signo)
             if found.si_code <= 0:  # It is not from the kernel.
                 _send(child, found.si_signo)
 

@@ -18,6 +18,7 @@ import psutil
 from anyio.abc import TaskGroup
 
 from cuelight import agent_trouble, paths
+from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from cuelight.location import own_description, terminal_of
 from cuelight.protocol import transport, wire
@@ -76,6 +77,8 @@ class _Host:
         finally:
             self._pipes.remove(pipe)
             self.was_let_go = pipe.was_let_go
+            if pipe.was_terminated:
+                child.note_signal(signal.SIGTERM)
         if self._is_kept and not decoder.has_hooks:
             self._tasks.start_soon(self._rest)
 

@@ -3,6 +3,7 @@ import { BUSY, OUT_OF_SIGHT, SENT } from "../plugin/cue.mjs"
 
 // The server's plugin and the terminal's run in two threads, and talk on this channel.
 export const SCREEN_CHANNEL = "cuelight-screen"
+export const TERMINATED = "terminated" // Any other message from the terminal is its screen.
 const BEGINS_WITHIN_MS = 5000 // after its prompt, unless that wants no reply
 
 export function passEvents(pipe) {

@@ -1,6 +1,6 @@
 // Runs inside OpenCode's server. It passes on events, and makes calls through a client that needs no port.
 import { openPipe } from "../plugin/pipe.mjs"
-import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
+import { passEvents, SCREEN_CHANNEL, TERMINATED } from "./events.mjs"
 
 // The launcher's plugin and the installed one can both be loaded. They are given the same client.
 const ATTACHED = Symbol.for("cuelight")
@@ -27,7 +27,7 @@ export function attach(follower, input) {
   pipe.keep("started", started)
 
   const screen = new BroadcastChannel(SCREEN_CHANNEL)
-  screen.onmessage = ({ data }) => data && show(data)
+  screen.onmessage = ({ data }) => (data === TERMINATED ? pipe.noteSigterm() : data && show(data))
   screen.unref()
   screen.postMessage(null) // This asks the terminal, which may have loaded first.
 

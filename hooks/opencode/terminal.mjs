@@ -3,7 +3,7 @@ import { existsSync } from "node:fs"
 // biome-ignore lint/style/noRestrictedImports: OpenCode gives its own copy to its plugins.
 import { createEffect, createRoot, createSignal, getOwner } from "solid-js"
 import { openPipe } from "../plugin/pipe.mjs"
-import { passEvents, SCREEN_CHANNEL } from "./events.mjs"
+import { passEvents, SCREEN_CHANNEL, TERMINATED } from "./events.mjs"
 
 const LOOPBACK = /^https?:\/\/(localhost|127[.\d]+|0\.0\.0\.0|\[::1\])(:\d+)?(\/|$)/
 const RECONNECT_MS = 1000
@@ -16,6 +16,7 @@ export function tellServer(_, api) {
   channel.onmessage = ({ data }) => data || channel.postMessage(latest)
   channel.unref()
   api.lifecycle.onDispose(() => channel.close())
+  watchForSigterm(api, () => channel.postMessage(TERMINATED))
   watchScreen(api, (screen) => {
     latest = screen
     channel.postMessage(screen)
@@ -94,6 +95,7 @@ export function followServer(follower, api) {
   const pipe = openPipe(follower, perform)
   const { tell, show, cue, call, hear, forgetWhatIsOpen } = passEvents(pipe)
   api.lifecycle.onDispose(pipe.close)
+  watchForSigterm(api, pipe.noteSigterm)
   const { directory } = api.state.path
   tell("started", { directory, attached: true, elsewhere: !isOnThisMachine(directory) })
   for (const model of api.state.provider.flatMap((provider) => Object.values(provider.models))) {
@@ -101,6 +103,16 @@ export function followServer(follower, api) {
   }
   watchScreen(api, show)
   keepListening()
+}
+
+// OpenCode takes SIGTERM as it does a quit, and exits with 0. Only this thread is told of signals.
+function watchForSigterm(api, tell) {
+  function hear() {
+    tell()
+    if (!process.listenerCount("SIGTERM")) process.kill(process.pid, "SIGTERM") // We must not absorb it.
+  }
+  process.prependOnceListener("SIGTERM", hear)
+  api.lifecycle.onDispose(() => process.off("SIGTERM", hear))
 }
 
 // A tunnel makes any server look local, but that one's project is then unlikely to be here too.

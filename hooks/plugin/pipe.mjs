@@ -107,5 +107,5 @@ export function openPipe(follower, perform) {
   } else {
     startFollower()
   }
-  return { send, keep, close }
+  return { send, keep, close, noteSigterm: () => write({ terminated: true }) }
 }

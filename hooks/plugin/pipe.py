@@ -2,7 +2,7 @@
 
 We send `listen` with the types of event that we want, and then calls: `id`, `method` and `argument`.
 It sends each `event`, and for each call its `id` with a `result` or an `error`. If its agent lets it go,
-the last line says `closed`.
+the last line says `closed`. It says `terminated` first, if that is because of a SIGTERM to its agent.
 
 We also leave it a `memo`, by sending the fields that have changed. If we are killed it starts a follower, and
 sends that the whole memo, and then again the events which say what is still open.
@@ -47,7 +47,7 @@ class Pipe:
         self._unanswered: dict[int, Callable[[Result], None]] = {}
         self._ids = count(1)
         self._is_open = True
-        self.was_let_go = False
+        self.was_let_go = self.was_terminated = False
 
     async def follow(self, lines: asyncio.StreamReader) -> None:
         self._send(listen=self._decoder.event_types)
@@ -103,7 +103,9 @@ class Pipe:
                     self._rows.terminal_row().note_first_word()
                 self._decoder.hear(event)
             case {"closed": True}:
-                self.was_let_go = True
+                self.was_let_go = not self.was_terminated
+            case {"terminated": True}:
+                self.was_terminated = True
             case {"memo": memo}:
                 if result := self._take_up(memo):
                     self._decoder.take_up(self._rows.front, result)

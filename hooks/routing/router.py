@@ -142,7 +142,8 @@ class Router:
             self.conversations.lose(name, "its terminal was closed")
         elif is_open and is_headless and not is_leased:  # In mid-turn, that was most likely Ctrl-C.
             self.conversations.lose(name, "")
-        elif hook.is_quit is False or is_leased or is_headless:
+        # A person nearly always interrupts a turn before quitting.
+        elif hook.is_quit is False or is_leased or is_headless or (row and row.is_in_a_turn):
             self.conversations.lose(name, "it was told to end")
         else:
             self.conversations.end(name)

@@ -27,6 +27,15 @@ def test_a_cue_goes_to_the_agent_that_tab_has_chosen_and_not_past_new(desk, pad,
     user.row(cues=[])
 
 
+@sharing(OpenCodeUser, last=True)
+def test_sigterm_is_a_death_though_opencode_exits_as_if_it_was_quit(desk, user):
+    user.start_slow_turn()
+    [opencode] = user.launcher().children()
+    opencode.terminate()
+    desk.only_a_death("killed by SIGTERM")
+    user.terminal.shows("[exit 0]")
+
+
 @sharing(OpenCodeUser, CopilotUser)
 def test_a_rate_limit_stalls_the_row(desk, pad, user):
     began = time.time()

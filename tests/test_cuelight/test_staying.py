@@ -68,6 +68,17 @@ def test_an_agent_says_whether_its_user_has_quit_it(desk, pushes, reason, rows):
     assert pushes.tried() == ["api has failed"] * rows
 
 
+def test_one_that_does_not_say_so_was_quit_unless_it_was_in_mid_turn(desk, pushes):
+    for name, events in ("quit", ["BeforeAgent", "AfterAgent"]), ("killed", ["BeforeAgent"]):
+        agent = desk.machine.start("gemini")
+        for event in "SessionStart", *events, *["SessionEnd"] * 3:
+            desk.hook("gemini", event, name, agent=agent, reason="exit")
+        agent.kill()
+        desk.wait(10)
+    desk.only_a_death("it was told to end")
+    assert pushes.tried() == ["killed has failed"]
+
+
 def test_a_turn_that_has_ended_while_there_was_no_daemon_is_not_taken_for_a_death(desk, pushes):
     agent = plain_agent(desk, "api", "UserPromptSubmit")
     desk.quit()
