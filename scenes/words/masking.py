@@ -21,6 +21,11 @@ _NAME = rf"{_SECRET}\d{{0,3}}(?:[_-](?!file|path|dir|url|name|stdin|env|len|type
 _QUOTED = r"""'[^']*+'?|"(?>[^"\\]++|\\.)*+"?|\\"(?>[^"\\]++|\\[^"])*+(?:\\")?"""
 _BARE = r"""(?>[^\s'"\\;&|<>()`$]++|\$\([^()]*+\)?|`[^`]*+`?|\$|\\[^"n])++"""
 _VALUE = rf"(?P<value>\$?(?>{_QUOTED})++(?:(?![,}}\]]){_BARE})?|{_BARE})"
+_TICK = (
+    "\x1f"  # It stands for a backtick of Markdown. Patterns take it for a space, and no safe text has one.
+)
+_SAID = rf"\b(?:\w{{0,40}}{_NAME}|(?:api|access|secret|private) key)[*{_TICK}]{{0,3}}"
+_IN_WORD = r"""[^\s'"\\;&|<>()`$*⏎]"""
 _IN_COMMAND = r"[^\n⏎;&|]"
 _OPTIONS = rf"{_IN_COMMAND}{{0,200}}?"
 _READS_A_SECRET = r"(?:-stdin|--with-token|sudo -S|passwd|secrets? (?:set|put|create)|env add)"
@@ -35,6 +40,10 @@ _SECRETS = (
     rf"(?<![^\s:])(?:--?|set |setenv )['\"]?[\w./:-]{{0,60}}{_NAME}['\"]? (?!-){_VALUE}",
     rf"{_NAME}\", ?\"value\": ?{_VALUE}",
     rf"\b(?:password|identified by) (?=\\?['\"]){_VALUE}",
+    # In a sentence, where a word follows any name. So this one must be quoted, or have a digit and a letter.
+    r"\bpass(?:word|phrase)(?::| is) (?P<value>\"[^\"\n⏎]{1,100}+\"|'[^'\n⏎]{1,100}+')",
+    rf"{_SAID}(?::| is)?\*{{0,2}} [*'\"{_TICK}]{{0,3}}(?!-)"
+    rf"(?={_IN_WORD}{{0,200}}?\d)(?={_IN_WORD}{{0,200}}?[a-z])(?P<value>{_IN_WORD}{{6,}}(?<![.,:?!]))",
     # By its place
     r"://(?:[^\s/:@]{0,100}+:|(?=[\w-]{20}))(?P<value>[^\s/'\"]+)(?=@|…)",
     rf"(?<!\S)(?:-[a-z]{{0,5}}u ?|--user[= ])['\"]?(?!\d+:|root:root)[\w.@-]{{0,100}}+:(?!//){_VALUE}",
@@ -75,6 +84,11 @@ _VARIABLE = r"\$\{[^}]*+\}?|(?-i:\$[A-Z_][A-Z0-9_]{2,}+(?![a-z]))"
 def masked(text: str) -> str:
     """What is written to a file such as `.env` is a secret too."""
     return _masked(text, every_file=False)
+
+
+def masked_prose(text: str) -> str:
+    """For a prompt or a result, where backticks mark code, and nothing runs."""
+    return masked(text.replace("`", _TICK)).replace(_TICK, "`")
 
 
 def masked_for_storing(text: str) -> str:

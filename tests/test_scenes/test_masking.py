@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from scenes.words.masking import masked, masked_for_storing
+from scenes.words.masking import masked, masked_for_storing, masked_prose
 from scenes.words.text import one_line
 from tests.test_scenes.corpus import corpus
 
@@ -145,6 +145,27 @@ def test_what_runs_or_is_no_secret_stays(text):
 )
 def test_no_files_content_is_stored(text, expected):
     assert masked_for_storing(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Log in with password: {} and go on.",
+        "The password is {}. Does it work?",
+        'The admin password is "{}".',
+        "My API key is {}, use token {}",
+        "- **Password:** `{}`\n- **User:** `admin`",
+        "`DB_PASSWORD` is `{}`",
+        "Run `export TOKEN={}`, then `make` and `ls`.",
+    ],
+)
+def test_a_secret_in_a_sentence_is_masked_and_the_rest_stays(text):
+    assert masked_prose(text.replace("{}", "hunter2")) == text.replace("{}", "***")
+
+
+def test_a_sentence_about_a_secret_stays():
+    text = "The token is expired, the password is 12 characters, and the cookie is set in `auth2.py`."
+    assert masked_prose(text) == text
 
 
 def test_everyday_commands_are_left_as_they_are():

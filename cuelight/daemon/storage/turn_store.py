@@ -20,7 +20,7 @@ from scenes.model import State
 from scenes.recap import Entry
 from scenes.rows import Row
 from scenes.turns import result
-from scenes.words.masking import masked, masked_for_storing
+from scenes.words.masking import masked, masked_for_storing, masked_prose
 from surface.clock import now
 
 OPEN_TURN_EVERY = 5.0  # seconds; a turn that is still running is stored no more often
@@ -129,8 +129,8 @@ def _for_storing(turn: StoredTurn) -> StoredTurn:
     record = turn.record
     record = replace(
         record,
-        prompt=record.prompt and masked(record.prompt),
-        result=masked(record.result),
+        prompt=record.prompt and masked_prose(record.prompt),
+        result=masked_prose(record.result),
         failed=record.failed and tuple(map(masked_for_storing, record.failed)),
         risky=record.risky and tuple(map(masked_for_storing, record.risky)),
     )
