@@ -11,7 +11,7 @@ from scenes.needs import Urgency, need_of
 from scenes.rows import Row
 from scenes.turns.result import last_paragraph, line_of
 from scenes.views import TurnView
-from scenes.words.masking import masked
+from scenes.words.masking import masked, masked_prose
 from scenes.words.text import LONGEST_LABEL, one_line
 from scenes.working import Stall
 
@@ -83,9 +83,8 @@ def entries_of(row: Row, epoch: float) -> list[Entry]:
 def masked_line(row: Row, line: str) -> str:
     """A secret is known by its start, which the line of an answer may lack. So we mask before we cut."""
     answer = row.turn.record.result if row.turn else ""
-    return (
-        last_paragraph(masked(answer[-LONGEST_SECRET:])) if line == last_paragraph(answer) else masked(line)
-    )
+    is_of_answer = line == last_paragraph(answer)
+    return last_paragraph(masked_prose(answer[-LONGEST_SECRET:])) if is_of_answer else masked(line)
 
 
 def of_rows(rows: Iterable[Row], epoch: float) -> list[Entry]:
@@ -122,7 +121,7 @@ def merged(live: Sequence[Entry], past: Iterable[PastTurn], since: float) -> lis
 def entry_of(turn: PastTurn, row: int | None, is_last: bool) -> Entry:
     record, needs = turn.record, None
     if is_last and not record.seen and record.state not in BUSY:
-        is_a_result = record.state is State.SUCCESS or record.risky
+        is_a_result = (record.state is State.SUCCESS and turn.message) or record.risky
         needs = "failure" if record.state is State.ERROR else "result" if is_a_result else None
     return Entry(
         id=record.id,

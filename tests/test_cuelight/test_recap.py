@@ -83,6 +83,13 @@ def test_a_departed_row_needs_nobody_once_a_later_turn_has_its_name_or_its_conve
         assert [(entry.id, entry.needs) for entry in recap.merged([], past, 0)] == [("b", None), ("a", None)]
 
 
+def test_a_command_that_has_simply_succeeded_needs_nobody_once_its_row_has_gone(desk, daemon):
+    send(script(desk, WORK[0], {"type": "report", "state": "success"}), type="end", linger=True)
+    desk.wait(10)
+    until(lambda: stored(desk))
+    assert ageless(desk.run("recap")) == ["Nothing needs you.", "", "Turns", "  -  cart · done AGO"]
+
+
 def test_both_work_with_no_daemon_and_an_edited_file_moves_no_cursor(desk, daemon):
     script(desk, *WORK, DONE)
     desk.quit()
