@@ -17,5 +17,6 @@ SETSID = shlex.join(
 
 def needs_linux(part):
     """Unlike a part that is only missing, this is a reason to skip in CI too."""
+    assert isinstance(part, str), "call it inside the test; as a decorator it would drop the test"
     if sys.platform != "linux":
         pytest.skip(f"only Linux has {part}")

@@ -12,7 +12,6 @@ from scenes.model import MAX_AGENTS
 from tests.rig.commands import run_here
 from tests.rig.messages import asking, first, send
 from tests.rig.ntfy import Pushes
-from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal
 from tests.rig.virtual_desk import on_a_real_desk, virtual_desk
 from tests.rig.waiting import until
@@ -165,7 +164,6 @@ def test_a_failed_run_stays_and_gives_way_only_to_itself(desk, daemon):
     assert ROW.most == MAX_AGENTS and "1 to 256" in run_here(desk, "run", "--row", "257", "true").stderr
 
 
-@needs_linux
 @on_a_real_desk
 def test_ctrl_c_cancels_a_run_whatever_its_status_and_a_closed_terminal_fails_it(desk, daemon):
     script = "trap 'exit 1' INT; touch ready; while :; do sleep 0.1; done"
