@@ -71,6 +71,8 @@ class Seating:
         if row.left_at is not None:
             self._revive(row, [event.agent, event.session])
         row.lease, row.terminal, row.label = event.agent, event.terminal, ""
+        if event.describe:  # Its name must not change in the moment until the lease describes itself.
+            row.describe(event.describe)
         self._touch(row)
         if event.session:
             self.join(event.session, row)

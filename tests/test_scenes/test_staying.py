@@ -231,3 +231,9 @@ def test_a_row_that_is_asked_for_comes_first_unless_it_is_taken(table):
     table.say("a", End())
     assert launch(table, "again", "a", row=5) == 6
     assert launch(table, "b", row=5) == 2
+
+
+def test_a_row_keeps_its_name_through_a_change_of_lease(table):
+    launch(table, "cart", label="docs")
+    table.apply(Leased(agent("cart"), describe=Describe("docs", "/work/cart")))
+    assert [row.shown_name for row in table.board.rows] == ["docs"]
