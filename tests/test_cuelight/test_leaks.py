@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -100,15 +101,16 @@ def test_a_name_has_no_argument_of_a_command(desk, daemon):
 def test_tmux_gets_no_secret_and_no_argument_of_a_running_command(desk, pad):
     desk.script("login", "sleep 300")
     terminal = Terminal(desk, "cuelight", "run", "--", "login", "admin", "s3cret")
-    viewer = viewer_of(desk, terminal)
+    viewer_of(desk, terminal)
+    messages = partial(terminal.tmux, "show-messages")  # It keeps them, long after they have left the screen.
     desk.row(activity="login admin s3cret")
     pad.select(1)
-    viewer.shows("S1 project: login")
+    until(lambda: "S1 project: login" in messages(), explain=messages)
     desk.request("codex", WITH_A_SECRET)
     desk.row(id="s1", state="waiting_for_approval")
     pad.select(2)
-    viewer.shows("S2 s1: PGPASSWORD=*** psql $(ls)")
-    assert not any(text in terminal.tmux("show-messages") for text in ("S1 project: login admin", "hunter2"))
+    until(lambda: "S2 s1: PGPASSWORD=*** psql $(ls)" in messages(), explain=messages)
+    assert not any(text in messages() for text in ("S1 project: login admin", "hunter2"))
 
 
 @on_a_real_desk
