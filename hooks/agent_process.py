@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -28,6 +29,9 @@ class AgentProcess:
     folder: Path | None = None  # where it keeps files about itself
     has_terminal: bool = True  # If not, its variables are those of some other terminal.
 
+    def __post_init__(self) -> None:
+        self.arguments()  # We look now, since it may have gone by the time that its last hook is heard.
+
     @property
     def is_here(self) -> bool:
         """Whether it is certain to run on this machine. Otherwise its paths mean nothing to us."""
@@ -38,13 +42,20 @@ class AgentProcess:
 
     def terminal_is_open(self) -> bool | None:
         """None if it has had none, as far as we can see."""
-        tty = self.process and self.has_terminal and self.system.tty_of(self.process)
+        tty, _ = self._as_found
         return self.stamp_of(tty) != (0, 0) if tty else None
 
     def arguments(self) -> list[str]:
+        return self._as_found[1]
+
+    @cached_property
+    def _as_found(self) -> tuple[str | None, list[str]]:
+        """Its terminal and its arguments."""
         with suppress(psutil.Error):
-            return self.process.cmdline()[1:] if self.process else []
-        return []
+            if self.process:
+                tty = self.system.tty_of(self.process) if self.has_terminal else None
+                return tty, self.process.cmdline()[1:]
+        return None, []
 
     def variable(self, name: str) -> str:
         with suppress(psutil.Error):

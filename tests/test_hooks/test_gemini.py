@@ -30,6 +30,7 @@ class Gemini(Listener):
             now=lambda: self.now,
             pids=lambda: set(self.children),
             process=self.children.get,
+            tty_of=lambda process: None,
             written_by=lambda pid: self.written,
         )
         self.hooks.agent = AgentProcess(system, Origin(1), process(1, "node", "/bin/gemini", *arguments))

@@ -1,0 +1,21 @@
+"""What we know of the process behind a hook."""
+
+import os
+import subprocess
+
+import psutil
+
+from hooks.agent_process import AgentProcess, Origin
+from hooks.system import System
+from tests.rig.system import needs_linux
+
+
+def test_an_agent_may_have_gone_by_the_time_that_its_last_hook_is_heard():
+    needs_linux("the terminal of a process that does not control it")
+    terminal, inside = os.openpty()
+    with subprocess.Popen(["sleep", "300"], stdin=inside) as program:
+        agent = AgentProcess(System(), Origin(program.pid, ancestors=()), psutil.Process(program.pid))
+        program.kill()
+    os.close(inside)
+    assert (agent.has_died(), agent.arguments(), agent.terminal_is_open()) == (True, ["300"], True)
+    os.close(terminal)
