@@ -12,7 +12,6 @@ from scenes.grid.presses import HOLD
 from scenes.messages import Mode, Window
 from scenes.model import (
     BUSY,
-    LONGEST_SUMMARY,
     LONGEST_TYPED,
     WAITING,
     FormQuestion,
@@ -24,9 +23,8 @@ from scenes.model import (
 from scenes.needs import need_of
 from scenes.rows import Pending, Row, Rows
 from scenes.touches import FORGOTTEN, Pressed
-from scenes.turns.result import CUT_MARK, last_paragraph
+from scenes.turns.result import CUT_MARK, both_ends, last_paragraph
 from scenes.words.presenting import is_cut
-from scenes.words.text import one_line
 from scenes.working import Stall, Steps
 
 
@@ -226,7 +224,7 @@ def _pads(row: Row) -> tuple[Pad | None, ...]:
 
 def _remark(row: Row) -> str:
     text = row.turn.record.result if row.turn else ""
-    is_from_result = text and row.message in (last_paragraph(text), one_line(text, LONGEST_SUMMARY))
+    is_from_result = text and row.message in (last_paragraph(text), both_ends(text))
     return "" if is_from_result else row.message
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from scenes.messages import Changed, Prompted, Ran, Report
-from scenes.model import BUSY, LONGEST_SUMMARY, MAX_AGENTS, RESULTS, WAITING, AgentId, Place, Record, State
+from scenes.model import BUSY, MAX_AGENTS, RESULTS, WAITING, AgentId, Place, Record, State
 from scenes.rows import Row
 from scenes.turns import result
 from scenes.turns.record import MOST_LISTED, Turn
-from scenes.words.text import one_line
 
 MOST_DEPARTED = 16  # results whose rows have gone
 
@@ -126,7 +125,9 @@ class Reports:
             return True
         if report.turn:
             return row.turn is not None
-        return one_line(report.message, LONGEST_SUMMARY) not in ("", row.message)
+        if row.turn and row.turn.record.result:  # Two logs can differ only in their middle.
+            return result.whole(report.message) not in ("", row.turn.record.result)
+        return result.both_ends(report.message) not in ("", row.message)
 
     def _open(self, row: Row, now: float) -> Turn:
         """A turn that is told only once it is over has no known start."""
@@ -166,4 +167,4 @@ def _line_of(report: Report, row: Row) -> str:
         return result.line_of(row.turn.record)
     if report.state is State.IDLE and report.turn:  # It is an answer that an earlier daemon was given.
         return result.last_paragraph(result.whole(report.message))
-    return one_line(report.message, LONGEST_SUMMARY)
+    return result.both_ends(report.message)

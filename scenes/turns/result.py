@@ -6,6 +6,7 @@ from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY, Record, State
 from scenes.words.text import block, one_line
 
 CUT_MARK = f"[cut: only the last {LONGEST_DETAIL:,} characters are kept] …\n"
+LONGEST_END = LONGEST_SUMMARY // 2 - 10
 LONGEST_SPELLING = 10  # of one character that cannot be shown as it is
 
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
@@ -33,10 +34,18 @@ def last_paragraph(shown: str) -> str:
     return line if len(line) <= LONGEST_SUMMARY else f"[cut] …{line[7 - LONGEST_SUMMARY :]}"
 
 
+def both_ends(text: str) -> str:
+    """One line of a message. If it is long, an error says most in its first line and a log in its last."""
+    first, _, rest = text.strip().partition("\n")
+    if len(text) <= LONGEST_SUMMARY or "\n" not in rest:
+        return one_line(text, LONGEST_SUMMARY)
+    ends = (one_line(each.strip(), LONGEST_END) for each in (first, rest.rpartition("\n")[2]))
+    return " ⏎ … ⏎ ".join(ends)
+
+
 def line_of(record: Record) -> str:
-    """An answer says what it needs at its end, and anything else at its start."""
-    is_an_answer = record.state is State.SUCCESS
-    return last_paragraph(record.result) if is_an_answer else one_line(record.result, LONGEST_SUMMARY)
+    """An answer says what it needs at its end."""
+    return (last_paragraph if record.state is State.SUCCESS else both_ends)(record.result)
 
 
 def ends_on_a_question(shown: str) -> bool:

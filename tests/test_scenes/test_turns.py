@@ -8,7 +8,7 @@ from scenes.events import Attached, Joined, Leased, Recorded, Seen
 from scenes.frame import Action, Colour
 from scenes.messages import Change, Changed, End, Prompted, Ran, Stalled, Work
 from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY, State
-from scenes.screens import targets
+from scenes.screens import card, targets
 from scenes.touches import Pressed
 from scenes.turns.record import MOST_FILES, MOST_LISTED
 from scenes.turns.result import CUT_MARK, ends_on_a_question
@@ -46,6 +46,17 @@ def colours(table):
 def ended(table):
     records = [effect.record for effect in table.effects if isinstance(effect, Recorded)]
     return {record.id: record for record in records if record.ended}
+
+
+def test_a_failure_with_a_long_log_shows_both_its_ends_and_another_log_is_news(table):
+    for failed in "test_a", "test_b":
+        log = "make test\n" + "passed\n" * 100 + f"FAILED {failed}\n1 failed\n"
+        table.report("a", State.ERROR, message=log)
+        assert (view(table).needs, view(table).message) == ("failure", "make test ⏎ … ⏎ 1 failed")
+        assert (row(table).turn.record.result, card(row(table), lambda _: None).remark) == (log, "")
+        table.apply(Seen(agent("a")))
+        table.report("a", State.ERROR, message=log)
+        assert view(table).needs is None
 
 
 def test_a_result_is_kept_whole_and_its_line_is_its_last_paragraph(table):
