@@ -103,6 +103,14 @@ def test_both_work_with_no_daemon_and_an_edited_file_moves_no_cursor(desk, daemo
     assert ageless(desk.run("show", "cart")) == [f"{CART} · {RISK}", "", *ANSWER.splitlines()]
 
 
+def test_what_was_stored_before_the_store_was_turned_off_can_still_be_read(desk):
+    desk.settings("store_turns = false")
+    desk.daemon()
+    store(stored_turn("a", time.time(), "gone", result="Shall I?"))
+    assert "gone" in desk.run("recap").stdout
+    assert ageless(desk.run("show", "gone"))[-1] == "Shall I?"
+
+
 def test_another_machine_learns_only_of_its_own_turns_and_sees_no_other(desk, daemon):
     store(stored_turn("here", time.time(), "cart gone"), stored_turn("there", time.time(), "own", host="box"))
     script(desk, *WORK, DONE)

@@ -28,7 +28,7 @@ OPEN_TURN_EVERY = 5.0  # seconds; a turn that is still running is stored no more
 
 class TurnStore:
     def __init__(self, leases: Leases, is_on: Callable[[], bool]) -> None:
-        self.is_on = is_on
+        self._is_on = is_on
         self._hub, self._demo_rows, self._writer = leases.hub, leases.demo_rows, TurnWriter()
         self._held_back: dict[str, StoredTurn] = {}  # by id
         self._marks = WeakKeyDictionary[Row, object]()
@@ -40,7 +40,7 @@ class TurnStore:
         return self._writer.trouble
 
     def keeps(self, row: Row) -> bool:
-        return self.is_on() and row not in self._demo_rows
+        return self._is_on() and row not in self._demo_rows
 
     async def run(self) -> None:
         due = now()
@@ -67,10 +67,10 @@ class TurnStore:
         def read() -> list[Entry]:
             past: list[StoredHead] = []
             with suppress(OSError):
-                past = Reader(StoredHead).since(since) if is_on else []
+                past = Reader(StoredHead).since(since)
             return recap.merged(live, [turn for turn in past if host in ("", turn.host)], since)[:most]
 
-        live, since, is_on = self.live(host), self._hub.wall_time() - seconds, self.is_on()
+        live, since = self.live(host), self._hub.wall_time() - seconds
         return await anyio.to_thread.run_sync(read, limiter=self._one_reader)
 
     async def result(self, turn_id: str) -> str | None:
@@ -91,7 +91,7 @@ class TurnStore:
 
     def find(self, ids: Collection[str], since: float = 0) -> dict[str, StoredTurn]:
         with suppress(OSError):
-            return turn_files.find(ids, since) if self.is_on() else {}
+            return turn_files.find(ids, since)
         return {}
 
     async def _find(self, turn_id: str) -> StoredTurn | None:
