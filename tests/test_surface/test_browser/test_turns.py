@@ -330,7 +330,7 @@ def test_the_recap_has_what_needs_the_user_first_and_the_results_of_departed_row
     expect(phone.page).to_have_title("(1) Cuelight")
     phone.page.get_by_role("button", name="Recap").tap()
     items = phone.page.get_by_role("dialog").get_by_role("listitem")
-    lines = "asking needs approval.*Ship", f'departed unread.*gone.*"fix VAT.*{RISKY}Fixtures', "stopped"
+    lines = "asking needs approval.*Ship", f'departed unread.*gone.*{RISKY}"fix VAT.*Fixtures', "stopped"
     expect(items).to_have_text([re.compile(each) for each in lines])
     items.nth(1).get_by_role("button", name="Read").tap()
     until(lambda: items.nth(1).locator(".result").inner_text() == ANSWER)
@@ -365,3 +365,15 @@ def test_a_phone_reads_a_real_agents_result_and_types_its_next_prompt(desk, phon
     expect(phone.box).to_have_value("")
     user.row(unread=False, message="Fixtures it is.")
     assert [(each["type"], each["delivered"]) for each in desk.decisions(1)] == [("cue", True)]
+
+
+def test_a_long_prompt_leaves_the_risks_and_the_result_in_sight_until_it_is_tapped(desk, phone):
+    phone.page.set_viewport_size(SMALL)
+    script = Script(desk).begin("Round the VAT once. " * 30)
+    script.say("ran", command=RISKY)
+    script.end("Done.")
+    phone.open(unread=True)
+    for part in phone.paper.locator(".risky"), phone.result:
+        expect(part).to_be_in_viewport(ratio=1)
+    phone.paper.locator(".asked").click()
+    expect(phone.result).not_to_be_in_viewport()

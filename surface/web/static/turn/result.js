@@ -14,7 +14,8 @@ export class TurnLine {
     this.risks = new Set();
     this.line = element("p", "turn");
     this.risky = Object.assign(element("div", "risky"), { hidden: true });
-    this.node = element("div", "facts", this.line, this.risky);
+    this.node = element("div", "facts", this.risky, this.line);
+    this.line.onclick = () => this.line.classList.add("whole");
   }
 
   draw(turn, ending) {
