@@ -136,14 +136,15 @@ class Router:
         conversation.decoder.session.hear(TurnEnded(State.IDLE))
         is_open, is_headless = call.agent.terminal_is_open(), self._is_headless(call.agent)
         is_leased = bool(row and row.lease)
+        # A person nearly always interrupts a turn before quitting, but we learn of that only on this machine.
+        is_cut_short = conversation.is_watched and row and row.is_in_a_turn
         if hook.moment is Moment.SWITCH or hook.is_quit or not call.agent.has_terminal:
             self.conversations.end(name)
         elif is_open is False:
             self.conversations.lose(name, "its terminal was closed")
         elif is_open and is_headless and not is_leased:  # In mid-turn, that was most likely Ctrl-C.
             self.conversations.lose(name, "")
-        # A person nearly always interrupts a turn before quitting.
-        elif hook.is_quit is False or is_leased or is_headless or (row and row.is_in_a_turn):
+        elif hook.is_quit is False or is_leased or is_headless or is_cut_short:
             self.conversations.lose(name, "it was told to end")
         else:
             self.conversations.end(name)

@@ -74,6 +74,8 @@ def test_one_that_does_not_say_so_was_quit_unless_it_was_in_mid_turn(desk, pushe
             desk.hook("gemini", event, name, agent=agent, reason="exit")
         agent.kill()
         desk.wait(10)
+    for event in "SessionStart", "BeforeAgent", "SessionEnd":  # Esc fires no hook.
+        desk.hook("gemini", event, "far", env={"CUELIGHT_HOST": "box"}, reason="exit")
     desk.only_a_death("it was told to end")
     assert pushes.tried() == ["killed has failed"]
 
