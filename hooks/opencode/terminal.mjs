@@ -95,7 +95,6 @@ export function followServer(follower, api) {
   const pipe = openPipe(follower, perform)
   const { tell, show, cue, call, hear, forgetWhatIsOpen } = passEvents(pipe)
   api.lifecycle.onDispose(pipe.close)
-  watchForSigterm(api, pipe.noteSigterm)
   const { directory } = api.state.path
   tell("started", { directory, attached: true, elsewhere: !isOnThisMachine(directory) })
   for (const model of api.state.provider.flatMap((provider) => Object.values(provider.models))) {
