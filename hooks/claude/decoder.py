@@ -16,6 +16,7 @@ from hooks.claude.process.status import status_in
 from hooks.claude.stop import Stopper
 from hooks.claude.turns.background import Background
 from hooks.claude.turns.details import Details
+from hooks.claude.turns.missed import MissedCalls
 from hooks.claude.turns.open_calls import OpenCalls
 from hooks.claude.turns.turn import Turns
 from hooks.requests.project import Project
@@ -61,7 +62,9 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
 
     def __init__(self, session: Session, row: Row | None) -> None:
         super().__init__(session, row)
-        self._calls, self._details = OpenCalls(session), Details(session)
+        self._calls = OpenCalls(session)
+        self._missed = MissedCalls(session, self._calls)
+        self._details = Details(session, self._missed)
         self._turns = Turns(session, self._calls, self._turn_ended)
         self._dialogs = Dialogs(session, self._calls, self._hook_gone)
         self._stopper = Stopper(session, self._turns, self._calls, self._dialogs)
@@ -99,6 +102,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
             call.reply()
         self.session.hear(Describe(cwd=(payload.cwd or "") if is_main else ""))
         self._details.hear(payload, agent)
+        self._missed.hear(payload)
         if event.startswith("PostToolUse") and not self._calls.was_interrupted(payload.tool_use_id):
             self._record(payload)
         self._calls.hear(payload, started)
@@ -173,10 +177,11 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         agent = self._agent
         real_path = agent.system.real_path if agent and agent.is_here else posixpath.normpath
         project = Project(self._directory, real_path, others=(self._project,))
-        self.session.hear(*outcome_of(call, self._calls.was_asked(call.tool_use_id), project))
+        asked = self._calls.was_asked(call.tool_use_id, self._missed.was_asked(call))
+        self.session.hear(*outcome_of(call, asked, project, self._stopper.has_ended_commands))
 
     def _record_interrupted(self) -> None:
-        for start in self._calls.interrupt():
+        for start in self._calls.interrupt(self._missed.running()):
             self._record(start)
 
     def _stop(self, order: TurnOrder) -> None:
@@ -220,6 +225,6 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
 
     def _forget_calls_of(self, agent_id: str | None) -> None:
         if agent_id is None:
-            self._details.forget_missed_calls()
+            self._missed.forget()
         self._calls.forget(agent_id)
         self.requests.withdraw_all_of(agent_id)

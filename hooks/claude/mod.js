@@ -5,6 +5,7 @@ import { helper, relay } from "./commands.js"
 const OLDEST = [2, 1, 358] // This version is known to let a mod take over the hooks of tool calls.
 const RETRY_MS = 2000
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [250, 10000] // These are for the listener for cues.
+const MOST_DIALOGS = 32
 const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
@@ -17,6 +18,7 @@ let hasHeardRead = false
 let place // What the latest hook event of this turn said of the session. That saves asking for it.
 let runningTurn
 let frontDialog
+let dialogs // The calls of this turn that have last had one, which a new daemon cannot know. Only a terminal draws them.
 let order = 0
 const source = String(Math.random()) // After a reload the count starts again, and this says so.
 const state = { limits: [], retries: 0, isStopped: false, showsSubagent: false } // mod_state.py reads this.
@@ -115,12 +117,13 @@ async function tellOfCall($, event) {
 function tellOfResult($, event) {
   const { session_id, cwd, transcript_path, context_window } = event
   if (!event.agent_id) place = { session_id, cwd, transcript_path, context_window }
-  tellOfCall($, event)
+  tellOfCall($, { ...event, dialogs })
 }
 
 function tellOfFront($, { tool_use_id, tool: tool_name, input: tool_input }) {
   if (tool_use_id === frontDialog) return
   frontDialog = tool_use_id
+  if (dialogs && tool_use_id) dialogs = [...dialogs, tool_use_id].slice(-MOST_DIALOGS)
   order += 1
   tell($, hookEvent($, "DialogInFront", { tool_use_id, tool_name, tool_input, source, order }))
 }
@@ -128,7 +131,7 @@ function tellOfFront($, { tool_use_id, tool: tool_name, input: tool_input }) {
 // The relay also returns when its daemon has gone, and the next daemon needs a listener too.
 async function listenForStop($, turnId) {
   while (runningTurn === turnId) {
-    const event = await hookEvent($, "TurnListener", { turn_id: turnId })
+    const event = await hookEvent($, "TurnListener", { turn_id: turnId, dialogs })
     if (await runRelay($, JSON.stringify(event))) return $.turn.abort({ turnId })
     await $.clock.sleep(RETRY_MS)
   }
@@ -198,6 +201,7 @@ async function listenForCues($) {
 }
 
 async function start($, { isInteractive }) {
+  if (isInteractive) dialogs = []
   const { value: mode } = await $.state.get({ plugin: "engine", key: "mode" }).catch(() => ({}))
   Object.assign(state, { mode, startMode: mode })
   // An older Claude Code does not say whether it is idle, so it could take no cue.
@@ -291,6 +295,7 @@ export function register(on) {
   on("turn.start", ($, event, next) => {
     if (event.agentId === undefined) {
       runningTurn = event.turnId
+      dialogs &&= []
       place = undefined
       listenForStop($, event.turnId).catch(ignore)
       noteModeAtWork()

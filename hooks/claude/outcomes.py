@@ -31,7 +31,7 @@ class _Edited(Struct):
     new_source: str | None = None
 
 
-def outcome_of(call: ClaudePayload, asked: bool | None, project: Project) -> Iterator[Ran | Changed]:
+def outcome_of(call: ClaudePayload, asked: bool | None, project: Project, is_stopped: bool) -> Iterator[Ran | Changed]:
     """`call` is the hook that follows it, or for a command that was interrupted, the one before it."""
     tool, has_failed = call.tool_name, call.hook_event_name == "PostToolUseFailure"
     if not (tool in _JUDGED or tool.startswith("mcp__")) or (has_failed and tool not in _SHELLS):
@@ -46,7 +46,7 @@ def outcome_of(call: ClaudePayload, asked: bool | None, project: Project) -> Ite
     command = words.command or (tool if tool in _SHELLS else "")  # It may have been too large to read.
     if command or (hold and asked is False):
         summary = words.request("", tool, RequestKind.OTHER).summary if hold or tool not in _SHELLS else ""
-        yield Ran(command, summary, has_failed and not call.is_interrupt, asked, hold)
+        yield Ran(command, summary, has_failed and not (call.is_interrupt or is_stopped), asked, hold)
 
 
 def _is_claudes_own(path: str, call: ClaudePayload) -> bool:

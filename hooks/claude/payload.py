@@ -54,6 +54,7 @@ class ClaudePayload(Payload):
     # Only the mod sends these.
     turn_id: Id | None = None
     state: ModState | None = None
+    dialogs: list[Id] | None = None  # the calls of this turn that have last had one
     receipt: int | None = None
     order: int = 0  # It counts the mod's events, which can overtake each other.
 

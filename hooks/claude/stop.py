@@ -39,7 +39,7 @@ REPLIES = {
 class Stopper:
     def __init__(self, session: Session, turns: Turns, calls: OpenCalls, dialogs: Dialogs) -> None:
         self._session, self._turns, self._calls, self._dialogs = session, turns, calls, dialogs
-        self._is_stopping = self._commands_were_ended = False
+        self._is_stopping = self.has_ended_commands = False
         self._listener: Call | None = None  # The mod ends the turn when this call gets a reply.
         self._mods_turn: str | None = None  # what the mod calls this turn
 
@@ -53,7 +53,7 @@ class Stopper:
 
     def stop(self, order: TurnOrder) -> None:
         self._session.hold_stop(order)
-        self._is_stopping, self._commands_were_ended = True, False
+        self._is_stopping, self.has_ended_commands = True, False
         if (dialog := self._interruptible()) and (call := dialog.call):
             dialog.call = None
             self._land(call, INTERRUPT)
@@ -86,8 +86,8 @@ class Stopper:
         turn, status = self._turns.open, self._turns.status
         if not (self._is_stopping and turn and agent):
             return
-        if not self._commands_were_ended:
-            self._commands_were_ended = True
+        if not self.has_ended_commands:
+            self.has_ended_commands = True
             if turn.prompt_id is None and status:
                 for missed in agent.unfinished_calls(status.session_id):
                     self._calls.hear(missed, None)
@@ -100,7 +100,7 @@ class Stopper:
 
     def turn_ended(self, state: State) -> None:
         self._is_stopping &= state is State.CANCELLED  # The rest of a batch may still ask.
-        self._commands_were_ended, self._mods_turn = False, None
+        self.has_ended_commands, self._mods_turn = False, None
         self.dismiss_listener()
 
     def dismiss_listener(self) -> None:

@@ -44,6 +44,11 @@ def move_to_background(terminal):
     terminal.insist("Enter", lambda: "manual mode on" in terminal.screen())
 
 
+def next_conversation(desk, before):
+    """In between, the row may have its launcher's id, which has no hyphen."""
+    return until(lambda: (now := desk.row()["id"]) != before and "-" in now and now, explain=desk.rows)
+
+
 def start_job(desk, label, prompt):
     started = desk.run("claude", "--label", label, "--", *MANUAL, "--bg", prompt)
     return re.search(r"claude attach (\w+)", started.stdout)[1]
@@ -115,13 +120,15 @@ def test_a_task_from_the_list_of_jobs_asks_once_and_not_on_the_terminals_row(des
 
 def test_a_moved_conversation_outlives_clear_the_daemon_and_its_terminal(desk, pad):
     terminal = start(desk, "a")
+    first = desk.row()["id"]
     move_to_background(terminal)
+    before = next_conversation(desk, first)  # Its id starts with that of the job.
     desk.run("quit")
     desk.daemon()
     desk.surface("launchpad-mini-mk3")
-    before = desk.row(label="a")["id"]
+    desk.row(label="a", id=before)
     terminal.submit("/clear")
-    until(lambda: desk.rows()[0]["id"] != before and "-" in desk.rows()[0]["id"])
+    next_conversation(desk, before)
     terminal.submit("mock:bash touch made")
     offered(desk, "touch made")
 
@@ -142,7 +149,7 @@ def test_a_turn_that_moves_to_the_background_stays_running(desk, pad, model):
     before = desk.row(state="running")["id"]
     terminal.keys("Left")
     terminal.shows(MOVED)
-    until(lambda: desk.rows()[0]["id"] != before and "-" in desk.rows()[0]["id"], explain=desk.rows)
+    next_conversation(desk, before)
     shows(desk, ("a", "running", ""))
     terminal.insist("Enter", lambda: "esc to interrupt" in terminal.screen())
     assert board(desk) == [("a", "running", "")]

@@ -102,13 +102,16 @@ def test_it_closes_a_dialog_that_the_grid_cannot_answer_and_ends_a_command_after
     stop(desk, pad)
     terminal.hides("to select")
 
-    terminal.submit("mock:bash sleep 301; touch x")
+    terminal.submit(f"mock:bash {(risky := 'rm -rf old; sleep 301; touch x')}")
     until(lambda: sleeping(desk, 301))
     desk.run("restart")
     desk.surface("launchpad-mini-mk3")
     pad.stop(1)
     assert [entry["delivered"] for entry in desk.decisions(2) if entry["type"] == "stop"] == [True, True]
     assert not (sleeping(desk, 301) or desk.running("&& eval")) and files(desk) == []
+    turn = desk.row(state="cancelled")["turn"]
+    # Only the mod can say that an allow rule has let it run.
+    assert (turn["failed"], turn["risky"]) == ([], [risky] if "cuelight" in command else [])
 
 
 def test_the_mod_ends_a_streaming_reply_also_under_a_new_daemon(desk, model, pad):

@@ -5,10 +5,13 @@ import json
 import pytest
 
 from hooks.claude.cues import TIMEOUT, as_text
+from hooks.claude.payload import ClaudePayload
+from hooks.claude.process.agent import ClaudeProcess
 from scenes.events import Recorded, Seen
-from scenes.frame import RETRY
+from scenes.frame import RETRY, STOP
 from scenes.model import LONGEST_DETAIL, State
 from scenes.turns.result import CUT_MARK
+from tests.rig.calls import Decoding
 from tests.test_hooks.test_claude_events import Told
 from tests.test_scenes.table import agent
 
@@ -107,6 +110,56 @@ def test_an_interrupted_command_counts_once_and_only_if_it_was_running(claude, s
     assert (record.state, record.commands, record.risky) == (State.CANCELLED, commands, risky)
 
 
+@pytest.mark.parametrize(
+    ("ending", "fields", "is_risky"),
+    [
+        ("result", {}, False),
+        ("result", {"permission_mode": "auto"}, True),
+        ("request", {"permission_mode": "auto"}, False),
+        ("result", {"dialogs": ["other"]}, True),
+        ("result", {"dialogs": ["a"], "permission_mode": "auto"}, False),
+        ("result", {"dialogs": [], "agent_id": "child"}, False),
+        ("escape", {"dialogs": []}, True),
+        ("escape", {"dialogs": ["a"]}, False),
+        ("stop", {"dialogs": []}, True),
+    ],
+)
+def test_the_mod_or_the_mode_says_whether_a_command_from_before_this_daemon_ran_unasked(
+    claude, mocker, ending, fields, is_risky
+):
+    start = ClaudePayload("PreToolUse", "", tool_name="Bash", tool_input={"command": RISKY}, tool_use_id="a")
+    mocker.patch.object(ClaudeProcess, "unfinished_calls", return_value=[start])
+    claude.hooks = Decoding("claude", claude._say, claude.row)
+    claude.status("busy")
+    if ending == "request":
+        claude.call("PermissionRequest", RISKY)
+    if ending in ("escape", "stop"):
+        claude.hook("TurnListener", **fields)
+    if ending == "stop":
+        press_stop(claude)
+    if ending != "escape":
+        claude.call("PostToolUse", RISKY, tool_use_id="a", **fields)
+    claude.status("idle")
+    assert claude.record.risky == (RISKY,) * is_risky
+    assert claude.record.commands == int(ending != "escape" or is_risky)
+
+
+def press_stop(claude):
+    claude.tap((8, 1))
+    claude.wait(1)
+    claude.tap(STOP)
+
+
+def test_a_command_that_stop_has_ended_has_not_failed(claude):
+    claude.use("Bash", {"command": "sh test.sh"}, error="Exit code 3")
+    claude.hook("TurnListener")
+    claude.call("PreToolUse", "make", tool_use_id="a")
+    press_stop(claude)
+    claude.call("PostToolUseFailure", "make", tool_use_id="a", error="Exit code 144")
+    claude.status("idle")
+    assert (claude.record.commands, claude.record.failed) == (2, ("sh test.sh",))
+
+
 def test_edits_count_their_lines_and_only_one_outside_the_project_is_risky(claude):
     def write(path, **options):
         created = {"type": "create", "content": "a\nb\n", "structuredPatch": []}
@@ -190,9 +243,7 @@ def test_a_failure_whose_hook_comes_after_the_status_is_one_record(claude):
 
 
 def test_a_stop_that_lands_on_several_calls_is_one_record(claude):
-    claude.tap((8, 1))
-    claude.wait(1)
-    claude.tap((7, 0))
+    press_stop(claude)
     for event in "PreToolUse", "PreToolUse", "PostToolBatch":
         assert json.loads(claude.call(event, RISKY, tool_use_id="a").outputs[0])["continue"] is False
         claude.status("idle")

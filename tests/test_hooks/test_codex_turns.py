@@ -140,6 +140,22 @@ def test_each_command_that_has_run_is_told_once_with_whether_it_was_asked_about(
     ]
 
 
+@pytest.mark.parametrize("has_request", [False, True])
+@pytest.mark.parametrize("teller", ["hook", "transcript"])
+def test_a_command_from_before_this_daemon_ran_unasked_if_codex_is_unsupervised(teller, has_request):
+    codex = Codex()
+    if teller == "transcript":
+        context = {"approval_policy": "on-request", "sandbox_policy": {"type": "danger-full-access"}}
+        line = json.dumps({"type": "turn_context", "payload": context}, separators=(",", ":"))
+        codex.files["main"] += line.encode() + b"\n"
+    if has_request:
+        codex.call("PermissionRequest", "make")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "a"}
+    codex.hook("PostToolUse", permission_mode="bypassPermissions" if teller == "hook" else "default", **call)
+    codex.hook("Stop")
+    assert codex.told(Ran) == [Ran("make", asked=None if has_request else False)]
+
+
 def test_an_end_that_a_hook_and_the_transcript_both_tell_has_one_name():
     codex = Codex()
     codex.begin()

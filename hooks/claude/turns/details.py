@@ -1,4 +1,4 @@
-"""A Claude Code conversation's title, context and plan, and the calls that began before this daemon did."""
+"""A Claude Code conversation's title, context and plan."""
 
 from typing import Any
 
@@ -6,10 +6,10 @@ from hooks.claude.payload import ClaudePayload
 from hooks.claude.process import transcript
 from hooks.claude.process.agent import ClaudeProcess
 from hooks.claude.process.status import Status
-from hooks.claude.turns.open_calls import work_started
+from hooks.claude.turns.missed import MissedCalls
 from hooks.claude.turns.tasks import Tasks
 from hooks.decoding.transcripts import FollowedFile
-from hooks.sessions.events import ContextUsed, WorkEnded
+from hooks.sessions.events import ContextUsed
 from hooks.sessions.session import Session
 from hooks.sessions.work import share_of
 from scenes.messages import Title
@@ -18,10 +18,9 @@ _BEGINNINGS = ("SessionStart", "UserPromptSubmit")
 
 
 class Details:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, missed: MissedCalls) -> None:
         self._session, self._tasks, self._transcript = session, Tasks(), FollowedFile()
-        self._has_caught_up = False
-        self._missed: list[str] = []  # the ids of calls whose start we have not heard
+        self._missed, self._has_caught_up = missed, False
         self._window: Any = None
         self._used: int | None = None
         self.continued_at = 0.0  # on the steady clock
@@ -44,7 +43,7 @@ class Details:
 
     def observe(self, status: Status) -> None:
         if status.is_at_rest:
-            self.forget_missed_calls()
+            self._missed.forget()
         if status.name_source == "user" and isinstance(status.name, str):
             self._session.hear(Title(status.name))
 
@@ -57,10 +56,6 @@ class Details:
             self._used = transcript.tokens_in_use(tail, otherwise=self._used)
             self._session.hear(ContextUsed(share_of(self._used, self._window)))
 
-    def forget_missed_calls(self) -> None:
-        missed, self._missed = self._missed, []
-        self._session.hear(*map(WorkEnded, missed))
-
     def _catch_up(self, agent: ClaudeProcess, session_id: str, is_in_a_turn: bool) -> None:
         """The conversation may have been resumed, or have begun before this daemon did."""
         if self._has_caught_up:
@@ -70,9 +65,7 @@ class Details:
             self._tasks.add(task_id, task)
         if is_in_a_turn:
             self._carry_plan_over()
-            missed = list(map(work_started, agent.unfinished_calls(session_id)))
-            self._missed = [each.id for each in missed]
-            self._session.hear(*missed)
+            self._missed.catch_up(agent.unfinished_calls(session_id))
 
     def _carry_plan_over(self) -> None:
         """The board forgets a plan when the next turn begins, but Claude Code goes on with its list."""

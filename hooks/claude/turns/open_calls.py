@@ -23,6 +23,7 @@ class _OpenCall:
     command: RunningCommand | None
     is_for_background: bool
     start: ClaudePayload | None = None  # kept for a command, since no hook follows one that is interrupted
+    was_missed: bool = False  # It began before this daemon did.
     has_asked: bool = False
     asked: bool | None = False  # whether a person was, which is None if we cannot know
     held_since: float | None = None  # while a dialog may keep it from running
@@ -35,13 +36,14 @@ class OpenCalls:
         self._background: list[str] = []  # the ids of subagents and of commands
         self.subagents: set[str] = set()  # those in the background that are still at work
         self._interrupted: deque[str] = deque(maxlen=REMEMBERED)
+        self.has_had_nameless_dialog = False  # That may have been for a call whose start we have missed.
 
     def hear(self, payload: ClaudePayload, now: float | None) -> None:
         """`now` is None for a call that began at a time that we do not know."""
         event, call_id = payload.hook_event_name, payload.tool_use_id or ""
         if event == "PreToolUse" and call_id and call_id not in self._calls and len(self._calls) < REMEMBERED:
             self._calls[call_id] = _open_call(payload, now)
-            self._calls[call_id].asked = None if now is None else False
+            self._calls[call_id].was_missed = now is None
             self._session.hear(work_started(payload))
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._calls.pop(call_id, None)
@@ -74,14 +76,14 @@ class OpenCalls:
                 )
             )
 
-    def was_asked(self, call_id: str | None) -> bool | None:
+    def was_asked(self, call_id: str | None, if_missed: bool | None) -> bool | None:
         call = self._calls.get(call_id or "")
-        return call.asked if call else None
+        return call.asked if call and (call.asked or not call.was_missed) else if_missed
 
     def was_interrupted(self, call_id: str | None) -> bool:
         return call_id in self._interrupted
 
-    def interrupt(self) -> list[ClaudePayload]:
+    def interrupt(self, missed: list[ClaudePayload]) -> list[ClaudePayload]:
         """Returns the hooks that began the commands that the turn is waiting for, each only once.
 
         A call that was refused stays open until the end of its batch. But commands that can change anything
@@ -93,12 +95,14 @@ class OpenCalls:
             for agent_id, each in latest.items()
             if each.start and each.held_since is None and self.is_in_foreground(agent_id)
         ]
+        starts += [each for each in missed if None not in latest]
         starts = [each for each in starts if not self.was_interrupted(each.tool_use_id)]
         self._interrupted += [each.tool_use_id or "" for each in starts]
         return starts
 
     def note_dialog(self, call_id: str | None, since: float) -> None:
         """With no id, the dialog may be that of any call for which we know of none."""
+        self.has_had_nameless_dialog |= not call_id
         for key in [call_id] if call_id else self.unasked():
             if (call := self._calls.get(key)) and call.asked is not True:
                 call.asked, call.held_since = True if call_id else None, since

@@ -14,13 +14,13 @@ from hooks.codex.hooked.patches import read_patch
 from hooks.codex.hooked.payload import CodexPayload
 from hooks.codex.hooked.requests import PATCH_TOOL, SHELL_TOOL
 from hooks.decoding.json_data import first_text
-from hooks.decoding.transcripts import FollowedFile
+from hooks.decoding.transcripts import TAIL, FollowedFile
 from hooks.requests.project import Project
 from hooks.sessions.children import Children
 from hooks.sessions.events import InBackground
 from hooks.sessions.hook_decoder import ToolCall
 from hooks.sessions.session import Session
-from scenes.messages import Changed
+from scenes.messages import Changed, Mode
 
 REMEMBERED = 64
 CALL_VARIABLE = "CODEX_TOOL_CALL_ID"  # Codex sets it for each command that it runs.
@@ -44,6 +44,7 @@ class Calls:
         self._told: dict[str, bool | None] = {}  # with whether it was asked about
         self._background: set[str] = set()
         self._transcripts: dict[str, FollowedFile] = {}
+        self._has_had_nameless_request = False  # That may have been for a call whose start we have missed.
 
     def hear(self, payload: CodexPayload, agent: AgentProcess, home: str) -> None:
         self._project = Project(home, agent.system.real_path if agent.is_here else posixpath.normpath)
@@ -55,7 +56,7 @@ class Calls:
         if event == "PreToolUse":
             self._open[call_id] = _call_of(payload, asked=False)
         elif event == "PostToolUse":
-            call = self._open.get(call_id) or _call_of(payload, self._told.get(call_id))
+            call = self._open.get(call_id) or _call_of(payload, self._was_asked(payload, agent))
             if call.asked is False and not call.command:
                 self._check(payload)
             if call_id not in self._told:
@@ -71,6 +72,7 @@ class Calls:
         like_it = (each for each in self._open.values() if each.tool_call == tool_call and not each.asked)
         if call := next((each for each in like_it if not each.has_run), None):
             call.asked = True
+        self._has_had_nameless_request |= not call
 
     def look_again(self, agent: AgentProcess) -> None:
         self._read_transcripts(agent)
@@ -86,6 +88,17 @@ class Calls:
         for call_id in left:
             self._close(call_id, has_run=call_id in running)
         self._session.hear(InBackground(len(self._background) if agent.process else None))
+
+    def _was_asked(self, payload: CodexPayload, agent: AgentProcess) -> bool | None:
+        """For a call that is not open. If it began before this daemon did, only the mode can say."""
+        if (call_id := payload.tool_use_id or "") in self._told:
+            return self._told[call_id]
+        tail = agent.read_tail(payload.transcript_path, TAIL) if payload.transcript_path else b""
+        facts = transcript.facts_of(transcript.settings_in(tail))
+        is_unsupervised = payload.permission_mode == "bypassPermissions" or any(
+            isinstance(each, Mode) and each.unsupervised for each in facts
+        )
+        return False if is_unsupervised and not self._has_had_nameless_request else None
 
     def _check(self, payload: CodexPayload) -> None:
         if payload.tool_name == PATCH_TOOL:

@@ -22,6 +22,7 @@ class CodexPayload(Payload):
     transcript_path: FilePath | None = None
     turn_id: Id | None = None
     agent_id: Id | None = None  # set for a subagent
+    permission_mode: Id | None = None
     tool_name: Id = ""
     tool_input: Any = None
     tool_use_id: Id | None = None
