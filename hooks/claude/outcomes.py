@@ -31,7 +31,9 @@ class _Edited(Struct):
     new_source: str | None = None
 
 
-def outcome_of(call: ClaudePayload, asked: bool | None, project: Project, is_stopped: bool) -> Iterator[Ran | Changed]:
+def outcome_of(
+    call: ClaudePayload, asked: bool | None, project: Project, is_stopped: bool
+) -> Iterator[Ran | Changed]:
     """`call` is the hook that follows it, or for a command that was interrupted, the one before it."""
     tool, has_failed = call.tool_name, call.hook_event_name == "PostToolUseFailure"
     if not (tool in _JUDGED or tool.startswith("mcp__")) or (has_failed and tool not in _SHELLS):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from hooks.install.definitions import Definitions
     from hooks.sessions.feed import Observed
-    from scenes.messages import News, Report, Source
+    from scenes.messages import End, News, Report, Source
 
 
 class RowHolder(Protocol):
@@ -42,6 +42,16 @@ class RowHolder(Protocol):
 
     def show_row(self, on_screen: bool) -> None:
         """Sets whether the terminal's title may name the row."""
+
+    def another(self) -> RowHolder:
+        """For a further row of the same terminal, which is there only while somebody awaits its `keep`."""
+
+    @property
+    def is_connected(self) -> bool: ...
+
+    async def keep(self) -> None: ...
+
+    async def end(self, end: End) -> None: ...
 
 
 # Reads a task's output to its end, and returns what that said of the result.

@@ -99,7 +99,8 @@ class TerminalRows:
         elif conversation == NO_CONVERSATION:
             self.terminal_row().say(news)
         elif isinstance(news, End):
-            self.leave(conversation, source)
+            if self._forget(conversation, source, news):
+                self.terminal_row().say(Report(State.IDLE))
         elif (known := self._known.setdefault(conversation, _Conversation(source))).source == source:
             news = known.note(news)
             if conversation == self.front:
@@ -141,10 +142,6 @@ class TerminalRows:
         if known := self._known.get(conversation):
             self._vacate_row(known)
             self._open_if_busy(conversation)
-
-    def leave(self, conversation: str, source: Source) -> None:
-        if self._forget(conversation, source, End()):
-            self.terminal_row().say(Report(State.IDLE))
 
     def lose(self, conversation: str, source: Source, to_hooks: bool) -> None:
         """Its pipe has closed. It keeps its light, until its hooks give the next or we know how it ended."""

@@ -7,7 +7,7 @@ from math import inf
 import anyio
 import msgspec
 
-from hooks.codex.private.one_row import OneRow
+from hooks.codex.private.rows import PrivateRows
 from hooks.codex.server.client import ServerClient
 from hooks.codex.server.items import Told
 from hooks.codex.server.rpc import Declined, Envelope
@@ -61,8 +61,8 @@ class CodexServer(LivePrompts):
     async def start(self):
         self._outgoing, self.incoming = anyio.create_memory_object_stream(inf)
         self._status, self._latest_turn = {"type": "idle"}, None
-        row = OneRow(self.lease.say, self.lease.cover)
-        self.launcher.spawn(ServerClient(_Rpc(self), row, Told()).run())
+        rows = PrivateRows(TerminalRows(None, None, self.lease))
+        self.launcher.spawn(ServerClient(_Rpc(self), rows, Told()).run())
         await sleep(0.01)
 
     async def begin_turn(self):

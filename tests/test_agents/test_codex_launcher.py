@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from hooks.codex.private.one_row import CUT_SHORT
+from hooks.codex.private.rows import CUT_SHORT
 from tests.rig.agents import add_codex
 from tests.rig.codex import READY, launched
 from tests.rig.steps import files

@@ -7,11 +7,12 @@ import os
 import pytest
 
 from hooks.codex.arguments import read_arguments, without_ended_server
-from hooks.codex.private.one_row import CUT_SHORT, OneRow
 from hooks.codex.private.resuming import folder_for
+from hooks.codex.private.rows import CUT_SHORT, PrivateRows
 from hooks.codex.server.screens import Sign
 from hooks.codex.server.terminals import SharedRows, Terminal
-from scenes.messages import Describe, End, Mode, Ran, Report, Unheard
+from hooks.plugin.terminal_rows import TerminalRows
+from scenes.messages import Describe, End, Mode, Ran, Report, Title, Unheard
 from scenes.model import State
 
 CHAT = "01a2d46c-8a7e-7181-b543-60d7ce181884"
@@ -136,18 +137,72 @@ def test_of_two_chats_from_before_we_came_either_may_be_on_screen(is_in_use):
     assert server.shows("a", "b") == [None, None]
 
 
-def test_one_row_tells_nothing_of_a_chat_that_is_out_of_sight_until_that_is_opened_again():
-    said = []
-    row = OneRow(lambda news, source: said.append(news), said.append)
-    for chat in "a", "b":
-        asyncio.run(row.notice(chat, "", Sign.OPENED))
-        row.hear(chat, Report(State.IDLE), print)
-    said.clear()
-    for news in Mode("plan"), Ran("ls"), Report(State.SUCCESS, cue="now"):
-        row.hear("a", news, print)
-    assert (said, row.shows("a"), row.shows("b")) == ([], False, True)
-    asyncio.run(row.notice("a", "", Sign.OPENED))
-    assert (said, row.shows("a"), row.shows("b")) == (["a", Mode("plan")], True, False)
+class Row(dict):
+    """The latest news of each type."""
+
+    is_attached = False
+
+    def __init__(self):
+        super().__init__(chat="")
+
+    def say(self, news, source=None):
+        self[type(news)] = news
+
+    def cover(self, chat):
+        self["chat"] = chat
+
+    def note_first_word(self):
+        pass
+
+
+class PrivateServer:
+    def __init__(self):
+        self.row, self.further = Row(), []
+        self.chats = PrivateRows(TerminalRows(self._open_row, Row.say, self.row))
+
+    def open(self, chat, *news, sign=Sign.OPENED):
+        asyncio.run(self.chats.notice(chat, "", sign))
+        self.tell(chat, *news)
+
+    def tell(self, chat, *news):
+        for each in news:
+            self.chats.hear(chat, each, print)
+
+    def _open_row(self, *_):
+        self.further.append(Row())
+        return self.further[-1]
+
+
+def test_a_launchers_row_tells_nothing_of_a_chat_that_is_out_of_sight_until_that_is_opened_again():
+    server = PrivateServer()
+    server.open("a", Title("First"))
+    server.open("b", Describe("Made up", "/p"), Describe("Later"))
+    before = dict(server.row)
+    server.tell("a", Mode("plan"), Title("Renamed"), Report(State.IDLE, cue="now"))
+    assert (server.row, server.further, before[Describe]) == (before, [], Describe(cwd="/p"))
+    assert (server.chats.shows("a"), server.chats.shows("b")) == (False, True)
+    server.open("a")
+    assert [server.row[key] for key in ("chat", Mode, Title)] == ["a", Mode("plan"), Title("Renamed")]
+
+
+def test_a_chat_that_is_left_in_mid_turn_ends_in_a_row_of_its_own_which_takes_no_cue():
+    server = PrivateServer()
+    server.open("a", Report(State.RUNNING))
+    server.open("b", Report(State.IDLE))
+    server.tell("a", Ran("ls"), Report(State.SUCCESS, "Done.", turn="t", cue="now"), End(stay=True))
+    [row] = server.further
+    assert (row["chat"], row[Ran], row[End]) == ("a", Ran("ls"), End(stay=True))
+    assert (row[Report], server.row[Report]) == (Report(State.SUCCESS, "Done.", turn="t"), Report(State.IDLE))
+
+
+def test_a_launcher_that_finds_two_chats_is_in_doubt_until_one_is_used():
+    server = PrivateServer()
+    server.open("a", sign=Sign.FOUND)
+    assert server.chats.shows("a")
+    server.open("b", sign=Sign.FOUND)
+    assert (server.chats.shows("a"), server.chats.shows("b")) == (None, None)
+    server.open("a", sign=Sign.USED)
+    assert (server.chats.shows("a"), server.chats.shows("b")) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -159,14 +214,12 @@ def test_one_row_tells_nothing_of_a_chat_that_is_out_of_sight_until_that_is_open
     ],
 )
 def test_what_a_row_shows_after_its_server_has_been_replaced(before, after):
-    said = {}
-    row = OneRow(lambda news, source: said.update({type(news): news}), lambda thread: None)
-    row.hear("chat", before, print)
-    row.hear("chat", End(), print)
-    row.lose_server()
-    assert said[Unheard].reason
-    row.hear("chat", Report(State.IDLE), print)
-    assert said == {Report: after, Unheard: Unheard()}
+    server = PrivateServer()
+    server.open("chat", before, End())
+    server.chats.lose_server()
+    assert server.row[Unheard].reason
+    server.open("chat", Report(State.IDLE))
+    assert (server.row[Report], server.row[Unheard]) == (after, Unheard())
 
 
 @pytest.mark.parametrize(

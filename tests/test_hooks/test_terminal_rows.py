@@ -1,7 +1,7 @@
 """Which row each of a terminal's conversations has."""
 
 from hooks.plugin.terminal_rows import MOST_FINISHED, TerminalRows
-from scenes.messages import Answer, Ask, Cue, Receipt, Report, Withdraw
+from scenes.messages import Answer, Ask, Cue, End, Receipt, Report, Withdraw
 from scenes.model import Ending, Request, State
 
 
@@ -119,7 +119,7 @@ def test_a_second_pipe_for_one_conversation_is_not_heard():
     terminal = Terminal()
     terminal.prompt("one")
     terminal.places.say("one", Ask(Request("r", "ls")), print)
-    terminal.places.leave("one", print)
+    terminal.places.say("one", End(), print)
     assert terminal.shown == [("one", "running", set())]
 
 

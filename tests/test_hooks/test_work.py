@@ -6,10 +6,9 @@ import pytest
 
 from hooks.claude.process import transcript as claude_transcript
 from hooks.codex.hooked import transcript as codex_transcript
-from hooks.codex.private.one_row import OneRow
 from hooks.sessions.work import share_of
-from scenes.messages import Answer, Describe, Progress, Report, Title
-from scenes.model import Ending, State
+from scenes.messages import Answer
+from scenes.model import Ending
 from scenes.working import Steps
 from tests.rig.listener import Listener
 
@@ -129,15 +128,3 @@ def test_codexs_context(used, window, share):
     tail = lines({"payload": {"type": "token_count", "info": info}})
     assert share_of(*codex_transcript.usage_in(tail)) == share
     assert codex_transcript.usage_in(tail[:-5]) == (None, None)
-
-
-def test_a_codex_terminal_shows_the_title_and_plan_of_the_chat_on_screen():
-    said = []
-    row = OneRow(lambda news, source: said.append(news), lambda thread: said.clear())
-    row.hear("first", Title("First"), print)
-    row.hear("second", Describe("Made up", "/p"), print)
-    row.hear("first", Title("Renamed"), print)
-    row.hear("first", Progress(1, 2), print)
-    assert said == [Describe(cwd="/p")]
-    row.hear("first", Report(State.RUNNING, stop="turn"), print)
-    assert said[0] == Title("Renamed")

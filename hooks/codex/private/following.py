@@ -7,7 +7,7 @@ from pathlib import Path
 import anyio
 import anyio.to_thread
 
-from hooks.codex.private.one_row import OneRow
+from hooks.codex.private.rows import PrivateRows
 from hooks.codex.private.server import PrivateServer
 from hooks.codex.server import dialect
 from hooks.codex.server.feed import CONNECTED, follow_server
@@ -15,6 +15,8 @@ from hooks.codex.server.rpc import Broken, Rpc, connect
 from hooks.errors import AgentError
 from hooks.install.checks import repository_of
 from hooks.launch.interface import RowHolder
+from hooks.launch.kept_rows import KeptRows
+from hooks.plugin.terminal_rows import TerminalRows
 from scenes.messages import Report
 from scenes.model import State
 
@@ -33,11 +35,10 @@ async def follow(
 
     def switch(thread: str) -> None:
         chats[:] = [thread]
-        lease.cover(thread)
 
     def note(state: str) -> None:
         if state != CONNECTED:
-            row.lose_server()
+            rows.lose_server()
         elif not chats:
             tasks.start_soon(show_dialogs)
 
@@ -59,10 +60,13 @@ async def follow(
         except (AgentError, OSError):
             await anyio.sleep(AFTER_FAILURE)
 
-    row = OneRow(lease.say, switch)
     async with anyio.create_task_group() as tasks:
+        further = KeptRows(tasks)
+        rows = PrivateRows(
+            TerminalRows(lambda *_: further.open(lease.another()), further.close, lease), switch
+        )
         tasks.start_soon(_keep_watchdog, server)
-        await follow_server(server.socket, ALLOWANCE, row, note, mend_server, since=server.started)
+        await follow_server(server.socket, ALLOWANCE, rows, note, mend_server, since=server.started)
 
 
 async def _keep_watchdog(server: PrivateServer) -> None:
