@@ -25,6 +25,7 @@ from cuelight.protocol import transport, wire
 from cuelight.settings import Settings, load_settings
 from hooks.launch.command_line import digest_of, has_option
 from hooks.launch.interface import RowHolder
+from hooks.launch.kept_rows import KeptRows
 from hooks.plugin.decoder import NO_CONVERSATION
 from hooks.plugin.pipe import LONGEST_LINE, Pipe
 from hooks.plugin.terminal_rows import TerminalRows
@@ -60,7 +61,7 @@ class _Host:
         self._first, self._tasks, self._is_kept, self._memo = first, tasks, is_kept, _Memo()
         self._rows = TerminalRows(self._open_row, self._close_row, first if is_kept else None)
         self._pipes: list[Pipe] = []
-        self._keeping: dict[RowHolder, tuple[Lease, anyio.CancelScope]] = {}
+        self._kept = KeptRows(tasks)
         self._watch(first)
 
     async def follow(self, lines: asyncio.StreamReader, write: Callable[[bytes], object]) -> None:
@@ -90,7 +91,7 @@ class _Host:
 
     def end(self, end: End) -> None:
         """For a follower, once its pipe has closed."""
-        for row in list(self._keeping):
+        for row in self._kept.rows:
             self._close_row(row, end)
 
     async def _rest(self) -> None:
@@ -108,22 +109,16 @@ class _Host:
             lease.on_refusal = partial(self._hear_refusal, conversation)
         if number := self._memo.rows.pop(conversation, None):
             lease.ask_for(number, conversation or self._memo.front)
-        self._keeping[lease] = lease, anyio.CancelScope()
-        self._tasks.start_soon(_keep, *self._keeping[lease])
-        return lease
+        return self._kept.open(lease)
 
     def _hear_refusal(self, conversation: str, reason: str) -> None:
         if reason == wire.RECALLED:  # After any other, the lease tries again in its own time.
             self._rows.give_way(conversation)
 
     def _close_row(self, row: RowHolder, end: End) -> None:
-        lease, scope = self._keeping.pop(row)
         if not self._is_kept and any(pipe.was_let_go for pipe in self._pipes):
             end = End()  # A server's follower has no first row, whose end would settle the others.
-        if lease.is_connected:
-            self._tasks.start_soon(_end, lease, end, scope)
-        else:
-            scope.cancel()
+        self._kept.close(row, end)
 
     def _watch(self, lease: Lease) -> None:
         def on_row(row: wire.RowUpdate | None) -> None:
@@ -156,16 +151,6 @@ class _Host:
         first.is_attached = memo.is_attached
         self._rows.take_up(memo.front, memo.shown)
         return memo.result
-
-
-async def _keep(lease: Lease, scope: anyio.CancelScope) -> None:
-    with scope:
-        await lease.keep()
-
-
-async def _end(lease: Lease, end: End, scope: anyio.CancelScope) -> None:
-    await lease.end(end)
-    scope.cancel()
 
 
 async def listen(listener: Socket, terminal_row: Lease, wait: Callable[[], Awaitable[int]]) -> int:

@@ -51,7 +51,7 @@ class _Conversation:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.latest.asks) or self.latest.report.state in BUSY
+        return self.latest.is_busy
 
     def expects(self, order: Order, is_in_sight: bool) -> bool:
         if isinstance(order, Answer):

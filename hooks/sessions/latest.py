@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from scenes.messages import Ask, Changed, End, Message, Progress, Prompted, Ran, Receipt, Report, Withdraw
-from scenes.model import BUSY, State
+from scenes.model import BUSY, RequestKind, State
 
 Told = TypeVar("Told", bound=Message)
 
@@ -21,6 +21,12 @@ class Latest(Generic[Told]):
     def report(self) -> Report:
         report = self._by_type.get(Report)
         return report if isinstance(report, Report) else Report(State.IDLE)
+
+    @property
+    def is_busy(self) -> bool:
+        """A plan that waits after its turn is only a dialog, which closes when its terminal moves on."""
+        asks = (each for each in self.asks.values() if each.request.kind is not RequestKind.PLAN)
+        return self.report.state in BUSY or any(asks)
 
     def note(self, news: Told) -> None:
         match news:

@@ -111,6 +111,35 @@ def test_a_cue_follows_the_screen_and_keeps_the_draft_and_plan_mode(desk, pad, t
     assert "half a thought" in terminal.screen() and desk.row()["mode"] == "plan"
 
 
+def test_a_cue_runs_behind_a_list_and_gets_a_row_of_its_own_if_another_chat_is_picked(desk, pad):
+    user = CodexUser(desk)
+    steps = ["run git reset --hard", "gated shell touch made", user.saying("And now?")]
+    desk.change_settings(f"cues = {json.dumps([f'steps {json.dumps(steps)}'])}")
+    terminal = user.launch().terminal
+    terminal.submit("first")
+    first = finished(desk, "first")["id"]
+    user.start_afresh()
+    terminal.submit("second")
+    second = finished(desk, "second")["id"]
+
+    terminal.submit("/resume")
+    terminal.shows("↑/↓ browse")
+    until(lambda: terminal.screen().count("A made-up name") == 2, explain=terminal.screen)
+    pad.cue(1)
+    until(lambda: desk.row()["turn"]["risky"], explain=desk.rows)
+    terminal.keys("Down", "Enter")
+    desk.row(scene=1, id=first, state="idle")
+    desk.row(scene=2, id=second, state="running")
+    user.model.gate.set()
+    pad.approve(2)
+    row = desk.row(scene=2, unread=True, message="And now?", cues=[])
+    assert (row["turn"]["commands"], row["turn"]["risky"]) == (2, ["git reset --hard"])
+
+    terminal.shows("first")
+    terminal.submit(f"/resume {second}")
+    until(lambda: [(row["scene"], row["id"]) for row in desk.rows()] == [(1, second)], explain=desk.rows)
+
+
 def test_no_cue_reaches_a_chat_that_a_plain_codex_has_left_or_hidden_behind_a_subagent(desk, pad):
     user = CodexUser(desk)
     terminal = Terminal(desk, "codex", *user.flags, user.failing)

@@ -6,13 +6,14 @@ import os
 
 import pytest
 
+from hooks.codex import turn_news
 from hooks.codex.arguments import read_arguments, without_ended_server
 from hooks.codex.private.resuming import folder_for
 from hooks.codex.private.rows import CUT_SHORT, PrivateRows
 from hooks.codex.server.screens import Sign
 from hooks.codex.server.terminals import SharedRows, Terminal
 from hooks.plugin.terminal_rows import TerminalRows
-from scenes.messages import Describe, End, Mode, Ran, Report, Title, Unheard
+from scenes.messages import Ask, Describe, End, Mode, Ran, Report, Title, Unheard, Withdraw
 from scenes.model import State
 
 CHAT = "01a2d46c-8a7e-7181-b543-60d7ce181884"
@@ -34,6 +35,7 @@ class Process:
 class SharedServer:
     def __init__(self):
         self.rows, self._chats = [], SharedRows(self._say, self._succeed, look=None)
+        self.said = []
 
     def start(self, chat, typed_in=(), others=(), sign=Sign.OPENED):
         self.notice(chat, sign, typed_in, others)
@@ -56,6 +58,7 @@ class SharedServer:
         return self.rows
 
     def _say(self, chat, news, source):
+        self.said.append(news)
         if isinstance(news, End):
             self.rows.remove(chat)
         elif chat not in self.rows:
@@ -193,6 +196,20 @@ def test_a_chat_that_is_left_in_mid_turn_ends_in_a_row_of_its_own_which_takes_no
     [row] = server.further
     assert (row["chat"], row[Ran], row[End]) == ("a", Ran("ls"), End(stay=True))
     assert (row[Report], server.row[Report]) == (Report(State.SUCCESS, "Done.", turn="t"), Report(State.IDLE))
+
+
+def test_a_plan_that_is_implemented_in_a_new_chat_leaves_no_row_behind():
+    planned = Report(State.SUCCESS), Ask(plan := turn_news.plan_request("turn", "# Cart"))
+    private = PrivateServer()
+    private.open("a", *planned)
+    private.open("b")
+    assert (private.further, private.row[Withdraw]) == ([], Withdraw(plan.id))
+
+    shared, terminal = SharedServer(), Process()
+    shared.start("a", others=[terminal])
+    for news in planned:
+        shared.tell("a", news)
+    assert shared.start("b", typed_in=[terminal]) == ["b"] and Withdraw(plan.id) in shared.said
 
 
 def test_a_launcher_that_finds_two_chats_is_in_doubt_until_one_is_used():

@@ -20,8 +20,7 @@ from hooks.codex.server.screens import Sign
 from hooks.processes import is_alive, is_named, tty_of
 from hooks.sessions.feed import Outlet
 from hooks.sessions.latest import Latest
-from scenes.messages import End, News, Report, Source
-from scenes.model import BUSY
+from scenes.messages import End, News, Report, Source, Withdraw
 
 TYPED_WITHIN = 10.0  # Linux notes a terminal's input only every 8 s.
 
@@ -46,7 +45,7 @@ class _Chat:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.latest.asks) or self.latest.report.state in BUSY
+        return self.latest.is_busy
 
 
 class SharedRows:
@@ -122,6 +121,8 @@ class SharedRows:
         for earlier, other in self._chats.items():
             if chat.terminal and other.terminal == chat.terminal and other.has_row and not other.is_busy:
                 other.has_row = False
+                for request_id in other.latest.asks:
+                    self._say(earlier, Withdraw(request_id), source)
                 self._succeed(earlier, thread)
                 break
         chat.has_row = True
