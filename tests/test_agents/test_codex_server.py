@@ -229,11 +229,12 @@ def test_plain_codex_with_late_attach_and_a_server_restart(desk, model):
 def test_a_daemon_that_joins_late_finds_a_file_change_a_question_and_a_command_to_stop(desk, model):
     patching = Terminal(desk, "codex", "patch")
     until(lambda: "Would you like to make" in patching.screen(), patience=90, poll=0.2)
+    risky = "git reset --hard; sleep 301"
+    Terminal(desk, "codex", "-s", "danger-full-access", f"run {risky}")
+    until(lambda: sleeping(desk, 301), poll=0.2)
     asking = Terminal(desk, "codex", "-s", "danger-full-access", ask_and_work("Walls?"))
     until(lambda: "Green\n" in asking.screen().replace(" ", ""), explain=asking.screen, poll=0.2)
     until(lambda: desk.running("until [ -e go ]; do sleep 0.1; done"))
-    Terminal(desk, "codex", "-s", "danger-full-access", "run sleep 301")
-    until(lambda: sleeping(desk, 301), poll=0.2)
     desk.daemon()
     desk.row(asking=f"add {desk.project}/hello.txt")
 
@@ -241,7 +242,9 @@ def test_a_daemon_that_joins_late_finds_a_file_change_a_question_and_a_command_t
     command = desk.row(state="running")
     desk.pad().stop(command["scene"])
     until(lambda: not sleeping(desk, 301), patience=15)
-    desk.row(id=command["id"], state="cancelled")
+    until(
+        lambda: desk.row(id=command["id"], state="cancelled")["turn"]["risky"] == [risky], explain=desk.rows
+    )
 
     (desk.project / "go").touch()
     desk.row(id=question["id"], unread=True, asking="")

@@ -51,7 +51,7 @@ class KnownThread:
     is_news: bool = True  # false for a turn that was over before we came
     subscribed: bool = False
     own_openings: int = 0  # our own subscriptions, of which the server has yet to tell us
-    may_ask: bool = True
+    is_supervised: bool = True
     is_unread: bool = False  # by Codex's own reckoning
     plan: str = ""  # the one that this turn has proposed
     background: set[str] = field(default_factory=set)  # the items of commands that have outlasted their turn
@@ -97,10 +97,11 @@ class KnownThread:
 
     def take_settings(self, settings: dialect.Settings) -> None:
         approvals, reviewer = settings.approval_policy, settings.approvals_reviewer
-        self.may_ask = approvals != "never" and reviewer == "user"
+        collaboration = settings.collaboration_mode.mode if settings.collaboration_mode else ""
+        mode = turn_news.mode(approvals, reviewer, settings.sandbox_policy.type, collaboration)
+        self.is_supervised = not mode.unsupervised
         if self.is_root:
-            collaboration = settings.collaboration_mode.mode if settings.collaboration_mode else ""
-            self.tell(turn_news.mode(approvals, reviewer, settings.sandbox_policy.type, collaboration))
+            self.tell(mode)
 
     def begin_turn(self, is_first: bool) -> None:
         """A request can come before we know of our first turn."""

@@ -141,7 +141,7 @@ def _end_of(turn: Turn) -> str:
 
 def _note_unseen_starts(thread: KnownThread, turn: Turn, item_ids: Iterable[str]) -> None:
     """No item says whether a person was asked about it before we subscribed."""
-    if thread.may_ask and time.time() - (turn.started_at or 0) > QUICKEST_ANSWER:
+    if thread.is_supervised and time.time() - (turn.started_at or 0) > QUICKEST_ANSWER:
         thread.asked |= dict.fromkeys(item_ids)
 
 
