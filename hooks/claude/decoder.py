@@ -101,6 +101,8 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         if event not in ("PermissionRequest", "TurnListener"):
             call.reply()
         self.session.hear(Describe(cwd=(payload.cwd or "") if is_main else ""))
+        if is_main:
+            self._turns.begin_queued(payload, started)
         self._details.hear(payload, agent)
         self._missed.hear(payload)
         if event.startswith("PostToolUse") and not self._calls.was_interrupted(payload.tool_use_id):

@@ -208,6 +208,30 @@ def test_a_queued_prompt_belongs_to_the_turn_that_it_starts(claude):
     assert [record.prompt for record in claude.records] == [None, "and then"]
 
 
+@pytest.mark.parametrize("sign", ["TurnListener", "PreToolUse", "Stop"])
+def test_a_queued_prompt_has_its_own_record_even_if_the_status_stays_busy(claude, sign):
+    claude.hook("UserPromptSubmit", prompt="and then", prompt_id="p")
+    claude.hook("Stop", last_assistant_message="First", prompt_id="p")
+    if sign == "TurnListener":
+        claude.hook(sign)
+        assert (claude.look, claude.view.turn.prompt) == ("running", "and then")
+    if sign != "Stop":
+        claude.use("Bash", {"command": "ls"}, prompt_id="next")
+    claude.finish(last_assistant_message="Second", prompt_id="next")
+    assert [(each.prompt, each.result, each.commands) for each in claude.records] == [
+        (None, "First", 0),
+        ("and then", "Second", int(sign != "Stop")),
+    ]
+
+
+def test_a_turn_that_a_stop_hook_continues_is_not_that_of_a_queued_prompt(claude):
+    claude.hook("UserPromptSubmit", prompt="and then", prompt_id="p")
+    claude.hook("Stop", prompt_id="p")
+    claude.use("Bash", {"command": "ls"}, prompt_id="p")
+    claude.finish(prompt_id="p")
+    assert [(each.prompt, each.commands) for each in claude.records] == [(None, 1)]
+
+
 def test_a_background_command_is_shown_until_it_ends_and_its_failure_is_listed(claude):
     for task in "one", "two":
         claude.use("Bash", {"command": f"serve {task}"}, {"backgroundTaskId": task})

@@ -20,6 +20,8 @@ from scenes.model import State
 LAG = 0.25  # how far the status can be behind a hook
 AHEAD = 1.0  # how far it can be ahead of the hook of that turn's prompt
 
+_ONLY_IN_A_TURN = ("PreToolUse", "PermissionRequest", "Stop", "StopFailure")
+
 
 @dataclass
 class OpenTurn:
@@ -42,11 +44,25 @@ class Turns:
         self._resumes_itself = False  # Its next prompt is its own, at the end of a usage limit.
         self._session, self._calls, self._on_end = session, calls, on_end
 
+    def begin_queued(self, payload: ClaudePayload, now: float) -> None:
+        """A queued prompt starts its turn with no hook, and so soon that the status stays busy."""
+        event, turn = payload.hook_event_name, self.open
+        is_busy = bool(self.status and self.status.is_busy)
+        if not self._queued or not (event in _ONLY_IN_A_TURN or (event == "TurnListener" and is_busy)):
+            return
+        if turn:
+            if not turn.end or (payload.prompt_id and payload.prompt_id == turn.prompt_id):
+                return
+            self.end(turn.end.state, turn.end.message)
+        if self._session.result and self._session.result.state is not State.IDLE:
+            self._session.hear(Busy(False))  # Otherwise the board would take the two turns for one.
+            self._session.publish()
+        self._join(now).prompt_id = payload.prompt_id
+        self._session.hear(Busy(is_busy))
+
     def hear(self, payload: ClaudePayload, now: float) -> None:
         event, said = payload.hook_event_name, payload.last_assistant_message or ""
         is_busy, self._heard_at = bool(self.status and self.status.is_busy), now
-        if event in ("Stop", "StopFailure") and self._queued:  # It has had a turn with no other hook.
-            self._join(now)
         if event == "SessionStart" and payload.source != "compact":
             self.end(State.IDLE)
         elif event == "Stop" and self.open and is_busy and not self._calls.subagents:
@@ -64,7 +80,7 @@ class Turns:
             self._resumes_itself |= payload.notification_type == "quota_auto_resume_fired"
         elif event == "PostToolBatch" and self._queued and self.open:
             self._queued = None  # The turn takes it up as its own.
-        elif event == "TurnListener" and is_busy:  # A queued prompt starts its turn with no hook.
+        elif event == "TurnListener" and is_busy:
             self._join(now)
         elif event in ("PreToolUse", "PermissionRequest"):
             self._join(now).end = None
