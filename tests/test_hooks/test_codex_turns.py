@@ -156,6 +156,21 @@ def test_a_command_from_before_this_daemon_ran_unasked_if_codex_is_unsupervised(
     assert codex.told(Ran) == [Ran("make", asked=None if has_request else False)]
 
 
+@pytest.mark.parametrize("looks_between", [False, True])
+def test_a_queued_prompt_does_not_swallow_the_result_before_it(looks_between):
+    codex = Codex()
+    codex.begin()
+    codex.hook("Stop", last_assistant_message="First")
+    codex.write("task_complete", last_agent_message="First")
+    codex.write("task_started", turn_id="next")
+    if looks_between:
+        codex.look()
+    codex.hook("UserPromptSubmit", turn_id="next", prompt="and then")
+    result, running, prompted = codex.told(Report, Prompted)[-3:]
+    assert (result.state, result.message) == (State.SUCCESS, "First")
+    assert (running, prompted.text) == (RUNNING, "and then")
+
+
 def test_an_end_that_a_hook_and_the_transcript_both_tell_has_one_name():
     codex = Codex()
     codex.begin()

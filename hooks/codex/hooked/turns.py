@@ -28,6 +28,7 @@ class _OpenTurn:
     transcript: FollowedFile
     is_recorded: bool = False  # We have seen its start in the transcript, so we will see its end.
     end: TurnEnded | None = None  # from its Stop hook
+    earlier_end: TurnEnded | None = None  # of the one before, while we cannot tell if this is a goal's next
 
 
 class Turns:
@@ -60,8 +61,11 @@ class Turns:
             if payload.transcript_path and payload.source in ("startup", "clear"):
                 self._last_turn = _OpenTurn("", FollowedFile(payload.transcript_path))  # for a goal's turn
         elif event in _WORK:
+            is_prompt = event == "UserPromptSubmit" and agent_id is None
+            if is_prompt and turn:
+                self._end_before(payload, turn, agent)
             self._work(payload)
-            if event == "UserPromptSubmit" and agent_id is None:
+            if is_prompt:
                 is_read = bool(agent.process and payload.transcript_path)  # It has failures and lines.
                 self._session.hear(Prompted(turn_news.prompt(payload.prompt), tells_calls=is_read))
         elif event == "PostToolUse":
@@ -90,6 +94,7 @@ class Turns:
             end = transcript.end_in(tail, turn.id) if turn.id.encode() in tail else turn.end
             newest = transcript.last_start(tail) if agent_id is None and turn.is_recorded else None
             if newest and newest != turn.id:  # A goal starts one turn after another, with no prompt.
+                turn.earlier_end = transcript.end_in(tail, turn.id)
                 turn.id, turn.end, end = newest, None, transcript.end_in(tail, newest)
             if end:
                 self.end(agent_id, end, turn.transcript.path, tail)
@@ -109,11 +114,20 @@ class Turns:
     def is_open(self, turn_id: str) -> bool:
         return None in self._turns and self._turns[None].id == turn_id
 
+    def _end_before(self, prompt: CodexPayload, turn: _OpenTurn, files: Files) -> None:
+        """A queued prompt starts its turn before our next look at the transcript."""
+        end = turn.earlier_end
+        if turn.id != prompt.turn_id:
+            end = transcript.end_in(files.read_tail(turn.transcript.path, TAIL), turn.id) or turn.end
+        if end:
+            self.end(None, end)
+            self._session.publish()
+
     def _work(self, payload: CodexPayload) -> None:
         agent_id = payload.agent_id
         turn = self._turns.get(agent_id)
         if turn and turn.id == payload.turn_id:
-            turn.end = None
+            turn.end = turn.earlier_end = None
         elif payload.turn_id and payload.transcript_path:
             self._turns[agent_id] = _OpenTurn(payload.turn_id, FollowedFile(payload.transcript_path))
         self._start(agent_id)
