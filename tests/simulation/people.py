@@ -149,7 +149,8 @@ class AtTheScreen(Person):
         buttons = [(card, each) for card in screen.cards.values() for each in card.targets if each in wanted]
         if not buttons:
             return
-        card, button = chance.choice(buttons)
+        # Retry is seldom on offer, and would otherwise hardly ever be pressed.
+        [(card, button)] = chance.choices(buttons, [30 if each == "retry" else 1 for _, each in buttons])
         contact = screen.read(card, button, chance.randrange(3))
         # The page would drop a press whose button has gone. We send it, since the network may be as late.
         if chance.random() < 0.1:
