@@ -38,6 +38,8 @@ class Reports:
         if state is not before:
             row.working.resume(now)
             (row.working.begin_turn if state in BUSY else row.working.end_turn)()
+        if state in (State.SUCCESS, State.CANCELLED):  # Only a failure can be waiting for a limit to end.
+            row.working.stall = None
         if state is not before or is_new:
             row.since = now
             row.message = "" if state is not State.IDLE or before in WAITING else row.message
@@ -103,6 +105,13 @@ class Reports:
             self._departed[row.conversation, row.turn.record.name] = row.turn
             if len(self._departed) > MOST_DEPARTED:
                 del self._departed[next(iter(self._departed))]
+
+    def drop_answer(self, row: Row) -> None:
+        """Its user has left that conversation, and a reply would go to the next. The recap still has it."""
+        if row.turn and row.turn.record.state is State.SUCCESS and not row.unseen_risks:
+            row.turn, row.unread = None, False
+            if row.reported not in BUSY:
+                row.reported, row.message = State.IDLE, ""
 
     def take_up(self, row: Row) -> None:
         """Its conversation has just come to it."""

@@ -134,6 +134,7 @@ class Seating:
     def _turn_to(self, row: Row, conversation: AgentId) -> None:
         if row.conversation not in (conversation, row.lease):
             self._ledger.reports.set_aside(row)
+            self._ledger.reports.drop_answer(row)
             row.offers.clear()
         row.start_conversation(conversation, self._ledger.now)
         self._ledger.reports.take_up(row)

@@ -274,3 +274,25 @@ def test_an_unseen_result_returns_with_a_new_holder_but_not_with_a_resumed_chat(
     table.say("a", End())
     table.report("a", told_as, message="Done.", turn="1")
     assert (view(table).unread, view(table).turn.prompt, len(ended(table))) == (is_unread, "fix it", 1)
+
+
+@pytest.mark.parametrize("was_asked", [True, False])
+def test_an_answer_leaves_the_row_with_its_conversation_unless_a_risk_is_unseen(table, was_asked):
+    """Otherwise a reply to its question would go to the next conversation."""
+    for event in Leased(agent("lease")), Joined(agent("a"), agent("lease")):
+        table.apply(event)
+    turn(table, Ran("git reset --hard", asked=was_asked), message="Fixtures or a migration?", turn="1")
+    table.apply(Joined(agent("b"), agent("lease")))
+    table.report("b", State.IDLE)
+    row = view(table, "b")
+    if was_asked:
+        assert (row.state, row.turn, row.message, row.needs) == (State.IDLE, None, "", None)
+    else:
+        assert (row.turn.risky, row.needs) == (("git reset --hard",), "result")
+    assert [each.result for each in ended(table).values()] == ["Fixtures or a migration?"]
+
+
+@pytest.mark.parametrize("ending", [State.SUCCESS, State.CANCELLED, State.ERROR])
+def test_only_a_failure_keeps_its_stall(table, ending):
+    turn(table, Stalled("usage limit"), ending=ending)
+    assert bool(view(table).stalled) == (ending is State.ERROR)
