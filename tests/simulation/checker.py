@@ -392,20 +392,25 @@ class Checker:
         may_return |= not self._is_calm(sight.agent, since=now - MAY_RETURN)
         if sight.can_cue or sight.state == ASKING or (sight.state != AT_REST and not may_return):
             raise Broken(4, f"{surface} shows {sight.agent} as {sight.state}, but it is gone")
+        seen_at = agent.leaves_at - STAYS_ONCE_SEEN
+        if not self._was_saved(seen_at, since=seen_at):
+            agent.leaves_at = inf
         if now > agent.leaves_at + FOLLOWS_WITHIN and self._is_calm(sight.agent, since=agent.since):
             raise Broken(4, f"{surface} still has a row for {sight.agent}, who has gone and has been seen")
         self.counts["checks", "6: a row outlasts its agent"] += 1
 
     def _must_be_unseen(self, name, agent, now):
-        """A daemon that dies within a moment of a result may not have saved it."""
         since = min(agent.result_at, agent.since) if agent.state == GONE else agent.result_at
-        was_saved = not any(
-            each.cuts_links and each.began < agent.result_at + FOLLOWS_WITHIN and each.end > since
-            for each in self._troubles
-        )
-        if not was_saved:
+        if not self._was_saved(agent.result_at, since):
             agent.result_at = inf
         return now > agent.result_at + FOLLOWS_WITHIN and self._is_calm(name, since=now)
+
+    def _was_saved(self, at, since):
+        """A daemon that dies within a moment of a result, or of its being seen, may not have saved that."""
+        return not any(
+            each.cuts_links and each.began < at + FOLLOWS_WITHIN and each.end > since
+            for each in self._troubles
+        )
 
     def _waiting(self, agent):
         """The request in front, if the pad is to offer it."""
