@@ -38,6 +38,7 @@ def test_devices_that_come_approve_and_go_leak_nothing(desk, daemon):
         hook = desk.request("codex", "ls", model)
         pad.approve(desk.row(id=model)["scene"])
         assert decision(hook) == "allow"
+        desk.hook("codex", "Interrupt", model)  # An end in mid-turn would be a death, which keeps its row.
         desk.hook("codex", "SessionEnd", model)
         until(lambda: not pad.device.picture)  # noqa: B023
         used = used or resources()
