@@ -21,9 +21,8 @@ _NAME = rf"{_SECRET}\d{{0,3}}(?:[_-](?!file|path|dir|url|name|stdin|env|len|type
 _QUOTED = r"""'[^']*+'?|"(?>[^"\\]++|\\.)*+"?|\\"(?>[^"\\]++|\\[^"])*+(?:\\")?"""
 _BARE = r"""(?>[^\s'"\\;&|<>()`$]++|\$\([^()]*+\)?|`[^`]*+`?|\$|\\[^"n])++"""
 _VALUE = rf"(?P<value>\$?(?>{_QUOTED})++(?:(?![,}}\]]){_BARE})?|{_BARE})"
-_TICK = (
-    "\x1f"  # It stands for a backtick of Markdown. Patterns take it for a space, and no safe text has one.
-)
+# This stands for a backtick of Markdown. Patterns take it for a space, and no safe text has one.
+_TICK = "\x1f"
 _SAID = rf"\b(?:\w{{0,40}}{_NAME}|(?:api|access|secret|private) key)[*{_TICK}]{{0,3}}"
 _IN_WORD = r"""[^\s'"\\;&|<>()`$*⏎]"""
 _IN_COMMAND = r"[^\n⏎;&|]"
