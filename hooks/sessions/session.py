@@ -84,7 +84,8 @@ class Session:
                 case TurnEnded():
                     self._end_turn(event)
                 case events.Busy(is_busy):
-                    self._outdate_result(is_busy)
+                    # Only a turn mends a failure. An agent may be busy for a moment with any command.
+                    self._outdate_result(is_busy and not self._has_failed())
                     self._is_busy = is_busy
                 case WorkStarted():
                     self.work[event.id] = event
@@ -210,7 +211,7 @@ class Session:
         if order is Stop:
             return self.turn if self._actions.get(Stop) else None
         is_idle = not (self._is_running() or self._waiting.state or self.requests)
-        is_due = order is Cue or (self.result and self.result.state is State.ERROR)
+        is_due = order is Cue or self._has_failed()
         return self._idle_moment if is_idle and is_due and self._actions.get(Cue) and not self._cued else None
 
     # Turns and requests
@@ -239,7 +240,7 @@ class Session:
         quota = self._facts.get(messages.Quota)
         windows = quota.windows if isinstance(quota, messages.Quota) else ()
         resets = [each.resets for each in windows if each.used >= 1 and each.resets]
-        if resets and self.result and self.result.state is State.ERROR:
+        if resets and self._has_failed():
             self._facts[messages.Stalled] = messages.Stalled(USAGE_LIMIT, max(resets))
 
     def _outdate_result(self, is_outdated: bool) -> None:
@@ -260,6 +261,9 @@ class Session:
             if not to_keyboard:
                 del self.requests[request_id]
             self._say(messages.Withdraw(request_id, to_keyboard))
+
+    def _has_failed(self) -> bool:
+        return bool(self.result and self.result.state is State.ERROR)
 
     def _is_running(self) -> bool:
         return bool(self.turn or self._is_busy) or any(each.is_subagent for each in self.work.values())

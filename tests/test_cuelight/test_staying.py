@@ -188,3 +188,13 @@ def test_a_servers_follower_leaves_no_row_when_it_is_let_go(desk, daemon):
     server.write('{"closed": true}')
     server.process.communicate()
     assert desk.rows() == []
+
+
+def test_a_failure_that_a_dialog_has_hidden_for_a_while_is_not_pushed_again(desk, pushes):
+    link = at_work(desk, "api")
+    for between, turn, failures in ("running", "1", 1), ("waiting_for_reply", "1", 1), ("running", "2", 2):
+        send(link, type="report", state=between)
+        desk.wait(1)
+        send(link, type="report", state="error", turn=turn)
+        desk.wait(1)
+        assert pushes.tried() == ["api has failed"] * failures

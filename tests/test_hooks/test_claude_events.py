@@ -232,7 +232,7 @@ def test_a_turn_keeps_its_ending_if_the_status_says_busy_only_after_it_has_ended
     assert claude.shown == shown
     claude.status("busy")  # This is other work, such as compacting.
     claude.status("idle")
-    assert claude.shown == ("idle", "")
+    assert claude.shown == (shown if event == "StopFailure" else ("idle", ""))
 
 
 @pytest.mark.parametrize(

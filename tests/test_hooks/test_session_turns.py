@@ -111,3 +111,12 @@ def test_a_huge_turn_fits_through_the_socket():
     assert len({file.path for each in changes for file in each.files}) == 3000
     assert [each for each in changes if each.is_whole] == changes[:1]
     assert heard[-1].message.endswith("Well?")
+
+
+@pytest.mark.parametrize(("ending", "after"), [(State.ERROR, State.ERROR), (State.SUCCESS, State.IDLE)])
+def test_only_a_failure_outlasts_work_that_is_no_turn(ending, after):
+    agent = Agent(ending)
+    agent.tell(Busy(True))
+    assert agent.last(Report).state is State.RUNNING
+    agent.tell(Busy(False))
+    assert (agent.last(Report).state, bool(agent.last(Report).retry)) == (after, ending is State.ERROR)

@@ -29,6 +29,7 @@ class _Memory:
     unheard_since: float | None = None
     told_stall: float | None = None  # its end
     told_risks: tuple[str, ...] = ()
+    failed_turn: int | None = None  # its serial
     seen_end: float | None = None  # To mark that turn unread again calls for no push.
     told_waits: set[object] = field(default_factory=set)
 
@@ -73,8 +74,11 @@ class Notifier:
             memory.turn_since = memory.turn_since or now()
             return
         began, memory.turn_since = memory.turn_since, None
-        if row.reported is State.ERROR and before is not State.ERROR:
-            self._tell_result(row, "has failed")
+        if row.reported is State.ERROR:
+            # One failure is told once, although a dialog may have hidden it meanwhile.
+            if before is not State.ERROR and not (row.turn and row.turn.serial == memory.failed_turn):
+                self._tell_result(row, "has failed")
+            memory.failed_turn = row.turn.serial if row.turn else None
         elif row.reported is State.SUCCESS and began and now() - began >= self._settings().long_turn:
             self._tell_result(row, "has finished")
 
