@@ -6,6 +6,7 @@ with its line ends spelled out, and it may have been cut anywhere.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 
 MASK = "***"
@@ -85,9 +86,9 @@ def masked(text: str) -> str:
     return _masked(text, every_file=False)
 
 
-def masked_prose(text: str) -> str:
-    """For a prompt or a result, where backticks mark code, and nothing runs."""
-    return masked(text.replace("`", _TICK)).replace(_TICK, "`")
+def masked_prose(text: str, rest: Callable[[], None] = lambda: None) -> str:
+    """For a prompt or a result, where backticks mark code, and nothing runs. It rests between searches."""
+    return _masked(text.replace("`", _TICK), every_file=False, rest=rest).replace(_TICK, "`")
 
 
 def masked_for_storing(text: str) -> str:
@@ -109,14 +110,16 @@ def lists_a_files_content(detail: str) -> bool:
     return bool(_search(rf"^{_CONTENT_KEY}: ", detail))
 
 
-def _masked(text: str, every_file: bool) -> str:
+def _masked(text: str, every_file: bool, rest: Callable[[], None] = lambda: None) -> str:
     for pattern in _CONTENTS:
+        rest()
         group = _search(_GROUP_TO_A_FILE, text)
         text = _compiled(pattern).sub(partial(_without_content, every_file, group[0] if group else ""), text)
     if '":' in text and (every_file or _search(rf"(?:path|file)\w*\": ?\"[^\"]*?(?:{_SECRET_FILE})", text)):
         names_a_file = bool(_search(r"(?:path|file)\w*\":", text))
         text = _compiled(_AS_AN_ARGUMENT).sub(partial(_without_argument, names_a_file), text)
     for pattern in _SECRETS:
+        rest()
         text = _compiled(pattern).sub(_without_secret, text)
     return text
 

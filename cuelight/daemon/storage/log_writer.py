@@ -49,6 +49,7 @@ class Writer(Generic[Item]):
         self._unwritten: deque[Line[Item]] = deque()
         self._is_asked = False  # The thread has a job that has yet to begin.
         self._hurry = threading.Event()
+        self._rested_at = 0.0  # on the thread's own clock
 
     def add(self, make_entry: Callable[[], Item], is_a_press: bool = False) -> Line[Item]:
         """Unless the disk is slow, a press is in the file when this returns, before its agent hears of it."""
@@ -72,6 +73,12 @@ class Writer(Generic[Item]):
         self._hurry.set()
         self._thread.shutdown()
 
+    def rest(self) -> None:
+        """For the thread. Once it has worked for a slice, it pauses for as long."""
+        if (worked := time.thread_time() - self._rested_at) > SLICE:
+            self._hurry.wait(worked)
+            self._rested_at = time.thread_time()
+
     def _has_room(self) -> bool:
         return len(self._unwritten) < MOST_UNWRITTEN
 
@@ -81,7 +88,7 @@ class Writer(Generic[Item]):
     def _write_batch(self) -> None:
         self._is_asked = False
         self._hurry.clear()
-        lines, began = list(self._unwritten), time.thread_time()
+        lines, self._rested_at = list(self._unwritten), time.thread_time()
         has_a_press = any(line.was_tried for line in lines)
         try:
             for written, line in zip(self._append(lines), lines, strict=True):
@@ -89,9 +96,8 @@ class Writer(Generic[Item]):
                 self._unwritten.popleft()
                 if line.was_tried:
                     line.was_tried.set()
-                if not has_a_press and (worked := time.thread_time() - began) > SLICE:
-                    self._hurry.wait(worked)
-                    began = time.thread_time()
+                if not has_a_press:
+                    self.rest()
             self.trouble = None
         except OSError as error:
             fix = f"mend that; up to {MOST_UNWRITTEN:,} entries wait until the daemon ends"

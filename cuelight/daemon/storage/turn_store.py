@@ -117,20 +117,20 @@ class TurnStore:
         else:
             self._marks[row] = mark
             self._held_back.pop(record.id, None)
-            self._writer.add(partial(_for_storing, turn))
+            self._writer.add(partial(_for_storing, turn, self._writer.rest))
 
     def _write_held_back(self) -> None:
         while self._held_back:
-            self._writer.add(partial(_for_storing, self._held_back.popitem()[1]))
+            self._writer.add(partial(_for_storing, self._held_back.popitem()[1], self._writer.rest))
 
 
-def _for_storing(turn: StoredTurn) -> StoredTurn:
+def _for_storing(turn: StoredTurn, rest: Callable[[], None]) -> StoredTurn:
     """The writer's thread does this, since a long result takes a while to mask."""
     record = turn.record
     record = replace(
         record,
         prompt=record.prompt and masked_prose(record.prompt),
-        result=masked_prose(record.result),
+        result=masked_prose(record.result, rest),
         failed=record.failed and tuple(map(masked_for_storing, record.failed)),
         risky=record.risky and tuple(map(masked_for_storing, record.risky)),
     )
