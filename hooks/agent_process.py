@@ -1,5 +1,6 @@
 """The agent's process behind a hook, as far as this machine can see it."""
 
+import posixpath
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +62,10 @@ class AgentProcess:
         with suppress(psutil.Error):
             return self.process.environ().get(name, "") if self.process else ""
         return ""
+
+    def path_for_record(self, path: str) -> str | None:
+        """Only a request comes with the links of another machine, so there a path is taken as it is."""
+        return self.system.real_path(path) if self.is_here else posixpath.normpath(path)
 
     def read_tail(self, path: str, size: int) -> bytes:
         return self.system.read_tail(path, size) if self.is_here else b""

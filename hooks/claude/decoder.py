@@ -175,9 +175,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
             self.session.hear(_end_shown_by(self._row))  # A new daemon has nothing else to offer a cue with.
 
     def _record(self, call: ClaudePayload) -> None:
-        """Only a request comes with the links of another machine, so there a path is taken as it is."""
-        agent = self._agent
-        real_path = agent.system.real_path if agent and agent.is_here else posixpath.normpath
+        real_path = self._agent.path_for_record if self._agent else posixpath.normpath
         project = Project(self._directory, real_path, others=(self._project,))
         asked = self._calls.was_asked(call.tool_use_id, self._missed.was_asked(call))
         self.session.hear(*outcome_of(call, asked, project, self._stopper.has_ended_commands))

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from hooks.claude.dialogs.tools import KINDS, ClaudeContext, tool_call
 from hooks.claude.payload import ClaudePayload
 from hooks.decoding.json_data import decode_or_none, first_text
-from hooks.requests import cautions
 from hooks.requests.project import Project
+from hooks.sessions.work import lines_in
 from scenes.messages import Change, Changed, Ran
 from scenes.model import RequestKind
 from scenes.words.presenting import names_own_files
@@ -44,7 +44,7 @@ def outcome_of(
     if tool in _EDITORS:
         yield Changed((_change(path or call.tool_use_id or "", call),))
     words = tool_call(call, ClaudeContext(project))
-    hold = any(each != cautions.CROWDED for each in words.cautions) or names_own_files(path)
+    hold = bool(words.risks) or names_own_files(path)
     command = words.command or (tool if tool in _SHELLS else "")  # It may have been too large to read.
     if command or (hold and asked is False):
         summary = words.request("", tool, RequestKind.OTHER).summary if hold or tool not in _SHELLS else ""
@@ -66,8 +66,4 @@ def _change(path: str, call: ClaudePayload) -> Change:
     edited = decode_or_none(call.tool_response, _Edited) or _Edited()
     marks = [line[:1] for hunk in edited.patch for line in hunk.lines]
     new = edited.content if edited.type == "create" else edited.new_source
-    return Change(path, marks.count("+") + _lines_in(new), marks.count("-") + _lines_in(edited.old_source))
-
-
-def _lines_in(text: str | None) -> int:
-    return text.removesuffix("\n").count("\n") + 1 if text else 0
+    return Change(path, marks.count("+") + lines_in(new), marks.count("-") + lines_in(edited.old_source))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hooks.requests import cautions, wording
+from hooks.requests import wording
 from hooks.requests.project import Project
+from hooks.sessions.work import lines_in
 from scenes.messages import Change, Mode, Quota, Ran, Window
 from scenes.model import Prompt, Request, RequestKind
 
@@ -33,14 +34,14 @@ def unasked_tool(tool: str, arguments: Any, project: Project) -> list[Ran]:
 
 
 def _if_risky(words: wording.Wording) -> list[Ran]:
-    hold = bool(set(words.cautions) - {cautions.CROWDED})
+    hold = bool(words.risks)
     return [Ran(words.command, words.subject, hold=hold)] if hold or words.command else []
 
 
 def change(path: str, verb: str, text: str) -> Change:
     """The text is the whole of a file that is added or deleted, and otherwise the hunks of a diff."""
-    lines = text.count("\n") + (text[-1:] not in "\n")
     if verb in ("add", "delete"):
+        lines = lines_in(text)
         return Change(path, added=lines) if verb == "add" else Change(path, removed=lines)
     return Change(path, text.count("\n+"), text.count("\n-"))
 

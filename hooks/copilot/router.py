@@ -82,8 +82,7 @@ class CopilotHookDecoder(TranscriptDecoder[CopilotPayload]):
     def _hear(self, payload: CopilotPayload, call: Call) -> None:
         call.reply()
         self.transcript.path = self.transcript.path or _transcript_of(payload, call, call.agent)
-        real_path = call.agent.system.real_path if call.agent.is_here else normpath
-        self._project = Project(payload.cwd or self._project.directory, real_path)
+        self._project = Project(payload.cwd or self._project.directory, call.agent.path_for_record)
         if payload.hook_event_name == "UserPromptSubmit":
             prompt, self._answer = payload.prompt if isinstance(payload.prompt, str) else "", ""
             is_own = prompt.startswith("<system_notification>")

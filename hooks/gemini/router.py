@@ -7,7 +7,6 @@ batches side by side, any sign of one call running closes every dialog.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from posixpath import normpath
 from typing import Any
 
 from msgspec import Raw
@@ -210,8 +209,7 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         """`words` stand in for a command whose hook was too large to read."""
         # It keeps its plans in the folder that has its chats.
         own = PurePosixPath(payload.transcript_path or "").parents[1:2]
-        real_path = call.agent.system.real_path if call.agent.is_here else normpath
-        project = Project(payload.cwd or "", real_path, tuple(map(str, own)))
+        project = Project(payload.cwd or "", call.agent.path_for_record, tuple(map(str, own)))
         arguments = payload.tool_input if isinstance(payload.tool_input, dict) else {}
         if payload.tool_name == SHELL_TOOL:
             command = first_text(arguments, "command") or words

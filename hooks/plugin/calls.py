@@ -1,6 +1,5 @@
 """A call that has run, in the terms of a turn's record."""
 
-from hooks.requests.cautions import CROWDED
 from hooks.requests.wording import Wording
 from scenes.messages import Ran
 from scenes.words.presenting import names_own_files
@@ -8,7 +7,7 @@ from scenes.words.presenting import names_own_files
 
 def ran(words: Wording, asked: bool | None, failed: bool = False) -> list[Ran]:
     """`words` are those of the request that it would have made. Most calls leave nothing to tell."""
-    found = [each for each in words.cautions if each != CROWDED]  # That is only about what a summary shows.
+    found = words.risks
     if words.command:
         return [Ran(words.command, failed=failed, asked=asked, hold=bool(found))]
     if asked is False and (found or names_own_files(words.subject)):

@@ -37,6 +37,11 @@ class Wording(NamedTuple):
     keyboard_only: bool = False  # The call may grant something that we cannot show.
     notes: tuple[str, ...] = ()  # They follow the cautions, and need no hold.
 
+    @property
+    def risks(self) -> list[str]:
+        """The cautions that are about the call itself, and not only about what a summary can show."""
+        return [each for each in self.cautions if each != cautions.CROWDED]
+
     def with_arguments(self, rest: dict[Any, Any], *harmless: str) -> "Wording":
         """`rest` has those of a known tool that are not shown yet."""
         words = self._replace(detail=sections(self.detail, fields(rest)))

@@ -53,3 +53,7 @@ def call_in_words(tool: str, arguments: Any, is_shell: bool) -> str:
         return command[:LONGEST_UNWRAPPED]
     keys = (key for subject in _SUBJECTS for key in fields if key.lower().endswith(subject))
     return f"{tool} {first_text(fields, *keys)[:LONGEST_WORDS]}".strip()
+
+
+def lines_in(text: str | None) -> int:
+    return text.removesuffix("\n").count("\n") + 1 if text else 0

@@ -47,7 +47,7 @@ class Calls:
         self._has_had_nameless_request = False  # That may have been for a call whose start we have missed.
 
     def hear(self, payload: CodexPayload, agent: AgentProcess, home: str) -> None:
-        self._project = Project(home, agent.system.real_path if agent.is_here else posixpath.normpath)
+        self._project = Project(home, agent.path_for_record)
         event, tool, call_id = payload.hook_event_name, payload.tool_name, payload.tool_use_id
         if event == "UserPromptSubmit":
             self._children.of(agent)  # It knows only of those that start after its first look.
