@@ -88,9 +88,10 @@ def _files() -> list[Path]:
 
 
 def append(entries: Iterable[Entry]) -> Iterator[Written]:
-    if journal.is_full(_files()[0], LARGEST_FILE):
-        journal.rotate(_files())
-    return journal.append(_files()[0], map(_line, entries))
+    files = _files()
+    if journal.is_full(files[0], LARGEST_FILE):
+        journal.rotate(files)
+    return journal.append(files[0], map(_line, entries))
 
 
 def _line(entry: Entry) -> bytes:

@@ -28,10 +28,10 @@ def fail(reason: str) -> None:
     from contextlib import suppress
 
     from cuelight.errors import remark
-    from cuelight.status.lines import for_tmux
+    from cuelight.status.lines import for_tmux_message
 
     if shortcut.is_run_by_tmux():
-        message = for_tmux(f"cuelight: {reason} ").replace("%", "%%")
+        message = for_tmux_message(f"cuelight: {reason}")
         with suppress(OSError):
             if subprocess.run(["tmux", "display-message", message], capture_output=True).returncode == 0:
                 return

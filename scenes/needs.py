@@ -25,6 +25,11 @@ class Need(NamedTuple):
     since: float
     row: int  # its serial
 
+    @property
+    def name(self) -> str:
+        """As the status, a recap and a screen have it."""
+        return self.urgency.name.lower()
+
 
 def need_of(row: Row) -> Need | None:
     if row.waits:

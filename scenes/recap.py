@@ -66,7 +66,7 @@ def entries_of(row: Row, epoch: float) -> list[Entry]:
         row=row.index + 1,
         state=row.state,
         time=round(epoch + (need.since if need else row.since), 3),
-        needs=need.urgency.name.lower() if need else None,
+        needs=need.name if need else None,
         message=views.brief(row) or row.message,
         turn=views.turn_view(turn.record, row.working.background, risks) if turn else None,
         stalled=row.working.stall,

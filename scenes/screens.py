@@ -131,7 +131,7 @@ def card(row: Row, ends_at: Callable[[Pending], float | None]) -> Card:
         state_in_words=views.in_words(row),
         unread=row.unread,
         pads=_pads(row),
-        needs=need.urgency.name.lower() if need else None,
+        needs=need.name if need else None,
         message=row.message,
         remark=_remark(row),
         waiting_since=(front or row).since if state in WAITING else None,

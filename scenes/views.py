@@ -201,7 +201,7 @@ def view(
         mode=working.mode.name or None,
         unsupervised=working.mode.unsupervised,
         quota=working.quota or None,
-        needs=need.urgency.name.lower() if need else None,
+        needs=need.name if need else None,
         needs_since=round(epoch + need.since, 3) if need else None,
         cues=cues_of(row, cues),
         undelivered=row.offers.undelivered or None,

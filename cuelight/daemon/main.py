@@ -258,13 +258,10 @@ class Daemon:
             *self._routers.troubles.values(),
             *(wire.Trouble("limit", each, "end or answer some") for each in self.hub.board.limits_reached()),
             *self._notifier.deliveries.troubles(),
-            *filter(
-                None,
-                (
-                    self._recorder.trouble,
-                    self._core.turns.trouble,
-                    self._keeper.trouble if self._keeper else None,
-                ),
+            *(
+                part.trouble
+                for part in (self._recorder, self._core.turns, self._keeper)
+                if part and part.trouble
             ),
         ]
         daemon = wire.DaemonView(

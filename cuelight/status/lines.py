@@ -28,6 +28,11 @@ def for_tmux(text: str) -> str:
     return text.replace("#[", "# [").replace("#", "##")
 
 
+def for_tmux_message(text: str) -> str:
+    """A message is also a pattern for strftime, and an argument that ends in ";" would end the command."""
+    return for_tmux(text).replace("%", "%%") + " "
+
+
 def _parted(snapshot: Snapshot) -> tuple[list[RowView], list[RowView]]:
     """Those that need the user, in order, and the rest."""
     urgent = [row for row in snapshot.sessions if row.needs or row.looks_unheard]

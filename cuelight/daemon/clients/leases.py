@@ -101,7 +101,7 @@ class Leases:
             self._kept_out.pop(connection, None)
 
         self._kept_out[connection], connection.on_close = conversation, forget
-        connection.read_lines(lambda line: None, wire.LARGEST_LINE)
+        connection.ignore_input()
         connection.keep_open(PING if hello.heartbeat else b"")
 
     def process_of(self, row: Row) -> psutil.Process | None:

@@ -14,7 +14,7 @@ from cuelight.daemon.notices.deliveries import desktop_command
 from cuelight.daemon.terminals import tmux
 from cuelight.daemon.terminals.finder import Finder
 from cuelight.settings import Notifications
-from cuelight.status.lines import for_tmux
+from cuelight.status.lines import for_tmux_message
 from scenes import views
 from scenes.events import Effect, Outcome, Raise, Selected
 from scenes.frame import FIRST_OPTION_COLUMN
@@ -121,9 +121,8 @@ class Announcer:
 
 
 def _line(parts: Sequence[str], width: int) -> str:
-    """A message is also a pattern for strftime, and an argument that ends in ";" would end the command."""
     name, *rest = fitted_together(parts, width - len(GAP) * (len(parts) - 1)) or [""]
-    return for_tmux(f"{name} {GAP.join(rest)}").replace("%", "%%") + " "
+    return for_tmux_message(f"{name} {GAP.join(rest)}")
 
 
 async def _notify(title: str, body: str) -> None:

@@ -53,9 +53,8 @@ class Notifier:
                     if row in self._demo_rows:
                         continue
                     self._check_wait(row)
-                    if (
-                        row.reported in BUSY or row.ended_at >= self._started
-                    ):  # The last daemon told the rest.
+                    # The last daemon has told of the turns that ended in its time.
+                    if row.reported in BUSY or row.ended_at >= self._started:
                         self._check_stall(row)
                         self._check_risks(row)
 
