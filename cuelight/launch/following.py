@@ -16,6 +16,7 @@ from cuelight.launch.title import titled
 from cuelight.protocol import transport
 from hooks.launch.interface import Job
 from scenes.messages import End
+from scenes.words import text
 
 
 def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]) -> int:
@@ -37,6 +38,7 @@ def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]
 async def follow_agent(
     lease: Lease, agent: Popen[bytes], jobs: Sequence[Job], plugin_pipe: Socket | None, silence: str
 ) -> int:
+    text.warm_up()  # An upgrade may have removed our files by the time of its first request.
     lease.await_first_word(silence)
     async with anyio.create_task_group() as tasks:
         for job in jobs:

@@ -88,6 +88,11 @@ def _within(shown: str, limit: int, cut_mark: str) -> str:
     return shown if len(shown) <= limit else shown[: max(0, limit - len(cut_mark))] + cut_mark
 
 
+def warm_up() -> None:
+    """Loads now what only some text needs."""
+    _invisible()
+
+
 @cache
 def _invisible() -> "regex.Pattern[str]":
     import regex  # most commands never meet such text, and are spared the import

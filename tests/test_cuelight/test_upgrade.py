@@ -176,6 +176,7 @@ def test_running_agents_and_installed_hooks_follow_an_upgrade_that_moves_cueligh
         wait_for_new_daemon()
         claude.submit("mock:bash touch made")
         pad.approve(desk.row(asking="touch made", leased=True)["scene"])
+        desk.row(unread=True, leased=True)  # The launcher has shown that request without its old files.
         until((desk.project / "made").exists)
         approve_a_request(desk, pad, "codex", "make after")
         claude.submit("/exit")
