@@ -65,6 +65,7 @@ class CodexModel(Handler):
         word, _, rest = prompt.partition(" ")
         self.server.inputs.append(prompt)
         if self.server.is_stalled or (self.server.holds_names and "task title" in prompt):
+            self.server.has_held_one |= "task title" not in prompt
             self.server.gate.wait(60)
         self.server.tools += body.get("tools", [])
         texts = [
@@ -376,7 +377,7 @@ class Server(ThreadingHTTPServer):
     def forget(self):
         self.failed, self.outputs, self.inputs, self.gate = set(), [], [], threading.Event()
         self.tools, self.replies, self.is_stalled = [], set(), False
-        self.requests, self.holds_names = [], False
+        self.requests, self.holds_names, self.has_held_one = [], False, False
 
 
 @contextmanager

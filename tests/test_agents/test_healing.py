@@ -1,6 +1,7 @@
 """Each real agent, through a killed daemon and a cleaner, with nothing done by its user."""
 
 import shutil
+import uuid
 
 from tests.rig.sharing import sharing
 from tests.rig.steps import files, offered
@@ -46,8 +47,8 @@ def test_an_agent_stays_on_the_pad_when_the_daemon_is_killed_and_our_folders_are
     until(lambda: ours() == before, explain=lambda: ours() ^ before)
     ask("first")
     for folder in desk.socket.parent, desk.state:
-        folder.rename(desk.home / "removed")
-        shutil.rmtree(desk.home / "removed")
+        removed = folder.rename(desk.home / f"removed-{uuid.uuid4()}")
+        shutil.rmtree(removed, ignore_errors=True)  # Claude Code may be adding one of its own files.
     until(lambda: ours() == before and (desk.state / "board.json").exists(), explain=lambda: ours() ^ before)
     kill_daemon()
     answer("first")

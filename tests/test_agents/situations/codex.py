@@ -59,6 +59,7 @@ def a_turn_that_goes_on_by_itself(user):
     until(lambda: len(user.model.requests) > 5)
     yield
     user.model.is_stalled = True
+    until(lambda: user.model.has_held_one)  # Between two turns, Escape would only pause the goal.
     user.interrupt()
     user.model.gate.set()
 
