@@ -13,8 +13,9 @@ from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.main import Daemon, Options, run_daemon
 from cuelight.errors import UserError
 from cuelight.launch.lease import Lease
-from cuelight.protocol import client, wire
+from cuelight.protocol import client
 from cuelight.protocol.claim import listening
+from cuelight.protocol.wire import Caption
 from cuelight.settings import Settings
 from hooks.registry import KINDS
 from scenes import messages
@@ -32,8 +33,8 @@ Tap = Callable[[tuple[int, int], float], None]
 def run_demo(socket: Path, profile: str | None, pause: float) -> None:
     """Plays on the running daemon if it has a surface, since that one holds the device."""
     with suppress(UserError):
-        if client.status(socket).surfaces:
-            anyio.run(_Tour(socket, pause, None).play)
+        if surfaces := client.status(socket).surfaces:
+            anyio.run(_Tour(socket, pause, None, any(each.kind != "web" for each in surfaces)).play)
             return
     outcomes: list[str] = []
 
@@ -85,8 +86,8 @@ class _Agent:
 
 
 class _Tour:
-    def __init__(self, socket: Path, pause: float, tap: Tap | None) -> None:
-        self._pause, self._tap = max(pause, GUARD + 0.2), tap
+    def __init__(self, socket: Path, pause: float, tap: Tap | None, has_a_grid: bool = True) -> None:
+        self._pause, self._tap, self._has_a_grid = max(pause, GUARD + 0.2), tap, has_a_grid
         self._agents = [_Agent(socket, "api"), _Agent(socket, "docs"), _Agent(socket, "main", "make")]
         self._agents += [_Agent(socket, branch) for branch in ("perf", "login", "cart")]
         self._outcomes: list[str] = []
@@ -116,19 +117,29 @@ class _Tour:
         await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
         await self._show_progress(api)
         edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
-        await self._ask(api, edit, "The fourth pad says what is asked: blue is an edit.", APPROVE_COLUMN)
-        await self._ask(
-            api, _shell("npm test"), "Amber is a command. The green pad approves.", APPROVE_COLUMN
+        caption = Caption(
+            "The fourth pad says what is asked: blue is an edit.",
+            "The fourth light says what is asked: blue is an edit. Approve it.",
         )
+        await self._ask(api, edit, caption, APPROVE_COLUMN)
+        caption = Caption("Amber is a command. The green pad approves.", "Amber is a command. Approve it.")
+        await self._ask(api, _shell("npm test"), caption, APPROVE_COLUMN)
         docs.say(messages.Ask(push := _shell("git push --force")))
         await self._peek(docs)
-        await self._ask(docs, push, "A red fourth pad means risky. The last pad rejects.", REJECT_COLUMN)
-        await self._ask(
-            api, _shell("rm -rf dist"), "A risky command: hold to approve.", APPROVE_COLUMN, HOLD + 0.3
+        caption = Caption(
+            "A red fourth pad means risky. The last pad rejects.",
+            "A red fourth light means risky. Reject it.",
         )
-        select = "The build has run for too long. Select it by its Scene button, at the right."
-        await self._step(build, select, (SCENE_COLUMN, build.line), awaited=False)
-        await self._step(build, "Stop, near the top right, ends only that one.", STOP)
+        await self._ask(docs, push, caption, REJECT_COLUMN)
+        caption = Caption("A risky command: hold to approve.")
+        await self._ask(api, _shell("rm -rf dist"), caption, APPROVE_COLUMN, HOLD + 0.3)
+        caption = Caption(
+            "The build has run for too long. Select it by its Scene button, at the right.",
+            "The build has run for too long. Open it from the list.",
+        )
+        await self._step(build, caption, (SCENE_COLUMN, build.line), awaited=False)
+        caption = Caption("Stop, near the top right, ends only that one.")
+        await self._step(build, caption, STOP)
         self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
         build.say(messages.Report(State.CANCELLED if build.order else State.IDLE))
 
@@ -150,15 +161,23 @@ class _Tour:
     async def _after_lunch(
         self, api: _Agent, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
     ) -> None:
-        await self._next(api, "Next, the third top button, takes you to each. Requests come first.")
-        await self._ask(api, _MIGRATE, "In tmux you would now be in its pane. Approve it.", APPROVE_COLUMN)
+        await self._next(
+            api,
+            "Next, the third top button, takes you to each. Requests come first.",
+            "The strip at the top has each, and so has Next. Requests come first.",
+        )
+        caption = Caption("In tmux you would now be in its pane. Approve it.", "Approve the migration.")
+        await self._ask(api, _MIGRATE, caption, APPROVE_COLUMN)
         await self._next(docs, "Next: the question.")
-        await self._ask(docs, _TONE, "Its options are lilac.", FIRST_OPTION_COLUMN + 1)
+        await self._ask(docs, _TONE, Caption("Its options are lilac."), FIRST_OPTION_COLUMN + 1)
         await self._next(build, "Next: the crash. Its red dims once you have seen it.")
         await self._next(perf, "Next: a result. Blue beside the green means that a command still runs.")
         await self._next(login, "Next: red beside the green means that something risky ran unasked.")
         await self._next(cart, "Next: white beside the green means that it ends on a question.")
-        cue = "Nothing is green. The teal pad is a cue: it tells this agent to continue."
+        cue = Caption(
+            "Nothing is green. The teal pad is a cue: it tells this agent to continue.",
+            "The teal button under that result is a cue: it tells this agent to continue.",
+        )
         await self._step(cart, cue, (FIRST_OPTION_COLUMN, cart.line))
         self._outcomes.append(
             f"cart: {cart.order.text if isinstance(cart.order, messages.Cue) else 'no cue'}"
@@ -166,11 +185,16 @@ class _Tour:
         cart.say(messages.Report(State.RUNNING if cart.order else State.IDLE))
         await self._tell("That is the tour.")
 
-    async def _next(self, agent: _Agent, caption: str) -> None:
-        await self._step(agent, caption, NEXT, awaited=False)
+    async def _next(self, agent: _Agent, *words: str) -> None:
+        await self._step(agent, Caption(*words), NEXT, awaited=False)
 
     async def _show_progress(self, agent: _Agent) -> None:
-        self._narrate("With a plan, pads 5-8 fill up as its steps are done.")
+        self._narrate(
+            Caption(
+                "With a plan, pads 5-8 fill up as its steps are done.",
+                "With a plan, a bar under its row grows as its steps are done.",
+            )
+        )
         plan = {
             "Read the code": "rg total",
             "Fix the sum": "Edit src/cart.py",
@@ -185,24 +209,29 @@ class _Tour:
             await anyio.sleep(self._pause / 2)
 
     async def _peek(self, agent: _Agent) -> None:
-        self._narrate("Keep a Scene button down to read that row's name and request.")
+        self._narrate(
+            Caption(
+                "Keep a Scene button down to read that row's name and request.",
+                "Open a row to read its whole request.",
+            )
+        )
         seconds = PEEK_AFTER + self._pause * PEEK_PAUSES
         if self._tap:
             await anyio.sleep(self._pause)
             self._tap((SCENE_COLUMN, agent.line), seconds)
         await anyio.sleep(seconds + 0.1)
 
-    def _narrate(self, caption: str) -> None:
-        self._agents[0].lease.say(wire.Caption(caption))
-        if not self._tap:  # the surface may be a device, which shows no text
-            print(caption, flush=True)
+    def _narrate(self, caption: Caption) -> None:
+        self._agents[0].lease.say(caption)
+        if not self._tap:  # The surface may be a device, which shows no text.
+            print(caption.text if self._has_a_grid else caption.for_a_screen or caption.text, flush=True)
 
-    async def _tell(self, caption: str) -> None:
-        self._narrate(caption)
+    async def _tell(self, words: str) -> None:
+        self._narrate(Caption(words))
         await anyio.sleep(self._pause)
 
     async def _ask(
-        self, agent: _Agent, request: Request, caption: str, column: int, hold: float = 0.06
+        self, agent: _Agent, request: Request, caption: Caption, column: int, hold: float = 0.06
     ) -> None:
         if request.id != agent.asked:
             agent.say(messages.Ask(request))
@@ -212,7 +241,12 @@ class _Tour:
         agent.say(messages.Withdraw(request.id))
 
     async def _step(
-        self, agent: _Agent, caption: str, place: tuple[int, int], hold: float = 0.06, awaited: bool = True
+        self,
+        agent: _Agent,
+        caption: Caption,
+        place: tuple[int, int],
+        hold: float = 0.06,
+        awaited: bool = True,
     ) -> None:
         """The user gets a moment to press. Then, on its own pad, the tour presses for them."""
 

@@ -33,7 +33,8 @@ class Host(Protocol):
     history: History
     on_row: list[Callable[[Row], None]]  # each is told of every row that may read differently
     recent: deque[PastDecision]  # oldest first
-    caption: str
+    screen_caption: str
+    run_id: str  # This tells one daemon's serials from another's.
 
     def attach(
         self, surface: SurfaceView, show: Callable[[Frame], None], messages_per_second: float = inf

@@ -120,7 +120,8 @@ def pad(
             print(f"Revoked {device.id}  {device.name}")
     elif list_devices:
         paired = [
-            f"{each.id}  {each.paired.astimezone():%Y-%m-%d %H:%M}  {each.name}" for each in access.devices()
+            f"{each.id}  {each.paired.astimezone():%Y-%m-%d %H:%M}  {each.name}  {each.absence}".rstrip()
+            for each in access.devices()
         ]
         print("\n".join(paired) or "No device is paired.")
     elif lan:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -61,7 +62,8 @@ class Hub:
         self.on_receipt: list[Callable[[Said], None]] = []
         self.on_row: list[Callable[[Row], None]] = []
         self.recent: deque[PastDecision] = deque(maxlen=MOST_RECENT)
-        self.caption = ""  # the demo's
+        self.caption = self.screen_caption = ""  # the demo's, for a grid and for a screen
+        self.run_id = os.urandom(6).hex()
         self._loop = asyncio.get_running_loop()
         self._shows: dict[str, Callable[[Frame], None]] = {}
         self._events: deque[Event] = deque()

@@ -4,11 +4,13 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuelight import paths
 from cuelight.protocol import client
 from cuelight.protocol.wire import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
 from scenes.views import doubt
+from surface.web.access import Access
 
 
 def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
@@ -26,8 +28,14 @@ def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
             yield Check(trouble.part, "broken", trouble.detail, trouble.fix)
     if daemon.pad_url:
         yield Check("browser pad", "ok", " and ".join(filter(None, (daemon.pad_url, daemon.lan_url))))
+    paired = Access(paths.pad_folder()).devices() if daemon.lan_url else []
+    phones = [each for each in paired if each.is_a_phone_for(daemon.lan_url)]
+    for phone in (absent := [each for each in phones if each.absence]):
+        detail = f"{phone.name} has {phone.absence}, and may have forgotten its pairing"
+        yield Check("phone", "note", detail, f"open the pad on it, or run `cuelight pad --revoke {phone.id}`")
     if daemon.phone_on_call:
-        yield Check("phone", "ok", "paired, and a push calls it")
+        if absent != phones:
+            yield Check("phone", "ok", "paired, and a push calls it")
     elif settings.notifications.urls:
         yield Check("phone", "note", "pushes go out, but no phone can answer", "run `cuelight pad --lan`")
     elif daemon.lan_url:

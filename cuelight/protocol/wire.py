@@ -210,6 +210,7 @@ class Session(Message, frozen=True):
 
 class Caption(Message, frozen=True):
     text: str
+    for_a_screen: str = ""  # if the text speaks of a grid
 
 
 class Needs(Message, frozen=True):

@@ -47,7 +47,9 @@ def explain(pad: wire.Ok) -> None:
     steps = ["Put the phone on this machine's network, and scan the code below."]
     warning = "If it warns about the certificate, go on only if the SHA-256 fingerprint is"
     steps.append(f"{warning}\n   {pad.fingerprint}")
-    steps.append(f"Bookmark the page. If it does not load, let {pad.url} through this machine's firewall.")
+    steps.append(
+        f"Add the page to your home screen. If it does not load, let {pad.url} through the firewall."
+    )
     if not pushes_are_set:
         steps.append(
             f"To be called when an agent waits, add a service such as ntfy to {paths.settings_file()}:\n"

@@ -8,15 +8,17 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from scenes.words.text import one_line
 
 INVITATION_LIFETIME = 300
+HOME_SCREEN_LIFETIME = 24 * 3600  # An icon may be added long after its page was opened.
+LONG_ABSENCE = 7  # days, after which Safari may have erased a pairing
 
-_NEEDS_A_HOLD, _PAGE = ".hold", ".html"
+_NEEDS_A_HOLD, _FOR_A_HOME_SCREEN, _PAGE = ".hold", ".home", ".html"
 _FORWARDING = """<!doctype html>
 <title>Cuelight</title>
 <meta http-equiv="refresh" content="0; url={link}">
@@ -34,6 +36,13 @@ class PairedDevice(NamedTuple):
     name: str
     paired: datetime
     url: str  # where it paired, which is the only place that its browser keeps the token for
+    last_visit: datetime  # or when it paired, if none is recorded
+
+    @property
+    def absence(self) -> str:
+        """In words, if it is long."""
+        days = (datetime.now(UTC) - self.last_visit).days
+        return f"no visit recorded for {days} days" if days >= LONG_ABSENCE else ""
 
     def is_a_phone_for(self, lan_url: str) -> bool:
         # An earlier Cuelight did not record the URL, but the name ends in the device's address.
@@ -51,18 +60,33 @@ class Access:
         """`restore` brings back the pairings that a cleaner has removed."""
         self.folder, self._restore = folder, restore
         self._invitations, self._devices = folder / "invitations", folder / "devices"
-        for each in folder, self._invitations, self._devices:
+        self._visits = folder / "visits"  # The date of a pairing's own file is when it paired.
+        for each in folder, self._invitations, self._devices, self._visits:
             each.mkdir(mode=0o700, exist_ok=True)
 
     def invite(self, url: str, needs_a_hold: bool = False) -> str:
         """A link that works once. A browser never sends the fragment in a request line."""
+        code = secrets.token_urlsafe(18)
+        self._new_invitation(code, _NEEDS_A_HOLD if needs_a_hold else "")
+        return f"{url}#{code}"
+
+    def invite_a_home_screen(self, code: str, token: str) -> None:
+        """It is good only while the browser with that token is paired, so it is no way round a revocation."""
+        self._new_invitation(code, _FOR_A_HOME_SCREEN).write_text(_digest(token), encoding="utf-8")
+
+    def _new_invitation(self, code: str, suffix: str) -> Path:
         for invitation in self._invitations.iterdir():
             with suppress(FileNotFoundError):
-                if not _is_fresh(invitation):
+                if not self._is_good(invitation):
                     invitation.unlink()
-        code = secrets.token_urlsafe(18)
-        self._invitation(code, _NEEDS_A_HOLD if needs_a_hold else "").touch(mode=0o600)
-        return f"{url}#{code}"
+        (invitation := self._invitation(code, suffix)).touch(mode=0o600)
+        return invitation
+
+    def _is_good(self, invitation: Path) -> bool:
+        age = abs(time.time() - invitation.stat().st_mtime)
+        if invitation.suffix != _FOR_A_HOME_SCREEN:
+            return age < INVITATION_LIFETIME
+        return age < HOME_SCREEN_LIFETIME and (self._devices / invitation.read_text("utf-8")).is_file()
 
     def page_leading_to(self, link: str) -> Path:
         """For starting a browser, since every user of the machine can read its arguments."""
@@ -75,11 +99,11 @@ class Access:
 
     def redeem(self, code: str) -> Invitation | None:
         self._invitation(code, _PAGE).unlink(missing_ok=True)
-        for suffix in "", _NEEDS_A_HOLD:
+        for suffix in "", _NEEDS_A_HOLD, _FOR_A_HOME_SCREEN:
             with suppress(FileNotFoundError):
-                is_fresh = _is_fresh(invitation := self._invitation(code, suffix))
+                is_good = self._is_good(invitation := self._invitation(code, suffix))
                 invitation.unlink()
-                return Invitation(secrets.token_urlsafe(32), needs_a_hold=bool(suffix)) if is_fresh else None
+                return Invitation(secrets.token_urlsafe(32), suffix == _NEEDS_A_HOLD) if is_good else None
         return None
 
     def admit(self, token: str, name: str, url: str) -> None:
@@ -93,29 +117,39 @@ class Access:
     def device_of(self, token: str) -> PairedDevice | None:
         if not (record := self._devices / _digest(token)).exists():
             self._restore()
-        return _device(record)
+        return self._device(record)
 
     def devices(self) -> list[PairedDevice]:
-        return sorted(filter(None, map(_device, self._devices.iterdir())), key=lambda device: device.paired)
+        found = filter(None, map(self._device, self._devices.iterdir()))
+        return sorted(found, key=lambda device: device.paired)
+
+    def note_visit(self, device: PairedDevice) -> None:
+        if abs(datetime.now(UTC) - device.last_visit) > timedelta(hours=1):
+            with suppress(OSError):  # A full disk must not shut a browser out.
+                self._visits.mkdir(mode=0o700, exist_ok=True)
+                (self._visits / device.id).touch(mode=0o600)
 
     def revoke(self, device_id: str) -> None:
         for record in self._devices.iterdir():
             if record.name[:8] == device_id:
                 record.write_bytes(b"")  # The daemon has it open, and could otherwise restore it.
                 record.unlink(missing_ok=True)
+        (self._visits / device_id).unlink(missing_ok=True)
+
+    def _device(self, record: Path) -> PairedDevice | None:
+        device_id = record.name[:8]
+        try:
+            paired = last_visit = _date_of(record)
+            name, _, url = record.read_text(encoding="utf-8", errors="replace").partition("\n")
+        except FileNotFoundError:
+            return None
+        with suppress(FileNotFoundError):
+            last_visit = _date_of(self._visits / device_id)
+        return PairedDevice(device_id, name, paired, url, last_visit) if name else None
 
 
-def _device(record: Path) -> PairedDevice | None:
-    try:
-        paired = datetime.fromtimestamp(record.stat().st_mtime, UTC)
-        name, _, url = record.read_text(encoding="utf-8", errors="replace").partition("\n")
-        return PairedDevice(record.name[:8], name, paired, url) if name else None
-    except FileNotFoundError:
-        return None
-
-
-def _is_fresh(invitation: Path) -> bool:
-    return abs(time.time() - invitation.stat().st_mtime) < INVITATION_LIFETIME
+def _date_of(file: Path) -> datetime:
+    return datetime.fromtimestamp(file.stat().st_mtime, UTC)
 
 
 def _digest(secret: str) -> str:

@@ -35,7 +35,8 @@ UNPAIRED_PER_SECOND = 10  # for each address, counting only wrong tokens and pai
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
 )
 _HEADERS = [
     (b"content-security-policy", _POLICY.encode()),
@@ -46,12 +47,28 @@ _HEADERS = [
     (b"cache-control", b"no-store"),
 ]
 
+_MANIFEST = {
+    "id": "/",
+    "name": "Cuelight",
+    "scope": "/",
+    "display": "standalone",
+    "background_color": "#0c0e12",
+    "icons": [
+        {"src": f"app-{size}.png", "sizes": f"{size}x{size}", "purpose": "any maskable"}
+        for size in (192, 512)
+    ],
+}
+
 Body = TypeVar("Body")
 
 
 class Pairing(Struct):
     code: str
     name: str = "A browser"
+
+
+class HomeScreen(Struct):
+    code: Annotated[str, Meta(min_length=32)]
 
 
 class StreamBody(Struct):
@@ -89,6 +106,8 @@ class WebPad:
         routes = Starlette(
             routes=[
                 Route("/pair", self._pair, methods=["POST"]),
+                Route("/invite", self._invite, methods=["POST"]),
+                Route("/manifest", _manifest),
                 Route("/alive", self._alive, methods=["POST"]),
                 Route("/screen", self._open),
                 Route("/read", self._read, methods=["POST"]),
@@ -130,6 +149,11 @@ class WebPad:
         else:
             admit()
         return JSONResponse({"token": invitation.token})
+
+    async def _invite(self, request: Request) -> Response:
+        home_screen = await self._admitted_body(request, HomeScreen)
+        self._access.invite_a_home_screen(home_screen.code, _token(request))
+        return Response(status_code=204)
 
     async def _open(self, request: Request) -> Response:
         if number := self._pairings.numbers.get(_token(request)):
@@ -195,6 +219,7 @@ class WebPad:
             self._count(_address(request), UNPAIRED_PER_SECOND)
             raise HTTPException(401)
         self._count(device.id, REQUESTS_PER_SECOND)
+        self._access.note_visit(device)
         return device
 
     def _stream(self, named: StreamBody) -> Stream:
@@ -208,6 +233,11 @@ class WebPad:
         self._requests[client] += 1
         if self._requests[client] > limit:
             raise HTTPException(429)
+
+
+async def _manifest(request: Request) -> Response:
+    """An installed pad starts with the query that the page has asked with. `home.js` says why."""
+    return _json(_MANIFEST | {"start_url": f"/?{request.url.query}".removesuffix("?")})
 
 
 def _refusal(scope: Scope, origins: list[str]) -> int | None:

@@ -41,7 +41,6 @@ class Streams(dict[str, "Stream"]):
     """Those that are open, by their keys."""
 
     def __init__(self) -> None:
-        self.run = secrets.token_urlsafe(9)  # This tells one daemon's serials from another's.
         self._one_at_a_time = anyio.Lock()
 
     async def take_turn(self) -> None:
@@ -94,7 +93,7 @@ class Stream(Response):
         try:
             headers = [(b"content-type", b"text/event-stream")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
-            await emit({"type": "hello", "stream": key, "run": self._streams.run})
+            await emit({"type": "hello", "stream": key, "run": self._host.run_id})
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._draw, emit)
                 tasks.start_soon(ping)
@@ -145,7 +144,7 @@ class Stream(Response):
         """What is about no single row."""
         board = self._host.board
         return {
-            "caption": self._host.caption,
+            "caption": self._host.screen_caption,
             "queue": [row.serial for row in in_order(board.rows)],
             "cues": [one_line(cue, LONGEST_TYPED) for cue in board.rules.cues],
         }

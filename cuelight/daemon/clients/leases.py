@@ -209,8 +209,8 @@ class _Lease(LeaseClient):
                 self._router.show_session(self._launcher, session_id, covers)
             case Observed():
                 self._router.observe(self._launcher, message)
-            case wire.Caption(text) if self.obey in self._leases.demos:
-                self._show_caption(text)
+            case wire.Caption() if self.obey in self._leases.demos:
+                self._show_caption(message)
             case wire.Needs(path) if self.process and len(self.needs) < MOST_NEEDED_FILES:
                 self.needs.add(path)
             case wire.Hidden(is_hidden) if row := self._hub.board.rows.find(self._agent):
@@ -225,8 +225,9 @@ class _Lease(LeaseClient):
             case _:
                 self._hub.apply(Said(self._agent, message, self.obey))
 
-    def _show_caption(self, text: str) -> None:
-        self._hub.caption = one_line(text, LONGEST_CAPTION)
+    def _show_caption(self, caption: wire.Caption) -> None:
+        self._hub.caption = one_line(caption.text, LONGEST_CAPTION)
+        self._hub.screen_caption = one_line(caption.for_a_screen or caption.text, LONGEST_CAPTION)
         self._hub.announce_change()
 
     def _closed(self) -> None:
@@ -241,4 +242,4 @@ class _Lease(LeaseClient):
             self._hub.apply(Said(self._agent, end, self.obey))
         if self.obey in self._leases.demos:
             self._leases.demos.remove(self.obey)
-            self._show_caption("")
+            self._show_caption(wire.Caption(""))

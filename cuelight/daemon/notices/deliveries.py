@@ -25,6 +25,10 @@ QUIET_TRIES = 2  # A network that is just waking up is no trouble yet.
 
 _DESKTOP = ""  # in place of a URL
 _APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"]
+_LOCAL_NETWORK = (
+    "macOS 15 and later keep a login service from the local network, so for a server there, "
+    "run `cuelight daemon` in Terminal, or reach it by a public or Tailscale name"
+)
 
 
 class Notice(NamedTuple):
@@ -113,7 +117,8 @@ async def _try(url: str, notice: Notice) -> tuple[str, bool]:
 def _fix(url: str) -> str:
     if url == _DESKTOP:
         return "check that notify-send or osascript works, or turn notifications.desktop off"
-    return "check that URL in the settings, and the network"
+    advice = "check that URL in the settings, and the network"
+    return f"{advice}; {_LOCAL_NETWORK}" if sys.platform == "darwin" else advice
 
 
 def desktop_command(title: str, body: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from urllib.parse import urlencode
 from weakref import WeakKeyDictionary
 
 from anyio.abc import TaskGroup
@@ -19,6 +20,7 @@ from surface.phrases import time_of_day
 
 RELOAD = 3.0  # seconds in which a surface that has gone may only be reloading
 LONG_STALL = 300.0  # A shorter one is only a pause between two tries.
+EARLY = 1 / 3  # of a request's time; its user needs the rest to reach a phone and read
 RAN_UNASKED = "ran something risky without asking"
 
 
@@ -83,7 +85,7 @@ class Notifier:
 
     def _tell_result(self, row: Row, what: str) -> None:
         memory, stall = self._memory(row), row.working.stall
-        notice = self._notice(row, what, masked_line(row, row.message), "The pad:")
+        notice = self._about_turn(row, what, masked_line(row, row.message))
         lines = [notice.body]
         if stall and stall.until and row.reported is State.ERROR:
             memory.told_stall = stall.until
@@ -111,7 +113,7 @@ class Notifier:
         is_due = row.reported not in BUSY and now() - row.ended_at >= self._settings().waiting_after
         if risks != memory.told_risks and is_due and row.ended_at != memory.seen_end:
             memory.told_risks = risks
-            notice = self._notice(row, RAN_UNASKED, "; ".join(risks), "The pad:")
+            notice = self._about_turn(row, RAN_UNASKED, "; ".join(risks))
             self.deliveries.send(lambda: notice if row.unseen_risks else None)
 
     def _stalled(self, reason: str, until: float) -> str:
@@ -130,12 +132,12 @@ class Notifier:
             self.deliveries.send(lambda: self._about_wait(row) if _cause_of_wait(row) == cause else None)
 
     def _is_due(self, row: Row) -> bool:
-        front = row.front
-        # With time running out and no pad open, only a push can bring an answer.
-        is_timed = front is not None and front.answerable and front.deadline is not None
-        is_urgent = is_timed and self._hub.board.attendance.unattended_for(now()) >= RELOAD
-        since = self._memory(row).unheard_since or (front or row).since
-        return is_urgent or now() - since >= self._settings().waiting_after
+        front, patience = row.front, float(self._settings().waiting_after)
+        if front and front.answerable and front.deadline is not None:
+            # With no pad open, only a push can bring an answer. With one, nobody may be looking at it.
+            is_attended = self._hub.board.attendance.unattended_for(now()) < RELOAD
+            patience = min(patience, (front.deadline - front.since) * EARLY) if is_attended else 0
+        return now() - (self._memory(row).unheard_since or (front or row).since) >= patience
 
     def _about_wait(self, row: Row) -> Notice:
         if row.looks_unheard:
@@ -146,14 +148,20 @@ class Notifier:
         else:
             left = view.offered.seconds_left
             link_words = "Answer:" if left is None else f"Answer within {left} s:"
-        return self._notice(
-            row, "is waiting for you", view.brief or masked_line(row, row.message), link_words
-        )
+        text = view.brief or masked_line(row, row.message)
+        subject = {"request": row.front.serial} if row.front else {}
+        return self._notice(row, "is waiting for you", text, link_words, **subject)
 
-    def _notice(self, row: Row, what: str, text: str, link_words: str) -> Notice:
-        view = self._hub.board.view(row, now())
+    def _about_turn(self, row: Row, what: str, text: str) -> Notice:
+        subject = {"turn": row.turn.record.id} if row.turn else {}
+        return self._notice(row, what, text, "The pad:", **subject)
+
+    def _notice(self, row: Row, what: str, text: str, link_words: str, **subject: object) -> Notice:
+        """The link names its subject by numbers alone, which tell a push service nothing and open no door."""
+        view, pad = self._hub.board.view(row, now()), self._link()
+        link = pad and f"{pad}?{urlencode({'run': self._hub.run_id, 'agent': row.serial} | subject)}"
         body = f"{view.name} {what}{self._quoted(text)}"
-        return Notice(f"Cuelight {view.place} {view.accent}", body, self._link(), link_words)
+        return Notice(f"Cuelight {view.place} {view.accent}", body, link, link_words)
 
     def _quoted(self, text: str) -> str:
         return f": {masked(text)}" if text and self._settings().include_text else ""
