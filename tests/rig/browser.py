@@ -114,6 +114,20 @@ class Tab:
     def link_is(self, state):
         expect(self.page.locator("body")).to_have_attribute("data-link", state)
 
+    def watch_link(self):
+        self.page.evaluate(
+            "window.states = []; new MutationObserver(() => states.push(document.body.dataset.link))"
+            ".observe(document.body, {attributeFilter: ['data-link']})"
+        )
+
+    def link_states(self):
+        """Each that it has had since `watch_link`."""
+        return self.page.evaluate("states")
+
+    def says_why(self, words):
+        expect(self.page.locator("#why")).to_contain_text(words)
+        expect(self.page.locator("#why")).to_be_in_viewport(ratio=0.99)
+
     def agent(self, row):
         return self.page.locator(f'.agent[data-row="{row}"]')
 

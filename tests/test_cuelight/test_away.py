@@ -43,6 +43,32 @@ def test_once_per_cause_and_without_text(desk):
     ]
 
 
+@pytest.mark.parametrize(("timeout", "due"), [(25, 8), (60, 20), (600, 30)])
+def test_a_push_leaves_time_to_answer_although_a_surface_is_there(desk, timeout, due):
+    pushes = Pushes(desk)
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
+    desk.daemon()
+    desk.pad()
+    script(desk, {"type": "ask", "request": {"id": "1", "summary": "ls", "timeout": timeout}})
+    desk.wait(due - 1)
+    assert pushes.tried() == []
+    desk.wait(2)
+    assert pushes.tried() == ["cart is waiting for you"]
+
+
+@pytest.mark.parametrize("system", ["darwin", "linux"])
+def test_a_mac_is_told_that_a_login_service_cannot_reach_the_local_network(desk, mocker, system):
+    mocker.patch("cuelight.daemon.notices.deliveries.sys", platform=system)
+    pushes = Pushes(desk)
+    pushes.fail()
+    desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
+    desk.daemon()
+    desk.run("report", "error", "--id", "nightly")
+    desk.wait(4)
+    (trouble,) = desk.status()["daemon"]["troubles"]
+    assert ("login service from the local network" in trouble["fix"]) == (system == "darwin")
+
+
 @pytest.mark.slow
 @on_a_real_desk
 def test_a_service_that_hangs_holds_up_no_press_and_no_later_push(desk):

@@ -67,6 +67,25 @@ def test_a_used_or_expired_invitation_gets_nothing(desk, client):
     assert [client.status("/pair", {"code": each.code}) for each in (client, late)] == [401, 401]
 
 
+def test_an_invitation_for_a_home_screen_works_once_for_a_day_and_ends_with_its_browser(desk, client):
+    used, old, late, stranger = (letter * 32 for letter in "abcd")
+    assert client.status("/invite", {"code": old}) == 204
+    for path in (desk.state / "pad/invitations").iterdir():
+        os.utime(path, (0, path.stat().st_mtime - 24 * 3600))
+    for code in used, late:
+        client.status("/invite", {"code": code})
+    assert client.status("/invite", {"code": "guess"}) == 400
+    assert client.status("/invite", {"code": stranger}, Authorization=None) == 401
+    (browser,) = desk.run("pad", "--list").stdout.splitlines()
+
+    def pair(code):
+        return client.status("/pair", {"code": code}, Authorization=None)
+
+    assert [pair(code) for code in (used, used, old, stranger)] == [200, 401, 401, 401]
+    desk.run("pad", "--revoke", browser.split()[0])
+    assert pair(late) == 401
+
+
 def test_limits_on_size_clients_and_rate(desk, client):
     assert client.status("/pair", {"code": "x" * 3000}) == 413
     assert [desk.enter_context(client.request("/screen")).status for _ in range(17)] == [200] * 16 + [503]

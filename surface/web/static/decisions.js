@@ -30,13 +30,23 @@ export function openRecent() {
   drawRecent();
 }
 
+// A line that reads the same is left where it is, since its user may be selecting its text.
 export function drawRecent() {
   if (!byId("recent").open) return;
-  const lines = board.decisions.toReversed().map(line);
-  byId("decisions").replaceChildren(...(lines.length ? lines : [element("li", "faint", "Nothing has been decided yet.")]));
+  const list = byId("decisions");
+  const lines = board.decisions.map(decisionLine);
+  if (!lines.length) lines.push(element("li", "faint", "Nothing has been decided yet."));
+  const old = [...list.children];
+  let below = null;
+  for (const line of lines) {
+    const at = old.findLastIndex((each) => each.isEqualNode(line));
+    below = at < 0 ? list.insertBefore(line, below) : old[at];
+    if (at >= 0) for (const passed of old.splice(at).slice(1)) passed.remove();
+  }
+  for (const line of old) line.remove();
 }
 
-function line(decision) {
+export function decisionLine(decision) {
   const time = new Date(decision.time * 1000);
   const isToday = time.toDateString() === new Date().toDateString();
   const when = time.toLocaleString([], { timeStyle: "short", dateStyle: isToday ? undefined : "medium" });

@@ -1,15 +1,22 @@
 // What a person types or ticks for one request or prompt. It is kept under its key, and for this tab only.
 
+import { board } from "./board.js";
 import { element, write } from "./dom.js";
 import { prose } from "./text.js";
 
 const LONGEST_TYPED = 4000;
 
 export class Draft {
-  constructor(key, onChange) {
-    Object.assign(this, { key, onChange, fields: [] });
-    this.parts = JSON.parse(sessionStorage.getItem(key)) ?? [];
-    this.counter = element("span", "counter");
+  constructor(onChange) {
+    Object.assign(this, { onChange, fields: [], parts: [], counter: element("span", "counter") });
+  }
+
+  // A key outlasts a restart of the daemon. Within one run, `serial` tells two requests with the same key apart.
+  keepAs(key, serial = 0) {
+    const kept = JSON.parse(sessionStorage.getItem(key));
+    const isOurs = kept?.parts && (kept.serial === serial || kept.run !== board.run);
+    Object.assign(this, { key, serial, run: board.run, parts: isOurs ? kept.parts : [] });
+    return this;
   }
 
   // One for each question, or one for a reason.
@@ -18,15 +25,16 @@ export class Draft {
   }
 
   get typed() {
-    return this.parts.reduce((sum, part) => sum + [...(part?.text.trim() ?? "")].length, 0);
+    return this.parts.reduce((sum, part) => sum + (part ? [...textOf(part)].length : 0), 0);
   }
 
-  get fits() {
-    return this.typed <= LONGEST_TYPED;
+  // Why it cannot be sent, if it cannot.
+  get excess() {
+    return this.typed > LONGEST_TYPED ? `Shorten the text by ${(this.typed - LONGEST_TYPED).toLocaleString("en")} to send it.` : "";
   }
 
   changed() {
-    sessionStorage.setItem(this.key, JSON.stringify(this.parts));
+    sessionStorage.setItem(this.key, JSON.stringify({ run: this.run, serial: this.serial, parts: this.parts }));
     this.count();
     this.onChange();
   }
@@ -35,7 +43,7 @@ export class Draft {
   count() {
     const limit = LONGEST_TYPED.toLocaleString("en");
     write(this.counter, this.typed ? `${this.typed.toLocaleString("en")} of ${limit} characters` : "");
-    this.counter.classList.toggle("bad", !this.fits);
+    this.counter.classList.toggle("bad", Boolean(this.excess));
   }
 
   textBox(index, label, send, onInput = () => {}) {
@@ -71,7 +79,8 @@ export class Draft {
   }
 }
 
-export const textOf = (part) => part.text.trim().toWellFormed();
+// Blank lines around it go, but its first line keeps its indentation.
+export const textOf = (part) => part.text.trimEnd().replace(/^\s*\n/, "").toWellFormed();
 
 // A lone single choice is answered by pressing an option.
 export const isQuick = (form) => form.length === 1 && !form[0].multiple;
@@ -80,13 +89,16 @@ export function optionLabel({ label, description }) {
   return element("span", "words", prose(label, "b"), description && prose(description, "span"));
 }
 
-// Null until every question has an answer.
 export function repliesTo(form, draft) {
-  const replies = form.map((question, index) => {
-    const part = draft.part(index);
-    return { chosen: part.chosen, text: textOf(part) };
-  });
-  return replies.every((reply) => reply.chosen.length || reply.text) ? replies : null;
+  return form.map((_, index) => ({ chosen: draft.part(index).chosen, text: textOf(draft.part(index)) }));
+}
+
+// Names the first question that has no answer yet.
+export function missingAnswer(form, draft) {
+  const index = repliesTo(form, draft).findIndex((reply) => !reply.chosen.length && !reply.text);
+  if (index < 0) return "";
+  if (form.length > 1) return `Question ${index + 1} needs an answer: ${form[index].text.slice(0, 80)}`;
+  return isQuick(form) ? "Type an answer first." : "Choose an answer first.";
 }
 
 // `quickOptions` takes the place of the ticks if the form is a quick one.

@@ -12,7 +12,9 @@ let stream = null;
 let heardAt = 0;
 let number = "";
 
-const token = () => localStorage.getItem("token") ?? "";
+export const isInstalled = navigator.standalone || matchMedia("(display-mode: standalone)").matches;
+
+export const token = () => localStorage.getItem("token") ?? "";
 
 function request(path, body, signal) {
   return fetch(path, {
@@ -41,6 +43,8 @@ export function connect(listener) {
 }
 
 function hear(event) {
+  // A tab that was frozen while it led wakes with news of a stream that the others have long left.
+  if (event.type !== "hello" && event.stream !== stream) return;
   heardAt = Date.now();
   if (event.type === "hello") stream = event.stream;
   if (event.type === "down") stream = null;
@@ -52,7 +56,7 @@ function hear(event) {
 }
 
 function giveUpOnLeader() {
-  hear({ type: "down", reason: "lost" });
+  hear({ type: "down", reason: "lost", stream });
   takeOver();
 }
 
@@ -69,8 +73,11 @@ function askForLock({ steal }) {
 }
 
 async function lead(signal) {
-  const tell = (event) => {
+  let ours = stream; // the one that it has taken over, until it has its own
+  const tell = (news) => {
     if (signal.aborted) return;
+    const event = { stream: ours, ...news };
+    ours = event.type === "down" ? null : event.stream;
     otherTabs.postMessage(event);
     hear(event);
   };
@@ -129,7 +136,7 @@ async function listen(tell, stolen) {
 }
 
 async function pair() {
-  const code = location.hash.slice(1);
+  const code = location.hash.slice(1) || new URLSearchParams(location.search).get("invitation");
   if (!code) return;
   const reply = await request("pair", { code, name: deviceName() });
   if (reply.ok) localStorage.setItem("token", (await reply.json()).token);
@@ -138,7 +145,7 @@ async function pair() {
 
 function deviceName() {
   const find = (names) => names.find((name) => navigator.userAgent.includes(name));
-  const browser = find(["Firefox", "Edg", "Chrome", "Safari"])?.replace("Edg", "Edge") ?? "A browser";
+  const browser = (isInstalled && "Home screen") || (find(["Firefox", "Edg", "Chrome", "Safari"])?.replace("Edg", "Edge") ?? "A browser");
   const system = find(["iPhone", "iPad", "Android", "Mac", "Windows", "Linux"]);
   return system ? `${browser} on ${system}` : browser;
 }

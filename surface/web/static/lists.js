@@ -30,6 +30,15 @@ class SteadyList {
     }
     for (const [key, entry] of this.entries) entry.node.disabled = !wanted.has(key);
     this.arrange([...wanted.keys()]);
+    this.reveal();
+  }
+
+  // Only once for each that is opened, so that its user can scroll away. A phone's list is hidden until they go back.
+  reveal() {
+    const node = this.node.querySelector("[aria-current]");
+    if (node === this.revealed || !this.node.offsetHeight || performance.now() < this.busyUntil) return;
+    this.revealed = node;
+    node?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   add(key, card) {
@@ -61,6 +70,7 @@ class SteadyList {
 
   tick() {
     if (this.delayedSince !== null) this.draw();
+    this.reveal();
     for (const entry of this.entries.values()) drawTime(entry);
   }
 }

@@ -4,7 +4,7 @@ import { board, decisionOf } from "./board.js";
 import { inWords, toneOf } from "./decisions.js";
 import { byId, write } from "./dom.js";
 import { post } from "./link.js";
-import { PressButton } from "./press.js";
+import { PressButton, refreshAll } from "./press.js";
 
 const LABELS = { stop: "Stop", go: "Go there" };
 
@@ -22,13 +22,16 @@ export function drawOrders(card, isLive) {
 function offer(action, target) {
   const key = target && `${board.run}:${target}`;
   const before = offered.get(action);
-  if (before?.key === key) return;
+  if (before?.key === (key ?? undefined)) return;
   before?.button.retire();
   before?.button.node.remove();
   offered.delete(action);
+  for (const other of offered.values()) other.button.guard(); // It may move to where this one was.
   if (!target) return;
   const act = () => send(action, target);
-  const button = new PressButton({ label: LABELS[action], className: `plain ${action}`, act, beside: () => [byId("name")] });
+  // A second Stop would find its offer gone, and be told that it was too late.
+  const whyNot = () => action === "stop" && press?.key === key && !press.failure && "It is being stopped already.";
+  const button = new PressButton({ label: LABELS[action], className: `plain ${action}`, act, whyNot, beside: () => [byId("name")] });
   offered.set(action, { key, button });
   byId("tools").append(button.node);
   if (action === "stop" && !press?.failure) press = null; // a new turn has begun, or another agent is shown
@@ -36,10 +39,12 @@ function offer(action, target) {
 
 async function send(action, target) {
   const [, row, serial] = target;
-  const sent = (press = { run: board.run, row, serial, failure: "" });
+  const sent = (press = { run: board.run, row, serial, key: offered.get(action).key, failure: "" });
+  refreshAll();
   const reply = await post("act", { target }).catch(() => null);
   if (!reply?.ok) sent.failure = `Your ${LABELS[action]} ${reply?.status === 410 ? "came too late" : "may not have arrived"}.`;
   drawOutcome();
+  refreshAll();
 }
 
 function drawOutcome() {

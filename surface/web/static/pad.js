@@ -1,13 +1,16 @@
 // Puts the page together, and keeps its title, its banners and its keys.
 
 import { apply, board, inRowOrder, isShutOut, needOf, queued, waits } from "./board.js";
+import { followLink, forgetLink } from "./called.js";
 import { drawRecent, openRecent } from "./decisions.js";
 import { byId, write } from "./dom.js";
+import { drawHome } from "./home.js";
 import { connect } from "./link.js";
 import { lists } from "./lists.js";
 import { cancel } from "./press.js";
 import * as reader from "./reader.js";
 import { forgetRecap, openRecap, tickRecap } from "./turn/recap.js";
+import { explain } from "./why.js";
 
 const PAIR = location.protocol === "https:" ? "“cuelight pad --lan” on the computer" : "“cuelight pad”";
 const NOTICES = {
@@ -18,9 +21,11 @@ const NOTICES = {
   revoked: ["Not paired", `This browser’s pairing has been revoked. Run ${PAIR} to pair it again.`],
 };
 
+const LOW = 480; // pixels; low.css is for less than this
 const PAUSE = 1000; // in typing, which ends a sentence
 
 let typedAt = -Infinity;
+let lastKey = "";
 let announced = new Set();
 let announcement = null;
 
@@ -29,6 +34,8 @@ function draw() {
   banner("notice", `${NOTICES[board.link]?.[1] ?? ""}${board.link === "pairing" ? ` ${board.number}.` : ""}`);
   if (isShutOut()) forget();
   banner("caption", board.caption);
+  drawHome();
+  followLink();
   reader.update();
   for (const list of lists) list.draw();
   drawRecent();
@@ -43,6 +50,7 @@ function forget() {
   reader.forget();
   for (const list of lists) list.clear();
   forgetRecap();
+  forgetLink();
   byId("recent").close();
   byId("decisions").replaceChildren();
   sessionStorage.clear();
@@ -84,31 +92,40 @@ function step(by) {
   const cards = inRowOrder();
   const at = cards.findIndex((card) => card.serial === reader.openedSerial());
   const card = cards.at(at < 0 ? Math.min(0, by) : (at + by) % cards.length);
-  if (!card) return;
-  reader.open(card);
-  byId("agents").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  if (card) reader.open(card);
 }
 
 // None of these decides anything. The keys that do are in press.js.
 const KEYS = { n: reader.next, j: () => step(1), k: () => step(-1), t: reader.type, r: openRecap, h: openRecent };
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("textarea");
+  const isTyping = event.target.matches("textarea, #pasted");
   if (document.querySelector("dialog[open]") || event.isComposing) return;
+  const hasModifier = event.altKey || event.ctrlKey || event.metaKey;
   if (event.key === "Escape") {
     typedAt = -Infinity;
     if (cancel()) return;
     if (isTyping) byId("paper").focus();
     else reader.leave();
-  } else if (event.key.length === 1 && !(event.altKey || event.ctrlKey || event.metaKey)) {
-    // The letters of a sentence are no shortcuts, even if it has no text box to go to.
-    const shortcut = !isTyping && event.timeStamp > typedAt + PAUSE && KEYS[event.key];
-    if (!shortcut || shortcut === reader.type) typedAt = event.timeStamp;
-    if (!shortcut) return;
-    event.preventDefault();
-    shortcut();
+  } else if (hasModifier && ["Enter", "r"].includes(event.key)) {
+    typedAt = -Infinity; // These send the sentence.
+  } else if (event.key.length === 1 && !hasModifier) {
+    typed(event, !isTyping && KEYS[event.key]);
   }
 });
+
+// The letters of a sentence are no shortcuts, even if it has no text box to go to.
+function typed(event, shortcut) {
+  const isInSentence = event.timeStamp < typedAt + PAUSE;
+  // A lone space only scrolls, and someone who presses one key again and again is not writing.
+  const isWriting = isInSentence ? event.key !== lastKey : event.key !== " " && (!shortcut || shortcut === reader.type);
+  if (isWriting) typedAt = event.timeStamp;
+  lastKey = event.key;
+  if (!shortcut) return;
+  if (isInSentence) return explain("Letters that run on are no shortcuts. Pause for a second first.");
+  event.preventDefault();
+  shortcut();
+}
 
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.onclick = (event) => {
@@ -116,10 +133,21 @@ for (const dialog of document.querySelectorAll("dialog")) {
   };
 }
 
-// Safari lays its keyboard over the page, where it would cover the buttons.
-visualViewport.addEventListener("resize", () => {
-  document.body.style.height = visualViewport.scale > 1.01 ? "" : `${visualViewport.height}px`;
-  if (visualViewport.scale <= 1.01) scrollTo(0, 0);
+// Safari lays its keyboard over the page, where it would cover the buttons, and no media query tells of it.
+function fitHeight() {
+  const { height, scale } = visualViewport;
+  document.body.classList.toggle("low", height * scale < LOW);
+  document.body.style.height = scale > 1.01 ? "" : `${height}px`;
+  if (scale <= 1.01) scrollTo(0, 0);
+}
+
+visualViewport.addEventListener("resize", fitHeight);
+fitHeight();
+
+// A wheel has only one direction, and these have only the other.
+addEventListener("wheel", (event) => {
+  const strip = event.target.closest("#queue, .cues");
+  if (strip && !event.ctrlKey && Math.abs(event.deltaY) > Math.abs(event.deltaX)) strip.scrollLeft += event.deltaY;
 });
 
 setInterval(() => {
@@ -128,4 +156,4 @@ setInterval(() => {
   tickRecap();
 }, 250);
 reader.whenOpening(draw);
-connect((event) => apply(event) && draw());
+if (byId("too-old").hidden) connect((event) => apply(event) && draw());

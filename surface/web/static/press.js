@@ -4,6 +4,7 @@
 // over to another request. Times are those of the browser's events, because a busy page runs handlers late.
 
 import { element } from "./dom.js";
+import { explain, stopExplaining } from "./why.js";
 
 const GUARD = 500;
 const SURPRISE = 1500; // for so long after a change, a press may be meant for what was there before
@@ -12,19 +13,23 @@ const FORGOTTEN = 4000;
 const SLIP = 16; // pixels; a finger that moves further is on its way to somewhere else
 const GLIDING = 250; // a touch this soon after a scroll is meant to stop it
 
+const TOO_SOON = "It had only just appeared or moved. Press it once it is lit.";
+const HOW_TO_HOLD = "Keep it down until it has filled, and then let go.";
+
 const buttons = new Set();
 const justRetired = new Map(); // where each was
 const fingers = new Set();
 let contact = null;
 let lastRelease = null;
+let lastUsedRelease = null;
 let surprisedAt = -Infinity;
 let scrolledAt = -Infinity;
 
 export class PressButton {
   // `act` gets the seconds for which it was down. `missed` is called for a press that comes just too late.
-  // `beside` returns the elements that must be on screen with it.
-  constructor({ label, className, act, missed, beside, isReady = () => true, needsHold = false, letter = "" }) {
-    Object.assign(this, { act, missed, beside, isReady, needsHold, letter, armedSince: Infinity });
+  // `beside` returns the elements that must be on screen with it, and `whyNot` any reason for it to be dark.
+  constructor({ label, className, act, missed, beside, whyNot = () => "", needsHold = false, letter = "" }) {
+    Object.assign(this, { act, missed, beside, whyNot, needsHold, letter, armedSince: Infinity });
     const shortcut = letter && element("kbd", "", `Alt+${letter.toUpperCase()}`);
     const node = (this.node = element("button", className, label, shortcut));
     if (shortcut) {
@@ -33,7 +38,8 @@ export class PressButton {
     }
     node.onpointerdown = (event) => {
       const stopsGlide = event.pointerType !== "mouse" && event.timeStamp - scrolledAt < GLIDING;
-      if (event.button === 0 && !stopsGlide) begin(this, "pointer", event);
+      if (stopsGlide) explain("That touch only stopped the scrolling.", node);
+      else if (event.button === 0) begin(this, "pointer", event);
     };
     node.onmousedown = (event) => event.preventDefault(); // with the focus here, Space would not scroll
     node.oncontextmenu = (event) => event.preventDefault();
@@ -63,19 +69,30 @@ export class PressButton {
   guard() {
     const before = lastRelease;
     this.isGuarded = true;
+    this.place = this.placeNow;
     this.refresh();
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const tappedAt = before && covers(this.node.getBoundingClientRect(), before) ? before.timeStamp : -Infinity;
       this.timer = setTimeout(() => {
         this.isGuarded = false;
+        this.place = this.placeNow;
         this.refresh();
       }, Math.max(0, Math.max(tappedAt, surprisedAt) + SURPRISE - performance.now()));
     }, GUARD);
   }
 
+  get placeNow() {
+    return JSON.stringify(this.node.getBoundingClientRect());
+  }
+
+  get whyDark() {
+    const unseen = () => (visualViewport.scale > 1.01 ? "Zoom out, to see what it answers." : "What it answers is not in sight.");
+    return this.whyNot() || (this.isGuarded && TOO_SOON) || (!this.beside().every(isOnScreen) && unseen());
+  }
+
   refresh() {
-    const isArmed = !this.isGuarded && this.isReady() && this.beside().every(isOnScreen);
+    const isArmed = !this.whyDark;
     this.armedSince = isArmed ? Math.min(this.armedSince, performance.now()) : Infinity;
     this.node.setAttribute("aria-disabled", String(!isArmed));
     if (!isArmed && contact?.button === this) cancel();
@@ -105,6 +122,17 @@ export function guardAll() {
   for (const button of buttons) button.guard();
 }
 
+// For a change that its user has made by typing. It must not darken the button that is to send their text.
+export function guardMoved() {
+  for (const button of buttons) if (button.place !== button.placeNow) button.guard();
+  refreshAll();
+}
+
+// For when its user expects another request where they have just answered one. Any further tap still counts.
+export function excuseLastPress() {
+  if (lastRelease === lastUsedRelease) lastRelease = null;
+}
+
 // For when the page shows another request by itself.
 export function guardAllLonger() {
   surprisedAt = performance.now();
@@ -130,18 +158,35 @@ const covers = (box, { clientX: x, clientY: y }) => x >= box.left && x <= box.ri
 function begin(button, by, event) {
   cancel();
   button.refresh();
-  if (event.timeStamp < button.armedSince || fingers.size > 1) return;
+  if (fingers.size > 1) return explain("Press with one finger only.", button.node);
+  if (event.timeStamp < button.armedSince) {
+    const why = button.whyDark || TOO_SOON;
+    if (why === TOO_SOON && buttons.has(button)) button.guard(); // No run of quick taps gets through.
+    return explain(why, button.node);
+  }
+  stopExplaining();
   const begun = (contact = { button, by, since: event.timeStamp, x: event.clientX, y: event.clientY });
   button.node.classList.add("down");
-  setTimeout(() => contact === begun && cancel(), FORGOTTEN);
+  setTimeout(() => contact === begun && (begun.isUp ? cancel() : refuse(tooLong(button))), FORGOTTEN);
+}
+
+const tooLong = (button) => (button.needsHold ? "That was too long. Let go as soon as it has filled." : "That was too long. Tap it.");
+
+function refuse(why) {
+  explain(why, contact.button.node);
+  cancel();
 }
 
 function finish(event) {
   if (!contact) return;
   const { button, since } = contact;
   const lasted = event.timeStamp - since;
+  if (lasted >= FORGOTTEN) return refuse(tooLong(button));
+  if (lasted < HOLD && button.needsHold) return refuse(HOW_TO_HOLD);
   cancel();
-  if (lasted < FORGOTTEN && (lasted >= HOLD || !button.needsHold)) button.act(lasted / 1000);
+  stopExplaining();
+  lastUsedRelease = lastRelease;
+  button.act(lasted / 1000);
 }
 
 // Zooming in can leave a button on screen without the name or the text that it answers.
@@ -170,7 +215,7 @@ addEventListener("pointermove", (event) => {
   if (contact?.by !== "pointer" || !contact.button.needsHold) return;
   const box = contact.button.node.getBoundingClientRect();
   const hasSlipped = (at) => Math.hypot(at.clientX - contact.x, at.clientY - contact.y) > SLIP || !covers(box, at);
-  if ([event, ...(event.getCoalescedEvents?.() ?? [])].some(hasSlipped)) cancel();
+  if ([event, ...(event.getCoalescedEvents?.() ?? [])].some(hasSlipped)) refuse("It slid. Keep still until it has filled.");
 }, true);
 addEventListener("pointercancel", (event) => {
   fingers.delete(event.pointerId);
@@ -180,16 +225,20 @@ addEventListener("pointerup", (event) => {
   fingers.delete(event.pointerId);
   lastRelease = event;
   if (contact?.by !== "pointer") return;
-  const { node, needsHold } = contact.button;
+  const ended = Object.assign(contact, { isUp: true });
+  const { node, needsHold } = ended.button;
   node.classList.remove("down");
+  // A long touch gives no click.
   if (!node.contains(document.elementFromPoint(event.clientX, event.clientY))) cancel();
-  else if (needsHold) finish(event); // a long touch gives no click
+  else if (needsHold) finish(event);
+  else setTimeout(() => contact === ended && explain(tooLong(ended.button), node), GUARD);
 });
 
 // A shortcut needs Alt, so that words which were meant for another window decide nothing.
 addEventListener("keydown", (event) => {
   const isChord = event.altKey && !(event.ctrlKey || event.metaKey || event.shiftKey);
-  if (!isChord || event.target.matches("textarea") || document.querySelector("dialog[open]")) return;
+  const isALetter = event.target.matches("textarea") && !/^[a-z]$/i.test(event.key); // such as å on a Mac
+  if (!isChord || isALetter || document.querySelector("dialog[open]")) return;
   const button = [...buttons, ...justRetired.keys()].find((each) => each.letter === letterOf(event));
   if (button) event.preventDefault();
   if (!button || event.repeat) return;

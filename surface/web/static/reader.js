@@ -3,13 +3,14 @@
 import { board, identityOf, isAnswerable, needOf, placeOf, queued, stateInWords, stateOf, waits } from "./board.js";
 import { byId, write } from "./dom.js";
 import { drawOrders } from "./orders.js";
-import { guardAll, guardAllLonger } from "./press.js";
+import { excuseLastPress, guardAll, guardAllLonger, guardMoved } from "./press.js";
 import { hasBeenUsed, hasRestedFor } from "./rest.js";
-import { Sheet } from "./sheet.js";
+import { GLANCE, Sheet } from "./sheet.js";
 import { AgentSheet } from "./turn/agent.js";
 import { followPrompts, forgetPrompts } from "./turn/prompt.js";
+import { explain, stopExplaining } from "./why.js";
 
-const REST = 2000; // after its user's own answer, so that no second click finds a new request
+const REST = 2000; // after its user's own answer, so that no second click finds another agent's request
 const LONG_REST = 15_000; // when they may still be reading, or be about to press
 
 const paper = byId("paper");
@@ -46,6 +47,8 @@ export function next() {
   const others = queue.filter((card) => card !== shownCard());
   if (others.every((card) => visited.has(needOf(card)))) visited.clear();
   const card = others.find((each) => !visited.has(needOf(each))) ?? openedCard();
+  excuseLastPress();
+  if (!others.length && card === shownCard()) explain("Nothing else needs you.");
   if (card && (queue.length || !narrow.matches)) return open(card);
   opened = null;
   show(null);
@@ -97,9 +100,29 @@ export function tick() {
   const mayRecall = !(sheet ?? agent?.prompt)?.isBeingTyped && !sheet?.needsAttention;
   if (failed && mayRecall) return recall(failed);
   if (unsent && !unsent.press.isTold && mayRecall && !document.hidden) return recallPrompt(unsent);
-  if (board.link !== "live" || !mayMoveOn()) return;
-  const card = following();
+  if (board.link !== "live" || document.querySelector("dialog[open]")) return;
+  const own = sheet && paper.offsetHeight > 0 && ownSequel();
+  if (own) return carryOn(own);
+  const card = mayMoveOn() && following();
   if (card && card !== shownCard()) open(card, { isAsked: false });
+}
+
+// The agent's next request straight after its user's answer, or the same one as a new daemon offers it.
+function ownSequel() {
+  if (sheet.isOpen) return null;
+  const card = queued().find((each) => isAnswerable(each) && identityOf(each) === identityOf(sheet.card));
+  if (sheet.run !== board.run) return !sheet.press && card?.request.summary === sheet.request.summary && card;
+  const since = performance.now() - sheet.overSince;
+  return sheet.press?.fate === "taken" && sheet.decision && !sheet.hasFailed && since >= GLANCE && since < REST && card;
+}
+
+function carryOn(card) {
+  const earlier = sheet;
+  opened = { card, run: board.run, isChosen: opened.isChosen };
+  excuseLastPress();
+  show(new Sheet(card, reader, earlier));
+  onOpen();
+  if (!earlier.press) guardAllLonger();
 }
 
 function following() {
@@ -114,7 +137,7 @@ function following() {
 }
 
 function mayMoveOn() {
-  if (document.querySelector("dialog[open]") || sheet?.isOpen || sheet?.needsAttention || agent?.isInUse) return false;
+  if (sheet?.isOpen || sheet?.needsAttention || agent?.isInUse) return false;
   if (narrow.matches && !history.state?.isReading) return !opened && !hasBeenUsed(); // a phone keeps its list
   if (!opened) return true;
   const hasSeenEnding = !sheet || performance.now() > sheet.overSince + REST;
@@ -151,6 +174,7 @@ function findAgainAfterRestart() {
 function show(another) {
   if (sheet?.press && !sheet.hasFailed) answered.add(sheet);
   (sheet ?? agent)?.close();
+  stopExplaining();
   sheet = another;
   agent = opened && !sheet ? new AgentSheet(opened.card, reader) : null;
   const shown = sheet ?? agent;
@@ -187,7 +211,9 @@ function hintAtMore() {
 
 // Whatever changes these sizes has moved a button or its text.
 const watchSize = new ResizeObserver(() => {
-  guardAll();
+  const isTyping = document.activeElement.matches("textarea");
+  if (isTyping) document.activeElement.scrollIntoView({ block: "nearest" });
+  (isTyping ? guardMoved : guardAll)();
   hintAtMore();
 });
 

@@ -1,25 +1,34 @@
 // One request in the reader: its text, its buttons, and afterwards what became of it.
 // A sheet never shows another request.
 
-import { board, decisionOf, isAnswerable, now } from "./board.js";
+import { board, decisionOf, identityOf, isAnswerable, now } from "./board.js";
 import { inWords, toneOf } from "./decisions.js";
 import { byId, clock, element, plainButton, write } from "./dom.js";
-import { Draft, isQuick, optionLabel, questionsOf, repliesTo, textOf } from "./form.js";
+import { Draft, isQuick, missingAnswer, optionLabel, questionsOf, repliesTo, textOf } from "./form.js";
 import { post } from "./link.js";
 import { PressButton, refreshAll } from "./press.js";
 import { commandOf, detailOf, headingOf, prose } from "./text.js";
+import { whyNotLive } from "./why.js";
+
+export const GLANCE = 250; // for so long at least, a sheet says how its request has ended
 
 const RETRY = 1000;
+const REJECTS_OTHERS = "Reject is dark, as it would reject the others too";
 const CUT = "This text was too long, and has been cut. The agent’s terminal has all of it.";
 
 export class Sheet {
-  // `reader` has `next()` and `update()`.
-  constructor(card, reader) {
+  // `reader` has `next()` and `update()`. `earlier` is the sheet that this one has taken over from unasked.
+  constructor(card, reader, earlier = null) {
+    this.lead = earlier?.press && earlier.decision && `Last one: ${inWords(earlier.decision, "").slice(0, -1)}`;
+    this.wantsTyping = earlier?.draft.fields.includes(document.activeElement);
     Object.assign(this, { card, reader, request: card.request, run: board.run, text: null, buttons: [] });
     this.press = null; // ours: its name, and whether it is "sent", "taken", "late" or "lost"
     this.overSince = null;
     this.canReject = Boolean(card.targets.reject);
-    this.draft = new Draft(`${this.run}:${this.request.serial}`, refreshAll);
+    this.draft = new Draft(() => {
+      refreshAll();
+      this.tick();
+    });
     this.paper = element("div", "sheet", element("p", "faint", "Loading…"));
     this.options = element("div", "options");
     this.hint = element("span", "hint");
@@ -70,8 +79,11 @@ export class Sheet {
       this.text = reply?.ok ? await reply.json().catch(() => null) : null;
       if (!this.text) await new Promise((retry) => setTimeout(retry, RETRY));
     }
+    const shape = this.text?.form.map((question) => question.options.length);
+    this.draft.keepAs(JSON.stringify([identityOf(this.card), this.request.summary, shape]), this.request.serial);
     this.paper.replaceChildren(...this.page().filter(Boolean));
     this.update();
+    if (this.wantsTyping && !this.isClosed) this.type();
   }
 
   page() {
@@ -101,8 +113,11 @@ export class Sheet {
       refreshAll();
       if (this.canReject) this.rejectButton?.guard();
     }
+    if (!this.isOpen && this.overSince === null) setTimeout(this.reader.update, GLANCE + 1);
     this.overSince = this.isOpen ? null : (this.overSince ?? performance.now());
-    this.draft.lock(!this.isOpen || this.press?.fate === "taken");
+    if (this.decision?.ending === "chosen") this.draft.forget();
+    // After a restart it may be offered again at any moment, so its user can go on typing.
+    this.draft.lock((!this.isOpen && board.run === this.run) || this.press?.fate === "taken");
     if (!this.isOpen) this.showEnding();
     this.tick();
   }
@@ -112,7 +127,9 @@ export class Sheet {
     const notes = [
       this.isOpen && this.press?.fate === "lost" && `Your ${this.press.name} may not have arrived`,
       this.isOpen && this.hasRefusedText && "This request takes no text",
-      request && !request.is_question && !this.canReject && "Reject is dark, as it would reject the others too",
+      request && !request.is_question && !this.canReject && REJECTS_OTHERS,
+      request && this.text?.form.length > 1 && missingAnswer(this.text.form, this.draft),
+      request && this.lead,
       request && request.ends_at !== null && `${clock(Math.ceil(request.ends_at - now()))} left`,
       request?.behind > 0 && `${request.behind} more after this`,
     ];
@@ -150,16 +167,16 @@ export class Sheet {
     const { draft } = this;
     this.sendButton = this.rejectButton = this.button("Reject", "reject", null, {
       letter: "r",
-      isReady: () => draft.fits && this.canReject,
+      whyNot: () => draft.excess || (!this.canReject && `${REJECTS_OTHERS}.`),
       // It can come and go while its request stays, so its target is the one that is there at the press.
       body: () => ({ target: this.current?.targets.reject, reason: textOf(draft.part(0)) }),
     });
-    // A reason would not go with an approval, so Approve is dark while there is one.
+    this.rejectButton.node.append(Object.assign(element("kbd", "in-box", "Ctrl+Enter"), { ariaHidden: "true" }));
     const approve = this.button("Approve", targets.hold ? "approve hold" : "approve", targets.hold ?? targets.approve, {
       label: targets.hold ? "Hold to approve" : "Approve",
       letter: "a",
       needsHold: Boolean(targets.hold),
-      isReady: () => !draft.typed,
+      whyNot: () => draft.typed && "Your text goes only with Reject. Clear it to approve.",
     });
     return [this.sendButton.node, approve.node];
   }
@@ -170,7 +187,7 @@ export class Sheet {
       const quick = (option, index) =>
         this.button("answer", "option", target, {
           label: optionLabel(option),
-          isReady: () => !this.draft.typed,
+          whyNot: () => this.draft.typed && "Clear the text to choose an option.",
           body: () => ({ replies: [{ chosen: [index] }] }),
         }).node;
       this.options.replaceChildren(...form[0].options.map(quick));
@@ -178,19 +195,19 @@ export class Sheet {
     }
     this.sendButton = this.button("answer", "send", target, {
       label: form.length > 1 ? "Send answers" : "Send answer",
-      isReady: () => this.draft.fits && Boolean(repliesTo(form, this.draft)),
+      whyNot: () => this.draft.excess || missingAnswer(form, this.draft),
       body: () => ({ replies: repliesTo(form, this.draft) }),
     });
     return [this.sendButton.node];
   }
 
-  button(name, className, target, { label = name, body = () => ({}), isReady = () => true, ...rest } = {}) {
+  button(name, className, target, { label = name, body = () => ({}), whyNot = () => "", ...rest } = {}) {
     const button = new PressButton({
       ...rest,
       label,
       className,
       beside: () => [byId("name"), byId("paper")],
-      isReady: () => this.paper.isConnected && !["sent", "taken"].includes(this.press?.fate) && isReady(),
+      whyNot: () => whyNotLive(this.paper, ["sent", "taken"].includes(this.press?.fate)) || whyNot(),
       act: (seconds) => this.send(name, { target, seconds_down: seconds, ...body() }),
       missed: () => this.missed(name),
     });
@@ -209,6 +226,8 @@ export class Sheet {
     refreshAll();
     const reply = await post("act", body).catch(() => null);
     press.fate = reply?.ok ? "taken" : reply?.status === 410 ? "late" : "lost";
+    // The sentence is over, so letters are shortcuts again, and a phone's keyboard goes.
+    if (reply?.ok) for (const field of this.draft.fields) field.blur();
     if (reply?.ok) this.draft.forget();
     this.reader.update();
     refreshAll();

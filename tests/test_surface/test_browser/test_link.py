@@ -5,11 +5,10 @@ import re
 import pytest
 from playwright.sync_api import Locator, expect
 
-from tests.rig.browser import in_both, invitation, quick_invitation
+from tests.rig.browser import in_both, quick_invitation
 from tests.rig.desk import decision
-from tests.rig.ntfy import add_ntfy
 from tests.rig.system import SYSTEM
-from tests.rig.waiting import PATIENCE, until
+from tests.rig.waiting import until
 
 pytestmark = pytest.mark.browser
 
@@ -94,23 +93,24 @@ def test_the_command_opens_no_second_tab(desk, tab):
     until((desk.project / "opened").exists)
 
 
-def test_a_closed_phone_gets_a_push_is_opened_and_answers(desk, open_tab):
-    ntfy = add_ntfy(desk, replies=True)
-    desk.settings(f'web.port = 0\n[notifications]\nurls = ["{ntfy.url}"]\nwaiting_after = 600')
-    link = invitation(desk, "--lan", "--yes", "--address", "127.0.0.1")
-    phone = open_tab(link, is_phone=True)
-    phone.link_is("live")
-    token = phone.page.evaluate("localStorage.token")
-    phone.page.goto("about:blank")
-    desk.run("quit")  # the daemon that `ask` starts must serve the phone too
-
-    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 120)
-    push = ntfy.heard.get(timeout=PATIENCE)
-    words, _, pad_url = push["message"].rpartition(" ")
-    assert re.fullmatch(r"project is waiting for you\nAnswer within \d+ s:", words)
-    assert pad_url == push["click"] == link.partition("#")[0] and token not in str(push)
-    phone.page.goto(pad_url)
-    phone.answer("Approve", "Deploy?", by=Locator.tap)
+def test_a_tab_that_wakes_does_not_put_out_the_live_one(desk, tab, open_tab):
+    """The debugger stands in for a phone, which freezes a tab even while that holds the stream."""
+    asking = desk.spawn("cuelight", "ask", "Deploy?", "--timeout", 600)
+    tab.armed("Approve")
+    live = open_tab("about:blank", beside=tab)
+    frozen = tab.context.new_cdp_session(tab.page)
+    frozen.send("Debugger.enable")
+    frozen.send("Debugger.pause")
+    live.page.goto(tab.page.url)
+    live.armed("Approve")
+    live.watch_link()
+    until(lambda: len(desk.surfaces()) == 1)  # The daemon has given up on the frozen one.
+    frozen.send("Debugger.disable")
+    tab.wait(1)
+    for each in tab, live:
+        each.armed("Approve")
+    assert set(live.link_states()) <= {"live"}
+    live.answer("Approve")
     assert asking.wait() == 0
 
 
@@ -137,12 +137,9 @@ def test_a_phone_pairs_once_over_tls_and_is_revoked(desk, open_tab):
 
     waiting = desk.request("codex", "pwd", timeout=600)
     phone.armed("Approve", "pwd")
-    phone.page.evaluate(
-        "window.states = []; new MutationObserver(() => states.push(document.body.dataset.link))"
-        ".observe(document.body, {attributeFilter: ['data-link']})"
-    )
+    phone.watch_link()
     (device,) = desk.run("pad", "--list").stdout.splitlines()
     desk.run("pad", "--revoke", device.split()[0])
     expect(phone.page.locator("#notice")).to_contain_text("has been revoked")
-    assert "lost" not in phone.page.evaluate("states")
+    assert "lost" not in phone.link_states()
     assert decision(waiting) is None

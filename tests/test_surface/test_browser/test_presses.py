@@ -128,6 +128,8 @@ def test_zoomed_in_on_the_buttons_they_are_inert(desk, phone):
     finger.pinch(approve, 3)
     assert phone.page.evaluate("visualViewport.scale") > 2
     phone.stays_dark("Approve")
+    phone.page.keyboard.press("Alt+a")
+    phone.says_why("Zoom out")
 
 
 @in_both

@@ -299,6 +299,64 @@ def test_an_answer_that_does_not_arrive_is_told(desk, tab):
     expect(tab.page.get_by_role("alert")).to_have_text("Approved here, but it did not reach the agent.")
 
 
+@pytest.mark.slow
+def test_the_demo_speaks_of_no_grid_to_a_browser(desk, tab):
+    tab.page.evaluate(
+        "window.said = new Set(); new MutationObserver(() => said.add(caption.textContent))"
+        ".observe(caption, {childList: true})"
+    )
+    printed = desk.run("demo", "--pause", "0").stdout.splitlines()
+    shown = tab.page.evaluate("[...said].filter(Boolean)")
+    assert len(shown) > 15 and set(shown) <= set(printed)
+    assert not re.search(r"Scene|\bpads?\b|top button", " ".join(printed))
+
+
+@pytest.mark.parametrize("flags", [[], ["--typed"], ["--option=A", "--option=B"]])
+@pytest.mark.parametrize("lines", [40, 600])
+def test_a_long_ask_is_shown_once(desk, tab, flags, lines):
+    text = "Deploy this?\r\n" + "".join(f"\tline {number} of the change\n" for number in range(lines))
+    desk.spawn("cuelight", "ask", text, *flags)
+    expect(tab.paper).to_contain_text(f"line {lines - 1} of")
+    assert tab.paper.text_content().count("Deploy this?") == 1
+
+
+def test_the_strip_takes_the_wheel_and_both_lists_show_what_is_opened(desk, tab):
+    for number in range(1, 20):
+        report(desk, f"agent-{number}", "success")
+    chips = tab.page.locator(".chip")
+    expect(chips).to_have_count(19)
+    expect(chips.last).not_to_be_in_viewport()
+    chips.first.hover()
+    tab.page.mouse.wheel(0, 5000)
+    expect(chips.last).to_be_in_viewport(ratio=0.99)
+    expect(tab.agent(19)).not_to_be_in_viewport()
+    chips.last.click()
+    expect(tab.agent(19)).to_be_in_viewport(ratio=0.99)
+    tab.page.keyboard.press("j")
+    expect(tab.agent(1)).to_be_in_viewport(ratio=0.99)
+
+
+def test_going_back_on_a_phone_shows_the_row_that_was_open(desk, phone):
+    for number in range(1, 19):
+        report(desk, f"agent-{number}", "running")
+    ask_from_script(desk, summary="Ship?")
+    phone.armed("Approve")
+    phone.page.locator("#back").tap()
+    expect(phone.agent(19)).to_be_in_viewport(ratio=0.99)
+
+
+@in_both
+def test_text_stays_selected_in_recent(desk, tab):
+    script = ask_from_script(desk, summary="Copy me")
+    say(script, type="withdraw", id="1")
+    tab.page.locator("#open-recent").click()
+    tab.page.locator("#decisions").get_by_text("Copy me").select_text()
+    say(script, type="ask", request={"id": "2", "summary": "Later"})
+    say(script, type="withdraw", id="2")
+    expect(tab.page.locator("#decisions .prose")).to_have_text(["Later", "Copy me"])
+    assert tab.page.evaluate("getSelection().toString()") == "Copy me"
+
+
 def test_the_demo_has_captions_here_and_is_not_logged(desk, tab):
     demo = desk.spawn("cuelight", "demo")
     expect(tab.page.locator("#caption")).to_contain_text("blue is an edit")

@@ -9,7 +9,7 @@ from tests.rig import claude, codex
 from tests.rig.agents import add_claude, add_codex
 from tests.rig.browser import LONGEST_GUARD, in_both
 from tests.rig.desk import printed
-from tests.rig.scripts import ask_from_script
+from tests.rig.scripts import ask_from_script, say
 from tests.rig.waiting import until
 
 pytestmark = pytest.mark.browser
@@ -58,6 +58,39 @@ def test_a_reason_outlasts_other_rows_and_a_reload_and_goes_only_to_its_request(
     tab.answer("Reject", "Deploy?", by=lambda _: tab.page.get_by_role("textbox").press("Control+Enter"))
     assert (asking.communicate()[0], asking.returncode) == ("not today\n", 1)
     assert desk.decisions(2)[1]["reason"] == "not today"
+
+
+@pytest.mark.parametrize("flags", [[], ["--typed"]])
+def test_the_first_line_keeps_its_indentation(desk, tab, flags):
+    asking = desk.spawn("cuelight", "ask", "Which code?", *flags)
+    expect(tab.page.locator(".answers button").first).to_be_visible()
+    tab.page.keyboard.press("t")
+    tab.page.keyboard.insert_text(" \n    if a:\n        b\n\n")
+    tab.answer("Send answer" if flags else "Reject")
+    assert asking.communicate()[0] == "    if a:\n        b\n"
+
+
+@pytest.mark.parametrize("is_reloaded", [False, True])
+def test_a_draft_goes_with_its_request_to_a_new_daemon_and_to_no_other(desk, tab, is_reloaded):
+    request = {"summary": "Ship?", "takes_reason": True}
+    ask_from_script(desk, **request)
+    tab.armed("Reject")
+    tab.page.keyboard.type("tnot ")
+    desk.run("restart")
+    expect(tab.outcome).to_contain_text("The daemon has restarted.")
+    tab.page.keyboard.type("on a ")
+    if is_reloaded:
+        tab.page.reload()
+    script = ask_from_script(desk, **request)
+    tab.armed("Reject", "Ship?")
+    tab.box.press("End") if is_reloaded else expect(tab.box).to_be_focused()
+    tab.page.keyboard.type("friday")
+    expect(tab.box).to_have_value("not on a friday")
+    say(script, type="withdraw", id="1")
+    say(script, type="ask", request={"id": "2"} | request)
+    tab.button("Next").click()
+    tab.armed("Approve")
+    expect(tab.box).to_have_count(0)
 
 
 def test_text_for_a_request_that_ends_is_kept_unsent_and_further_keys_do_nothing(desk, tab):

@@ -7,6 +7,7 @@ import { byId, element, write } from "../dom.js";
 import { Draft, textOf } from "../form.js";
 import { post } from "../link.js";
 import { PressButton, refreshAll } from "../press.js";
+import { explain, whyNotLive } from "../why.js";
 import { modeInWords } from "./phrases.js";
 
 let prompts = [];
@@ -32,7 +33,7 @@ class Prompt {
   constructor(card, reader) {
     Object.assign(this, { card, reader, run: board.run, buttons: [], offered: null, presses: 0 });
     this.press = null; // ours: its name, serial and text, and whether it is "sent", "taken", "late" or "lost"
-    this.draft = new Draft(`prompt:${identityOf(card)}`, refreshAll);
+    this.draft = new Draft(refreshAll).keepAs(`prompt:${identityOf(card)}`);
     this.box = this.draft.textBox(0, "Its next prompt", (event) => this.sendButton?.pressNow(event));
     this.box.rows = 1;
     this.mode = element("span", "mode");
@@ -75,25 +76,24 @@ class Prompt {
       button.retire();
       button.node.remove();
     }
-    // These would not carry the text, so they are dark while there is some.
-    const isReady = () => !(cue && this.draft.typed);
-    if (retry) this.cues.append(this.button("Retry", "Retry", "plain retry", isReady, () => ({ target: retry })).node);
+    const whyNot = () => cue && this.draft.typed && "This would not send your text. Clear it first.";
+    if (retry) this.cues.append(this.button("Retry", "Retry", "plain retry", whyNot, () => ({ target: retry })).node);
     (cue ? board.cues : []).forEach((words, index) => {
-      const { node } = this.button("cue", element("bdi", "", words), "cue", isReady, () => ({ target: cue, cue: index }));
+      const { node } = this.button("cue", element("bdi", "", words), "cue", whyNot, () => ({ target: cue, cue: index }));
       this.cues.append(Object.assign(node, { title: words }));
     });
-    const hasText = () => this.draft.typed > 0 && this.draft.fits;
-    this.sendButton = cue && this.button("prompt", "Send", "cue send", hasText, () => ({ target: cue, text: textOf(this.draft.part(0)) }));
+    const whyNotSend = () => (this.draft.typed ? this.draft.excess : "Type a prompt first.");
+    this.sendButton = cue && this.button("prompt", "Send", "cue send", whyNotSend, () => ({ target: cue, text: textOf(this.draft.part(0)) }));
     if (cue) this.compose.append(this.sendButton.node);
   }
 
-  button(name, label, className, isReady, body) {
+  button(name, label, className, whyNot, body) {
     const { presses } = this;
     const button = new PressButton({
       label,
       className,
       beside: () => [byId("name"), byId("paper")],
-      isReady: () => this.cues.isConnected && !(this.isUnderWay && this.press.offered === this.offered) && isReady(),
+      whyNot: () => whyNotLive(this.cues, this.isUnderWay && this.press.offered === this.offered) || whyNot(),
       act: () => this.send(name, body()),
       missed: () => this.presses === presses && this.missed(name, body().target), // A second tap is no news.
     });
@@ -130,7 +130,8 @@ class Prompt {
   }
 
   type() {
-    this.box.focus();
+    if (this.compose.hidden) explain("This agent takes no prompt now.");
+    else this.box.focus();
   }
 
   tick() {

@@ -9,6 +9,7 @@ import { stallInWords } from "./phrases.js";
 import { ResultText, TurnLine } from "./result.js";
 
 const NEEDS = { request: ["needs approval", "warn"], question: ["needs reply", "warn"], failure: ["failed, unread", "bad"], result: ["unread", "good"] };
+const WEEK = "604800";
 const BUSY = ["running", "waiting_for_approval", "waiting_for_reply"];
 
 const dialog = byId("recap");
@@ -62,6 +63,17 @@ function goTo(serial) {
 export function openRecap() {
   dialog.showModal();
   load();
+}
+
+// For a turn whose row has moved on or gone.
+export async function openRecapAt(turn) {
+  byId("period").value = WEEK;
+  dialog.showModal();
+  await load();
+  const item = items.find((each) => each.entry.id === turn);
+  if (!item) return byId("turns").prepend(element("li", "callout warn", "The turn that you were told of is not among these."));
+  if (item.reading) item.toggle();
+  item.node.scrollIntoView();
 }
 
 async function load() {
