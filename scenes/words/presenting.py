@@ -12,7 +12,7 @@ from scenes.words.text import block, fits_one_line, fold_mark, one_line, was_cut
 
 LONGEST_UNFOLDED = 160  # Folding early keeps what follows a long message within a title's width.
 KEPT_OF_A_PLAN = 250
-LONGEST_IN_FORM = 10_000  # for a question, a label or a description
+LONGEST_IN_FORM = 10_000  # for a label or a description
 MAX_PREFIXES = 8  # the parts of a summary, such as cautions, that are looked past to find the detail
 
 TOO_LONG = "Too long to show whole"
@@ -63,7 +63,7 @@ def presentable(request: model.Request, hold_patterns: Sequence[str]) -> model.R
         detail=detail,
         options=tuple(one_line(option, 120) for option in request.options[: model.MAX_OPTIONS + 1]),
         hold=hold,
-        form=tuple(map(_presentable_question, request.form)) if _has_usable_form(request) else (),
+        form=_presentable_form(request.form) if _has_usable_form(request) else (),
         takes_reason=request.takes_reason and not request.question,
     )
 
@@ -71,9 +71,12 @@ def presentable(request: model.Request, hold_patterns: Sequence[str]) -> model.R
 def is_cut(request: model.Request) -> bool:
     """Whether any of the text of a presentable request is missing."""
     options = [option for question in request.form for option in question.options]
-    in_form = [each.text for each in request.form] + [text for each in options for text in astuple(each)]
-    return any(was_cut(text, LONGEST_IN_FORM) for text in in_form) or any(
-        was_cut(text, model.LONGEST_DETAIL) for text in (request.heading, request.command, request.detail)
+    return (
+        any(was_cut(text, LONGEST_IN_FORM) for each in options for text in astuple(each))
+        or any(was_cut(each.text, _longest_question(request.form)) for each in request.form)
+        or any(
+            was_cut(text, model.LONGEST_DETAIL) for text in (request.heading, request.command, request.detail)
+        )
     )
 
 
@@ -157,9 +160,18 @@ def _has_usable_form(request: model.Request) -> bool:
     )
 
 
-def _presentable_question(question: model.FormQuestion) -> model.FormQuestion:
-    options = tuple(
-        model.FormOption(block(each.label, LONGEST_IN_FORM), block(each.description, LONGEST_IN_FORM))
-        for each in question.options
+def _longest_question(form: Sequence[model.FormQuestion]) -> int:
+    """Together they have the room of a detail, which is often the same text."""
+    return model.LONGEST_DETAIL // len(form)
+
+
+def _presentable_form(form: Sequence[model.FormQuestion]) -> tuple[model.FormQuestion, ...]:
+    def option(sent: model.FormOption) -> model.FormOption:
+        return model.FormOption(block(sent.label, LONGEST_IN_FORM), block(sent.description, LONGEST_IN_FORM))
+
+    return tuple(
+        replace(
+            each, text=block(each.text, _longest_question(form)), options=tuple(map(option, each.options))
+        )
+        for each in form
     )
-    return replace(question, text=block(question.text, LONGEST_IN_FORM), options=options)

@@ -24,7 +24,7 @@ def test_once_per_cause_and_without_text(desk):
     desk.settings(f'[notifications]\nurls = ["{pushes.url}"]')
     desk.daemon()
     pad = desk.pad()
-    hook = desk.request("claude", "private command", "api")
+    hook = desk.request("claude", "private command", "api", timeout=600)
     desk.wait(29)
     assert pushes.tried() == []
     desk.wait(10)

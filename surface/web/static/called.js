@@ -4,6 +4,7 @@ import { board, decisionOf } from "./board.js";
 import { decisionLine } from "./decisions.js";
 import { byId, element } from "./dom.js";
 import { open, openedSerial } from "./reader.js";
+import { noteUse } from "./rest.js";
 import { openRecapAt } from "./turn/recap.js";
 
 const query = new URLSearchParams(location.search);
@@ -14,6 +15,7 @@ export function followLink() {
   if (!agent || board.link !== "live") return;
   if (!isFollowed) {
     isFollowed = true;
+    noteUse();
     follow(query.get("run") === board.run, query.get("turn"));
   } else if (location.search && openedSerial() !== agent && !document.querySelector("dialog[open]")) {
     history.replaceState(history.state, "", location.pathname); // Until now, a reload came back to it.

@@ -48,12 +48,14 @@ export function next() {
   if (others.every((card) => visited.has(needOf(card)))) visited.clear();
   const card = others.find((each) => !visited.has(needOf(each))) ?? openedCard();
   excuseLastPress();
-  if (!others.length && card === shownCard()) explain("Nothing else needs you.");
-  if (card && (queue.length || !narrow.matches)) return open(card);
-  opened = null;
-  show(null);
-  leave();
-  update();
+  if (card && (queue.length || !narrow.matches)) open(card);
+  else {
+    opened = null;
+    show(null);
+    leave();
+    update();
+  }
+  if (!others.length) explain("Nothing else needs you.");
 }
 
 export function forget() {

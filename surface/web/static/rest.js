@@ -9,6 +9,9 @@ export const hasBeenUsed = () => activeAt !== null;
 
 export const hasRestedFor = (time) => !isPointerDown && performance.now() > (activeAt ?? -Infinity) + time;
 
+// To follow a link is to use the page.
+export const noteUse = () => (activeAt = performance.now());
+
 function note(event) {
   activeAt = event.timeStamp;
   if (event.type.startsWith("pointer")) isPointerDown = Boolean(event.buttons);

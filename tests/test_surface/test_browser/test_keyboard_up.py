@@ -17,12 +17,13 @@ COVER = """(height) => {
   Object.defineProperty(visualViewport, "height", { value: height, configurable: true });
   visualViewport.dispatchEvent(new Event("resize"));
 }"""
-# Whether the middle of the first line of that text is drawn where it can be seen.
+# Whether the first line of that text is drawn where it can be seen.
 LINE_IS_SEEN = """(node) => {
   const range = document.createRange();
   range.selectNodeContents(node);
   const line = range.getClientRects()[0];
-  return [2, line.height - 2].every((y) => node.contains(document.elementFromPoint(line.left + 5, line.top + y)));
+  const at = (y) => document.elementFromPoint(line.left + 5, y);
+  return [line.top + 2, line.bottom - 2].every((y) => node.contains(at(y)));
 }"""
 
 

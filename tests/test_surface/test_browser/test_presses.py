@@ -280,7 +280,7 @@ def test_an_approve_that_appears_under_the_last_tap_outwaits_a_second_one(desk, 
     desk.request("codex", "ls", "s11", timeout=600)
     expect(phone.agent(11)).to_contain_text("needs approval")
     phone.page.evaluate(GUARD_TIMES)
-    point = {"x": 300, "y": 795}
+    point = {"x": 300, "y": 780}
     Finger(phone).tap(point)
     box = phone.armed("Approve").bounding_box()
     assert box["y"] < point["y"] < box["y"] + box["height"]

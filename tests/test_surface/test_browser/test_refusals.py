@@ -37,7 +37,6 @@ def test_a_reason_goes_at_typing_speed_and_the_next_key_is_a_shortcut_again(desk
     report(desk, "other", "error")
     expect(tab.page.locator(".chip")).to_have_count(2)
     tab.page.keyboard.type("tno", delay=40)
-    expect(tab.button("Reject").locator("kbd:visible")).to_have_text("Ctrl+Enter")
     tab.page.keyboard.press(chord)
     assert asking.communicate()[0] == "no\n"
     expect(tab.outcome).to_have_text("Rejected here.")
@@ -50,6 +49,7 @@ def test_alt_with_a_letter_that_types_something_decides_nothing_in_a_box(desk, t
     tab.armed("Approve")
     tab.page.keyboard.press("t")
     tab.armed("Approve")
+    expect(tab.page.locator(".answers kbd:visible")).to_have_text("Ctrl+Enter")
     for kind in "keydown", "keyup":
         tab.box.dispatch_event(kind, {"key": "å", "code": "KeyA", "altKey": True})
     tab.page.keyboard.type("no")

@@ -172,7 +172,7 @@ def test_a_script_offers_several_choices(desk, tab):
         "cuelight", "ask", "Where?", "--multiple", "--typed", *(f"--option={x}" for x in "ABCDE")
     )
     for label in "EB":
-        tab.page.get_by_role("checkbox", name=label).check()
+        tab.paper.get_by_role("checkbox", name=label).check()
     tab.page.get_by_role("textbox").fill("Mars")
     tab.answer("Send answer")
     assert asking.communicate()[0] == "B\nE\nMars\n"
