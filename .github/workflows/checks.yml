@@ -39,7 +39,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-            emacs-nox iproute2 jackd2 libfaketime neovim openssh-server tmux wine wine64
+            emacs-nox iproute2 jackd2 libfaketime neovim openssh-server tmux webkit2gtk-driver wine wine64 xvfb
           PATH="$RUNNER_TEMP/micromamba:$PATH" make agents windows-python
       - name: Let the agents have network namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
