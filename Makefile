@@ -15,6 +15,7 @@ AGENTS = @openai/codex@0.177.3 @anthropic-ai/claude-code-$(PLATFORM)@2.1.358 \
 # The adapters that editors run, and a client that is not ours. They need a later Node than Debian's.
 EDITOR_AGENTS = @agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotocol/codex-acp@2.14.1 acpx@0.19.1
 BIOME = @biomejs/biome@2.6.12
+AXE = axe-core@4.14.1
 PEER = pad-lattice==0.1.0
 WINDOWS = x86_64-pc-windows-msvc
 WHEEL_PLATFORMS = $(WINDOWS) aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu
@@ -27,7 +28,7 @@ CORE = $(patsubst %,tests/test_cuelight/test_%.py,away commands hook_path mcp ph
 	$(patsubst %,tests/test_surface/test_%.py,binding web_access web_presses) \
 	tests/test_scenes/test_hold.py
 
-.PHONY: run test test-real test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents windows-python bench soak simulate
+.PHONY: run test test-real test-lowest test-3.13 test-alsa wheels lint lint-plugins lint-workflows agents axe windows-python bench soak simulate
 
 run: .venv/.run
 	$(BIN)/cuelight daemon --virtual $(ARGS)
@@ -78,6 +79,11 @@ lint-workflows: .cache/actionlint/bin/actionlint
 agents: .cache/node/bin/node
 	mkdir -p .agents
 	npm install --prefix .agents --no-fund --no-audit $(AGENTS)
+
+# For the test of the browser pad's accessibility.
+axe:
+	mkdir -p .cache/axe
+	npm install --prefix .cache/axe --no-fund --no-audit --no-package-lock $(AXE)
 
 # For the tests of `midi_python`, which run it under Wine. They bring Cuelight itself.
 windows-python: .venv/.test

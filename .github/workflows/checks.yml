@@ -40,7 +40,7 @@ jobs:
           sudo apt-get update
           sudo DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
             emacs-nox iproute2 jackd2 libfaketime neovim openssh-server tmux webkit2gtk-driver wine wine64 xvfb
-          PATH="$RUNNER_TEMP/micromamba:$PATH" make agents windows-python
+          PATH="$RUNNER_TEMP/micromamba:$PATH" make agents axe windows-python
       - name: Let the agents have network namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test test-real
@@ -61,4 +61,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: brew install tmux
+      - run: make axe
       - run: make test test-real
