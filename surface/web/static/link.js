@@ -67,9 +67,10 @@ function takeOver() {
 function askForLock({ steal }) {
   claim?.abort();
   const { signal } = (claim = new AbortController());
+  // Only a lock that was stolen is asked for again. WebKit refuses every request of a page that is unloading.
   navigator.locks
     .request("stream", steal ? { steal } : { signal }, () => lead(signal))
-    .catch(() => signal.aborted || askForLock({ steal: false }));
+    .catch((error) => error.name === "AbortError" && !signal.aborted && askForLock({ steal: false }));
 }
 
 async function lead(signal) {

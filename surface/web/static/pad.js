@@ -13,10 +13,11 @@ import { forgetRecap, openRecap, tickRecap } from "./turn/recap.js";
 import { explain } from "./why.js";
 
 const PAIR = location.protocol === "https:" ? "“cuelight pad --lan” on the computer" : "“cuelight pad”";
+const OR_THE_APP = navigator.standalone === false ? " If you have installed the pad, open that." : "";
 const NOTICES = {
   lost: ["Disconnected", "The daemon does not answer, so nothing here is live. Trying again… If it has ended, “cuelight restart” starts it."],
   full: ["Disconnected", "Too many pads are open. Close one; trying again…"],
-  unpaired: ["Not paired", `This browser is not paired, or its link was used or has expired. Run ${PAIR} for a new one.`],
+  unpaired: ["Not paired", `This browser is not paired, or its link was used or has expired. Run ${PAIR} for a new one.${OR_THE_APP}`],
   pairing: ["Not paired", "To pair this browser, hold Approve on your pad, in the row that asks to “Pair a browser” and is named"],
   revoked: ["Not paired", `This browser’s pairing has been revoked. Run ${PAIR} to pair it again.`],
 };
