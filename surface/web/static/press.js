@@ -14,7 +14,7 @@ const SLIP = 16; // pixels; a finger that moves further is on its way to somewhe
 const GLIDING = 250; // a touch this soon after a scroll is meant to stop it
 
 const TOO_SOON = "It had only just appeared or moved. Press it once it is lit.";
-const HOW_TO_HOLD = "Keep it down until it has filled, and then let go.";
+const HOW_TO_HOLD = "Hold until it has filled, then let go.";
 
 const buttons = new Set();
 const justRetired = new Map(); // where each was

@@ -9,14 +9,14 @@ const GAP = 4; // pixels
 const note = byId("why");
 let timer;
 
-// It goes above `node`, where no finger covers it, or else below.
-export function explain(words, node = document.querySelector("main")) {
+// It goes above its button, where no finger covers it, or else below. For a key, it goes at the end of the text.
+export function explain(words, button) {
   write(note, words);
-  const { top, bottom, left, right, height } = node.getBoundingClientRect();
+  const node = button ?? (byId("paper").offsetHeight ? byId("paper") : document.body);
+  const { top, bottom, left, right } = node.getBoundingClientRect();
   const { offsetLeft, offsetTop, width } = visualViewport;
   note.style.maxWidth = `${width - 2 * GAP}px`;
-  const isLarge = height > visualViewport.height / 2;
-  const above = (isLarge ? bottom : top) - note.offsetHeight - GAP;
+  const above = (button ? top : bottom) - note.offsetHeight - GAP;
   const centred = Math.min((left + right - note.offsetWidth) / 2, offsetLeft + width - note.offsetWidth - GAP);
   note.style.translate = `${Math.max(offsetLeft + GAP, centred)}px ${above < offsetTop ? bottom + GAP : above}px`;
   clearTimeout(timer);
@@ -24,6 +24,10 @@ export function explain(words, node = document.querySelector("main")) {
 }
 
 export const stopExplaining = () => write(note, "");
+
+note.onclick = stopExplaining;
+addEventListener("input", stopExplaining);
+visualViewport.addEventListener("resize", stopExplaining);
 
 // What darkens any button: `node` is what it belongs to.
 export function whyNotLive(node, isSent) {

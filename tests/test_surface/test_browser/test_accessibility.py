@@ -24,9 +24,10 @@ class Audit:
         if not AXE.exists():
             missing("axe-core is not installed; run `make axe`")
         self.page, self.violations = page, defaultdict(list)
-        page.evaluate(AXE.read_text())  # The page's policy would refuse a script tag.
 
     def check(self, state):
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())  # The page's policy would refuse a script tag.
         for scheme in "light", "dark":
             self.page.emulate_media(color_scheme=scheme)
             run = "async () => (await axe.run({ resultTypes: ['violations'] })).violations"
@@ -112,7 +113,7 @@ def test_no_state_of_the_page_breaks_a_rule(desk, unpaired):
     tab, page = unpaired, unpaired.page
     audit = Audit(page)
     audit.check("unpaired")
-    page.goto(quick_invitation(desk))  # Only the code is new, so the page stays, and axe with it.
+    page.goto(quick_invitation(desk))
     tab.link_is("live")
     audit.check("empty")
 
@@ -137,6 +138,14 @@ def test_no_state_of_the_page_breaks_a_rule(desk, unpaired):
     tab.box.fill("Not today")
     tab.armed("Reject")
     audit.check("reason")
+    page.keyboard.press("Alt+a")
+    tab.says_why("Clear it to approve")
+    audit.check("refusal")
+    size = page.viewport_size
+    page.set_viewport_size({"width": size["width"], "height": 276})
+    tab.armed("Reject")
+    audit.check("keyboard up")
+    page.set_viewport_size(size)
     tab.answer("Reject")
     expect(tab.outcome).to_contain_text("Rejected here")
     audit.check("outcome")
@@ -158,6 +167,10 @@ def test_no_state_of_the_page_breaks_a_rule(desk, unpaired):
     tab.context.set_offline(True)
     tab.link_is("lost")
     audit.check("disconnected")
+    tab.context.set_offline(False)
+    page.goto(f"{page.url}?run=earlier&agent=1")
+    expect(page.get_by_role("dialog")).to_contain_text("restarted")
+    audit.check("called")
     assert not audit.violations, audit.report()
 
 

@@ -86,7 +86,7 @@ def test_a_hold_that_is_too_short_too_long_or_unsteady_says_so(desk, phone):
     began = time.time()
     finger.touch("Start", middle, timestamp=began)
     finger.touch("End", timestamp=began + 0.05)
-    phone.says_why("Keep it down until it has filled")
+    phone.says_why("Hold until it has filled")
     finger.touch("Start", middle)
     phone.says_why("That was too long")
     finger.touch("End")
