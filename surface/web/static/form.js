@@ -15,8 +15,15 @@ export class Draft {
   keepAs(key, serial = 0) {
     const kept = JSON.parse(sessionStorage.getItem(key));
     const isOurs = kept?.parts && (kept.serial === serial || kept.run !== board.run);
-    Object.assign(this, { key, serial, run: board.run, parts: isOurs ? kept.parts : [] });
+    Object.assign(this, { key, serial, run: board.run });
+    if (!isOurs) return this;
+    if (!this.parts.length) this.parts = kept.parts;
+    this.save();
     return this;
+  }
+
+  save() {
+    sessionStorage.setItem(this.key, JSON.stringify({ run: this.run, serial: this.serial, parts: this.parts }));
   }
 
   // One for each question, or one for a reason.
@@ -34,7 +41,7 @@ export class Draft {
   }
 
   changed() {
-    sessionStorage.setItem(this.key, JSON.stringify({ run: this.run, serial: this.serial, parts: this.parts }));
+    this.save();
     this.count();
     this.onChange();
   }

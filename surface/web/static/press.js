@@ -8,6 +8,7 @@ import { explain, stopExplaining } from "./why.js";
 
 const GUARD = 500;
 const SURPRISE = 1500; // for so long after a change, a press may be meant for what was there before
+const AFTER_A_STRAY_PRESS = 800; // longer than the gaps in a run of taps, and shorter than a second
 const HOLD = 800;
 const FORGOTTEN = 4000;
 const SLIP = 16; // pixels; a finger that moves further is on its way to somewhere else
@@ -66,7 +67,7 @@ export class PressButton {
   }
 
   // The guard is longer if nobody asked for this button, or if it lies where a second tap would land.
-  guard() {
+  guard(time = GUARD) {
     const before = lastRelease;
     this.isGuarded = true;
     this.place = this.placeNow;
@@ -79,7 +80,7 @@ export class PressButton {
         this.place = this.placeNow;
         this.refresh();
       }, Math.max(0, Math.max(tappedAt, surprisedAt) + SURPRISE - performance.now()));
-    }, GUARD);
+    }, time);
   }
 
   get placeNow() {
@@ -161,7 +162,7 @@ function begin(button, by, event) {
   if (fingers.size > 1) return explain("Press with one finger only.", button.node);
   if (event.timeStamp < button.armedSince) {
     const why = button.whyDark || TOO_SOON;
-    if (why === TOO_SOON && buttons.has(button)) button.guard(); // No run of quick taps gets through.
+    if (why === TOO_SOON && buttons.has(button)) button.guard(AFTER_A_STRAY_PRESS);
     return explain(why, button.node);
   }
   stopExplaining();

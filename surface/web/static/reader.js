@@ -29,6 +29,8 @@ const shownCard = () => (sheet ? sheet.current : agent?.card.request ? null : op
 
 export const openedSerial = () => openedCard()?.serial;
 
+export const shownSheet = () => sheet ?? agent;
+
 export function whenOpening(listener) {
   onOpen = listener;
 }
@@ -103,28 +105,24 @@ export function tick() {
   if (failed && mayRecall) return recall(failed);
   if (unsent && !unsent.press.isTold && mayRecall && !document.hidden) return recallPrompt(unsent);
   if (board.link !== "live" || document.querySelector("dialog[open]")) return;
-  const own = sheet && paper.offsetHeight > 0 && ownSequel();
-  if (own) return carryOn(own);
+  const own = sheet && !sheet.isOpen && queued().find((each) => isAnswerable(each) && identityOf(each) === identityOf(sheet.card));
+  if (own && sheet.run !== board.run) sheet.resumeIfSame(own);
+  else if (own && isExpecting() && paper.offsetHeight) return carryOn(own);
   const card = mayMoveOn() && following();
   if (card && card !== shownCard()) open(card, { isAsked: false });
 }
 
-// The agent's next request straight after its user's answer, or the same one as a new daemon offers it.
-function ownSequel() {
-  if (sheet.isOpen) return null;
-  const card = queued().find((each) => isAnswerable(each) && identityOf(each) === identityOf(sheet.card));
-  if (sheet.run !== board.run) return !sheet.press && card?.request.summary === sheet.request.summary && card;
+// Straight after its user's answer, they expect the same agent's next request.
+function isExpecting() {
   const since = performance.now() - sheet.overSince;
-  return sheet.press?.fate === "taken" && sheet.decision && !sheet.hasFailed && since >= GLANCE && since < REST && card;
+  return sheet.press?.fate === "taken" && sheet.decision && !sheet.hasFailed && since >= GLANCE && since < REST;
 }
 
 function carryOn(card) {
-  const earlier = sheet;
   opened = { card, run: board.run, isChosen: opened.isChosen };
   excuseLastPress();
-  show(new Sheet(card, reader, earlier));
+  show(new Sheet(card, reader, sheet.decision));
   onOpen();
-  if (!earlier.press) guardAllLonger();
 }
 
 function following() {
@@ -141,7 +139,7 @@ function following() {
 function mayMoveOn() {
   if (sheet?.isOpen || sheet?.needsAttention || agent?.isInUse) return false;
   if (narrow.matches && !history.state?.isReading) return !opened && !hasBeenUsed(); // a phone keeps its list
-  if (!opened) return true;
+  if (!opened) return !location.search || hasRestedFor(LONG_REST); // They have come for something else.
   const hasSeenEnding = !sheet || performance.now() > sheet.overSince + REST;
   const isDoneHere = sheet ? sheet.press : !opened.isChosen;
   return hasSeenEnding && hasRestedFor(isDoneHere ? REST : LONG_REST);

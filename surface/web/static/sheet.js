@@ -6,7 +6,7 @@ import { inWords, toneOf } from "./decisions.js";
 import { byId, clock, element, plainButton, write } from "./dom.js";
 import { Draft, isQuick, missingAnswer, optionLabel, questionsOf, repliesTo, textOf } from "./form.js";
 import { post } from "./link.js";
-import { PressButton, refreshAll } from "./press.js";
+import { guardAllLonger, PressButton, refreshAll } from "./press.js";
 import { commandOf, detailOf, headingOf, prose } from "./text.js";
 import { whyNotLive } from "./why.js";
 
@@ -16,11 +16,19 @@ const RETRY = 1000;
 const REJECTS_OTHERS = "Reject is dark, as it would reject the others too";
 const CUT = "This text was too long, and has been cut. The agent’s terminal has all of it.";
 
+// Its key is the same for the same words from the same agent, whichever daemon has them.
+async function readRequest(card) {
+  const reply = await post("read", { request: card.request.serial }).catch(() => null);
+  const text = reply?.ok && (await reply.json().catch(() => null));
+  if (!text) return null;
+  const whole = new TextEncoder().encode(JSON.stringify([identityOf(card), card.request.tool, text]));
+  return { text, key: `request:${new Uint32Array(await crypto.subtle.digest("SHA-256", whole))}` };
+}
+
 export class Sheet {
-  // `reader` has `next()` and `update()`. `earlier` is the sheet that this one has taken over from unasked.
-  constructor(card, reader, earlier = null) {
-    this.lead = earlier?.press && earlier.decision && `Last one: ${inWords(earlier.decision, "").slice(0, -1)}`;
-    this.wantsTyping = earlier?.draft.fields.includes(document.activeElement);
+  // `reader` has `next()` and `update()`. `last` is its user's decision, if this has followed straight on from one.
+  constructor(card, reader, last = null) {
+    this.lead = last && `Last one: ${last.is_question ? "Answered" : inWords(last, "").slice(0, -1)}`;
     Object.assign(this, { card, reader, request: card.request, run: board.run, text: null, buttons: [] });
     this.press = null; // ours: its name, and whether it is "sent", "taken", "late" or "lost"
     this.overSince = null;
@@ -74,16 +82,30 @@ export class Sheet {
   }
 
   async load() {
-    while (!this.text && this.current && !this.isClosed) {
-      const reply = await post("read", { request: this.request.serial }).catch(() => null);
-      this.text = reply?.ok ? await reply.json().catch(() => null) : null;
-      if (!this.text) await new Promise((retry) => setTimeout(retry, RETRY));
+    let read = null;
+    while (!read && this.current && !this.isClosed) {
+      read = await readRequest(this.card);
+      if (!read) await new Promise((retry) => setTimeout(retry, RETRY));
     }
-    const shape = this.text?.form.map((question) => question.options.length);
-    this.draft.keepAs(JSON.stringify([identityOf(this.card), this.request.summary, shape]), this.request.serial);
+    if (read && board.run === this.run) {
+      this.text = read.text;
+      this.draft.keepAs(read.key, this.request.serial);
+    }
     this.paper.replaceChildren(...this.page().filter(Boolean));
     this.update();
-    if (this.wantsTyping && !this.isClosed) this.type();
+  }
+
+  // A new daemon offers the same request under a new serial. The sheet stays as it is, so its user can go on typing.
+  async resumeIfSame(card) {
+    const { run } = board;
+    if (this.compared === card || !this.text || this.press || this.decision?.ending === "chosen") return;
+    this.compared = card;
+    const read = await readRequest(card);
+    if (read?.key !== this.draft.key || run !== board.run || run === this.run || this.isClosed) return;
+    Object.assign(this, { card, run, request: card.request, lastDecision: null });
+    this.draft.keepAs(read.key, this.request.serial);
+    this.reader.update();
+    guardAllLonger();
   }
 
   page() {
@@ -128,10 +150,10 @@ export class Sheet {
       this.isOpen && this.press?.fate === "lost" && `Your ${this.press.name} may not have arrived`,
       this.isOpen && this.hasRefusedText && "This request takes no text",
       request && !request.is_question && !this.canReject && REJECTS_OTHERS,
-      request && this.text?.form.length > 1 && missingAnswer(this.text.form, this.draft),
-      request && this.lead,
       request && request.ends_at !== null && `${clock(Math.ceil(request.ends_at - now()))} left`,
       request?.behind > 0 && `${request.behind} more after this`,
+      request && this.text?.form.length > 1 && missingAnswer(this.text.form, this.draft),
+      request && this.lead,
     ];
     write(this.hint, notes.filter(Boolean).join(" · "));
   }

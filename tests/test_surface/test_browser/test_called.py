@@ -125,3 +125,17 @@ def test_the_link_opens_an_agent_that_waits_in_its_terminal(desk, phone, link_ab
     report(desk, "build", None)
     phone.page.goto(link)
     is_told(phone, "That agent has gone")
+
+
+def test_a_link_that_named_no_request_opens_none(desk, open_tab, link_about):
+    tab, script = open_tab(quick_invitation(desk)), Script(desk)
+    tab.link_is("live")
+    script.say("report", state="waiting_for_reply")
+    link = link_about("cart is waiting")
+    script.begin().say("ask", request={"id": "1", "summary": "Other thing?"})
+    desk.row(asking="Other thing?")
+    tab.page.goto(link)
+    is_told(tab, "That agent has moved on")
+    tab.page.get_by_role("button", name="Close").click()
+    tab.wait(0.6)
+    expect(tab.page.locator("#reader")).to_be_hidden()

@@ -1,10 +1,13 @@
 """With a phone's keyboard up, the text box, a line of the request and the button all fit."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.rig.browser import GLIDE, PHONE, Finger
 from tests.rig.desk import decision
+from tests.rig.scripts import say
 from tests.test_surface.test_browser.test_turns import Script
 
 pytestmark = [pytest.mark.browser, pytest.mark.parametrize("keyboard", ["shrinks the page", "covers it"])]
@@ -71,3 +74,17 @@ def test_a_prompt(desk, phone, keyboard):
     phone.page.keyboard.insert_text("  use fixtures\n" * 9)
     everything_fits(phone, keyboard, "fix VAT rounding", "Send")
     assert script.order()["text"] == ("  use fixtures\n" * 9).rstrip()
+
+
+def test_a_banner_leaves_the_request_in_sight(desk, phone, keyboard):
+    demo = desk.enter_context(desk.connect(type="lease", kind="script", id=NAME, demo=True, pid=os.getpid()))
+    say(demo, type="caption", text="A long caption. " * 10)
+    say(demo, type="ask", request={"id": "1", "summary": "npm run migrate", "takes_reason": True})
+    phone.button("Add a reason").tap()
+    phone.page.keyboard.type("not today")
+    phone.page.set_viewport_size({"width": 375, "height": 276})
+    phone.context.set_offline(True)
+    expect(phone.page.locator("#notice")).to_be_in_viewport()
+    assert phone.paper.get_by_text("npm run migrate").evaluate(LINE_IS_SEEN)
+    phone.context.set_offline(False)
+    everything_fits(phone, keyboard, "npm run migrate", "Reject")

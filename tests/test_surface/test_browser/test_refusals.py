@@ -172,7 +172,7 @@ def test_a_queue_can_be_cleared_at_one_a_second(queue):
         queue.wait(550)
 
 
-@pytest.mark.parametrize("gaps", [[100], [300], [300, 400], [300, 0, 400, 400, 400, 400, 400]])
+@pytest.mark.parametrize("gaps", [[100], [300], [350, 650], [300, 0, 400, 400, 600, 600, 700]])
 def test_a_double_tap_or_a_run_of_taps_answers_only_one(desk, queue, gaps):
     queue, tab = queue
     queue.approves(1)

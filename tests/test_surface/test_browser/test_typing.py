@@ -83,14 +83,42 @@ def test_a_draft_goes_with_its_request_to_a_new_daemon_and_to_no_other(desk, tab
         tab.page.reload()
     script = ask_from_script(desk, **request)
     tab.armed("Reject", "Ship?")
-    tab.box.press("End") if is_reloaded else expect(tab.box).to_be_focused()
-    tab.page.keyboard.type("friday")
-    expect(tab.box).to_have_value("not on a friday")
+    expect(tab.box).to_have_value("not on a ")
     say(script, type="withdraw", id="1")
     say(script, type="ask", request={"id": "2"} | request)
     tab.button("Next").click()
     tab.armed("Approve")
     expect(tab.box).to_have_count(0)
+
+
+def colours(*questions):
+    form = [{"text": text, "typed": True, "options": [{"label": f"Red {text}"}]} for text in questions]
+    return {"summary": "Colours", "question": True, "form": form}
+
+
+def test_typing_in_a_form_goes_on_in_the_same_box_through_a_restart(desk, tab):
+    ask_from_script(desk, **colours("Walls?", "Doors?"))
+    tab.paper.get_by_role("radio", name="Red Walls?").check()
+    tab.box.last.press_sequentially("dark ")
+    desk.run("restart")
+    script = ask_from_script(desk, **colours("Walls?", "Doors?"))
+    expect(tab.outcome).to_have_count(0)
+    tab.armed("Send answers")
+    tab.page.keyboard.type("green")
+    tab.answer("Send answers")
+    answer = next(each for each in map(json.loads, script) if each["type"] == "answer")
+    assert answer["choice"] == "Red Walls?; dark green"
+
+
+def test_a_tick_does_not_pass_to_another_question_with_the_same_summary(desk, tab):
+    ask_from_script(desk, **colours("Keep?", "Doors?"))
+    tab.paper.get_by_role("radio", name="Red Keep?").check()
+    desk.run("restart")
+    ask_from_script(desk, **colours("Delete?", "Doors?"))
+    desk.row(asking="Colours")
+    expect(tab.outcome).to_contain_text("The daemon has restarted.")
+    tab.page.locator(".chip:enabled").click()
+    expect(tab.paper.get_by_role("radio", name="Red Delete?")).not_to_be_checked()
 
 
 def test_text_for_a_request_that_ends_is_kept_unsent_and_further_keys_do_nothing(desk, tab):
