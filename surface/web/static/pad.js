@@ -1,16 +1,15 @@
-// Puts the page together, and keeps its title, its banners and its keys.
+// Puts the page together, and keeps its title and its banners.
 
-import { apply, board, inRowOrder, isShutOut, needOf, queued, waits } from "./board.js";
+import { apply, board, isShutOut, needOf, queued, waits } from "./board.js";
 import { followLink, forgetLink } from "./called.js";
-import { drawRecent, openRecent } from "./decisions.js";
+import { drawRecent } from "./decisions.js";
 import { byId, write } from "./dom.js";
 import { drawHome } from "./home.js";
+import "./keys.js";
 import { connect } from "./link.js";
 import { lists } from "./lists.js";
-import { cancel } from "./press.js";
 import * as reader from "./reader.js";
-import { forgetRecap, openRecap, tickRecap } from "./turn/recap.js";
-import { explain } from "./why.js";
+import { forgetRecap, tickRecap } from "./turn/recap.js";
 
 const PAIR = location.protocol === "https:" ? "“cuelight pad --lan” on the computer" : "“cuelight pad”";
 const OR_THE_APP = navigator.standalone === false ? " If you have installed the pad, open that." : "";
@@ -23,10 +22,7 @@ const NOTICES = {
 };
 
 const LOW = 480; // pixels; low.css is for less than this
-const PAUSE = 1000; // in typing, which ends a sentence
 
-let typedAt = -Infinity;
-let lastKey = "";
 let announced = new Set();
 let announcement = null;
 
@@ -87,45 +83,6 @@ function announce(cards) {
   announced = new Set(news.keys());
   const card = news.get(announcement);
   write(byId("announcer"), card ? `${card.name}: ${card.state_in_words}. ${card.request?.summary ?? card.message}` : "");
-}
-
-function step(by) {
-  const cards = inRowOrder();
-  const at = cards.findIndex((card) => card.serial === reader.openedSerial());
-  const card = cards.at(at < 0 ? Math.min(0, by) : (at + by) % cards.length);
-  if (card) reader.open(card);
-}
-
-// None of these decides anything. The keys that do are in press.js.
-const KEYS = { n: reader.next, j: () => step(1), k: () => step(-1), t: reader.type, r: openRecap, h: openRecent };
-
-addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("textarea, #pasted");
-  if (document.querySelector("dialog[open]") || event.isComposing) return;
-  const hasModifier = event.altKey || event.ctrlKey || event.metaKey;
-  if (event.key === "Escape") {
-    typedAt = -Infinity;
-    if (cancel()) return;
-    if (isTyping) byId("paper").focus();
-    else reader.leave();
-  } else if (hasModifier && ["Enter", "r"].includes(event.key)) {
-    typedAt = -Infinity; // These send the sentence.
-  } else if (event.key.length === 1 && !hasModifier) {
-    typed(event, !isTyping && KEYS[event.key]);
-  }
-});
-
-// The letters of a sentence are no shortcuts, even if it has no text box to go to.
-function typed(event, shortcut) {
-  const isInSentence = event.timeStamp < typedAt + PAUSE;
-  // A lone space only scrolls, and someone who presses one key again and again is not writing.
-  const isWriting = isInSentence ? event.key !== lastKey : event.key !== " " && (!shortcut || shortcut === reader.type);
-  if (isWriting) typedAt = event.timeStamp;
-  lastKey = event.key;
-  if (!shortcut) return;
-  if (isInSentence) return explain("Letters that run on are no shortcuts. Pause for a second first.");
-  event.preventDefault();
-  shortcut();
 }
 
 for (const dialog of document.querySelectorAll("dialog")) {

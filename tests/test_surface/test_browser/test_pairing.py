@@ -44,9 +44,9 @@ def test_a_revoked_phone_shows_and_keeps_nothing(desk, phone, open_tab, is_away)
     first = desk.request("codex", "ls private-first", "private-name")
     phone.answer("Approve", by=Locator.tap)
     assert decision(first) == "allow"
-    desk.request("codex", "ls private-second", "private-name", timeout=600)
-    expect(phone.agent(1)).to_contain_text("private-second")  # Until then, Next leads back to the list.
-    phone.button("Next").tap()
+    desk.request("codex", "ls private-second", "private-other", timeout=600)
+    expect(phone.agent(2)).to_contain_text("private-second")
+    phone.page.locator(".chip:enabled").tap()
     phone.armed("Reject", "private-second")
     phone.button("Add a reason").tap()
     phone.page.keyboard.type("private draft")
