@@ -5,6 +5,8 @@ A thread of its own does all the reading, so a slow disk delays no event, and an
 
 import asyncio
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from threading import Event, Thread
 
 from cuelight.checkout import POLL, read_checkout
@@ -22,6 +24,7 @@ class Checkouts:
         self._hub, self._loop = hub, asyncio.get_running_loop()
         self._followed: dict[Row, Folders] = {}  # The thread reads it, so it is replaced whole.
         self._has_news = Event()
+        self._context = copy_context()  # anyio finds the loop by it, and a thread's own is empty.
         hub.on_row.append(self._follow)
         Thread(target=self._watch, daemon=True).start()
 
@@ -46,7 +49,8 @@ class Checkouts:
                     if is_due or row not in told:
                         before, told[row] = told.get(row), (folders, read_checkout(*folders))
                         if told[row] != before:
-                            self._loop.call_soon_threadsafe(self._tell, row, told[row][1])
+                            tell = partial(self._tell, row, told[row][1])
+                            self._loop.call_soon_threadsafe(tell, context=self._context)
 
     def _tell(self, row: Row, checkout: Checkout) -> None:
         if row.names:

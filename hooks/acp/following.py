@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 
 import anyio.to_thread
@@ -42,6 +43,7 @@ class _Host:
         self.answer, self.notify_agent, self.say = proxy.answer, proxy.notify_agent, self.rows.say
         self._proxy, self._complain = proxy, launcher.complain
         self._loop, self._is_due = asyncio.get_running_loop(), False
+        self._context = copy_context()  # anyio finds the loop by it, and a thread's own is empty.
         self._decoder = Decoder(self)
 
     def caution_for_command(self, agent: str, session: str, call_id: str) -> str | None:
@@ -53,7 +55,7 @@ class _Host:
         if not self._is_due:
             self._is_due = True
             with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self.catch_up)
+                self._loop.call_soon_threadsafe(self.catch_up, context=self._context)
 
     def catch_up(self) -> None:
         """A whole turn may be waiting, and its row must hear each step."""

@@ -19,12 +19,14 @@ import threading
 import time
 from concurrent import futures
 from contextlib import ExitStack, chdir, closing, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextvars import copy_context
 from functools import partial
 from unittest.mock import patch
 
 import anyio
 import anyio.to_thread
 import pytest
+import sniffio
 
 from cuelight import decision_log
 from cuelight.__main__ import main
@@ -219,8 +221,18 @@ class _Loop(VirtualLoop):
         while self.run(self.now) | self._poll() or self._waits_for_work():
             assert time.monotonic() < deadline, "the daemon does not come to rest"
 
+    def call_soon(self, action, *arguments, context=None):
+        if context is None:  # A test presses a pad from outside the loop, where a user does it from inside.
+            context = copy_context()
+            context.run(sniffio.current_async_library_cvar.set, "asyncio")
+        return super().call_soon(action, *arguments, context=context)
+
     def call_soon_threadsafe(self, action, *arguments, context=None):
-        return super().call_soon_threadsafe(action, *arguments, context=context or self.new_context())
+        if not context:
+            context = self.new_context()
+            # A real thread does not know which loop runs, and neither does what it hands over.
+            context.run(sniffio.current_async_library_cvar.set, None)
+        return super().call_soon_threadsafe(action, *arguments, context=context)
 
     async def subprocess_exec(self, protocol, *command, **options):
         """A script that is named after a module runs in place of `python -m` and that module."""

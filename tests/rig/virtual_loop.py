@@ -10,6 +10,8 @@ from heapq import heappop, heappush
 from itertools import count
 from math import inf
 
+import sniffio
+
 from surface.clock import Clocks, clocks
 
 BOOTED = 1000.0  # what the clock reads at first
@@ -45,6 +47,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     def new_context(self, process=None, read_clock=None):
         context = Context()
         context.run(owner.set, process)
+        context.run(sniffio.current_async_library_cvar.set, "asyncio")  # as `anyio.run` does
         context.run(clocks.set, Clocks(read_clock or self.since_boot, self.time))
         return context
 
