@@ -58,10 +58,10 @@ def request_of(user, summary):
 
 def choose_green(desk, pad):
     desk.row(state="waiting_for_reply", asking="Which colour?")
-    assert len(desk.rows()) == 1
-    pad.select(1)
-    until(lambda: (led := pad.led((5, 1))) and led.hue == "lilac")
-    pad.press((5, 1))
+    [line] = [row["scene"] for row in desk.rows()]
+    pad.select(line)
+    until(lambda: (led := pad.led((5, line))) and led.hue == "lilac")
+    pad.press((5, line))
 
 
 def was_told(model, text):
