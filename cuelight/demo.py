@@ -57,7 +57,6 @@ def _shell(command: str) -> Request:
     return Request(command, command, "Shell", command=command)
 
 
-_MIGRATE = _shell("npm run migrate")
 _TONE = Request("tone", "Which tone?", question=True, options=("Formal", "Friendly"))
 
 
@@ -95,10 +94,11 @@ class _Tour:
     async def play(self) -> list[str]:
         async with anyio.create_task_group() as leases:
             await self._seat(leases, self._agents[:3])
-            await self._morning(*self._agents[:3])
+            await self._day_in_brief(*self._agents[:3])
+            await self._requests(*self._agents[:3])
             await self._seat(leases, self._agents[3:])
-            await self._lunch(*self._agents)
-            await self._after_lunch(*self._agents)
+            await self._lunch(*self._agents[1:])
+            await self._after_lunch(*self._agents[1:])
             for agent in self._agents:
                 await agent.lease.end()
             leases.cancel_scope.cancel()
@@ -112,9 +112,34 @@ class _Tour:
                 while not agent.line:
                     await anyio.sleep(0.02)
 
-    async def _morning(self, api: _Agent, docs: _Agent, build: _Agent) -> None:
+    async def _day_in_brief(self, api: _Agent, docs: _Agent, build: _Agent) -> None:
         build.say(messages.Work({"build": "make build"}))
         await self._tell("Three agents in one project, a row each. Two blue lights mean working.")
+        api.say(messages.Ask(tests := _shell("npm test")))
+        await self._tell("One asks to run a command, and turns amber.")
+        edits = messages.Changed((messages.Change("guide.md", 80),))
+        await docs.finish("write the guide", "Half is done.", edits)
+        await self._tell("Another finishes, and turns green.")
+        await self._next(
+            api,
+            "Next, the third top button, takes you to each. Requests come first.",
+            "The strip at the top has each, and so has Next. Requests come first.",
+        )
+        caption = Caption("In tmux you would now be in its pane. The green pad approves.", "Approve it.")
+        await self._ask(api, tests, caption, APPROVE_COLUMN)
+        await self._next(docs, "Next again takes you to the result.")
+        cue = Caption(
+            "The teal pad is a cue: it tells this agent to continue.",
+            "The teal button under that result is a cue: it tells this agent to continue.",
+        )
+        await self._step(docs, cue, (FIRST_OPTION_COLUMN, docs.line))
+        self._outcomes.append(
+            f"docs: {docs.order.text if isinstance(docs.order, messages.Cue) else 'no cue'}"
+        )
+        docs.say(messages.Report(State.RUNNING, stop="turn"))
+        await self._tell("All three are at work again. That is most of a day.")
+
+    async def _requests(self, api: _Agent, docs: _Agent, build: _Agent) -> None:
         await self._show_progress(api)
         edit = Request("edit", "src/cart.py", "Edit", kind=RequestKind.EDIT)
         caption = Caption(
@@ -122,8 +147,6 @@ class _Tour:
             "The fourth light says what is asked: blue is an edit. Approve it.",
         )
         await self._ask(api, edit, caption, APPROVE_COLUMN)
-        caption = Caption("Amber is a command. The green pad approves.", "Amber is a command. Approve it.")
-        await self._ask(api, _shell("npm test"), caption, APPROVE_COLUMN)
         docs.say(messages.Ask(push := _shell("git push --force")))
         await self._peek(docs)
         caption = Caption(
@@ -143,11 +166,8 @@ class _Tour:
         self._outcomes.append(f"build: {'stopped' if build.order else 'not stopped'}")
         build.say(messages.Report(State.CANCELLED if build.order else State.IDLE))
 
-    async def _lunch(
-        self, api: _Agent, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
-    ) -> None:
+    async def _lunch(self, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent) -> None:
         await self._tell("You start three more, and go to lunch.")
-        api.say(messages.Ask(_MIGRATE))
         docs.say(messages.Ask(_TONE))
         build.say(messages.Report(State.ERROR, "It was killed in mid-turn."))
         perf.say(messages.Work(background=1))
@@ -156,33 +176,17 @@ class _Tour:
         edits = messages.Changed((messages.Change("cart.py", 30), messages.Change("vat.py", 12)))
         result = "One test still fails.\n\nShall I update its fixture?"
         await cart.finish("fix VAT rounding", result, edits, messages.Ran("sh test.sh", failed=True))
-        await self._tell("You are back. Two are asking, one has crashed, and three are ready.")
+        await self._tell("You are back. One has a question, one has crashed, and three are ready.")
 
     async def _after_lunch(
-        self, api: _Agent, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
+        self, docs: _Agent, build: _Agent, perf: _Agent, login: _Agent, cart: _Agent
     ) -> None:
-        await self._next(
-            api,
-            "Next, the third top button, takes you to each. Requests come first.",
-            "The strip at the top has each, and so has Next. Requests come first.",
-        )
-        caption = Caption("In tmux you would now be in its pane. Approve it.", "Approve the migration.")
-        await self._ask(api, _MIGRATE, caption, APPROVE_COLUMN)
         await self._next(docs, "Next: the question.")
         await self._ask(docs, _TONE, Caption("Its options are lilac."), FIRST_OPTION_COLUMN + 1)
         await self._next(build, "Next: the crash. Its red dims once you have seen it.")
         await self._next(perf, "Next: a result. Blue beside the green means that a command still runs.")
         await self._next(login, "Next: red beside the green means that something risky ran unasked.")
         await self._next(cart, "Next: white beside the green means that it ends on a question.")
-        cue = Caption(
-            "Nothing is green. The teal pad is a cue: it tells this agent to continue.",
-            "The teal button under that result is a cue: it tells this agent to continue.",
-        )
-        await self._step(cart, cue, (FIRST_OPTION_COLUMN, cart.line))
-        self._outcomes.append(
-            f"cart: {cart.order.text if isinstance(cart.order, messages.Cue) else 'no cue'}"
-        )
-        cart.say(messages.Report(State.RUNNING if cart.order else State.IDLE))
         await self._tell("That is the tour.")
 
     async def _next(self, agent: _Agent, *words: str) -> None:

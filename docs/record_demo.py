@@ -1,4 +1,4 @@
-"""Records `cuelight demo` in a real terminal, as a GIF: python -m docs.record_demo FILE.
+"""Records the opening of `cuelight demo` in a real terminal, as a GIF: python -m docs.record_demo FILE.
 
 It needs tmux, Pillow and the DejaVu fonts.
 """
@@ -21,6 +21,7 @@ PAPER, INK, FAINT_INK = "#0e0f12", "#e6e8ec", "#8b909b"
 # A terminal's theme chooses its first eight colours. These suit a dark one.
 THEME = [PAPER, "#ff6b62", "#4fdc7b", "#ffc247", "#7c9dff", "#f07cf0", "#3ccfff", INK]
 FRAME_GAP, COLOURS = 0.06, 127
+AFTER_THE_OPENING = "With a plan"
 
 
 def record():
@@ -30,11 +31,13 @@ def record():
         desk.env["COLORTERM"] = "truecolor"
         terminal = Terminal(desk, "cuelight", "demo", "--pause", "2", size=(COLUMNS, LINES), quiet=True)
         terminal.shows("Three agents")
-        while "q quit" in (screen := terminal.tmux("capture-pane", "-p", "-e", "-t", terminal.name)):
+        while AFTER_THE_OPENING not in (
+            screen := terminal.tmux("capture-pane", "-p", "-e", "-t", terminal.name)
+        ):
+            assert "q quit" in screen, screen
             if not screens or screen != screens[-1][0]:
                 screens.append((screen, time.monotonic()))
             time.sleep(FRAME_GAP)
-        terminal.shows("[exit 0]")
     return screens
 
 

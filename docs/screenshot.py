@@ -109,6 +109,7 @@ def photograph(browser, name, folder):
                 tab.agent(row).click()
             elif kind == "recap":
                 tab.page.locator("#open-recap").click()
+            tab.page.locator(".chip").first.evaluate("chip => chip.parentElement.scrollTo(0, 0)")
             tab.page.emulate_media(color_scheme=scheme)
             tab.page.wait_for_timeout(1700)  # the longer guard
             tab.page.screenshot(path=Path(folder, f"{name}-{kind}-{scheme}.png"))

@@ -99,12 +99,13 @@ def test_the_demo_plays_on_a_device_too(desk):
     until(lambda: "█" in terminal.screen().splitlines()[12][:32], explain=terminal.screen)
     terminal.shows("[exit 0]")
     outcomes = [
-        "src/cart.py: approve",
         "npm test: approve",
+        "docs: Continue",
+        "src/cart.py: approve",
         "git push --force: reject",
         "rm -rf dist: approve",
     ]
-    outcomes += ["build: stopped", "npm run migrate: approve", "Which tone?: Friendly", "cart: Continue"]
+    outcomes += ["build: stopped", "Which tone?: Friendly"]
     assert "\n".join(outcomes) in terminal.screen()
     progress, an_edit = ((5, 1), ("blue", "dim", "steady")), ((3, 1), ("blue", "bright", "steady"))
     assert {progress, an_edit, ((3, 2), ("red", "bright", "steady"))} <= seen

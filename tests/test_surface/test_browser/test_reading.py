@@ -359,9 +359,9 @@ def test_text_stays_selected_in_recent(desk, tab):
 
 def test_the_demo_has_captions_here_and_is_not_logged(desk, tab):
     demo = desk.spawn("cuelight", "demo")
-    expect(tab.page.locator("#caption")).to_contain_text("blue is an edit")
-    tab.answer("Approve", "src/cart.py")
-    tab.armed("Reject", "npm test")
+    expect(tab.page.locator("#caption")).to_contain_text("turns amber")
+    tab.answer("Approve", "npm test")
+    expect(tab.page.locator("#caption")).to_contain_text("Another finishes")
     demo.terminate()
     expect(tab.page.locator("#caption")).to_be_hidden()
     hook = desk.request("codex", "ls real")
