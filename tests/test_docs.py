@@ -116,6 +116,12 @@ def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
     assert pictures <= {path for page in PAGES for path, _ in links(page)}
 
 
+def test_the_manual_is_short():
+    """The measurements have the other 1,100 of its 16,000 words."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    assert sum(len(page.read_text().split()) for page in pages if page.stem != "measurements") <= 14_900
+
+
 @every_page
 def test_commands_and_their_flags_exist(page):
     commands = [words for line in code_lines(page) for words in commands_in(line)]

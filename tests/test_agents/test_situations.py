@@ -1,4 +1,4 @@
-"""The table in docs/promises.md: each situation in which a row could lie, with each real agent."""
+"""The table in docs/reference.md: each situation in which a row could lie, with each real agent."""
 
 from contextlib import contextmanager
 from importlib import import_module
@@ -144,6 +144,6 @@ def test_a_flag_that_leaves_cuelight_out(stage):
 
 
 def test_the_manual_has_this_table():
-    section = (ROOT / "docs/promises.md").read_text().partition("## Situations")[2].partition("\n## ")[0]
+    section = (ROOT / "docs/reference.md").read_text().partition("## Situations")[2].partition("\n## ")[0]
     _, *lines = [line[2:-2].split(" | ") for line in section.splitlines() if line.startswith("| ")]
     assert {name.lower().replace("'", "").replace(" ", "_"): cells for name, *cells in lines} == TABLE

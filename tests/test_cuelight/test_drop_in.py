@@ -25,7 +25,7 @@ from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import PATIENCE, until
 
-# What we add on purpose, as docs/agents.md lists it. The arguments come before the user's.
+# What we add on purpose, as docs/reference.md lists it. The arguments come before the user's.
 OUR_VARIABLES = {"CUELIGHT_LEASE", "CUELIGHT_SOCKET", "CUELIGHT_PIPE", "CUELIGHT_TRAIL"}
 ADDED_VARIABLES = {
     "opencode": {

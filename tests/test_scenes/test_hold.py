@@ -337,7 +337,7 @@ def test_hold_replaces_the_defaults_and_hold_also_adds(text, patterns, tmp_path,
 
 
 def test_the_examples_in_the_manual_do_what_it_says():
-    section = (HERE.parents[1] / "docs/settings.md").read_text().partition("## Hold")[2]
+    section = (HERE.parents[1] / "docs/settings.md").read_text().partition("## Choose what needs a hold")[2]
     patterns = tomllib.loads(section.split("```")[1].removeprefix("toml"))["hold_also"]
     for command in ["make deploy-eu", "echo 'ALTER TABLE t' | psql", "kubectl apply -f x"]:
         assert risk(command, patterns) is Risk.MATCH
