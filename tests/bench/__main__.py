@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from tests.bench import beside_peer, calls, load, page, proxy, recap, recovery, starts, turns
+from tests.bench import beside_peer, calls, desk, load, page, proxy, recap, recovery, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
@@ -24,6 +24,7 @@ if __name__ == "__main__":
             "page",
             "recap",
             "proxy",
+            "desk",
         ],
     )
     options = parser.parse_args()
@@ -41,6 +42,7 @@ if __name__ == "__main__":
             "page": page.run,
             "recap": lambda: recap.run(max(options.samples // 10, 2)),
             "proxy": lambda: proxy.run(options.samples),
+            "desk": lambda: desk.run(max(options.samples // 10, 2)),
         }
         for name in [options.only] if options.only else parts:
             print()
