@@ -129,8 +129,6 @@ def mcp(
     socket: Socket = None,
 ) -> None:
     """Serve report_progress and ask_user to an MCP client."""
-    import anyio
+    from cuelight.mcp.start import start
 
-    from cuelight.mcp.server import serve
-
-    anyio.run(serve, paths.socket_path(socket), label, timeout, launched)
+    start(paths.socket_path(socket), label, timeout, launched)

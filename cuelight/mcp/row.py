@@ -1,9 +1,10 @@
 """The MCP server's row, which may be its launcher's. It connects when a tool is first called."""
 
-import os
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from socket import socket as Socket
 
 import anyio
 import anyio.to_thread
@@ -12,12 +13,14 @@ from msgspec.structs import replace
 
 from cuelight.errors import NoAnswer, UserError
 from cuelight.launch.asker import Asker
-from cuelight.launch.lease import Lease
-from cuelight.location import own_description, own_terminal
+from cuelight.launch.lease import Connector, Lease
+from cuelight.mcp.start import Client
 from cuelight.protocol import client
 from hooks.requests import forms
-from scenes.messages import Progress, Report
-from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, options_for_a_grid
+from scenes.messages import Describe, Progress, Report
+from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, Terminal, options_for_a_grid
+
+Connect = Callable[[Path, float], Socket]  # as `transport.connect`
 
 DAEMON_MARGIN = 3.0  # past the deadline, for a daemon that has frozen
 
@@ -29,8 +32,9 @@ _WHY_NOT = {
 
 
 class ServerRow:
-    def __init__(self, socket: Path, label: str | None, is_launched: bool, tasks: TaskGroup) -> None:
-        self._socket, self._label, self._is_launched, self._tasks = socket, label, is_launched, tasks
+    def __init__(self, socket: Path, served: Client, connect: Connect, tasks: TaskGroup) -> None:
+        self._socket, self._served, self._tasks = socket, served, tasks
+        self._connector = Connector(connect, lambda: served.origin, revives=True)
         self._asker: Asker | None = None
 
     async def report(self, progress: Progress, caller: str) -> None:
@@ -54,11 +58,13 @@ class ServerRow:
         return forms.answers([question], answer)[0][0]
 
     async def _connect(self, caller: str) -> Asker:
-        if not self._is_launched:  # A launcher starts the daemon itself, with the user's environment.
+        served = self._served
+        if not served.is_launched:  # A launcher starts the daemon itself, with the user's environment.
             with suppress(UserError, OSError):
                 await anyio.to_thread.run_sync(client.ensure_daemon_with_devices, self._socket)
         if self._asker is None:
-            describe, hint = own_description(self._label, caller), os.environ.get("CUELIGHT_LEASE", "")
-            self._asker = Asker(Lease(self._socket, "mcp", describe, own_terminal(()), within=hint))
-            self._tasks.start_soon(self._asker.lease.keep)
+            place = replace(Describe(**served.description), command=caller), Terminal(**served.terminal)
+            lease = Lease(self._socket, "mcp", *place, within=served.within, connector=self._connector)
+            self._asker = Asker(lease)
+            self._tasks.start_soon(lease.keep)
         return self._asker

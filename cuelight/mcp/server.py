@@ -1,12 +1,12 @@
 """The two tools. Neither can answer a request, or see one."""
 
 from itertools import count
-from pathlib import Path
 from typing import Annotated, Any
 
 import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
@@ -37,14 +37,16 @@ Options = Annotated[list[str], Field(description=f"Short choices. Up to {MAX_OPT
 _HARMLESS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 
 
-async def serve(socket: Path, label: str | None, timeout: int | None, is_launched: bool) -> None:
-    async with anyio.create_task_group() as tasks:
-        await server_for(ServerRow(socket, label, is_launched, tasks), timeout).run_stdio_async()
-        tasks.cancel_scope.cancel()
+class Server(MCPServer):
+    async def run_on(self, lines: Any) -> None:
+        """As `run_stdio_async`, which takes no other streams than the standard ones."""
+        async with stdio_server(lines, lines) as (reading, writing):
+            options = self._lowlevel_server.create_initialization_options()
+            await self._lowlevel_server.run(reading, writing, options)
 
 
-def server_for(row: ServerRow, timeout: int | None) -> MCPServer:
-    server = MCPServer("cuelight", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+def server_for(row: ServerRow, timeout: int | None) -> Server:
+    server = Server("cuelight", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(annotations=_HARMLESS, structured_output=False)
     async def report_progress(done: int, total: int, context: Context[Any, Any], step: str = "") -> str:

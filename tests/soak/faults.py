@@ -23,6 +23,7 @@ OPENING = [
     *("remove_runtime_folder", "kill_daemon_for_launchers_to_restart"),
     *("kill_daemon_and_race_to_restart", "restart_daemon", "remove_state_folder", "clean_runtime_folder"),
     *("kill_follower", "kill_mod_helper", "kill_mcp_server", "kill_launcher", "kill_watchdog"),
+    *("kill_shared_mcp_server", "freeze_shared_mcp_server"),
     "kill_midi_process",
 ]
 
@@ -79,6 +80,12 @@ class Faults:
 
     def kill_mcp_server(self):
         self._desk.running("cuelight mcp")[0].kill()
+
+    def kill_shared_mcp_server(self):
+        self._desk.running("cuelight.mcp.shared")[0].kill()
+
+    def freeze_shared_mcp_server(self):
+        self._freeze(self._desk.running("cuelight.mcp.shared")[0])
 
     def kill_watchdog(self):
         self._chance.choice(self._desk.running(".watchdog")).kill()
