@@ -6,6 +6,7 @@ import os
 import re
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -258,13 +259,17 @@ class Finger:
 class Client:
     """Speaks to the routes as the page does."""
 
-    def __init__(self, link):
+    def __init__(self, link, tls=None):
         parts = urlsplit(link)
         self.address, self.code, self.token = parts.netloc, parts.fragment, ""
+        self._scheme = parts.scheme
+        self._connect = (
+            partial(http.client.HTTPSConnection, context=tls) if tls else http.client.HTTPConnection
+        )
 
     def request(self, path, body=None, **headers):
-        connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
-        usual = {"Origin": f"http://{self.address}", "Authorization": f"Bearer {self.token}"}
+        connection = self._connect(self.address, timeout=PATIENCE)
+        usual = {"Origin": f"{self._scheme}://{self.address}", "Authorization": f"Bearer {self.token}"}
         sent = {name: value for name, value in (usual | {"Connection": "close"} | headers).items() if value}
         connection.request("GET" if body is None else "POST", path, body and json.dumps(body), sent)
         return connection.getresponse()
