@@ -1,4 +1,4 @@
-"""The entry point. The commands that people wait for many times a day get a shorter way than `cli/`."""
+"""The entry point."""
 
 import io
 import os
@@ -18,34 +18,27 @@ def main() -> None:
         from hooks.registry import KINDS
 
         sys.argv[1:1] = [name] * (name in KINDS)  # A link with an agent's name is that agent's launcher.
-    command, *words = sys.argv[1:] or [""]
-    if command == "status":
-        from cuelight.status.bar import show_if_plain
+    try:
+        _run(*sys.argv[1:])
+    except (Exception, KeyboardInterrupt) as error:
+        from cuelight.errors import exit_if_expected
 
-        if show_if_plain(words):
-            return
-    elif command == "next":
-        from cuelight.next_key import go_if_plain
+        exit_if_expected(error)
+        raise
 
-        if go_if_plain(words):
-            return
 
-    from cuelight.errors import failures_as_one_line
-    from hooks.registry import KINDS, PROXY
+def _run(name: str = "", *words: str) -> None:
+    from cuelight import running
 
-    with failures_as_one_line():
-        if command in ("run", PROXY) or command.removesuffix("-exec") in KINDS:
-            from cuelight.launch.commands import command_named
-            from cuelight.launch.launcher import launch
+    if (command := running.command_named(name)) and not (line := command.parse(list(words))).wants_help:
+        running.run(command, line)
+        print(end="", flush=True)  # If the reader has gone, this is where we hear of it.
+        return
+    from cuelight.cli import app
+    from hooks.install import links
 
-            if (launcher := command_named(command)) and not (line := launcher.parse(words)).wants_help:
-                launch(launcher, line)
-
-        from cuelight.cli import run
-        from hooks.install import links
-
-        links.mend(only_if_made=True)
-        run()
+    links.mend(only_if_made=True)
+    app(prog_name="cuelight")
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ That is then written over the `null` in its line, which has a space after it to 
 """
 
 import os
+import sys
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import cache
-from itertools import chain, starmap
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -123,15 +124,32 @@ class Reader:
         self.damaged = 0  # lines that could not be read
         self._newest: BinaryIO | None = None
 
-    def past(self, goes_on: bool) -> Iterator[Entry]:
+    def past(self, agent: str, last: int | None, goes_on: bool) -> Iterator[Entry]:
         """The oldest entry comes first. With `goes_on`, `future` continues from where this ends."""
+
+        def in_the_last(length: int) -> Iterator[Entry]:
+            self.damaged, start = 0, sum(sizes) - length
+            for (file, is_growing), size in zip(files, sizes, strict=True):
+                file.seek(min(max(start - 1, 0), size))
+                entries = self.entries_in(file, is_growing, is_inside_line=start > 0)
+                yield from (entry for entry in entries if entry.is_about(agent))
+                start -= size
+
         with ExitStack() as stack:
             # All are opened first, so that a rotation meanwhile neither repeats nor drops any.
             self._newest, *older = map(journal.open_if_there, _files())
             files = [(stack.enter_context(file), False) for file in reversed(older) if file]
             if self._newest:
                 files.append((self._newest if goes_on else stack.enter_context(self._newest), goes_on))
-            yield from chain.from_iterable(starmap(self.entries_in, files))
+            sizes = [os.fstat(file.fileno()).st_size for file, _ in files]
+            if last is None:
+                yield from in_the_last(sum(sizes))
+                return
+            # We read from ever further back, until that gives enough.
+            length, last = LATEST, min(last, sys.maxsize)
+            while len(found := deque(in_the_last(length), last)) < last and length < sum(sizes):
+                length *= 8
+            yield from found
 
     def future(self) -> Iterator[Entry]:
         while True:
@@ -147,19 +165,18 @@ class Reader:
                     file.close()
             time.sleep(POLL)
 
-    def entries_in(self, file: BinaryIO, is_growing: bool) -> Iterator[Entry]:
-        is_inside_long_line = False
+    def entries_in(self, file: BinaryIO, is_growing: bool, is_inside_line: bool = False) -> Iterator[Entry]:
         while line := file.readline(LONGEST_LINE):
             is_whole = line.endswith(b"\n")
             if is_growing and not is_whole and len(line) < LONGEST_LINE:  # The line is still being written.
                 file.seek(-len(line), os.SEEK_CUR)
                 return
-            if line.strip() and not is_inside_long_line:
+            if line.strip() and not is_inside_line:
                 if entry := decode_or_none(line, Entry):
                     yield _once_confirmed(entry, file, len(line)) if is_growing else entry
                 else:
                     self.damaged += 1
-            is_inside_long_line = not is_whole
+            is_inside_line = not is_whole
 
 
 def _once_confirmed(entry: Entry, file: BinaryIO, length: int) -> Entry:

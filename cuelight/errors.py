@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from hooks.errors import AgentError
 from scenes.words.text import one_line
@@ -43,16 +42,14 @@ class NoSuchProgram(UserError):
 _EXPECTED = (UserError, AgentError, FileError, MidiError, NoSuchPort, OSError)
 
 
-@contextmanager
-def failures_as_one_line() -> Iterator[None]:
-    """Around a whole command. Any other exception is a fault of ours, and keeps its traceback."""
-    try:
-        yield
-    except KeyboardInterrupt:
+def exit_if_expected(raised: BaseException) -> None:
+    """For what has ended a command. Any other exception is a fault of ours, and keeps its traceback."""
+    if isinstance(raised, KeyboardInterrupt):
         sys.exit(130)
-    except Exception as raised:
-        if not isinstance(error := _first(raised), _EXPECTED):
-            raise
+    if isinstance(raised, BrokenPipeError):  # Whoever read our output has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(1)
+    if isinstance(error := _first(raised), _EXPECTED):
         remark(in_one_line(error))
         sys.exit(getattr(error, "exit_code", 1))
 

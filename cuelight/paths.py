@@ -44,8 +44,8 @@ def device_notes() -> Path:
     return runtime_folder() / "devices.json"
 
 
-def socket_path(given: Path | None) -> Path:
-    return given.expanduser().absolute() if given else runtime_folder() / "agents.sock"
+def socket_path(given: Path | str | None) -> Path:
+    return Path(given).expanduser().absolute() if given else runtime_folder() / "agents.sock"
 
 
 def remake(folder: Path) -> None:

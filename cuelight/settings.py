@@ -7,7 +7,8 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from cuelight import paths
-from hooks.install.definitions import DEFAULT_TIMEOUT, LONGEST_WAIT
+from hooks.install.definitions import DEFAULT_TIMEOUT
+from hooks.options import LONGEST_WAIT
 from scenes.hold import DEFAULT_PATTERNS
 from scenes.hold.patterns import warning_for
 from scenes.model import LONGEST_TYPED, MAX_OPTIONS

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from scenes.model import MAX_STEPS, Ending, FormReply, Name, Request, State
+from scenes.model import Ending, FormReply, Name, Request, State
+from scenes.states import MAX_STEPS, check_progress
 
 Time = Annotated[float, Meta(ge=0, le=1e11)]  # seconds since the epoch
 Count = Annotated[int, Meta(ge=0, le=1 << 40)]
@@ -111,16 +112,7 @@ class Progress(Message, frozen=True):
     step: str = ""
 
     def __post_init__(self) -> None:
-        if self.done is None and self.total is None:
-            return
-        if self.done is None or self.total is None:
-            raise ValueError("give both done and total, or neither")
-        if min(self.done, self.total) < 0:
-            raise ValueError("done and total cannot be negative")
-        if max(self.done, self.total) > MAX_STEPS:
-            raise ValueError(f"done and total can be at most {MAX_STEPS:,}")
-        if self.done > self.total:
-            raise ValueError("done cannot be more than total")
+        check_progress(self.done, self.total)
 
 
 class Unheard(Message, frozen=True):

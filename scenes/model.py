@@ -6,6 +6,10 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
+from scenes.states import BUSY as BUSY
+from scenes.states import WAITING as WAITING
+from scenes.states import State as State
+
 MAX_AGENTS = 256
 MAX_REQUESTS = 64  # for each agent
 MAX_PENDING = 1024  # for all agents together
@@ -17,7 +21,6 @@ LONGEST_PATH = 1024
 LONGEST_SUMMARY = 500
 LONGEST_DETAIL = 100_000
 ROWS_PER_PAGE = 8
-MAX_STEPS = 1_000_000  # in a plan
 MAX_WINDOWS = 4  # of a quota
 MAX_CALLS = 16  # running at once, as far as a row keeps them
 
@@ -28,19 +31,6 @@ UNKNOWN_TASK = "?"  # It stands for the task of a seat that has been stored.
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
 
-
-class State(StrEnum):
-    IDLE = "idle"
-    RUNNING = "running"
-    WAITING_FOR_APPROVAL = "waiting_for_approval"
-    WAITING_FOR_REPLY = "waiting_for_reply"
-    SUCCESS = "success"
-    ERROR = "error"
-    CANCELLED = "cancelled"
-
-
-WAITING = frozenset({State.WAITING_FOR_APPROVAL, State.WAITING_FOR_REPLY})
-BUSY = WAITING | {State.RUNNING}
 RESULTS = frozenset({State.SUCCESS, State.ERROR, State.CANCELLED})
 
 

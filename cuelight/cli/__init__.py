@@ -1,18 +1,17 @@
-"""The command line. Commands import what they need when they run, so that `--help` stays quick."""
+"""Help, completion and the rare commands. These import what they need when they run."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from cuelight import __version__
-from cuelight.cli import agents, board, devices, history, launchers, scripts, setup
+from cuelight.cli import agents, board, declared, devices, setup
 from cuelight.cli.by_task import CommandsByTask
 
 app = typer.Typer(
     cls=CommandsByTask, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for commands in board, history, launchers, agents, scripts, setup, devices:
+for commands in board, declared, agents, setup, devices:
     app.add_typer(commands.app)
 
 
@@ -29,11 +28,3 @@ def cuelight(
     ] = False,
 ) -> None:
     """Coding agents on a Launchpad: see who waits, answer with one press."""
-
-
-def run() -> None:
-    try:
-        app(prog_name="cuelight")
-    except SystemExit as ending:
-        misused_ask = sys.argv[1:2] == ["ask"] and ending.code not in (0, 1)
-        sys.exit(scripts.NO_ANSWER if misused_ask else ending.code)

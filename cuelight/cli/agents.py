@@ -59,7 +59,7 @@ def share(
 def follow(kind: str, socket: Path) -> None:
     """Hold the rows of the agent whose installed plugin runs this."""
     from cuelight.launch import plugins
-    from cuelight.protocol import transport
+    from cuelight.protocol import greeting
 
-    forwarded = transport.remote_name() and os.environ.get("CUELIGHT_SOCKET")
+    forwarded = greeting.remote_name() and os.environ.get("CUELIGHT_SOCKET")
     _run_and_exit(lambda: plugins.follow(kind, Path(forwarded or socket)))

@@ -38,9 +38,8 @@ class Core:
         if self.keeper:
             self.keep_running(self.keeper.run)
         self.keep_running(self.routers.watch)
-        server = Server(
-            self.leases, controls, self._system, Reading(self.hub, self.turns, self._tasks).answer
-        )
+        reading = Reading(self.hub, self.turns, self._tasks)
+        server = Server(self.leases, controls, self._system, reading.answer, reading.draw)
         self._tasks.start_soon(server.serve, listener)
         return server
 

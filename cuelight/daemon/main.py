@@ -47,7 +47,7 @@ from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
 from cuelight.files import remake_missing
 from cuelight.location import own_terminal
-from cuelight.protocol import client, transport, wire
+from cuelight.protocol import client, replies, transport, wire
 from cuelight.protocol.claim import PASSED_ON, Claim, Record, lasting_flags, listening
 from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
@@ -222,7 +222,7 @@ class Daemon:
         options, settings, profiles = self._options, self._settings, specs(self._configuration.profiles)
         return Start(profiles, options.input, options.output, settings.device, settings.midi_python)
 
-    def _restart(self, reply: Callable[[wire.Reply], None]) -> None:
+    def _restart(self, reply: Callable[[replies.Reply], None]) -> None:
         try:
             Configuration(self._configuration.profile_flag)
         except FileError as error:
@@ -251,7 +251,7 @@ class Daemon:
                 log.warning("The socket was removed, and has been made again")
             self._core.leases.tell_of_missing_files()
 
-    def _status(self, host: str) -> wire.Snapshot:
+    def _status(self, host: str) -> replies.Snapshot:
         pads, options = self._pads, self._options
         flags = options.pad != PadFlags(), self._configuration.profile_flag, options.input, options.output
         troubles = [
@@ -266,7 +266,7 @@ class Daemon:
                 if part and part.trouble
             ),
         ]
-        daemon = wire.DaemonView(
+        daemon = replies.DaemonView(
             build=self._build,
             installed_at=str(ROOT),
             started=self._started,
@@ -282,9 +282,9 @@ class Daemon:
         if host:  # Another machine learns whether anyone could answer it, and nothing of this one.
             surfaces = [SurfaceView(each.id, each.kind, each.kind) for each in surfaces]
             daemon = replace(daemon, installed_at="", pad_url="", lan_url="", troubles=[])
-            return wire.Snapshot(wire.VERSION, surfaces, self.hub.views(host), daemon=daemon)
+            return replies.Snapshot(wire.VERSION, surfaces, self.hub.views(host), daemon=daemon)
         shared, devices = self._feeds["shared_codex"].state, self._devices
-        whole = wire.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, shared, page, daemon)
+        whole = replies.Snapshot(wire.VERSION, surfaces, self.hub.views(), problems, shared, page, daemon)
         return replace(whole, released=devices.is_released, yielded=devices.yielded)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuelight import agent_trouble, paths
-from cuelight.protocol.wire import Snapshot
+from cuelight.protocol.replies import Snapshot
 from cuelight.setup import agent_hooks
 from hooks.adapter import Adapter
 from hooks.errors import AgentError

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cuelight import paths
 from cuelight.protocol import client
-from cuelight.protocol.wire import Snapshot
+from cuelight.protocol.replies import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
 from scenes.views import doubt

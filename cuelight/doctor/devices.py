@@ -9,7 +9,7 @@ from cuelight.devices.notes import read_notes, yielded_in
 from cuelight.devices.profiles import usable_profiles
 from cuelight.devices.wsl import is_wsl
 from cuelight.doctor.windows import steps_to_a_windows_python
-from cuelight.protocol.wire import Snapshot
+from cuelight.protocol.replies import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
 from surface.errors import FileError, MidiError, MidiPythonError, NoSuchPort

@@ -5,16 +5,16 @@ import os
 import re
 import sys
 import time
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from cuelight.errors import NoAnswer, NoDaemon, UserError, remark
+from cuelight import paths
+from cuelight.errors import NoAnswer, NoDaemon, UsageError, UserError, remark
 from cuelight.history import turn_files
 from cuelight.history.lines import line_of
 from cuelight.history.turn_files import Reader, StoredHead
-from cuelight.protocol import client, greeting, transport, wire
+from cuelight.protocol import client, greeting, replies, wire
 from scenes import recap
 from scenes.model import BUSY, WAITING
 from scenes.names import JOINT
@@ -30,21 +30,21 @@ LONGEST_LINE = 20_000
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _SPAN = r"(\d{1,9}(?:\.\d+)?)([smhdw])"
 
-Reply = TypeVar("Reply", wire.Recap, wire.Shown)
+Reply = TypeVar("Reply", replies.Recap, replies.Shown)
 
 
 def read_seconds(span: str) -> float:
-    """Raises ValueError, with the reason."""
     if not re.fullmatch(f"(?:{_SPAN})+", span):
-        raise ValueError("give a time such as 45m, 2h or 7d")
+        raise UsageError("--since: give a time such as 45m, 2h or 7d")
     return sum(float(count) * _UNITS[unit] for count, unit in re.findall(_SPAN, span))
 
 
-def print_recap(socket: Path, seconds: float, as_json: bool) -> None:
+def print_recap(socket: str | None = None, since: str = "24h", as_json: bool = False) -> None:
     """We read the files ourselves where we can, which spares the daemon."""
+    seconds = read_seconds(since)
     gc.disable()  # A month has many objects, and none of them is garbage.
-    now, is_here = time.time(), not transport.remote_name()
-    reply = _ask(socket, wire.RecapHello(seconds, reads_files=is_here, **greeting.origin()), wire.Recap)
+    now, is_here = time.time(), not greeting.remote_name()
+    reply = _ask(socket, wire.RecapHello(seconds, reads_files=is_here, **greeting.origin()), replies.Recap)
     entries = reply.turns if reply else []
     entries = _with_stored(entries, now - seconds) if is_here else entries
     if as_json:
@@ -57,8 +57,8 @@ def print_recap(socket: Path, seconds: float, as_json: bool) -> None:
     print("\n".join([*head, *rest] if lines else ["Nothing needs you, and no turn has ended in that time."]))
 
 
-def print_row(socket: Path, which: str) -> None:
-    reply = _ask(socket, wire.ShowHello(which, **greeting.origin()), wire.Shown)
+def show(which: str, socket: str | None = None) -> None:
+    reply = _ask(socket, wire.ShowHello(which, **greeting.origin()), replies.Shown)
     shown = reply or _stored(which)
     first, now = shown.entries[0], time.time()
     text = _request_in_words(shown.request) if shown.request else shown.result
@@ -69,15 +69,15 @@ def print_row(socket: Path, which: str) -> None:
         from cuelight.person import sign_of_an_agent
 
         if not sign_of_an_agent():
-            client.send(socket, wire.SeenHello(first.id, **greeting.origin()), TIMEOUT)
+            client.send(paths.socket_path(socket), wire.SeenHello(first.id, **greeting.origin()), TIMEOUT)
 
 
-def _ask(socket: Path, hello: wire.Hello, shape: type[Reply]) -> Reply | None:
+def _ask(socket: str | None, hello: wire.Hello, shape: type[Reply]) -> Reply | None:
     """None if there is no daemon to ask."""
     try:
-        reply = client.send(socket, hello, TIMEOUT)
+        reply = client.send(paths.socket_path(socket), hello, TIMEOUT)
     except (NoDaemon, NoAnswer) as error:
-        if transport.remote_name():
+        if greeting.remote_name():
             raise
         reason = "no daemon is running" if isinstance(error, NoDaemon) else error
         remark(f"{reason}, so this has only what was stored")
@@ -94,13 +94,13 @@ def _with_stored(live: list[Entry], since: float) -> list[Entry]:
     return entries
 
 
-def _stored(which: str) -> wire.Shown:
+def _stored(which: str) -> replies.Shown:
     try:
         entry = recap.chosen(_with_stored([], 0), which)
     except LookupError as error:
         raise UserError(str(error)) from None
     stored = turn_files.find([entry.id or ""]).values()
-    return wire.Shown([entry], "".join(result.whole(turn.result) for turn in stored))
+    return replies.Shown([entry], "".join(result.whole(turn.result) for turn in stored))
 
 
 def _in_words(entry: Entry, now: float, is_short: bool) -> str:

@@ -1,39 +1,72 @@
-"""`cuelight ask`: one request, on one connection. If that is lost there is no answer."""
+"""`cuelight ask`: one request, on one connection. If that is lost there is no answer.
 
-import uuid
+So it needs nothing of a `Lease`, which outlives the daemon, nor the event loop that takes so long to load.
+"""
+
+import os
+import sys
+from contextlib import suppress
 from pathlib import Path
+from socket import socket as Socket
 
-import anyio
 from msgspec.structs import replace
 
-from cuelight.errors import UserError, remark
-from cuelight.launch.asker import Asker
-from cuelight.launch.lease import Lease
-from cuelight.location import own_description, own_terminal
-from cuelight.protocol import client
-from cuelight.settings import Settings, load_settings
+from cuelight import paths
+from cuelight.commands.everyday import NO_ANSWER
+from cuelight.errors import NoDaemon, UsageError, UserError, remark
+from cuelight.launch.preferences import Preferences, load_preferences
+from cuelight.protocol import greeting, transport, wire
+from hooks.decoding.json_data import BadJson, decode
 from hooks.requests import forms
-from scenes.messages import Answer
-from scenes.model import Ending, FormQuestion, Request, RequestKind
-from surface.errors import FileError
+from scenes.messages import Answer, Ask, Describe, End, Message, Receipt
+from scenes.model import MAX_FORM_OPTIONS, Ending, FormOption, FormQuestion, Request, RequestKind, Terminal
+
+REJECTED = 1
 
 
 def ask(
+    text: str,
+    label: str | None = None,
+    timeout: int | None = None,
+    options: list[str] | None = None,
+    multiple: bool = False,
+    typed: bool = False,
+    socket: str | None = None,
+) -> None:
+    choices = tuple(map(FormOption, options or ()))
+    if len(choices) > MAX_FORM_OPTIONS or (multiple and not choices):
+        raise UsageError(f"give --option from 1 to {MAX_FORM_OPTIONS} times")
+    question = FormQuestion(text, choices, multiple, typed) if choices or typed else None
+    try:
+        answer = _answer_to(paths.socket_path(socket), text, question, label, timeout)
+        if question:
+            print(*(answer.replies or ())[0].in_words(question), sep="\n", flush=True)
+    except (Exception, KeyboardInterrupt) as error:  # None of them may read as an answer.
+        remark(f"no answer: {str(error) or 'interrupted'}")
+        sys.exit(NO_ANSWER)
+    if not question and not answer.approves:
+        if answer.reason:
+            print(answer.reason)
+        sys.exit(REJECTED)
+
+
+def _answer_to(
     socket: Path, text: str, question: FormQuestion | None, label: str | None, timeout: int | None
 ) -> Answer:
     """With no `question`, it asks for an approval."""
-    settings = _settings(socket)
-    client.ensure_daemon_with_devices(socket)
-    name, seconds = uuid.uuid4().hex, timeout or settings.approval_timeout
+    settings, name = _preferences(socket), os.urandom(16).hex()
     request = Request(name, text, command=text, takes_reason=True, kind=RequestKind.OTHER)
-    if question:
-        request = forms.request(name, [question])
-        if not (request.options or any(each.kind == "web" for each in client.status(socket).surfaces)):
-            remark("only the browser pad can answer this; `cuelight pad` opens it")
-    describe, terminal = own_description(label, "ask"), own_terminal(settings.go_there)
-    asker = Asker(Lease(socket, "script", describe, terminal, heartbeat=True))
-    if not (answer := anyio.run(_ask_once, asker, replace(request, timeout=seconds))):
-        raise UserError(asker.refusal or "the daemon has gone")
+    request = forms.request(name, [question]) if question else request
+    request = replace(request, timeout=timeout or settings.approval_timeout)
+    describe = Describe(**greeting.own_description(label, "ask"))
+    terminal = Terminal(**greeting.own_terminal(settings.go_there))
+    hello = wire.LeaseHello(
+        "script", name, terminal=terminal, describe=describe, heartbeat=True, **greeting.origin()
+    )
+    with _connect(socket) as link:
+        if question and not request.options:
+            _remark_unless_a_browser_is_there(socket)
+        answer = _converse(link, [hello, describe, Ask(request)])
     if answer.ending is Ending.EXPIRED:
         raise UserError("nobody pressed in time")
     if answer.ending is not Ending.CHOSEN:
@@ -43,22 +76,57 @@ def ask(
     return answer
 
 
-async def _ask_once(asker: Asker, request: Request) -> Answer | None:
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(asker.lease.keep)
-        answer = await asker.ask(request)
-        if answer and answer.ending is Ending.CHOSEN:
-            await asker.lease.end()
-        tasks.cancel_scope.cancel()
-    return answer
-
-
-def _settings(socket: Path) -> Settings:
-    """While the file is broken, a running daemon still has the last good timeout."""
+def _connect(socket: Path) -> Socket:
     try:
-        return load_settings()
-    except FileError as error:
-        if not (client.is_listening(socket) and (daemon := client.status(socket).daemon)):
-            raise
-        remark(str(error))
-        return Settings(approval_timeout=daemon.approval_timeout)
+        return transport.connect(socket, wire.SILENCE_LIMIT)
+    except NoDaemon:
+        from cuelight.protocol.client import ensure_daemon_with_devices
+
+        ensure_daemon_with_devices(socket)
+        return transport.connect(socket, wire.SILENCE_LIMIT)
+
+
+def _converse(link: Socket, opening: list[Message]) -> Answer:
+    def say(*messages: Message) -> None:
+        with suppress(OSError):  # The daemon's reason for closing is still to be read.
+            link.sendall(b"".join(map(wire.line, messages)))
+
+    say(*opening)
+    with suppress(OSError), link.makefile("rb") as lines:  # A frozen daemon sends no ping, and so times out.
+        for line in lines:
+            with suppress(BadJson):  # A later daemon may send a message that we do not know.
+                match decode(line, wire.Downward):
+                    case wire.Ping():
+                        say(wire.Pong())
+                    case wire.Error(reason):
+                        raise UserError(reason)
+                    case Answer(ending=Ending.CHOSEN) as answer:
+                        say(Receipt(answer.receipt), End())
+                        link.settimeout(wire.ACKNOWLEDGED_WITHIN)
+                        with suppress(OSError):
+                            lines.read()  # Once it has closed, the row has gone and the log is complete.
+                        return answer
+                    case Answer() as answer:
+                        return answer
+    raise UserError("the daemon has gone")
+
+
+def _remark_unless_a_browser_is_there(socket: Path) -> None:
+    from cuelight.protocol import client
+
+    if not any(each.kind == "web" for each in client.status(socket).surfaces):
+        remark("only the browser pad can answer this; `cuelight pad` opens it")
+
+
+def _preferences(socket: Path) -> Preferences:
+    """While the file is broken, a running daemon still has the last good timeout."""
+    complaints: list[str] = []
+    preferences = load_preferences(complaints.append)
+    if not complaints:
+        return preferences
+    from cuelight.protocol import client
+
+    if not (client.is_listening(socket) and (daemon := client.status(socket).daemon)):
+        raise UserError(complaints[0])
+    remark(complaints[0])
+    return preferences._replace(approval_timeout=daemon.approval_timeout)

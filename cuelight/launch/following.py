@@ -13,7 +13,7 @@ from cuelight.checkout import POLL, read_checkout
 from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from cuelight.launch.title import titled
-from cuelight.protocol import transport
+from cuelight.protocol import greeting
 from hooks.launch.interface import Job
 from scenes.messages import End
 from scenes.words import text
@@ -22,7 +22,7 @@ from scenes.words import text
 class LaunchersLease(Lease):
     async def keep(self) -> None:
         async with anyio.create_task_group() as tasks:
-            if transport.remote_name():
+            if greeting.remote_name():
                 tasks.start_soon(self._follow_checkout)
             await super().keep()
             tasks.cancel_scope.cancel()

@@ -14,10 +14,10 @@ from subprocess import PIPE, Popen
 from typing import Any, NoReturn
 
 from cuelight import paths
+from cuelight.commands.parser import Command, CommandLine
 from cuelight.errors import NoSuchProgram, in_one_line
 from cuelight.files import write_atomically
 from cuelight.launch import child
-from cuelight.launch.commands import Command, CommandLine
 from cuelight.launch.preferences import load_preferences
 from cuelight.launch.remarks import Remarks, remark_once
 from cuelight.launch.reservation import Reservation
@@ -26,9 +26,9 @@ from hooks.install import links
 from hooks.install.definitions import Definitions
 from hooks.launch.command_line import digest_of, has_option
 from hooks.launch.interface import McpServer, Reader, Rowless
-from hooks.launch.options import LABEL, MCP, NO_TITLE, PROGRESS, ROW, SOCKET, TIMEOUT, Option
 from hooks.launch.program import TRAIL_VARIABLE, Program, find_agent
 from hooks.launch.proxied import PROXY_VARIABLE, is_behind_proxy
+from hooks.options import LABEL, MCP, NO_TITLE, PROGRESS, ROW, SOCKET, TIMEOUT, Option
 from hooks.registry import adapter_for
 
 MCP_MARGIN = 30  # seconds, so that it is our server that ends a wait, and not the agent

@@ -124,7 +124,7 @@ class Reservation:
         hello: Fields = {"type": "lease", "kind": self._kind, "id": self._id, "terminal": self._terminal}
         describe = {"type": "describe"} | self._description
         hello |= {"row": self._asked_row, "describe": describe, "stays": True}
-        self._send(hello | greeting.origin() | {"heartbeat": bool(transport.remote_name())})
+        self._send(hello | greeting.origin() | {"heartbeat": bool(greeting.remote_name())})
         self._send(describe)
         with suppress(OSError, ValueError):
             match json.loads(self._link.recv(1 << 16, MSG_PEEK).partition(b"\n")[0]):

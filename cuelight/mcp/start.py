@@ -80,7 +80,7 @@ def _address(daemon: Path) -> Path:
     """Clients share a server only if each would have loaded the same code, and found the same files."""
     code = sys.executable, ROOT, build()
     files = daemon, paths.settings_file(), paths.state_folder()
-    name = digest_of(list(map(str, [*code, *files, transport.remote_name(), transport.own_container()])))
+    name = digest_of(list(map(str, [*code, *files, greeting.remote_name(), transport.own_container()])))
     # A socket's path is limited. This short name fits wherever the daemon's socket does.
     return paths.private(paths.runtime_folder()) / f"{name[:7]}.mcp"
 

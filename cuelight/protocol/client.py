@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from cuelight.build import build
 from cuelight.errors import NoAnswer, NoDaemon, UserError
-from cuelight.protocol import claim, greeting, transport, wire
+from cuelight.protocol import claim, greeting, replies, transport, wire
+from cuelight.protocol.exchange import exchange, no_answer
 from hooks.decoding.json_data import BadJson, decode
 from hooks.install import links
 
@@ -19,22 +20,19 @@ START_TIMEOUT = 10.0
 FIRST_SCAN = 1.5  # how long a new daemon may take to bring up a device
 
 
-def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> wire.Reply:
+def send(socket: Path, hello: wire.Hello, timeout: float = wire.SILENCE_LIMIT) -> replies.Reply:
     try:
-        with transport.connect(socket, timeout) as link, link.makefile("rb") as lines:
-            with suppress(BrokenPipeError):  # A daemon that is full has already said so, and hung up.
-                link.sendall(wire.line(hello))
-            reply: wire.Reply = decode(lines.readline(), wire.Reply)
-    except (OSError, BadJson) as error:
-        raise NoAnswer(f"the daemon at {socket} does not answer ({error}); try `cuelight restart`") from None
+        reply: replies.Reply = decode(exchange(socket, wire.line(hello), timeout), replies.Reply)
+    except BadJson as error:
+        raise no_answer(socket, error) from None
     if isinstance(reply, wire.Error):
         raise UserError(reply.message)
     return reply
 
 
-def status(socket: Path, timeout: float = wire.SILENCE_LIMIT) -> wire.Snapshot:
+def status(socket: Path, timeout: float = wire.SILENCE_LIMIT) -> replies.Snapshot:
     reply = send(socket, wire.StatusHello(**greeting.origin()), timeout)
-    assert isinstance(reply, wire.Snapshot)
+    assert isinstance(reply, replies.Snapshot)
     return reply
 
 
@@ -44,13 +42,13 @@ def open_pad(socket: Path, lan: bool) -> wire.Ok:
     return reply
 
 
-def other_version(snapshot: wire.Snapshot) -> wire.Trouble | None:
+def other_version(snapshot: replies.Snapshot) -> wire.Trouble | None:
     """Returns a notice if the daemon is not running the code that this command is."""
     theirs = snapshot.daemon.build if snapshot.daemon else "an earlier version"
     if theirs == build():
         return None
     fix = "run `cuelight restart`"
-    if transport.remote_name():
+    if greeting.remote_name():
         fix = f"install the same Cuelight on both machines, then {fix} beside the daemon"
     return wire.Trouble("daemon", f"the daemon is from another version ({theirs}; this is {build()})", fix)
 
@@ -69,7 +67,7 @@ def ensure_daemon(socket: Path, flags: Sequence[str] = (), folder: str = "/") ->
     """Returns whether there was none."""
     if is_listening(socket):
         return False
-    if transport.remote_name():
+    if greeting.remote_name():
         raise NoDaemon(f"the link to the daemon at {socket} is down")
     with closing(claim.open_lock(socket)) as lock:
         if _take_unless_listening(socket, lock):
@@ -144,7 +142,7 @@ def ensure_daemon_with_devices(socket: Path) -> None:
 
 def quit_daemon(socket: Path) -> None:
     """Returns once the daemon has let go of everything, so that another can start."""
-    if not (is_listening(socket) or transport.remote_name()):
+    if not (is_listening(socket) or greeting.remote_name()):
         claim.wait_while_mending(socket)
         with suppress(OSError), closing(claim.LockFile.of(socket, may_create=False)) as lock:
             if _take_unless_listening(socket, lock):

@@ -7,10 +7,10 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any
 
-from cuelight.protocol.transport import remote_name
+TYPE_CHECKING = False  # A status bar would wait for `typing` to load.
+if TYPE_CHECKING:
+    from typing import Any
 
 VERSION = 1
 PLACEHOLDER = re.compile(r"\{(\w+)\}")  # in the setting go_there
@@ -21,13 +21,18 @@ DESKTOP_VARIABLES = (
     *("WEZTERM_UNIX_SOCKET", "KITTY_LISTEN_ON"),
 )
 
-Fields = dict[str, Any]
+Fields = dict[str, "Any"]
 
 
 def line(fields: Fields) -> bytes:
     """An argument or a directory name may not be UTF-8, hence the replacement."""
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="replace") + b"\n"
+
+
+def remote_name() -> str:
+    """Set where the daemon is at the far end of a forwarded or mounted socket."""
+    return os.environ.get("CUELIGHT_HOST", "")
 
 
 def origin() -> Fields:
@@ -51,8 +56,10 @@ def own_description(label: str | None, command: str, home: str = "") -> Fields:
 
 def own_terminal(go_there: Sequence[str]) -> Fields:
     for descriptor in range(3):
-        with suppress(OSError):  # It is no terminal, or one that has no name in this container.
+        try:
             return terminal(os.environ, os.ttyname(descriptor), go_there)
+        except OSError:  # It is no terminal, or one that has no name in this container.
+            continue
     return terminal(os.environ, "", go_there)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cuelight import paths
 from cuelight.errors import NoDaemon, UserError
-from cuelight.protocol import client, greeting, transport, wire
+from cuelight.protocol import client, greeting, wire
 
 TIMEOUT = 10
 
@@ -39,5 +39,5 @@ def reclaim(socket: Path) -> str:
 
 
 def _refuse_elsewhere() -> None:
-    if transport.remote_name():
+    if greeting.remote_name():
         raise UserError("only a program on the daemon's own machine can do that")

@@ -10,7 +10,7 @@ from cuelight import paths
 from cuelight.build import ROOT
 from cuelight.devices.profiles import usable_profiles
 from cuelight.errors import NoAnswer, NoDaemon, UserError
-from cuelight.protocol import claim, client, greeting, transport, wire
+from cuelight.protocol import claim, client, greeting, replies, transport, wire
 from cuelight.settings import load_settings
 
 _REPLACED = "The daemon was from another Cuelight, and has been replaced by one in the background."
@@ -18,7 +18,7 @@ _REPLACED = "The daemon was from another Cuelight, and has been replaced by one 
 
 def restart(socket: Path) -> str:
     """Returns what it has done."""
-    if transport.remote_name():
+    if greeting.remote_name():
         raise UserError("the daemon is on another machine; run `cuelight restart` there")
     if client.ensure_daemon(socket):
         return "No daemon was running, so one has been started."
@@ -59,7 +59,7 @@ def make_way(socket: Path) -> bool:
     return True
 
 
-def _status_unless_frozen(socket: Path) -> wire.Snapshot | None:
+def _status_unless_frozen(socket: Path) -> replies.Snapshot | None:
     with suppress(NoAnswer):
         return client.status(socket)
     with suppress(NoAnswer):  # The daemon may have been in the middle of a restart.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from cuelight import paths
 from cuelight.errors import UserError
-from cuelight.protocol import client, transport
+from cuelight.protocol import client, greeting, transport
 from cuelight.protocol.claim import LockFile, Record
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 30.0
@@ -30,7 +30,7 @@ class Revival:
             self.close()
             self._lock = lock
         record = self._lock.read() if self._lock else None
-        is_here = record and record.container == transport.own_container() and not transport.remote_name()
+        is_here = record and record.container == transport.own_container() and not greeting.remote_name()
         return record if is_here else None
 
     async def attempt(self) -> None:

@@ -1,19 +1,13 @@
-"""One question to the daemon, for the commands that tmux runs from its bar or from a key.
+"""One question to the daemon, for `status` and `next`, which tmux runs from its bar or from a key.
 
-Like the relay, this uses built-in modules only. If it fails, the ordinary command says what is wrong.
+This loads next to nothing. If it fails, `client.py` tries again, and says what is wrong.
 """
 
 import _socket
 import os
 import sys
 
-
-def socket_among(words: list[str]) -> tuple[str, list[str]]:
-    """Returns the daemon's socket, and the words that do not name it."""
-    if "--socket" not in words[:-1]:
-        return os.environ.get("CUELIGHT_SOCKET") or usual_socket(), words
-    at = words.index("--socket")
-    return words[at + 1], words[:at] + words[at + 2 :]
+from cuelight.protocol import greeting
 
 
 def is_run_by_tmux() -> bool:
@@ -31,15 +25,16 @@ def usual_socket() -> str:
     return os.path.join(folder, "cuelight/agents.sock")
 
 
-def ask(path: str, fields: str, timeout: float) -> bytes:
-    """`fields` are those of the first line, as JSON. Raises OSError."""
-    if os.stat(path).st_uid != os.getuid() and not os.environ.get("CUELIGHT_HOST"):
+def ask(socket: str | None, hello: greeting.Fields, timeout: float) -> bytes:
+    """Raises OSError."""
+    path = socket or usual_socket()
+    if os.stat(path).st_uid != os.getuid() and not greeting.remote_name():
         raise PermissionError
     link, reply = _socket.socket(_socket.AF_UNIX), b""
     try:
         link.settimeout(timeout)
         link.connect(path)
-        link.sendall(b'{"version":1,%s}\n' % fields.encode())
+        link.sendall(greeting.line(hello | greeting.origin()))
         while chunk := link.recv(1 << 16):
             reply += chunk
     finally:

@@ -10,14 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from cuelight.errors import NoDaemon, UserError
+from cuelight.protocol.greeting import remote_name
 
 LONGEST_PATH = 103  # bytes, on macOS; Linux allows 107
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
-
-
-def remote_name() -> str:
-    """Set where the daemon is at the far end of a forwarded or mounted socket."""
-    return os.environ.get("CUELIGHT_HOST", "")
 
 
 def connect(path: Path, timeout: float) -> socket.socket:

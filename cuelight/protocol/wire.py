@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from cuelight.protocol import greeting
+from cuelight.protocol import exchange, greeting
 from hooks.decoding.abridge import MOST_VALUES, abridged
 from hooks.decoding.cutter import was_cut
 from hooks.decoding.json_data import BadJson, TooLarge, decode
@@ -13,15 +13,12 @@ from hooks.sessions.feed import Observed
 from scenes import messages
 from scenes.messages import Message
 from scenes.model import Name, State, Terminal
-from scenes.recap import Entry
-from scenes.screens import RequestText
-from scenes.views import RowView, SurfaceView
 
 VERSION = greeting.VERSION
 LARGEST_LINE = 64 << 20  # It is cut down as it arrives.
 LARGEST_PAYLOAD = 16 << 20
 ACKNOWLEDGED_WITHIN = 1.0
-SILENCE_LIMIT = 3.0
+SILENCE_LIMIT = exchange.SILENCE_LIMIT
 RECALLED = "no other lease reports that conversation now"  # to a stand-in that was kept out
 
 Host = Annotated[str, Meta(max_length=256)]
@@ -80,8 +77,19 @@ class ProgressHello(Hello, frozen=True):
     step: str = ""
 
 
+class Screen(msgspec.Struct, frozen=True):
+    """Where `cuelight status` prints."""
+
+    build: str
+    utc_offset: int
+    width: Annotated[int, Meta(ge=1)]
+    is_terminal: bool
+    variables: dict[str, str]  # those that choose colours
+
+
 class StatusHello(Hello, frozen=True):
-    line: Literal["plain", "plain-in-tmux", "tmux"] | None = None  # The reply is "=" and that line.
+    line: Literal["plain", "plain-in-tmux", "tmux", "json"] | None = None  # The reply is "=" and that line.
+    screen: Screen | None = None  # The reply may be "=" and the whole status, drawn for that.
 
 
 class ViaHello(Hello, frozen=True):
@@ -138,7 +146,7 @@ Opening = (
 )
 
 
-# Replies
+# Replies. The others are in replies.py.
 
 
 class Ok(Message, frozen=True, omit_defaults=True):
@@ -158,43 +166,6 @@ class Trouble(msgspec.Struct, frozen=True):
     @property
     def line(self) -> str:
         return f"{self.detail} ({self.fix})" if self.detail.endswith("?") else f"{self.detail}; {self.fix}"
-
-
-class DaemonView(msgspec.Struct, frozen=True):
-    build: str
-    installed_at: str
-    started: float  # seconds since the epoch
-    on_demand: bool  # A launcher started it, and nobody has chosen its flags.
-    approval_timeout: int
-    pad_url: str
-    lan_url: str
-    phone_on_call: bool
-    troubles: list[Trouble]
-
-
-class Snapshot(Message, frozen=True, tag="status"):
-    version: int
-    surfaces: list[SurfaceView]
-    sessions: list[RowView]
-    problems: list[str] = []
-    shared_codex: str = ""
-    page: int = 1  # the one that the surfaces show
-    daemon: DaemonView | None = None  # An earlier daemon does not say.
-    released: bool | None = None  # Only this machine is told.
-    yielded: list[str] = []  # These are ports.
-
-
-class Recap(Message, frozen=True):
-    turns: list[Entry]
-
-
-class Shown(Message, frozen=True):
-    entries: list[Entry]  # as in a recap; the result is that of the last
-    result: str = ""
-    request: RequestText | None = None
-
-
-Reply = Ok | Error | Snapshot | Recap | Shown
 
 
 # On a lease, beside the news and orders of scenes.messages

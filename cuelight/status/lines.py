@@ -1,9 +1,11 @@
-"""The board in one line, for a status bar."""
+"""The board in one line, for a status bar or a script."""
 
 from collections import Counter
 from collections.abc import Callable
 
-from cuelight.protocol.wire import Snapshot
+import msgspec
+
+from cuelight.protocol.replies import Snapshot
 from scenes.model import State
 from scenes.names import shortened
 from scenes.views import RowView
@@ -83,4 +85,5 @@ FORMS: dict[str, Callable[[Snapshot], str]] = {
     "plain": lambda snapshot: _summary(snapshot).replace("#[", "# ["),
     "plain-in-tmux": lambda snapshot: for_tmux(_summary(snapshot)),
     "tmux": for_tmux_bar,
+    "json": lambda snapshot: msgspec.json.encode(msgspec.structs.asdict(snapshot)).decode(),
 }

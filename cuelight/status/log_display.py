@@ -1,7 +1,5 @@
 """`cuelight log`."""
 
-import sys
-from collections import deque
 from collections.abc import Iterable
 
 import msgspec
@@ -10,7 +8,7 @@ from cuelight.decision_log import Entry, Reader
 from cuelight.errors import remark
 
 
-def show_log(as_json: bool, last: int | None, follow: bool, agent: str) -> None:
+def show_log(as_json: bool = False, last: int | None = None, follow: bool = False, agent: str = "") -> None:
     def show(entries: Iterable[Entry]) -> bool:
         """Returns whether there were any."""
         entry = None
@@ -19,8 +17,8 @@ def show_log(as_json: bool, last: int | None, follow: bool, agent: str) -> None:
         return entry is not None
 
     reader = Reader()
-    past = (entry for entry in reader.past(goes_on=follow) if entry.is_about(agent))
-    has_shown = show(past if last is None else deque(past, min(last, sys.maxsize)))
+    last = 10 if follow and last is None else last
+    has_shown = show(reader.past(agent, last, goes_on=follow))
     if reader.damaged:
         remark(f"skipped {reader.damaged} damaged {'line' if reader.damaged == 1 else 'lines'}")
     elif not (has_shown or as_json or follow or last == 0):

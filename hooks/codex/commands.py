@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from hooks.launch.options import SOCKET
+from hooks.options import SOCKET
 
 
 def add_commands(app: Typer, socket_path: Callable[[Path | None], Path]) -> None:

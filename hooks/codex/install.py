@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from hooks.codex.adapter import home
-from hooks.install.definitions import LONGEST_WAIT, Definitions, command_hooks, relay_command
+from hooks.install.definitions import Definitions, command_hooks, relay_command
 from hooks.install.files import InstalledFile, SharedFile
+from hooks.options import LONGEST_WAIT
 
 EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop"),

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hooks.install.definitions import LONGEST_WAIT
+from hooks.options import LONGEST_WAIT
 
 
 class RelayContext(NamedTuple):

@@ -11,7 +11,6 @@ from hooks.install import links
 
 RELAY = Path(__file__).resolve().parents[1] / "relay.py"
 DEFAULT_TIMEOUT = 60
-LONGEST_WAIT = 86_400
 
 STATUS_TIMEOUT = 3  # Some agents allow no more for the hooks at the end of a conversation.
 _OURS = re.compile(r" -I -S .*/hooks/relay\.py'? \w+ .* 2>/dev/null \|\| true$", re.DOTALL)

@@ -1,11 +1,12 @@
 """Feeds: what an agent tells outside its hooks. Each runs unchanged in the daemon or in a launcher."""
 
 from collections.abc import Callable
-from typing import Any
-
-import psutil
+from typing import TYPE_CHECKING, Any
 
 from scenes.messages import Message, News, Source
+
+if TYPE_CHECKING:
+    import psutil
 
 
 class Observed(Message, frozen=True):
@@ -16,4 +17,4 @@ class Observed(Message, frozen=True):
 
 
 Outlet = Callable[[str, News, Source], None]  # It takes the id of the conversation.
-Locator = Callable[[str], psutil.Process | None]  # the process that is certain to show a conversation
+Locator = Callable[[str], "psutil.Process | None"]  # the process that is certain to show a conversation

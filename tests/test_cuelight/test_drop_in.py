@@ -7,7 +7,6 @@ import shlex
 import signal
 import socket
 import sys
-from pathlib import Path
 from random import Random
 from subprocess import DEVNULL
 
@@ -16,7 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuelight.launch.commands import command_named
+from cuelight.running import command_named
 from hooks.processes import is_stopped
 from hooks.registry import KINDS
 from tests.rig.commands import run_here
@@ -124,8 +123,8 @@ def test_no_word_is_lost_but_a_first_separator(kind, words):
 
 def test_the_socket_option_wins_over_its_variable(monkeypatch):
     monkeypatch.setenv("CUELIGHT_SOCKET", "/variable")
-    assert parsed("claude")[0] == {"--socket": Path("/variable")}
-    assert parsed("claude", "--socket", "/option")[0] == {"--socket": Path("/option")}
+    assert parsed("claude")[0] == {"--socket": "/variable"}
+    assert parsed("claude", "--socket", "/option")[0] == {"--socket": "/option"}
 
 
 @pytest.mark.parametrize(

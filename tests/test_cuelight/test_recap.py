@@ -7,6 +7,7 @@ import time
 import msgspec
 import pytest
 
+from cuelight.errors import UsageError
 from cuelight.history import turn_files
 from cuelight.history.commands import read_seconds
 from scenes import recap
@@ -189,5 +190,5 @@ def test_which_row_is_meant(desk, daemon, which, wanted):
 def test_spans_of_time():
     assert list(map(read_seconds, ["45s", "1h30m", "1.5d", "2w"])) == [45, 5400, 129_600, 1_209_600]
     for span in "", "2", "-1h", "h", "2 hours":
-        with pytest.raises(ValueError, match="such as"):
+        with pytest.raises(UsageError, match="such as"):
             read_seconds(span)

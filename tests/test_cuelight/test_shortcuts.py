@@ -63,14 +63,14 @@ def test_a_bar_gets_the_line_of_the_ordinary_command_and_loads_no_library(desk, 
             ordinary = run_here(desk, "status", option, f"--socket={desk.socket}", env=variables)
             assert quick.stdout == ordinary.stdout and "1 run" in quick.stdout
             loaded = {line.rpartition("|")[2].strip() for line in quick.stderr.splitlines()}
-            assert "cuelight.status.bar" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
+            assert "cuelight.status.command" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
 
 def test_the_key_for_next_loads_no_library(desk, daemon):
     done = desk.type("next", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, done.stdout) == (0, "")
-    assert "cuelight.next_key" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
+    assert "cuelight.commands.next_key" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
 
 @pytest.mark.parametrize("has_variable", [True, False])

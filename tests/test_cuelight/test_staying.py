@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from hooks.launch.command_line import digest_of
-from hooks.launch.options import ROW
+from hooks.options import ROW
 from scenes.model import MAX_AGENTS
 from tests.rig.commands import run_here
 from tests.rig.messages import asking, first, send

@@ -1,7 +1,8 @@
 from pathlib import Path
 
-from hooks.install.definitions import LONGEST_WAIT, command_hooks, relay_command
+from hooks.install.definitions import command_hooks, relay_command
 from hooks.install.files import SharedFile
+from hooks.options import LONGEST_WAIT
 
 ADVICE = ""
 

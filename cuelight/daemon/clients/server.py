@@ -17,7 +17,7 @@ from cuelight.daemon.clients.pool import Clients
 from cuelight.daemon.clients.relay_call import NO_DECISION, RelayCall
 from cuelight.daemon.system import DaemonSystem
 from cuelight.person import sign_of_an_agent
-from cuelight.protocol import wire
+from cuelight.protocol import replies, wire
 from cuelight.settings import Settings
 from cuelight.status import lines
 from hooks.decoding.cutter import PIECE
@@ -36,10 +36,10 @@ class Controls:
     """What the daemon as a whole does for a client."""
 
     settings: Callable[[], Settings]
-    status: Callable[[str], wire.Snapshot]  # for that host
+    status: Callable[[str], replies.Snapshot]  # for that host
     quit: Callable[[], None]
-    restart: Callable[[Callable[[wire.Reply], None]], None]
-    pad: Callable[[bool, Callable[[wire.Reply], None]], None]
+    restart: Callable[[Callable[[replies.Reply], None]], None]
+    pad: Callable[[bool, Callable[[replies.Reply], None]], None]
     reclaim: Callable[[], None]
     may_be_mounted: bool  # The socket is not in its usual folder, so a container may have it.
 
@@ -51,8 +51,9 @@ class Server:
         controls: Controls,
         system: DaemonSystem,
         read: Callable[[Connection, wire.ReadingHello, str], None],
+        draw: Callable[[Connection, replies.Snapshot, wire.Screen], None],
     ) -> None:
-        self._read = read
+        self._read, self._draw = read, draw
         self._hub, self._routers, self._controls = leases.hub, leases.routers, controls
         self._leases, self._guests, self._system = leases, Guests(leases), system
         self._clients = Clients[Connection]()
@@ -126,6 +127,8 @@ class Server:
             case wire.StatusHello(form) if form:
                 text = lines.FORMS[form](self._controls.status(host))
                 connection.finish(f"={text}\n".encode(errors="replace"))
+            case wire.StatusHello(screen=wire.Screen() as screen):
+                self._draw(connection, self._controls.status(host), screen)
             case wire.StatusHello():
                 status = self._controls.status(host)
                 connection.finish(msgspec.json.encode(status) + b"\n")  # `line` is slower.
@@ -173,13 +176,13 @@ class Server:
         router.hear(payload, call)
         call.wait()
 
-    def _next(self, caller: psutil.Process | None) -> wire.Reply:
+    def _next(self, caller: psutil.Process | None) -> replies.Reply:
         if sign := sign_of_an_agent(caller) if caller else "it has gone":
             return wire.Error(f"only a person can go to the next row, and {sign}")
         self._hub.apply(Next())
         return wire.Ok()
 
-    def _report(self, agent: AgentId, report: wire.ReportHello) -> wire.Reply:
+    def _report(self, agent: AgentId, report: wire.ReportHello) -> replies.Reply:
         if report.state is None:
             self._hub.apply(Said(agent, End()))
             return wire.Ok()
@@ -190,7 +193,7 @@ class Server:
         self._hub.apply(Said(agent, Report(report.state, report.message)))
         return wire.Ok()
 
-    def _progress(self, connection: Connection, hello: wire.ProgressHello, host: str) -> wire.Reply:
+    def _progress(self, connection: Connection, hello: wire.ProgressHello, host: str) -> replies.Reply:
         try:
             progress = Progress(hello.done, hello.total, hello.step)
         except ValueError as error:

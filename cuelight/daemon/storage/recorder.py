@@ -14,7 +14,7 @@ from cuelight.daemon.hub import Hub
 from cuelight.daemon.storage.log_writer import Line, LogWriter
 from cuelight.decision_log import Entry
 from cuelight.protocol.wire import Trouble
-from hooks.install.definitions import LONGEST_WAIT
+from hooks.options import LONGEST_WAIT
 from scenes.events import Effect, Outcome, Said
 from scenes.messages import OFFERS, Answer, Cue, Order, Receipt, Source, Stop
 from scenes.model import LONGEST_SUMMARY, Ending, Request, RequestKind

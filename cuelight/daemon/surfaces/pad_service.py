@@ -17,7 +17,7 @@ from cuelight import paths
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.hub import Hub, start_contained
 from cuelight.errors import UserError
-from cuelight.protocol import wire
+from cuelight.protocol import replies, wire
 from cuelight.settings import Web
 from scenes.events import PhoneOnCall
 from surface.errors import CannotListen
@@ -99,7 +99,7 @@ class PadService:
                     self.troubles.pop(lan, None)
             self._look_for_a_phone()
 
-    def asked(self, lan: bool, reply: Callable[[wire.Reply], None]) -> None:
+    def asked(self, lan: bool, reply: Callable[[replies.Reply], None]) -> None:
         """The agent socket can open the loopback listener. Only a flag or the settings open the LAN's."""
 
         async def answer() -> None:

@@ -1,6 +1,5 @@
 """`cuelight next`, which sits on a key."""
 
-import os
 import sys
 
 from cuelight.protocol import shortcut
@@ -8,21 +7,26 @@ from cuelight.protocol import shortcut
 TIMEOUT = 3.0
 
 
-def go_if_plain(words: list[str]) -> bool:
-    """Takes the words after `next`. It returns False only if the daemon has certainly not acted."""
-    path, words = shortcut.socket_among(words)
-    if words or os.environ.get("CUELIGHT_HOST"):
-        return False
+def go_to_next(socket: str | None = None) -> None:
     try:
-        return shortcut.ask(path, f'"type":"next","pid":{os.getpid()}', TIMEOUT).startswith(b'{"type":"ok"')
-    except TimeoutError:
-        fail("the daemon does not answer; try `cuelight restart`")
-        return True
+        if shortcut.ask(socket, {"type": "next"}, TIMEOUT).startswith(b'{"type":"ok"'):
+            return
+    except TimeoutError:  # It may yet act, so it is not asked again.
+        _fail("the daemon does not answer; try `cuelight restart`")
+        return
     except OSError:
-        return False
+        pass
+    from cuelight import paths
+    from cuelight.errors import UserError
+    from cuelight.protocol import client, greeting, wire
+
+    try:
+        client.send(paths.socket_path(socket), wire.NextHello(**greeting.origin()))
+    except UserError as error:
+        _fail(str(error))
 
 
-def fail(reason: str) -> None:
+def _fail(reason: str) -> None:
     """tmux would cover the pane with anything that a key's command prints, or with its exit code."""
     import subprocess
     from contextlib import suppress

@@ -1,0 +1,37 @@
+"""Runs a command from the tables in `commands/`."""
+
+import gc
+import sys
+
+from cuelight.commands.everyday import COMMANDS
+from cuelight.commands.parser import Command, CommandLine
+
+
+def command_named(name: str) -> Command | None:
+    if name in COMMANDS:
+        return COMMANDS[name]
+    from cuelight.commands.launchers import launcher_named
+
+    return launcher_named(name)
+
+
+def run(command: Command, line: CommandLine) -> None:
+    if command.is_launcher:
+        from cuelight.launch.launcher import launch
+
+        launch(command, line)
+    module, name = command.runs.split(":")
+    # Loading makes many objects and no garbage, so the collector need not look at them, then or at exit.
+    gc.disable()
+    __import__(module)
+    gc.freeze()
+    gc.enable()
+    options = {option.key: value for option, value in line.given.items()}
+    try:
+        getattr(sys.modules[module], name)(*line.arguments, **options)
+    except Exception as error:
+        from cuelight.errors import UsageError
+
+        if isinstance(error, UsageError):
+            raise command.misuse(error) from None
+        raise
