@@ -43,9 +43,25 @@ def read_checkout(home: str, directory: str) -> Checkout:
     )
 
 
+def files_behind(directory: str) -> list[Path]:
+    """Until one of these changes, comes or goes, the directory stays in the same repository and branch."""
+    tree, files = _tree_of(directory), []
+    for root in _roots(directory):
+        if not (tree and root == tree.root):
+            files.append(root / ".git")
+            continue
+        # Git writes to its folder all the time, and HEAD is enough to show that the folder has gone.
+        return [*files, root / ".git/HEAD", tree.own / "HEAD"]
+    return files
+
+
+def _roots(directory: str) -> list[Path]:
+    return [Path(directory), *Path(directory).parents] if os.path.isabs(directory) else []
+
+
 def _tree_of(directory: str) -> _Tree | None:
     with suppress(OSError, ValueError):
-        for root in (Path(directory), *Path(directory).parents) if os.path.isabs(directory) else ():
+        for root in _roots(directory):
             marker = root / ".git"
             if marker.exists():
                 own = marker if marker.is_dir() else root / _line(marker).removeprefix("gitdir: ")

@@ -13,6 +13,7 @@ from cuelight import paths
 from cuelight.devices.profiles import usable_profiles
 from cuelight.protocol.wire import Trouble
 from cuelight.settings import Settings, doubts_about, load_settings
+from hooks.signs import Signs
 from surface.errors import FileError
 from surface.midi.profile import Profile
 
@@ -45,6 +46,9 @@ class Configuration:
             before, seen = seen, self._stamps()
             if seen == before:  # An editor may empty or remove a file before it writes it.
                 await self.refresh(seen)
+
+    def signs(self) -> Signs:
+        return Signs.in_files(paths.own_profiles(), *self._files())
 
     async def refresh(self, stamps: Stamps | None = None) -> None:
         stamps = self._stamps() if stamps is None else stamps
@@ -91,10 +95,14 @@ class Configuration:
         kept = {each.id: each for each in own if each.path not in loaded and each.path.exists()}
         return [*kept.values(), *(each for each in profiles if each.id not in kept)]
 
-    def _stamps(self) -> Stamps:
+    def _files(self) -> list[Path]:
         files = [paths.settings_file(), *paths.own_profiles().glob("[!.]*")]
         if self._wanted_profile:
             files.append(Path(self._wanted_profile).expanduser())
+        return files
+
+    def _stamps(self) -> Stamps:
+        files = self._files()
         # A link that leads nowhere has no stamp of its own.
         stamps: Stamps = {path: () for path in (files[0], files[0].parent) if os.path.islink(path)}
         for path in files:

@@ -58,6 +58,7 @@ class Hub:
     def __init__(self, rules: Rules, wall_time: Callable[[], float] = time.time) -> None:
         self.board, self.wall_time = Board(rules, now()), wall_time
         self.surfaces: dict[str, SurfaceView] = {}
+        self.before_beat: list[Callable[[], None]] = []
         self.on_effect: list[Callable[[Effect], None]] = []
         self.on_receipt: list[Callable[[Said], None]] = []
         self.on_row: list[Callable[[Row], None]] = []
@@ -79,6 +80,8 @@ class Hub:
             if self._has_stalled():
                 self.start_afresh()
             self._awake_at = now()
+            for listener in self.before_beat:
+                call_contained("A beat", listener)
             beat, self._beat = self._beat, anyio.Event()
             beat.set()
 

@@ -22,6 +22,7 @@ from msgspec.structs import replace
 
 from cuelight import paths
 from cuelight.build import ROOT, build
+from cuelight.daemon.changes.lookout import Lookout
 from cuelight.daemon.checkouts import Checkouts
 from cuelight.daemon.clients.pool import MOST_CONNECTIONS, SPARE_DESCRIPTORS
 from cuelight.daemon.clients.server import Controls, Server
@@ -42,7 +43,7 @@ from cuelight.daemon.system import DaemonSystem
 from cuelight.daemon.terminals.finder import Finder
 from cuelight.daemon.terminals.going import Going
 from cuelight.daemon.terminals.watching import Watching
-from cuelight.daemon.upgrades import follow_upgrades
+from cuelight.daemon.upgrades import follow_upgrades, signs_of_upgrade
 from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
 from cuelight.files import remake_missing
@@ -53,6 +54,7 @@ from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
 from hooks.install import links
 from hooks.registry import adapters
+from hooks.signs import Signs
 from scenes.events import Ruled
 from scenes.model import Terminal
 from scenes.rules import Rules
@@ -113,9 +115,11 @@ class Daemon:
         }
         if file and self._keeper:
             self._files[file.path] = self._keeper.write_again
+        self._own_files = Lookout(core.watches, self._signs_in_own_files)
+        core.leases.on_needs = self._own_files.stir
         # By the name that each has in the settings and in the status.
         self._feeds = {
-            f"shared_{adapter.kind}": SharedFeed(self.hub, self._routers, adapter)
+            f"shared_{adapter.kind}": SharedFeed(self.hub, self._routers, adapter, core.watches)
             for adapter in adapters()
             if adapter.has("shared_server")
         }
@@ -128,7 +132,7 @@ class Daemon:
         own_pad = own_terminal(()) if options.virtual else Terminal()
         announcer = Announcer(self.hub, lambda: self._settings.notifications, finder, own_pad, tasks)
         Going(self.hub, finder, lambda: self._settings.go_there, own_pad, announcer.explain, system, tasks)
-        Checkouts(self.hub)
+        self._checkouts = Checkouts(self.hub)
 
     def add_virtual_pad(self) -> "VirtualPad":
         from cuelight.daemon.surfaces.virtual_pad import VirtualPad
@@ -139,6 +143,8 @@ class Daemon:
     async def start(self, cleanup: ExitStack) -> None:
         options, keep_running = self._options, self._core.keep_running
         self._apply_configuration()
+        cleanup.callback(self._core.watches.close)
+        cleanup.callback(self._checkouts.close)
         cleanup.callback(self._spares.close)
         self._spares.look()
         if self._keeper:  # Only the demo has none.
@@ -161,7 +167,14 @@ class Daemon:
         cleanup.callback(self._recorder.close)
         cleanup.callback(self._core.turns.close)
         keep_running(self._core.turns.run)
-        for part in self._recorder, self._notifier, *self._feeds.values(), self.virtual, self._devices:
+        for part in (
+            self._recorder,
+            self._notifier,
+            self._checkouts,
+            *self._feeds.values(),
+            self.virtual,
+            self._devices,
+        ):
             if part:
                 keep_running(part.run)
         keep_running(Stillness(self._core.leases, self._system, self._finder.terminal_of).run)
@@ -179,6 +192,9 @@ class Daemon:
         self._claim.record(None if self.exit else options.record)
         if options.demo:
             self._tasks.start_soon(options.demo, self)
+
+    async def follow_upgrades(self) -> None:
+        await follow_upgrades(self._core.on_signs(signs_of_upgrade), partial(self.quit, Exit.RESTART))
 
     def quit(self, why: Exit = Exit.QUIT) -> None:
         self._system.set_alarm(EXIT_TIMEOUT)
@@ -205,7 +221,7 @@ class Daemon:
             show_invitation(link, as_qr_code=lan)
 
     async def _watch_configuration(self) -> None:
-        await self._configuration.watch(self.hub.beat)
+        await self._configuration.watch(self._core.on_signs(self._configuration.signs))
 
     def _apply_configuration(self) -> None:
         settings = self._settings
@@ -235,7 +251,7 @@ class Daemon:
         """A cleaner, or a person, can remove any of our files at any time."""
         claim = self._claim
         while True:
-            await self.hub.beat()
+            await self._own_files.wait(self.hub.beat)
             listener = claim.listener
             try:
                 claim.mend()
@@ -245,11 +261,17 @@ class Daemon:
                 return
             remake_missing(self._files)
             self._spares.look()
+            self._devices.follow_release()
+            self._pads.look_for_a_phone()
             if claim.listener is not listener:
                 server.move_to(claim.listener)
                 listener.close()
                 log.warning("The socket was removed, and has been made again")
             self._core.leases.tell_of_missing_files()
+
+    def _signs_in_own_files(self) -> Signs:
+        socket, needed = self._claim.path, self._core.leases.needed_files()
+        return Signs.in_files(socket, f"{socket}.lock", *self._files, *self._spares.paths(), *needed)
 
     def _status(self, host: str) -> replies.Snapshot:
         pads, options = self._pads, self._options
@@ -331,7 +353,7 @@ def run_daemon(options: Options, claim: Claim) -> Exit:
                 start_logging(screen if screen and sys.stdout.isatty() else standard_error)
                 await daemon.start(cleanup)
                 if not options.demo:
-                    tasks.start_soon(follow_upgrades, daemon.hub.beat, partial(daemon.quit, Exit.RESTART))
+                    tasks.start_soon(daemon.follow_upgrades)
                 gc.freeze()  # A full collection would otherwise walk every module in the middle of a press.
         return daemon.exit or Exit.QUIT
 

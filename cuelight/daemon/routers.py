@@ -1,7 +1,12 @@
 """The router of each kind of agent, and the beat on which they watch their agents' processes."""
 
+from collections import defaultdict
+from functools import partial
+
 import anyio.lowlevel
 
+from cuelight.daemon.changes.lookout import Lookout
+from cuelight.daemon.changes.watches import Watches
 from cuelight.daemon.hub import Hub, call_contained
 from cuelight.protocol.wire import Trouble
 from hooks.registry import KINDS, adapter_for
@@ -14,11 +19,13 @@ from scenes.words.text import one_line
 
 
 class Routers:
-    def __init__(self, hub: Hub, system: System) -> None:
+    def __init__(self, hub: Hub, system: System, watches: Watches) -> None:
         self.troubles: dict[str, Trouble] = {}  # by kind, until a hook of that kind is understood again
         self._hub, self._system, self._board = hub, system, Board(hub.board.rows, hub.apply)
         self._with_hooks = {kind for kind in KINDS if adapter_for(kind).has("router")}
         self.loaded: dict[str, Router] = {}
+        self._watches = watches
+        self._lookouts: defaultdict[Router, dict[AgentId, Lookout]] = defaultdict(dict)
         hub.on_effect.append(self._forget)
 
     def has_hooks(self, kind: str) -> bool:
@@ -43,9 +50,23 @@ class Routers:
         while True:
             await self._hub.beat()
             for router in list(self.loaded.values()):
-                for name in [name for name, each in router.conversations.known.items() if each.is_watched]:
-                    call_contained("Watching an agent", router.watch, name)
-                    await anyio.lowlevel.checkpoint()  # A press goes first.
+                await self._watch_those_of(router)
+
+    async def _watch_those_of(self, router: Router) -> None:
+        known, lookouts = router.conversations.known, self._lookouts[router]
+        for name in lookouts.keys() - known.keys():
+            lookouts.pop(name).stir()
+        for name in list(known):
+            if not ((conversation := known.get(name)) and conversation.is_watched):
+                continue
+            if not (lookout := lookouts.get(name)):
+                lookout = lookouts[name] = Lookout(self._watches, partial(router.signs, name))
+            if conversation.decoder.has_news():
+                lookout.stir()
+            if lookout.is_due():
+                call_contained("Watching an agent", router.watch, name)
+                conversation.decoder.is_stirred = False  # A look alone is no reason for another.
+                await anyio.lowlevel.checkpoint()  # A press goes first.
 
     def _forget(self, effect: Effect) -> None:
         if isinstance(effect, Forgotten):

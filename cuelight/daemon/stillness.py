@@ -41,11 +41,14 @@ class Stillness:
     ) -> None:
         self._leases, self._hub, self._system, self._terminal_of = leases, leases.hub, system, terminal_of
         self._watches: dict[Row, _Watch] = {}
+        self._rows: dict[Row, None] = {}  # those that are running, or that still have our reason
+        self._hub.on_row.append(lambda row: self._rows.setdefault(row))
 
     async def run(self) -> None:
         while True:
             await self._hub.beat()
-            rows = list(self._hub.board.rows)
+            rows = [row for row in self._rows if row.names and _is_of_concern(row)]
+            self._rows = dict.fromkeys(rows)
             quiet = [row for row in rows if row.state is State.RUNNING and now() > row.heard + QUIET]
             self._watches = {row: self._watches.get(row) or self._watch(row) for row in quiet}
             for row in rows:
@@ -71,6 +74,10 @@ class Stillness:
         if row.working.subagents:  # Nothing need move while they work on in the background.
             return ""
         return NOT_MOVING if now() >= watch.since + STILL and self._system.is_full_screen(watch.tty) else ""
+
+
+def _is_of_concern(row: Row) -> bool:
+    return row.state is State.RUNNING or row.unheard in (SUSPENDED, NOT_MOVING)
 
 
 def _animates(kind: str, process: psutil.Process | None) -> bool:

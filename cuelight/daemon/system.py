@@ -7,6 +7,7 @@ import termios
 from contextlib import suppress
 from typing import Any
 
+from cuelight.daemon.changes.watches import Watches
 from cuelight.protocol import transport
 from hooks.system import System
 from surface.midi.child import ChildFinder
@@ -17,6 +18,7 @@ class DaemonSystem(System):
     place_of = staticmethod(transport.place_of)
     set_alarm = staticmethod(signal.alarm)
     make_finder = ChildFinder
+    make_watches = Watches
 
     def use_of(self, path: str) -> tuple[int, int]:
         """It changes when a terminal is read from, or a file is given another mode."""

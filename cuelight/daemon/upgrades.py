@@ -9,11 +9,17 @@ import anyio
 
 from cuelight.settings import load_settings
 from hooks.install import links
+from hooks.signs import Signs
 from surface.errors import FileError
 
 log = logging.getLogger("cuelight")
 
 RETRY = 2.0  # seconds between two tries of an install that may be half done
+
+
+def signs_of_upgrade() -> Signs | None:
+    """Once our files have gone, we keep trying the new ones."""
+    return None if links.has_moved() else Signs.in_files(*links.files())
 
 
 async def follow_upgrades(beat: Callable[[], Awaitable[None]], restart: Callable[[], None]) -> None:

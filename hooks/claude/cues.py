@@ -32,12 +32,18 @@ class Cues:
         self._listener: Call | None = None
         self._sent: Cue | None = None  # one of which the mod has yet to tell
         self._lapses_at = inf
+        self._was_suspended: bool | None = None  # None unless the offer depends on it
 
     def offer(self, agent: ClaudeProcess | None, status: Status | None) -> None:
         self._give_up_if_late(agent)
         is_heard = self._listener and not (self.mod.is_stopped or self.mod.shows_subagent)
-        is_possible = is_heard and agent and _would_run_in_sight(agent, status)
-        self._session.hear(Offered(Cue, self._send if is_possible else None))
+        is_ready = is_heard and agent and _would_run_in_sight(agent, status)
+        self._was_suspended = agent.is_suspended() if agent and is_ready else None
+        self._session.hear(Offered(Cue, self._send if self._was_suspended is False else None))
+
+    def is_out_of_date(self, agent: ClaudeProcess | None) -> bool:
+        """Only its parent is told when a process is suspended, so we have to ask."""
+        return bool(agent and self._was_suspended is not None and agent.is_suspended() != self._was_suspended)
 
     def hear(self, payload: ClaudePayload, call: Call) -> None:
         self._give_up_if_late(call.agent)
@@ -45,6 +51,7 @@ class Cues:
         if event == "CueListener":
             self._dismiss_listener()
             self._listener, call.on_gone = call, self._listener_gone
+            call.is_standing_by = True
         elif cue and payload.receipt == cue.receipt and event == "CueFetched":
             self._lapses_at = inf
             call.reply(msgspec.json.encode({"text": as_text(cue.text)}), partial(self._printed, cue))
@@ -92,7 +99,7 @@ def _would_run_in_sight(agent: ClaudeProcess, status: Status | None) -> bool:
     """Behind a menu a cue would wait, and run whenever that closes."""
     if agent.job and not (status and agent.process):  # We cannot see whether a terminal shows it.
         return False
-    return (status is None or (status.is_at_rest and status.is_in_sight)) and not agent.is_suspended()
+    return status is None or (status.is_at_rest and status.is_in_sight)
 
 
 def as_text(cue: str) -> str:

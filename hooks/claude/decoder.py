@@ -136,6 +136,14 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self._find_missed_answer(self._agent)
         self._dialogs.look_again(self._agent)
 
+    def files(self, agent: AgentProcess) -> list[str] | None:
+        if self._dialogs.has_doubts:
+            return None
+        return [as_claude(agent).status_file, self._details.transcript.path]
+
+    def has_news(self) -> bool:
+        return self.is_stirred or self._cues.is_out_of_date(self._agent)
+
     def observe(self, observed: Observed) -> None:
         status = status_in(observed)
         self._turns.observe(status)

@@ -125,6 +125,9 @@ class GeminiDecoder(TranscriptDecoder[GeminiPayload]):
         work = events.WorkStarted(_TYPED, self._users_command[:LONGEST_UNWRAPPED])
         self.session.hear(work if self._users_command else events.WorkEnded(_TYPED))
 
+    def files(self, agent: AgentProcess) -> None:
+        """Its user can run a command at any time, and only the new process shows that."""
+
     def _notice_yes(self, scripts: list[str]) -> None:
         """It fires nothing until the tool ends. But a command is a process, and any tool has a spinner."""
         asking = [call for call in self._calls if call.id in self.session.requests]

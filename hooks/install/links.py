@@ -19,6 +19,8 @@ from typing import NamedTuple
 _ROOT = Path(__file__).resolve().parents[2]
 # A venv's copy of Python finds its library only from where it is.
 _PYTHON = Path(sys.executable if os.path.islink(sys.executable) else vars(sys)["_base_executable"])
+_OWN_FILES = Path(sys.executable), _ROOT / "hooks/relay.py"
+_THROUGH_LINKS = "python", "source/hooks/relay.py", "cuelight"
 _COMMAND = [sys.executable, "-P", "-m", "cuelight"]
 # A link would not do for this one, since Python looks for its venv beside the name that it is called by.
 _SCRIPT = f"""\
@@ -64,9 +66,14 @@ def point() -> None:
 def mend(only_if_made: bool = False) -> None:
     """Links that lead to another Cuelight are left alone for as long as that is there."""
     folder = _folder()
-    is_whole = all(os.path.exists(folder / name) for name in ("python", "source/hooks/relay.py", "cuelight"))
+    is_whole = all(os.path.exists(folder / name) for name in _THROUGH_LINKS)
     if not is_whole and (os.path.isdir(folder) or not only_if_made):
         point()
+
+
+def files() -> list[Path]:
+    """Those that `mend` and `has_moved` look for."""
+    return [*_OWN_FILES, *(_folder() / name for name in _THROUGH_LINKS)]
 
 
 @contextmanager
@@ -80,7 +87,7 @@ def as_if_pointed() -> Iterator[None]:
 
 def has_moved() -> bool:
     """Whether an upgrade has taken away the files that this process was started from."""
-    return not (os.path.exists(sys.executable) and os.path.exists(_ROOT / "hooks/relay.py"))
+    return not all(map(os.path.exists, _OWN_FILES))
 
 
 def own_command() -> list[str]:

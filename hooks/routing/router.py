@@ -25,6 +25,7 @@ from hooks.routing.launchers import Launcher
 from hooks.sessions.events import TurnEnded
 from hooks.sessions.feed import Observed
 from hooks.sessions.hook_decoder import Call, HookDecoder
+from hooks.signs import Signs
 from hooks.system import System
 from scenes.events import Joined, Watched
 from scenes.messages import Describe
@@ -175,6 +176,13 @@ class Router:
             else:
                 self._look_at(name)
 
+    def signs(self, name: AgentId) -> Signs | None:
+        """Until there is one of these, `watch` finds nothing new. None if it may at any time."""
+        known = self._known[name]
+        if not (known.agent and known.agent.process) or (files := known.decoder.files(known.agent)) is None:
+            return None
+        return Signs(frozenset(filter(None, files)), frozenset([known.agent.process.pid]))
+
     def forget(self, name: AgentId) -> None:
         self.conversations.forget(name)
 
@@ -222,6 +230,8 @@ class Router:
         del self._launchers[launcher.lease]
         shown = list(filter(None, map(self._known.get, self.conversations.on_row_of(launcher))))
         if any(each.agent and each.is_watched and not each.agent.has_died() for each in shown):
+            for each in shown:  # We now read whatever the launcher did.
+                each.decoder.is_stirred = True
             return True
         for each in shown:
             each.decoder.conclude()

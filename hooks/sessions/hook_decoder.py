@@ -42,6 +42,7 @@ class Call(Protocol):
     timeouts: Timeouts
     may_wait_headless: bool
     on_gone: Callable[[], None] | None
+    is_standing_by: bool  # Set it if the agent is not waiting. `on_gone` can then be a second late.
 
     @property
     def process(self) -> psutil.Process | None:
@@ -133,6 +134,7 @@ class HookDecoder(Generic[AgentsPayload]):
         self.session = session
         self.transcript = FollowedFile()  # The saved board keeps its path for the next daemon.
         self.requests: HookRequests[Any] = HookRequests(session)
+        self.is_stirred = True  # It has been handed something since the last look on the beat.
 
     def hear(self, payload: AgentsPayload, call: Call) -> None:
         """It must reply to the call, or keep it as a request."""
@@ -142,12 +144,21 @@ class HookDecoder(Generic[AgentsPayload]):
         """For what a launcher or the router has read in the agent's files."""
 
     def look_again(self, agent: AgentProcess) -> None:
-        """For files that its hooks have named. It is called often, for as long as the process is watched."""
+        """For files that its hooks have named. It is called on each beat for a while after any change."""
+
+    def files(self, agent: AgentProcess) -> list[str] | None:
+        """All that a look reads. None while it also depends on what gives no sign, as a new process does."""
+        return None
+
+    def has_news(self) -> bool:
+        """Whether a look is due although no file has changed. It is asked on every beat."""
+        return self.is_stirred
 
     def audience(self, call: Call) -> Audience:
         return Audience.UNKNOWN
 
     def publish(self) -> None:
+        self.is_stirred = True
         self.session.publish()
 
     def conclude(self) -> None:

@@ -83,6 +83,9 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
             else:  # A hook may have ended only this moment.
                 self._held_until = min(self._held_until, now + GOES_ON_WITHIN)
 
+    def files(self, agent: AgentProcess) -> list[str] | None:
+        return [self.transcript.path] if self._held_until is None else None
+
     def publish(self) -> None:
         self.session.hear(Busy(self._is_busy or self._held_until is not None))
         super().publish()

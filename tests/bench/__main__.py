@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from tests.bench import beside_peer, calls, desk, load, page, proxy, recap, recovery, starts, turns
+from tests.bench import beside_peer, calls, desk, idle, load, page, proxy, recap, recovery, starts, turns
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
@@ -17,6 +17,7 @@ if __name__ == "__main__":
             "scale",
             "throughput",
             "memory",
+            "idle",
             "turns",
             "recovery",
             "starts",
@@ -35,6 +36,7 @@ if __name__ == "__main__":
             "scale": lambda: load.scale(jack, options.samples),
             "throughput": load.throughput,
             "memory": load.memory,
+            "idle": idle.run,
             "turns": turns.run,
             "recovery": recovery.run,
             "starts": lambda: starts.run(options.samples),

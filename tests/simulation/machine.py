@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from cuelight.daemon.changes.watches import Watch
 from cuelight.daemon.system import DaemonSystem
 from tests.rig.virtual_loop import VirtualLoop, owner
 
@@ -66,9 +67,38 @@ class ModelSystem(DaemonSystem):
     def start_thread(self, job):
         pass
 
+    def make_watches(self):
+        return ModelWatches(self)
+
     def read_tail(self, path, size):
         process = Path(path).stem.isdecimal() and self.process(int(Path(path).stem))
         return json.dumps(process.status_file).encode() if process and process.status_file else b""
+
+
+class ModelWatches:
+    """It passes for the kernel, by comparing what each watch has seen. It never fires without cause."""
+
+    def __init__(self, system):
+        self._system, self._seen = system, {}
+
+    def watch(self, signs):
+        watch = Watch(signs, has_fired=not (signs and all(map(self._system.process, signs.pids))))
+        if not watch.has_fired:
+            self._seen[watch] = self._see(signs)
+        return watch
+
+    def fire(self, watch):
+        watch.has_fired = True
+        self._seen.pop(watch, None)
+
+    def collect(self):
+        for watch, seen in list(self._seen.items()):
+            if self._see(watch.signs) != seen:
+                self.fire(watch)
+
+    def _see(self, signs):
+        contents = [self._system.read_tail(path, 0) for path in signs.files]
+        return contents, list(map(self._system.process, signs.pids))
 
 
 class Process:

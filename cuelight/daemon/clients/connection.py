@@ -37,7 +37,7 @@ class Connection:
         self._counted = 0
         self._is_busy = False  # It is waiting for its turn.
         self._has_left = self._is_dismissed = False
-        self._heartbeat = b""
+        self._heartbeat, self._can_wait = b"", False
         self._silent_for, self._allowed_silence = 0, TIMEOUT
         self._link, self._descriptor = Link(accepted, self), accepted.fileno()
         self._peer_pid = system.peer_pid(accepted)
@@ -62,16 +62,24 @@ class Connection:
     def ignore_input(self) -> None:
         self.read_lines(lambda line: None, wire.LARGEST_LINE)
 
-    def keep_open(self, heartbeat: bytes = b"") -> None:
-        """With a heartbeat, the client must show within three of them that it is still there."""
-        self._heartbeat, self._silent_for = heartbeat, 0
+    def keep_open(self, heartbeat: bytes = b"", can_wait: bool = False) -> None:
+        """With a heartbeat, the client must show within three of them that it is still there.
+
+        If what it says can wait, that is read with the next heartbeat, and so wakes nobody.
+        """
+        self._heartbeat, self._silent_for, self._can_wait = heartbeat, 0, can_wait
         self._allowed_silence = MISSED_HEARTBEATS if heartbeat else 0
 
     def expect_close(self) -> None:
         self._heartbeat, self._silent_for, self._allowed_silence = b"", 0, TIMEOUT
+        if self._can_wait:
+            self._can_wait = False
+            self._link.resume_reading()
 
     def tick(self) -> None:
         """Call once a second. Counting calls, not time, means that our own stall drops nobody."""
+        if self._can_wait and not self._link.is_closing:
+            self._link.read()
         if not self._is_busy:
             self._silent_for += 1
         if 0 < self._allowed_silence < self._silent_for:
@@ -184,7 +192,7 @@ class Connection:
             self._closed()
         else:
             self._has_room()
-            self._link.resume_reading()
+            (self._link.pause_reading if self._can_wait else self._link.resume_reading)()
 
     def _has_room(self) -> bool:
         """Also brings this connection's share of the total up to date."""

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from weakref import WeakSet
 
 import psutil
@@ -34,6 +35,7 @@ class Leases:
         self.demos: set[Source] = set()
         self.demo_rows = WeakSet[Row]()  # A row can outlast its lease.
         self._kept_out: dict[Connection, AgentId] = {}  # stand-ins, each with its conversation
+        self.on_needs: Callable[[], None] = lambda: None
         hub.on_row.append(self._show)
 
     def open(self, connection: Connection, hello: wire.LeaseHello, host: str) -> None:
@@ -115,13 +117,14 @@ class Leases:
             each.obey == source and each.process and is_stopped(each.process) for each in self.held.values()
         )
 
+    def needed_files(self) -> set[str]:
+        return set[str]().union(*(each.needs for each in self.held.values()))
+
     def tell_of_missing_files(self) -> None:
         """Most launchers need the same few. One that is suspended is told only once."""
-        waiting = [each for each in self.held.values() if each.needs and not each.owes_a_pong]
-        needed = set[str]().union(*(each.needs for each in waiting))
-        missing = {path for path in needed if not os.path.lexists(path)}
-        for each in waiting:
-            if each.needs & missing:
+        missing = {path for path in self.needed_files() if not os.path.lexists(path)}
+        for each in self.held.values():
+            if each.needs & missing and not each.owes_a_pong:
                 each.owes_a_pong = True
                 each.connection.write(PING)
 
@@ -213,6 +216,7 @@ class _Lease(LeaseClient):
                 self._show_caption(message)
             case wire.Needs(path) if self.process and len(self.needs) < MOST_NEEDED_FILES:
                 self.needs.add(path)
+                self._leases.on_needs()
             case wire.Hidden(is_hidden) if row := self._hub.board.rows.find(self._agent):
                 (self._leases.out_of_sight.add if is_hidden else self._leases.out_of_sight.discard)(row)
             case wire.Pong():

@@ -26,7 +26,7 @@ class RelayCall:
         self.on_gone: Callable[[], None] | None = None
         self._connection, self._named_host = connection, context.variable("CUELIGHT_HOST")
         self.host = connection.host(context.pid, self._named_host[:256], context.hostname[:256])
-        self._replied = False
+        self._replied = self.is_standing_by = False
         self._delivered: Callable[[bool], None] | None = None
         connection.on_close = self._closed
 
@@ -45,7 +45,7 @@ class RelayCall:
     def wait(self) -> None:
         if not self._replied:
             self._connection.write(HEARTBEAT)
-            self._connection.keep_open(HEARTBEAT)
+            self._connection.keep_open(HEARTBEAT, can_wait=self.is_standing_by)
 
     def reply(self, output: bytes = b"", delivered: Callable[[bool], None] | None = None) -> None:
         if self._replied:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from anyio.abc import TaskGroup
 
@@ -44,6 +44,7 @@ class Notifier:
         self._hub, self._settings, self._link = leases.hub, settings, link
         self._demo_rows = leases.demo_rows  # What they do is made up, so nobody is called for it.
         self._memories: WeakKeyDictionary[Row, _Memory] = WeakKeyDictionary()
+        self._undecided = WeakSet[Row]()
         self._started = now()
         self._hub.on_row.append(self._follow)
 
@@ -51,14 +52,21 @@ class Notifier:
         while True:
             await self._hub.beat()
             if self._settings().desktop or self._settings().urls:
-                for row in self._hub.board.rows:
-                    if row in self._demo_rows:
-                        continue
-                    self._check_wait(row)
-                    # The last daemon has told of the turns that ended in its time.
-                    if row.reported in BUSY or row.ended_at >= self._started:
-                        self._check_stall(row)
-                        self._check_risks(row)
+                for row in sorted(self._undecided, key=lambda row: row.index):
+                    if not (row.names and self._check(row)):
+                        self._undecided.remove(row)
+
+    def _check(self, row: Row) -> bool:
+        """Returns whether a notice may yet fall due, even if the row stays as it is."""
+        memory = self._memory(row)
+        self._check_wait(row)
+        # The last daemon has told of the turns that ended in its time.
+        if row.reported in BUSY or row.ended_at >= self._started:
+            self._check_stall(row)
+            self._check_risks(row)
+            if row.unseen_risks != memory.told_risks:
+                return True
+        return _cause_of_wait(row) not in (None, *memory.told_waits)
 
     def _memory(self, row: Row) -> _Memory:
         return self._memories.setdefault(row, _Memory(row.state_before_restart))
@@ -66,6 +74,7 @@ class Notifier:
     def _follow(self, row: Row) -> None:
         if row in self._demo_rows:
             return
+        self._undecided.add(row)
         memory = self._memory(row)
         memory.unheard_since = (memory.unheard_since or now()) if row.looks_unheard else None
         if row.turn and row.turn.record.seen:

@@ -26,7 +26,8 @@ class _Spare:
 
 class Spares:
     def __init__(self, log: Path) -> None:
-        self._log, self._release, self._pad = log, paths.release_file(), paths.state_folder() / "pad"
+        self._log, self._release = log, paths.release_file()
+        self._folders = paths.state_folder() / "pad", paths.state_folder() / "pad/devices"
         self._spares: dict[Path, _Spare] = {}
         self._swept_at = -inf
 
@@ -34,10 +35,14 @@ class Spares:
         for path in sorted(self._spares, key=lambda path: path != self._log):
             with suppress(OSError):
                 self._check(path, self._spares[path])
-        for path in self._log, self._release, *_files_in(self._pad), *_files_in(self._pad / "devices"):
+        for path in self._files():
             if path not in self._spares:
                 with suppress(OSError):
                     self._spares[path] = _Spare(path.open("rb", 0))
+
+    def paths(self) -> list[Path]:
+        """A look finds nothing new until one of these changes."""
+        return [*self._folders, *self._files()]
 
     def has(self, path: Path) -> bool:
         """Whether it is there, or may be about to return."""
@@ -50,6 +55,9 @@ class Spares:
     def close(self) -> None:
         for path in list(self._spares):
             self.forget(path)
+
+    def _files(self) -> list[Path]:
+        return [self._log, self._release, *(path for folder in self._folders for path in _files_in(folder))]
 
     def _check(self, path: Path, spare: _Spare) -> None:
         with suppress(FileNotFoundError):

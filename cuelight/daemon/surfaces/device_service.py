@@ -1,7 +1,5 @@
 """The daemon's physical devices, and what it remembers of those that it has released or yielded."""
 
-import anyio
-
 from cuelight import paths
 from cuelight.daemon.hub import Hub
 from cuelight.daemon.storage.spares import Spares
@@ -21,7 +19,7 @@ class DeviceService:
         self._release_file, self._spares = paths.release_file(), spares
         self._lent: tuple[bool, list[str]] = False, []
         self.use = self._devices.use
-        self._follow_release()
+        self.follow_release()
 
     @property
     def is_released(self) -> bool:
@@ -36,11 +34,7 @@ class DeviceService:
         return [RELEASED] if self.is_released else self._devices.problems
 
     async def run(self) -> None:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._devices.run)
-            while True:
-                await self._hub.beat()
-                self._follow_release()
+        await self._devices.run()
 
     def reclaim(self) -> None:
         self._release_file.unlink(missing_ok=True)
@@ -53,10 +47,10 @@ class DeviceService:
             write_notes(self._devices.notes)
 
     def _notes_changed(self) -> None:
-        self._follow_release()
+        self.follow_release()
         write_notes(self._devices.notes)
 
-    def _follow_release(self) -> None:
+    def follow_release(self) -> None:
         is_released = self._spares.has(self._release_file)
         if (is_released, self.yielded) != self._lent:
             self._lent = is_released, self.yielded

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 from typing import TYPE_CHECKING
 
 import anyio
@@ -78,11 +77,10 @@ class PadService:
         return self.url(lan=True) or self.url(lan=False)
 
     async def run(self) -> None:
-        for beats in count(1):
-            await self._hub.beat()
-            if beats % BEATS_PER_LOOK == 0:
-                await self.adjust()
-            self._look_for_a_phone()
+        while True:
+            for _ in range(BEATS_PER_LOOK):
+                await self._hub.beat()
+            await self.adjust()
 
     async def adjust(self) -> None:
         async with self._adjusting:
@@ -97,7 +95,7 @@ class PadService:
                     await self._open(lan, wanted)
                 if not wanted or lan in self._served:
                     self.troubles.pop(lan, None)
-            self._look_for_a_phone()
+            self.look_for_a_phone()
 
     def asked(self, lan: bool, reply: Callable[[replies.Reply], None]) -> None:
         """The agent socket can open the loopback listener. Only a flag or the settings open the LAN's."""
@@ -151,7 +149,7 @@ class PadService:
                 log.warning("%s", trouble.line)
             self.troubles[lan] = trouble
             return
-        self._pad = self._pad or WebPad(self._hub, access, self._look_for_a_phone)
+        self._pad = self._pad or WebPad(self._hub, access, self.look_for_a_phone)
         self._served[lan] = _Served(web, site)
         start_contained(self._tasks, serve, self._pad, self._served[lan])
         command = "cuelight pad --lan" if lan else "cuelight pad"
@@ -159,7 +157,7 @@ class PadService:
         if lan:
             log.info("The LAN certificate's SHA-256 fingerprint is %s", site.fingerprint)
 
-    def _look_for_a_phone(self) -> None:
+    def look_for_a_phone(self) -> None:
         url = self.url(lan=True)
         can_be_called = bool(url and self._configuration.settings.notifications.urls)
         on_call = can_be_called and any(device.is_a_phone_for(url) for device in _paired())

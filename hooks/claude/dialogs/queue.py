@@ -71,6 +71,11 @@ class Dialogs:
     def hold_up_the_turn(self) -> bool:
         return bool(self.unknown) or any(dialog.holds_up_the_turn for dialog in self.requests.open)
 
+    @property
+    def has_doubts(self) -> bool:
+        """Whether `look_again` has anything to find."""
+        return bool(self._unconfirmed) or any(each.has_company for each in self._hosted)
+
     def waiting(self) -> Waiting:
         awaited, unasked = self._status.awaited if self._status else None, self._calls.unasked()
         if any(dialog.queued for dialog in self.requests.open):

@@ -24,6 +24,10 @@ class ClaudeProcess(AgentProcess):
         return Home(self.system, self.folder) if self.folder else None
 
     @property
+    def status_file(self) -> str:
+        return self.home.status_file(self.process.pid) if self.process and self.home else ""
+
+    @property
     def is_hosted(self) -> bool:
         """The program that has started it, such as an editor, is sent its prompts and answers them."""
         return value_of(self.arguments(), "--permission-prompt-tool") == "stdio"

@@ -31,8 +31,11 @@ class Home(NamedTuple):
     system: System
     folder: Path
 
+    def status_file(self, pid: int) -> str:
+        return f"{self.folder}/sessions/{pid}.json"
+
     def status(self, pid: int) -> Observed | None:
-        if not (status := self._read(f"{self.folder}/sessions/{pid}.json", Status)):
+        if not (status := self._read(self.status_file(pid), Status)):
             return None
         since = self.system.steady_time(status.status_updated_at / 1000)
         until = since
@@ -41,7 +44,7 @@ class Home(NamedTuple):
         return Observed(msgspec.to_builtins(status) | {"since": since, "until": until}, status.session_id)
 
     def role(self, pid: int | None) -> Role | None:
-        return self._read(f"{self.folder}/sessions/{pid}.json", Role) if pid else None
+        return self._read(self.status_file(pid), Role) if pid else None
 
     def has_begun(self, pid: int) -> bool:
         """A process leaves a first file here well before it has a status. We never read that one."""

@@ -19,7 +19,7 @@ _BEGINNINGS = ("SessionStart", "UserPromptSubmit")
 
 class Details:
     def __init__(self, session: Session, missed: MissedCalls) -> None:
-        self._session, self._tasks, self._transcript = session, Tasks(), FollowedFile()
+        self._session, self._tasks, self.transcript = session, Tasks(), FollowedFile()
         self._missed, self._has_caught_up = missed, False
         self._window: Any = None
         self._used: int | None = None
@@ -39,7 +39,7 @@ class Details:
         if isinstance(payload.context_window, dict):
             self._window = payload.context_window.get("context_window_size")
             self._session.hear(ContextUsed(share_of(self._used, self._window)))
-        self._transcript.path = payload.transcript_path or self._transcript.path
+        self.transcript.path = payload.transcript_path or self.transcript.path
 
     def observe(self, status: Status) -> None:
         if status.is_at_rest:
@@ -50,7 +50,7 @@ class Details:
     def look_again(self, agent: ClaudeProcess, status: Status | None) -> None:
         if status:  # An agent that is stuck sends no hook.
             self._catch_up(agent, status.session_id, is_in_a_turn=not status.is_at_rest)
-        if tail := self._transcript.changed_tail(agent):
+        if tail := self.transcript.changed_tail(agent):
             if wall_time := transcript.continued_at(tail):
                 self.continued_at = agent.system.steady_time(wall_time)
             self._used = transcript.tokens_in_use(tail, otherwise=self._used)

@@ -80,6 +80,13 @@ class Calls:
             self._background &= self._children.values_of(agent, CALL_VARIABLE)
             self._session.hear(InBackground(len(self._background)))
 
+    @property
+    def has_background(self) -> bool:
+        return bool(self._background)
+
+    def files(self) -> list[str]:
+        return [each.transcript for each in self._open.values()]
+
     def end_turn(self, agent_id: str | None, agent: AgentProcess) -> None:
         self._read_transcripts(agent)
         left = [key for key, each in self._open.items() if each.tool_call.subagent == agent_id]

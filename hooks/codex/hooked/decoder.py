@@ -86,6 +86,11 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
             for call_id in self._children.values_of(agent, CALL_VARIABLE) & self._unstarted.keys():
                 self._notice_yes(self._unstarted.pop(call_id))
 
+    def files(self, agent: AgentProcess) -> list[str] | None:
+        if self.plan.request_id or self._calls.has_background or self._unstarted:
+            return None
+        return [*self._calls.files(), *self._turns.files(), *self._details.files()]
+
     def conclude(self) -> None:
         """`codex exec` leaves as soon as its turn is over, and a failure fires no hook."""
         if self._agent:

@@ -49,6 +49,9 @@ class Details:
         if call := self._calls.pop(agent_id, None):
             self._session.hear(WorkEnded(call[0]))
 
+    def files(self) -> list[str]:
+        return [self._transcript.path, self._index.path]
+
     def look_again(self, files: Files) -> None:
         """`/rename` fires no hook. Codex names a chat by itself too, so its first name is no title."""
         if given := transcript.names_in(self._index.changed_tail(files) or b"", self._thread)[1:]:

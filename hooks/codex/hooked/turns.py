@@ -101,6 +101,9 @@ class Turns:
                 changed.append(agent_id)
         return changed
 
+    def files(self) -> list[str]:
+        return [turn.transcript.path for turn in (self._last_turn, *self._turns.values()) if turn]
+
     def conclude(self) -> None:
         """Nothing can continue a turn any more, so its Stop hook has the last word."""
         if (turn := self._turns.get(None)) and turn.end:

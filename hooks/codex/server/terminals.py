@@ -20,6 +20,7 @@ from hooks.codex.server.screens import Sign
 from hooks.processes import is_alive, is_named, tty_of
 from hooks.sessions.feed import Outlet
 from hooks.sessions.latest import Latest
+from hooks.signs import Signs
 from scenes.messages import End, News, Report, Source, Withdraw
 
 TYPED_WITHIN = 10.0  # Linux notes a terminal's input only every 8 s.
@@ -105,6 +106,9 @@ class SharedRows:
             del self._chats[thread]
         elif not chat.has_row and (is_new or chat.is_busy):
             self._show(thread, chat, source)
+
+    def signs(self) -> Signs:
+        return Signs(pids=frozenset(chat.terminal.pid for chat in self._chats.values() if chat.terminal))
 
     def look_for_closed(self) -> None:
         """A turn goes on without its terminal, and then its result is still to be shown."""
