@@ -18,4 +18,4 @@ class Signs(Struct, frozen=True):
     @classmethod
     def in_files(cls, *paths: str | PathLike[str]) -> Self:
         """An empty path is left out."""
-        return cls(frozenset(filter(None, map(fspath, paths))))
+        return cls(frozenset(fspath(path) for path in paths if path))

@@ -82,8 +82,6 @@ def _survey(midi: Midi, pairs: list[tuple[Port, Port]]) -> Survey:
 
 
 if __name__ == "__main__":
-    # filelock imports hashlib, which does without OpenSSL if it must. That saves 3.5 MB.
-    sys.modules["_hashlib"] = None  # type: ignore[assignment]
     # Python's own way out would close the ports, so we leave without it.
     try:
         main(parent := Parent())

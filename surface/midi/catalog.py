@@ -40,7 +40,7 @@ class Catalog:
         raise FileError(id_or_path, "", f"no such profile; {suggest(id_or_path, list(known))}")
 
     def load(self, path: Path) -> Profile:
-        return build(path, self._table(path, ()))
+        return build(path, self._table(path, ()), is_shipped=path.parent == SHIPPED)
 
     def _table(self, path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         table = read_table(path, FORMAT)

@@ -115,9 +115,9 @@ def to_bytes(template: str, number: int = 0, colour: int = 0) -> bytes:
     return bytes.fromhex(template.replace("{number}", f"{number:02x}").replace("{colour}", f"{colour:02x}"))
 
 
-def build(path: Path, table: dict[str, Any]) -> Profile:
+def build(path: Path, table: dict[str, Any], is_shipped: bool) -> Profile:
     spec = convert(table, Spec, path)
-    _check_bytes(path, spec)
+    _check_bytes(path, spec, is_shipped)
     return assemble(path, spec)
 
 
@@ -125,9 +125,7 @@ def assemble(path: Path, spec: Spec) -> Profile:
     return Profile(path.stem, path, spec, _addresses(path, spec), _palette(path, spec))
 
 
-def _check_bytes(path: Path, spec: Spec) -> None:
-    import mido  # the MIDI process is given checked profiles, and saves its memory
-
+def _check_bytes(path: Path, spec: Spec, is_shipped: bool) -> None:
     fragments = {
         "identity.reply": spec.identity.reply,
         "identity.bootloader": spec.identity.bootloader,
@@ -161,7 +159,9 @@ def _check_bytes(path: Path, spec: Spec) -> None:
             raise FileError(path, key, "this message would drop the device into its bootloader")
         if key.startswith("mode.announces") and not (data.startswith(b"\xf0") and len(data) > 3):
             raise FileError(path, key, "must be a SysEx message whose last data byte is the mode")
-        if key in messages:
+        if key in messages and not is_shipped:  # A test parses those, which spares the daemon 2 MB.
+            import mido
+
             try:
                 mido.Message.from_bytes(data)
             except (ValueError, IndexError) as error:

@@ -43,6 +43,12 @@ def test_a_mistake_names_file_key_and_reason_and_spares_the_others(tmp_path, old
     assert len(profiles) == 9
 
 
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
+def test_a_shipped_profile_passes_every_check_of_a_users_own(tmp_path, path):
+    (tmp_path / "copy.toml").write_bytes(path.read_bytes())
+    assert Catalog().load(tmp_path / "copy.toml").spec == Catalog().load(path).spec
+
+
 def test_lower_case_hex_and_a_file_saved_on_windows(tmp_path):
     path = tmp_path / "mine.TOML"
     path.write_bytes(MINI.replace("F7", "f7").replace("B0", "b0").replace("\n", "\r\n").encode("utf-8-sig"))

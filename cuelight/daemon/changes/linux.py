@@ -4,10 +4,13 @@ import ctypes
 import os
 import select
 import struct
+import sys
 from collections.abc import Hashable
 from contextlib import suppress
 
 from cuelight.daemon.changes.marks import Aspect, Mark, if_to_spare
+
+assert sys.platform == "linux"
 
 # These are from <sys/inotify.h>. The standard library has no binding.
 _MODIFY, _ATTRIB, _MOVED, _CREATE, _DELETE, _DELETE_SELF, _MOVE_SELF = 2, 4, 0xC0, 0x100, 0x200, 0x400, 0x800

@@ -11,18 +11,31 @@ from surface.midi.match import Port
 # Another user must be able to open what we lock, and no variable may move it.
 if sys.platform == "win32":
     import platformdirs
+    from filelock import lock_descriptor
 
     _SHARED, _FLAGS, _remove = platformdirs.site_data_dir(), os.O_RDONLY, os.unlink
 
     def _make(path: str) -> None:
         open(path, "x").close()  # Windows cannot lock a folder.
 
+    def _lock(descriptor: int) -> bool:
+        return lock_descriptor(descriptor, blocking=False)
+
 else:
+    import fcntl
+
     _SHARED, _FLAGS, _remove = "/tmp", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, os.rmdir
 
     def _make(path: str) -> None:
         os.mkdir(path)
         os.chmod(path, 0o755)
+
+    def _lock(descriptor: int) -> bool:
+        """filelock would do the same, and bring 5 MB of other libraries with it."""
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
 
 
 class Claim:
@@ -32,8 +45,6 @@ class Claim:
     """
 
     def __init__(self, system: str, port: Port) -> None:
-        from filelock import lock_descriptor  # The MIDI process must first keep OpenSSL out.
-
         self._path = os.path.join(_SHARED, f"cuelight-device-{crc32(repr((system, port)).encode()):08x}")
         self.is_owed = True
         with suppress(FileExistsError):
@@ -41,7 +52,7 @@ class Claim:
             self.is_owed = False
         self._descriptor = os.open(self._path, _FLAGS)
         self._folder = os.fstat(self._descriptor)
-        if not lock_descriptor(self._descriptor, blocking=False):
+        if not _lock(self._descriptor):
             os.close(self._descriptor)
             raise MidiError("another Cuelight is using it; end that one with `cuelight quit`")
 
