@@ -27,9 +27,11 @@ import anyio
 import anyio.to_thread
 import pytest
 import sniffio
+from msgspec.structs import replace
 
 from cuelight import decision_log
 from cuelight.__main__ import main
+from cuelight.daemon.changes.watches import Watches
 from cuelight.daemon.configuration import Configuration
 from cuelight.daemon.logs import start_logging
 from cuelight.daemon.main import Daemon, Options
@@ -278,6 +280,30 @@ class _System(DaemonSystem):
 
     def set_alarm(self, seconds):
         pass
+
+    def make_watches(self):
+        return _Watches(self._models)
+
+
+class _Watches(Watches):
+    """The kernel tells of files and of real processes, and this of the model's."""
+
+    def __init__(self, models):
+        super().__init__()
+        self._models, self._awaited = models, {}
+
+    def watch(self, signs):
+        modelled = signs.pids & self._models.keys() if signs else set()
+        watch = super().watch(signs and replace(signs, pids=signs.pids - modelled))
+        watch.signs, self._awaited[watch] = signs, modelled
+        return watch
+
+    def collect(self):
+        super().collect()
+        for watch, pids in list(self._awaited.items()):
+            if watch.has_fired or pids - self._models.keys():
+                self.fire(watch)
+                del self._awaited[watch]
 
 
 class _BoardFile(BoardFile):

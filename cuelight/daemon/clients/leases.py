@@ -219,9 +219,10 @@ class _Lease(LeaseClient):
                 self._leases.on_needs()
             case wire.Hidden(is_hidden) if row := self._hub.board.rows.find(self._agent):
                 (self._leases.out_of_sight.add if is_hidden else self._leases.out_of_sight.discard)(row)
-            case wire.Pong():
+            case wire.Pong() if self.owes_a_pong:
                 self.owes_a_pong = False
-            case wire.Caption() | wire.Needs() | wire.Hidden():
+                self._leases.on_needs()  # It may have failed to make the file.
+            case wire.Pong() | wire.Caption() | wire.Needs() | wire.Hidden():
                 pass
             case End():
                 self._leases.end_further_rows(self._agent, message)
