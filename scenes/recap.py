@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scenes import views
-from scenes.model import BUSY, HOST_MARK, Record, State
+from scenes.model import BUSY, HOST_MARK, ROWS_PER_PAGE, Record, State
 from scenes.needs import Urgency, need_of
 from scenes.rows import Row
 from scenes.turns.result import last_paragraph, line_of
@@ -156,14 +156,27 @@ def called_exactly(entries: Sequence[Entry], which: str) -> list[Entry]:
     ]
 
 
-def chosen(entries: Sequence[Entry], which: str) -> Entry:
+def _places_of(entry: Entry) -> list[str]:
+    """Its row as `status` and the bar write it."""
+    if not entry.row:
+        return []
+    page, scene = (number + 1 for number in divmod(entry.row - 1, ROWS_PER_PAGE))
+    return [f"p{page} s{scene}", f"p{page}s{scene}", f"s{scene}" if page == 1 else f"{page}.{scene}"]
+
+
+def chosen(entries: Sequence[Entry], which: str | None) -> Entry:
     """The first entry of the one agent that is meant. Raises LookupError, with the reason."""
+    if which is None:
+        if not (needing := [entry for entry in entries if entry.needs]):
+            raise LookupError("nothing needs you; name a row, or see `cuelight recap`")
+        return needing[0]
     wanted = which.casefold()
     # A number that names no row must not find a part of some other name.
     in_name = [
         entry for entry in entries if wanted and not wanted.isdigit() and wanted in entry.name.casefold()
     ]
     found = called_exactly(entries, which) or [entry for entry in in_name if entry.row] or in_name
+    found = found or [entry for entry in entries if wanted in _places_of(entry)]
     names = list(dict.fromkeys(entry.name for entry in found))
     if not found:
         raise LookupError(f'no row matches "{one_line(which, LONGEST_LABEL)}"; `cuelight recap` lists them')

@@ -30,7 +30,12 @@ _COMMANDS = [
         "Print a row's whole result, or its request.\n\n"
         "A result or a failure is then seen, unless an agent has run this.",
         [SOCKET],
-        Argument("row", "ROW|NAME", "A row's number, or its name or a part of that."),
+        Argument(
+            "row",
+            "[ROW|NAME]",
+            "A row's number, or its name or a part of that. By default, the first that needs you.",
+            is_needed=False,
+        ),
     ),
     Command(
         "recap",

@@ -69,8 +69,8 @@ class Reading:
                 except LookupError as error:
                     return wire.Error(str(error))
 
-    async def _shown(self, which: str, host: str) -> replies.Shown:
-        is_on_the_board = recap.called_exactly(self._turns.live(host), which)
+    async def _shown(self, which: str | None, host: str) -> replies.Shown:
+        is_on_the_board = which is None or recap.called_exactly(self._turns.live(host), which)
         past = [] if is_on_the_board else await self._turns.recap(inf, host=host)
         departed = [entry for entry in past if entry.row is None]
         first = recap.chosen([*self._turns.live(host), *departed], which)

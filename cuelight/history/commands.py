@@ -57,7 +57,7 @@ def print_recap(socket: str | None = None, since: str = "24h", as_json: bool = F
     print("\n".join([*head, *rest] if lines else ["Nothing needs you, and no turn has ended in that time."]))
 
 
-def show(which: str, socket: str | None = None) -> None:
+def show(which: str | None = None, socket: str | None = None) -> None:
     reply = _ask(socket, wire.ShowHello(which, **greeting.origin()), replies.Shown)
     shown = reply or _stored(which)
     first, now = shown.entries[0], time.time()
@@ -94,7 +94,7 @@ def _with_stored(live: list[Entry], since: float) -> list[Entry]:
     return entries
 
 
-def _stored(which: str) -> replies.Shown:
+def _stored(which: str | None) -> replies.Shown:
     try:
         entry = recap.chosen(_with_stored([], 0), which)
     except LookupError as error:

@@ -122,7 +122,7 @@ class RecapHello(Hello, frozen=True):
 
 
 class ShowHello(Hello, frozen=True):
-    which: str
+    which: str | None = None  # By default, it is the first that needs the user.
 
 
 class SeenHello(Hello, frozen=True):

@@ -3,7 +3,20 @@ import os
 import platform
 from pathlib import Path
 
-from tests.bench import beside_peer, calls, desk, idle, load, page, proxy, recap, recovery, starts, turns
+from tests.bench import (
+    beside_peer,
+    calls,
+    commands,
+    desk,
+    idle,
+    load,
+    page,
+    proxy,
+    recap,
+    recovery,
+    starts,
+    turns,
+)
 from tests.rig.pads import jack_server
 
 if __name__ == "__main__":
@@ -21,6 +34,7 @@ if __name__ == "__main__":
             "turns",
             "recovery",
             "starts",
+            "commands",
             "calls",
             "page",
             "recap",
@@ -40,6 +54,7 @@ if __name__ == "__main__":
             "turns": turns.run,
             "recovery": recovery.run,
             "starts": lambda: starts.run(options.samples),
+            "commands": lambda: commands.run(options.samples),
             "calls": lambda: calls.run(max(options.samples // 10, 2)),
             "page": page.run,
             "recap": lambda: recap.run(max(options.samples // 10, 2)),

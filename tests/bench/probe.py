@@ -49,10 +49,10 @@ def start(desk, command, text, **streams):
     return began, process
 
 
-def whole_run(desk, command, text=""):
+def whole_run(desk, command, text="", may_fail=False):
     began, process = start(desk, command, text)
     process.stdout.read()
-    assert process.wait() == 0, process.stderr.read()
+    assert process.wait() == 0 or may_fail, process.stderr.read()
     took = time.perf_counter() - began
     process.stdout.close(), process.stderr.close()
     return took

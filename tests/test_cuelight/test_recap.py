@@ -173,6 +173,8 @@ def test_a_waiting_request_is_shown_whole_and_a_running_row_has_its_last_result(
         ("cart", "cart"),
         ("2", "cart-7"),
         ("-7", "cart-7"),
+        ("S2", "cart-7"),
+        ("P1 S2", "cart-7"),
         ("old", "old cart"),
         ("car", "several rows match: cart, cart-7; give a number or a whole name"),
         ("7", 'no row matches "7"; `cuelight recap` lists them'),
@@ -185,6 +187,23 @@ def test_which_row_is_meant(desk, daemon, which, wanted):
     script(desk, DONE, name="cart-7")
     reply = reply_to(desk, type="show", which=which)
     assert (reply.get("message") or reply["entries"][0]["name"]) == wanted
+
+
+def test_a_row_of_another_page_is_found_as_status_and_the_bar_write_it(desk, daemon):
+    script(desk, DONE, row=11)
+    assert desk.row(label="cart")["page"] == 2
+    for which in "11", "P2 S3", "p2s3", "2.3":
+        assert reply_to(desk, type="show", which=which)["entries"][0]["name"] == "cart"
+    assert "no row matches" in reply_to(desk, type="show", which="S3")["message"]
+
+
+def test_with_no_row_it_shows_what_next_would_go_to(desk, daemon):
+    script(desk, WORK[0], name="busy")
+    assert "nothing needs you" in desk.run("show").stderr
+    script(desk, DONE)
+    script(desk, {"type": "report", "state": "error", "message": "No space left."}, name="nightly")
+    desk.row(label="nightly", needs="failure")
+    assert "No space left." in desk.run("show").stdout
 
 
 def test_spans_of_time():

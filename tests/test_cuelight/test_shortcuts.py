@@ -1,12 +1,18 @@
-"""Launchers and status bars start without the slow libraries, and lose nothing by that."""
+"""Launchers and the everyday commands start without the slow libraries, and lose nothing by that."""
 
+import inspect
+import pkgutil
+import re
 import sys
+from unittest.mock import patch
 
 import pytest
 from typer.main import get_command
 
 from cuelight import paths
 from cuelight.cli import app
+from cuelight.commands.everyday import COMMANDS
+from cuelight.daemon.reading import MOST_DRAWN
 from cuelight.launch.preferences import load_preferences
 from cuelight.protocol.shortcut import usual_socket
 from hooks.registry import KINDS
@@ -54,21 +60,94 @@ def test_a_launcher_follows_each_change_of_the_settings(desk):
             assert ("did you mean progress" in str(complaints)) == complains
 
 
+def loaded_by(done):
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("command", "needs"),
+    [
+        ("status", set()),
+        ("status --json", set()),
+        ("report running --id job --progress 1/2", set()),
+        ("log -n 20", {"msgspec"}),
+        ("ask Deploy?", {"msgspec"}),
+        ("show job", {"msgspec", "rich"}),
+    ],
+)
+def test_a_command_loads_only_the_libraries_that_it_needs(desk, daemon, command, needs):
+    run_here(desk, "report", "running", "--id", "job")
+    loaded = loaded_by(desk.run(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}))
+    assert "cuelight.running" in loaded and loaded & {*SLOW_TO_LOAD, "rich"} == needs
+
+
+def test_the_daemon_draws_the_status_only_where_the_command_would_draw_the_same(desk, daemon):
+    def status(**variables):
+        done = desk.run("status", env=variables | {"PYTHONPROFILEIMPORTTIME": "1"})
+        return re.sub(r"\d+s\b", "", done.stdout), "rich" in loaded_by(done)
+
+    run_here(desk, "report", "error", "--id", "[bold]é", "--message", "word " * 400)
+    for variables in {}, {"FORCE_COLOR": "1", "TERM": "xterm-256color"}:
+        by_the_daemon, by_the_command = status(**variables), status(**variables, TZ="ELSEWHERE-11:11")
+        assert (by_the_daemon[1], by_the_command[1]) == (False, True)
+        assert by_the_daemon[0] == by_the_command[0] and "[bold]é" in by_the_daemon[0]
+        assert ("\x1b[38;5;" in by_the_daemon[0]) == bool(variables)
+    for number in range(MOST_DRAWN):
+        run_here(desk, "report", "idle", "--id", f"job-{number}")
+    text, is_by_the_command = status()
+    assert is_by_the_command and f"job-{number}" in text
+
+
+@pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+def test_each_function_takes_the_options_of_its_table(command):
+    parameters = list(inspect.signature(pkgutil.resolve_name(command.runs)).parameters)
+    assert sorted(parameters[bool(command.argument) :]) == sorted(option.key for option in command.options)
+
+
+@pytest.mark.parametrize(
+    ("line", "mistake"),
+    [
+        ("report --mesage x", "there is no option --mesage (did you mean --message?)"),
+        ("report idle --id", "--id needs a value"),
+        ("report idle busy --id x", "'busy' is a word too many"),
+        ("status now", "'now' is a word too many"),
+        ("status --json=yes", "--json takes no value"),
+        ("log -n many", "--lines takes a whole number from 0 up"),
+        ("log -fx", "there is no option -x"),
+        ("recap --since 2", "--since: give a time such as 45m, 2h or 7d"),
+    ],
+)
+def test_a_misused_command_says_what_is_wrong(desk, line, mistake):
+    done = run_here(desk, *line.split())
+    assert (done.returncode, done.stderr) == (
+        2,
+        f"cuelight: {mistake}; see `cuelight {line.split()[0]} --help`\n",
+    )
+
+
+def test_options_go_anywhere_and_their_values_may_start_with_a_dash():
+    line = COMMANDS["ask"].parse(["--option", "-a", "--label=x=y", "--option=--", "--typed", "--", "--help"])
+    given = {option.key: value for option, value in line.given.items() if option.key != "socket"}
+    assert (given, line.arguments) == ({"options": ["-a", "--"], "label": "x=y", "typed": True}, ["--help"])
+    assert not line.wants_help
+
+
 def test_a_bar_gets_the_line_of_the_ordinary_command_and_loads_no_library(desk, daemon):
     run_here(desk, "report", "error", "--id", "#[é]#x")
     run_here(desk, "report", "running", "--id", "other")
     for option in "--line", "--tmux":
         for variables in {}, {"TMUX": "/t,1,0"}, {"LANG": "C", "PYTHONUTF8": "0"}:
             quick = desk.run("status", option, env=variables | {"PYTHONPROFILEIMPORTTIME": "1"})
-            ordinary = run_here(desk, "status", option, f"--socket={desk.socket}", env=variables)
+            with patch("cuelight.protocol.shortcut.ask", side_effect=TimeoutError):
+                ordinary = run_here(desk, "status", option, env=variables)
             assert quick.stdout == ordinary.stdout and "1 run" in quick.stdout
-            loaded = {line.rpartition("|")[2].strip() for line in quick.stderr.splitlines()}
+            loaded = loaded_by(quick)
             assert "cuelight.status.command" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
 
 def test_the_key_for_next_loads_no_library(desk, daemon):
     done = desk.type("next", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    loaded = loaded_by(done)
     assert (done.returncode, done.stdout) == (0, "")
     assert "cuelight.commands.next_key" in loaded and not loaded & {*SLOW_TO_LOAD, "platformdirs"}
 
@@ -87,5 +166,6 @@ def test_help_lists_every_command_once_under_a_task(desk):
         for line in text.partition("Get started:")[2].splitlines()
         if line[:3].strip(" ") and line[0] == " "
     ]
+    listed += text.rpartition(": ")[2].rstrip(".\n").split(", ")
     assert sorted(listed) == sorted(name for name, each in COMMAND.commands.items() if not each.hidden)
     assert text.index("Start an agent:") < text.index("  codex-exec") < text.index("See what is happening:")

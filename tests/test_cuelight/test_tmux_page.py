@@ -42,6 +42,12 @@ def test_the_bar_the_key_and_the_popup(office):
     assert not within(1, lambda: "The index was missing." not in viewer.screen())
     viewer.keys("q")
     viewer.hides("The index was missing.")
+    viewer.keys("C-b", "R")
+    viewer.shows("Read which row?")
+    viewer.keys("Enter")
+    viewer.shows("cart · waiting for approval")
+    viewer.keys("q")
+    viewer.hides("npm test")
     assert office.in_front() == office.home
 
     viewer.keys("C-b", "N")
