@@ -23,6 +23,8 @@ def run(command: Command, line: CommandLine) -> None:
     module, name = command.runs.split(":")
     # Loading makes many objects and no garbage, so the collector need not look at them, then or at exit.
     gc.disable()
+    if command.name in ("ask", "log"):
+        _load_msgspec_alone()
     __import__(module)
     gc.freeze()
     gc.enable()
@@ -35,3 +37,11 @@ def run(command: Command, line: CommandLine) -> None:
         if isinstance(error, UsageError):
             raise command.misuse(error) from None
         raise
+
+
+def _load_msgspec_alone() -> None:
+    """It can do without typing_extensions, which takes nearly as long to load as Python does to start."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        __import__("msgspec")
+        del sys.modules["typing_extensions"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from cuelight import paths
-from cuelight.build import ROOT
+from cuelight.build import ROOT, build
 from cuelight.devices.profiles import usable_profiles
 from cuelight.errors import NoAnswer, NoDaemon, UserError
 from cuelight.protocol import claim, client, greeting, replies, transport, wire
@@ -36,8 +36,15 @@ def restart(socket: Path) -> str:
         _replace(socket, politely=True)
         return _REPLACED
     # It starts afresh in its own process, and so keeps its terminal or its service manager.
-    with suppress(NoAnswer):  # someone else has just asked for the same
+    try:
         client.send(socket, wire.RestartHello(**greeting.origin()))
+    except NoAnswer:
+        pass  # Someone else has just asked for the same.
+    except UserError:
+        if before.build == build():
+            raise
+        _replace(socket, politely=True)  # It may have refused a setting that only this version knows.
+        return _REPLACED
     deadline = time.monotonic() + 2 * client.START_TIMEOUT
     while time.monotonic() < deadline:
         with suppress(NoAnswer):

@@ -12,7 +12,7 @@ LONGEST_LABEL = 80
 _CONTROLS = r"\p{Control}\p{Format}\p{Surrogate}\p{Line_Separator}\p{Paragraph_Separator}"
 # Unicode counts the blank Braille pattern and the null notehead as symbols, so no property says that they
 # have no ink. To call them by name would load a megabyte of names.
-_BLANKS = r"\u2800\U0001d159"
+_BLANKS = "\u2800\U0001d159"
 # A variation selector stays where it picks the look of an emoji, a keycap or an ideograph.
 _VARIATIONS = (
     r"[\p{Emoji}--\p{ASCII}][\ufe0e\ufe0f]",
@@ -77,11 +77,19 @@ def _visible(text: str, limit: int, spacing: dict[str, str], cut_mark: str) -> s
     # Nothing here takes a step of Python for each character, since 100,000 would hold up a press.
     for character, spelling in (spacing | {"\r": "\\r"}).items():
         shown = shown.replace(character, spelling)
-    if not (shown.isascii() and shown.replace("\n", "").replace("\t", "").isprintable()):
+    if _may_hide_something(shown):
         parts = _invisible().split(shown, maxsplit=limit // 4 + 1)  # A spelling has at least 4 characters.
         parts[1::2] = map(_spelling, parts[1::2])
         shown = "".join(parts)
     return _within(shown, limit, cut_mark)
+
+
+def _may_hide_something(text: str) -> bool:
+    """Most text is spared the search, which is slow to load. Only these kinds are printable but invisible."""
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        return True
+    unusual = "" if text.isascii() else set(text)
+    return any(each in _BLANKS or unicodedata.category(each) in ("Mn", "Lo") for each in unusual)
 
 
 def _within(shown: str, limit: int, cut_mark: str) -> str:

@@ -236,6 +236,7 @@ def test_the_board_that_a_release_has_saved_opens_whole(tmp_path):
         assert [row["row"] for row in before] == list(range(2, 10))
 
         install_over_it(tmp_path)
+        desk.settings("store_turns = false\n")  # The old daemon does not know this one.
         assert desk.run("restart").returncode == 0
         assert desk.status()["daemon"]["build"] == build()
         until(lambda: board() == before, explain=lambda: f"{before}\n{board()}")

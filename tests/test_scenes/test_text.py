@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from scenes.model import Request
 from scenes.words.presenting import presentable
-from scenes.words.text import block, one_line
+from scenes.words.text import _invisible, block, one_line
 
 
 def test_controls_are_spelled_out_and_cuts_are_marked():
@@ -45,3 +45,9 @@ def test_a_space_at_which_no_shell_splits_is_spelled_out_in_a_command_and_not_in
     command = presentable(Request("1", text, command=text), ())
     assert command.summary == command.detail == r"ls\xa0#\u3000; touch x"
     assert presentable(Request("1", text, question=True), ()).detail == text
+
+
+def test_no_invisible_character_escapes_the_search():
+    invisible = _invisible().findall(" ".join(map(chr, range(0x110000))))
+    assert len(invisible) > 4000
+    assert [each for each in invisible if each in block(f"é {each}", 80)] == []
