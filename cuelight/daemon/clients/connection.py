@@ -148,9 +148,12 @@ class Connection:
         return claimed_pid == self._peer_pid and not self.local_process(claimed_pid, "")
 
     def data_received(self, data: bytes) -> None:
-        self._buffer.add(data)
         if self._heartbeat:
             self._silent_for = 0
+            if data == self._heartbeat and self._count is None and not (self._is_busy or len(self._buffer)):
+                self._await_more()  # An echo says nothing else, so it needs no turn.
+                return
+        self._buffer.add(data)
         if not self._has_room():
             self.refuse(f"over {MOST_BUFFERED >> 20} MiB of messages are on their way")
         elif self._is_busy and len(self._buffer.unread) > ALWAYS_BUFFERED:
@@ -192,7 +195,13 @@ class Connection:
             self._closed()
         else:
             self._has_room()
-            (self._link.pause_reading if self._can_wait else self._link.resume_reading)()
+            self._await_more()
+
+    def _await_more(self) -> None:
+        if self._can_wait:
+            self._link.pause_reading()
+        else:
+            self._link.resume_reading()
 
     def _has_room(self) -> bool:
         """Also brings this connection's share of the total up to date."""
