@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from cuelight.daemon.changes.lookout import ROUND
+from cuelight.daemon.changes.lookout import LONGEST_REST, ROUND
 from surface.clock import BEAT
 from tests.bench.figures import note
 from tests.rig.desk import Desk
@@ -16,7 +16,8 @@ from tests.rig.waiting import until
 STAND_IN = Path(__file__).with_name("inside") / "resting_claude.py"
 
 
-def run(seconds=10):
+def run(seconds=LONGEST_REST * BEAT):
+    """It lasts long enough to count the look that the daemon takes without any sign."""
     _measure("no agent", 0, seconds)
     for count in 8, 80:
         for is_launched in False, True:
