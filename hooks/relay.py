@@ -53,7 +53,7 @@ class Relay:
 
             self._links = table_for(self.payload, "cwd", "tool_input")
 
-    def call(self, waited: str = "", evidence: str = "") -> None:
+    def call(self, waited: str = "", evidence: str = "", timeout: float = 1) -> None:
         """A request that is made again has the seconds since its first try, and a sign that it is open."""
         self.socket_file = posix.stat(self.address)
         if not self.is_remote and self.socket_file.st_uid != posix.getuid():
@@ -64,7 +64,7 @@ class Relay:
         sizes = f'"context":{len(context)},"payload":{len(self.payload)}'
         header = f'{{"version":1,"type":"hook","kind":"{self.kind}",{sizes}}}\n'
         self.link, self._heard = _socket.socket(_socket.AF_UNIX), b""
-        self.link.settimeout(1)
+        self.link.settimeout(timeout)
         self.link.connect(self.address)
         self.link.sendall(header.encode() + context + self.payload)
 
@@ -80,11 +80,14 @@ class Relay:
             return False
         output = self._heard[1:-1] if self._heard[:1] == b"=" else b""
         self.decided = bool(output)
-        while output:
-            output = output[posix.write(1, output) :]
         if self.decided:
+            self.print(output)
             self._say(b"!\n")
         return True
+
+    def print(self, output: bytes) -> None:
+        while output:
+            output = output[posix.write(1, output) :]
 
     def _say(self, word: bytes) -> None:
         try:  # noqa: SIM105 (contextlib is a costly import)

@@ -1,6 +1,6 @@
 """How a cue reaches Claude Code. No hook can start a turn, so it takes the mod.
 
-The mod keeps one run of the relay waiting for each conversation, and a reply to that wakes it. It then
+The mod keeps one listener waiting for each conversation, and a reply to that wakes it. It then
 fetches the text, so that a Claude Code which was suspended meanwhile does not run an old cue. It looks once
 more whether Claude Code is idle, submits the text, and tells us what became of it.
 """

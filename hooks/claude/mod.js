@@ -9,8 +9,9 @@ const MOST_DIALOGS = 32
 const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
-let token // It stands for our running child, which is mod_helper.py.
-let unanswered // The line that we are waiting for the child to answer.
+let child // Our running mod_helper.py: its token, who waits for each line's reply, and the last line's sending.
+let lineCount = 0
+let unanswered // The reply to an event, while we wait for the child to give it.
 let isWatching = false
 let lastReply = Promise.resolve()
 let hearsCalls // It resolves to whether tool calls are ours to tell of.
@@ -26,9 +27,9 @@ const retries = new Map() // These are counted for each agent whose latest reque
 let endPause = ignore
 
 // Runs the relay as a hook would, and resolves to what it has printed. That may take as long as the turn.
-async function runRelay($, input, argv = relay) {
+async function runRelay($, input) {
   let printed = ""
-  for await (const piece of $.process.spawn({ argv, env: await $.process.hookEnv(), input })) {
+  for await (const piece of $.process.spawn({ argv: relay, env: await $.process.hookEnv(), input })) {
     if (piece.stream === "stdout") printed += piece.text
   }
   return printed
@@ -41,34 +42,61 @@ async function watchChild($) {
     while (unanswered) {
       const before = unanswered
       await $.clock.sleep(WATCH_MS)
-      if (unanswered === before) await $.process.signal({ token, signal: "SIGKILL" })
+      if (unanswered === before) await $.process.signal({ token: await child.token, signal: "SIGKILL" })
     }
   } finally {
     isWatching = false
   }
 }
 
-async function readLine($) {
-  let printed = ""
-  while (!printed.endsWith("\n")) {
-    const piece = await $.process.read({ token }) // After the child's exit, the next read throws.
-    if (piece.stream === "stdout") printed += piece.text
+// Gives each line of the child's to whoever waits for it. The next line that we send starts another child.
+async function readReplies($, from) {
+  try {
+    let printed = ""
+    while (from.waiting.size) {
+      const piece = await $.process.read({ token: await from.token }) // After the child's exit, this throws.
+      const lines = (printed + (piece.stream === "stdout" ? piece.text : "")).split("\n")
+      printed = lines.pop()
+      for (const line of lines) {
+        const [number] = line.split(" ", 1)
+        from.waiting.get(number)?.resolve(line.slice(number.length).trim())
+        from.waiting.delete(number)
+      }
+    }
+  } catch (error) {
+    dropChild($, from, error)
   }
-  return printed
 }
 
-// Resolves to what the relay would have printed. If the child fails, the next event starts another.
-async function useChild($, line) {
+function dropChild($, failed, error) {
+  if (child === failed) child = undefined
+  failed.token.then((token) => $.process.close({ token })).catch(ignore)
+  for (const { reject } of failed.waiting.values()) reject(error)
+  failed.waiting.clear()
+}
+
+async function openChild($) {
+  return (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
+}
+
+// Resolves to what the relay would have printed. `time` is as mod_helper.py says.
+function useChild($, time, input) {
+  child ??= { token: openChild($), waiting: new Map(), sent: Promise.resolve() }
+  lineCount += 1
+  const [to, number] = [child, String(lineCount)]
+  const reply = new Promise((resolve, reject) => to.waiting.set(number, { resolve, reject }))
+  to.sent = to.sent
+    .then(async () => $.process.send({ token: await to.token, text: `${number} ${time} ${input}\n` }))
+    .catch((error) => dropChild($, to, error))
+  if (to.waiting.size === 1) readReplies($, to)
+  return reply
+}
+
+async function useWatchedChild($, time, input) {
   try {
-    token ??= (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
-    unanswered = line
+    unanswered = useChild($, time, input)
     if (!isWatching) watchChild($).catch(ignore)
-    const [, printed] = await Promise.all([$.process.send({ token, text: line }), readLine($)])
-    return printed.trim()
-  } catch (error) {
-    if (token) $.process.close({ token }).catch(ignore)
-    token = undefined
-    throw error
+    return await unanswered
   } finally {
     unanswered = undefined
   }
@@ -80,13 +108,18 @@ function tell($, event) {
   const happened = Date.now()
   const send = async () => {
     const input = JSON.stringify(await event)
-    const line = `${happened} ${input}\n`
     const alone = () => runRelay($, input)
-    const printed = line.length > LONGEST_LINE ? alone() : useChild($, line).catch(alone)
+    const printed = input.length > LONGEST_LINE ? alone() : useWatchedChild($, happened, input).catch(alone)
     return JSON.parse((await printed) || "{}")
   }
   lastReply = lastReply.then(send).catch(() => ({}))
   return lastReply
+}
+
+// Resolves to what the daemon replies, which may take hours. No other event waits for that.
+function listen($, event) {
+  const input = JSON.stringify(event)
+  return useChild($, "-", input).catch(() => runRelay($, input))
 }
 
 async function hookEvent($, name, fields) {
@@ -128,11 +161,11 @@ function tellOfFront($, { tool_use_id, tool: tool_name, input: tool_input }) {
   tell($, hookEvent($, "DialogInFront", { tool_use_id, tool_name, tool_input, source, order }))
 }
 
-// The relay also returns when its daemon has gone, and the next daemon needs a listener too.
+// Listening also ends when its daemon has gone, and the next daemon needs a listener too.
 async function listenForStop($, turnId) {
   while (runningTurn === turnId) {
     const event = await hookEvent($, "TurnListener", { turn_id: turnId, dialogs })
-    if (await runRelay($, JSON.stringify(event))) return $.turn.abort({ turnId })
+    if (await listen($, event)) return $.turn.abort({ turnId })
     await $.clock.sleep(RETRY_MS)
   }
 }
@@ -181,12 +214,11 @@ async function takeCue($, cue) {
   tell($, { hook_event_name: "CueTaken", ...cue, message })
 }
 
-// The relay also returns when its conversation or its daemon has gone, or if there is no row to offer a cue on.
+// Listening also ends when its conversation or its daemon has gone, or if there is no row to offer a cue on.
 async function listenForCues($) {
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
     const [event, began] = [await stateEvent($, "CueListener"), Date.now()]
-    // The relay ignores this word, which tells the listener from a hook in a list of processes.
-    const printed = await runRelay($, JSON.stringify(event), [...relay, "for-cues"]).catch(ignore)
+    const printed = await listen($, event).catch(ignore)
     const wasHeard = printed || Date.now() - began > RETRY_MS
     if (wasHeard || event.session_id !== (await $.session.id())) pause = FIRST_PAUSE_MS
     if (printed) {

@@ -3,9 +3,6 @@
 import json
 import shlex
 import sys
-from contextlib import suppress
-
-import psutil
 
 from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
@@ -30,12 +27,7 @@ def answer(terminal, key):
 
 
 def relays(desk):
-    """The mod's listener for cues is left out, since it lasts as long as its conversation."""
-    found = []
-    for process in desk.running("relay.py", "python"):
-        with suppress(psutil.Error):
-            found += [process] * ("for-cues" not in process.cmdline())
-    return found
+    return desk.running("relay.py", "python")
 
 
 def tools(*calls):

@@ -74,7 +74,7 @@ class Helper:
         self._child = self._child or subprocess.Popen(self._command, env=variables, **PIPES)
         with suppress(BrokenPipeError):
             os.write(
-                self._child.stdin.fileno(), f"{time.time_ns() // 10**6} {json.dumps(payload)}\n".encode()
+                self._child.stdin.fileno(), f"1 {time.time_ns() // 10**6} {json.dumps(payload)}\n".encode()
             )
             if self._child.stdout.readline():
                 return True

@@ -4,7 +4,7 @@ import pytest
 
 from scenes.frame import APPROVE_COLUMN, STOP
 from tests.rig.agents import add_claude
-from tests.rig.claude import DIALOG, MANUAL, answer, rewriting, start, tools
+from tests.rig.claude import DIALOG, MANUAL, answer, relays, rewriting, start, tools
 from tests.rig.steps import files, sleeping
 from tests.rig.waiting import until
 
@@ -161,3 +161,16 @@ def test_escape_is_seen_while_a_subagent_keeps_the_status_busy(desk, model, pad)
     pad.lit(STOP)
     terminal.keys("Escape")
     pad.dark(STOP)
+
+
+def test_the_mod_listens_through_its_one_child_and_goes_on_if_that_is_killed(desk, model, pad):
+    terminal = start(desk)
+    terminal.submit("mock:slow 100")
+    until(lambda: "slow" in model.inputs)
+    desk.row(state="running")
+    until(lambda: not relays(desk))
+    [child] = desk.running("mod_helper.py")
+    until(lambda: child.num_threads() == 3)  # Beside its own, it has one for cues and one for Stop.
+    child.kill()
+    stop(desk, pad)
+    assert "Done." not in terminal.screen()

@@ -154,8 +154,7 @@ def test_claude_answered_at_the_keyboard_during_a_restart_is_never_offered_again
     calls = [["Bash", {"command": f"touch {name}"}] for name in ("first", "second")]
     terminal.submit(f"mock:tools {json.dumps(calls)}")
     until(lambda: offered(desk, "first")["waiting_seconds"] > DIALOG_LAG)  # or they could be parallel
-    until(lambda: len(relays(desk)) == 2)  # the older one is the mod's, which listens for Stop
-    stale = max(relays(desk), key=psutil.Process.create_time)
+    [stale] = until(lambda: len(found := relays(desk)) == 1 and found)
     stale.suspend()  # it wakes only when the next dialog is up and a daemon is there
     kill_daemon(desk)
     if key == "1":
@@ -188,7 +187,7 @@ def test_a_request_answered_in_front_of_a_subagents_dialog_is_never_offered_agai
     terminal.submit("mock:bash touch main; sleep 300")
     offered(desk, "main")
     terminal.shows(DIALOG)
-    hooks = relays(desk)  # not those to come, since the mod listens for Stop again while the turn runs
+    hooks = relays(desk)
     kill_daemon(desk)  # the subagent's dialog now opens behind, and the status stays as it is
     terminal.insist("1", lambda: files(desk) == ["main"])
     desk.daemon()

@@ -1,19 +1,25 @@
 """Keeps Claude Code's request on offer through a stalled, crashed or restarted daemon.
 
 The relay hands over to this for a PermissionRequest. Waiting costs the agent nothing while its dialog is
-up, so for that long, and no longer, the relay outlasts the daemon. Only the standard library is at hand.
+up, so for that long, and no longer, the relay outlasts the daemon. Only the standard library is at hand,
+and each import is held in memory for as long as the request waits.
 """
 
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
 import json
 import os
-import signal
 import sys
 import time
 from contextlib import suppress
 from math import inf
-from typing import Protocol
 
 from hooks.decoding.clock import Clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hooks.relay import Relay
 
 DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 POLL = 0.25
@@ -22,22 +28,6 @@ POLLS_FOR_FIRST_SIGN, POLLS_FOR_HEARTBEAT = 4, 12
 
 
 _clock = Clock()
-
-
-class Relay(Protocol):
-    """The one of `relay.py`, which runs as a script and so cannot be imported from here."""
-
-    payload: bytes
-    address: str | bytes
-    socket_file: os.stat_result
-    started: float
-    limit: str
-    launched: str
-    decided: bool
-
-    def call(self, waited: str = "", evidence: str = "") -> None: ...
-
-    def hear(self, timeout: float) -> bool: ...
 
 
 class DialogProof:
@@ -146,7 +136,7 @@ def wait_while_dialog_is_open(relay: Relay, is_connected: bool) -> bool:
     claude = int(env["CLAUDE_PID"])
     # Installed hooks and a launcher's both run for each dialog, so each kind has a mark of its own.
     mark = f"{os.fsdecode(relay.address)}.{claude}.{'launched' if relay.launched else 'installed'}"
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Claude Code sends this on No and on Esc.
+    _signal.signal(_signal.SIGTERM, lambda *_: sys.exit())  # Claude Code sends this on No and on Esc.
     proof = DialogProof(relay.started, mark)
     try:
         while not (is_connected and _is_settled(relay, proof, claude)) and _call_again(relay, proof, claude):
