@@ -12,8 +12,8 @@ from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from cuelight.errors import NoAnswer, UserError
-from cuelight.launch.asker import Asker
 from cuelight.launch.lease import Connector, Lease
+from cuelight.mcp.asker import Asker
 from cuelight.mcp.start import Client
 from cuelight.protocol import client
 from hooks.requests import forms

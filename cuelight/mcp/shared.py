@@ -3,7 +3,6 @@
 It ends with its last client.
 """
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -14,14 +13,11 @@ def main(daemon: str, *descriptors: str) -> None:
     if os.fork():  # Some clients end all that is below their server, and this is not one client's alone.
         os._exit(0)
     os.chdir("/")
-    gc.disable()  # Loading makes little garbage, and looking for it takes long.
 
     import anyio
 
     from cuelight.mcp.clients import serve_all
 
-    gc.freeze()
-    gc.enable()
     os.dup2(1, 2)  # A failure to load was for the first client's log. From here on we hold nothing of its.
     first, *listeners = (Socket(fileno=int(each)) for each in descriptors)
     anyio.run(serve_all, Path(daemon), first, listeners)

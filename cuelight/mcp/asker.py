@@ -1,4 +1,4 @@
-"""Asking a person through a lease, for `cuelight ask` and the MCP server."""
+"""Asking a person through a lease."""
 
 from functools import partial
 
