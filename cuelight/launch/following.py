@@ -9,12 +9,13 @@ from subprocess import Popen
 import anyio
 import anyio.to_thread
 
-from cuelight.checkout import POLL, read_checkout
+from cuelight.checkout import files_behind, read_checkout
 from cuelight.launch import child
 from cuelight.launch.lease import Lease
 from cuelight.launch.title import titled
 from cuelight.protocol import greeting
 from hooks.launch.interface import Job
+from hooks.signs import Signs
 from scenes.messages import End
 from scenes.words import text
 
@@ -29,12 +30,13 @@ class LaunchersLease(Lease):
 
     async def _follow_checkout(self) -> None:
         """The daemon cannot read this machine's files."""
-        told, home = None, self.describe.home
+        told, home, looks = None, self.describe.home, self.looks()
         while True:
             found = await anyio.to_thread.run_sync(read_checkout, home, home, abandon_on_cancel=True)
             if found != told:
                 self.say(told := found)
-            await anyio.sleep(POLL)
+            files = await anyio.to_thread.run_sync(files_behind, home, abandon_on_cancel=True)
+            await looks.wait(Signs.in_files(*files))
 
 
 def keep_row(lease: Lease, has_title: bool, follow: Callable[[], Awaitable[int]]) -> int:

@@ -1,6 +1,6 @@
 """A launcher's end of a lease. It outlives the daemon, and tells a new one what the old one knew."""
 
-import uuid
+import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
@@ -8,7 +8,7 @@ from itertools import count
 from math import inf
 from pathlib import Path
 from socket import socket as Socket
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import anyio
 import msgspec
@@ -27,6 +27,9 @@ from hooks.sessions.feed import Observed
 from hooks.sessions.latest import Latest
 from scenes import messages
 from scenes.model import BUSY, Ending, State, Terminal
+
+if TYPE_CHECKING:
+    from cuelight.launch.looks import Looks
 
 RECONNECT = 0.2
 AFTER_REFUSAL = 5.0
@@ -64,7 +67,7 @@ class Lease:
         heartbeat: bool = False,
     ) -> None:
         """`within` is for a guest, as `wire.LeaseHello` says. With `heartbeat`, a frozen daemon is lost."""
-        self.id = uuid.uuid4().hex
+        self.id = os.urandom(16).hex()
         self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
         self.on_refusal: Callable[[str], None] = lambda reason: None
         self.on_loss: Callable[[], None] = lambda: None  # A failed attempt to connect calls it too.
@@ -85,6 +88,7 @@ class Lease:
         self._outbox: MemoryObjectSendStream[messages.Message] | None = None
         self._link: _Link | None = None
         self._closed, self._is_over = anyio.Event(), False
+        self._looks: list[Looks] = []
         self._files: dict[Path, Callable[[], object]] = {}
         # A launcher's guest leaves that to the launcher, which has the user's environment.
         self._revival = Revival(socket) if connector.revives and not within else None
@@ -109,6 +113,12 @@ class Lease:
     def conversation(self) -> str:
         session = self._row.session.partition("/")[0] if self._row else ""  # A second name has a suffix.
         return "" if session == self.id or session in self._sessions else session
+
+    def looks(self) -> "Looks":
+        from cuelight.launch.looks import Looks  # Most launchers follow no file.
+
+        self._looks.append(Looks())
+        return self._looks[-1]
 
     def another(self) -> "Lease":
         """Returns a lease for a further row of the same terminal."""
@@ -276,7 +286,9 @@ class Lease:
             case wire.RowUpdate():
                 if self._revival:
                     self._revival.look()
-                self._row = message
+                before, self._row = self.conversation, message
+                for looks in self._looks if self.conversation != before else ():
+                    looks.stir()
                 if self.conversation:
                     self.note_first_word()
                 self.show_row(self._row_is_on_screen)

@@ -8,16 +8,14 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import anyio
-
 from hooks.copilot.adapter import home
 from hooks.install.checks import read_settings
 from hooks.launch.command_line import has_option
 from hooks.launch.interface import RowHolder
+from hooks.signs import Signs
 from scenes.messages import Ask, Withdraw
 from scenes.model import Prompt, Request
 
-POLL = 0.5
 TRUST = Request("trust", "Trust this folder?", keyboard_only=True, prompt=Prompt.SHOWN)
 AUTOPILOT = Request("autopilot", "Allow everything for autopilot?", keyboard_only=True, prompt=Prompt.SHOWN)
 
@@ -27,8 +25,9 @@ async def show(arguments: list[str], lease: RowHolder) -> None:
         lease.note_first_word()
         for dialog in dialogs:
             lease.say(Ask(dialog))
+        looks = lease.looks()
         while not lease.conversation:  # Where the extension does not run, the first hook is that sign.
-            await anyio.sleep(POLL)
+            await looks.wait(Signs())
         for dialog in dialogs:
             lease.say(Withdraw(dialog.id))
 

@@ -16,7 +16,17 @@ if TYPE_CHECKING:
 
     from hooks.install.definitions import Definitions
     from hooks.sessions.feed import Observed
+    from hooks.signs import Signs
     from scenes.messages import Describe, End, News, Report, Source
+
+
+class Looks(Protocol):
+    async def wait(self, signs: Signs | None) -> None:
+        """Returns when another look is worth while, and at most four times a second.
+
+        That is for a few seconds after one of the `signs`, or a change of the row's conversation. With None,
+        it is always.
+        """
 
 
 class RowHolder(Protocol):
@@ -39,6 +49,9 @@ class RowHolder(Protocol):
     @property
     def conversation(self) -> str:
         """The id of the conversation that hooks have put in this row, or nothing."""
+
+    def looks(self) -> Looks:
+        """For one job that follows its agent's files."""
 
     def show_row(self, on_screen: bool) -> None:
         """Sets whether the terminal's title may name the row."""

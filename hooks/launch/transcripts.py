@@ -3,24 +3,21 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import anyio
-
 from hooks.decoding.transcripts import SEARCHED_TAIL, FollowedFile
 from hooks.launch.interface import RowHolder
 from hooks.sessions.feed import Observed
 from hooks.sessions.transcript_decoder import ReadTranscript
+from hooks.signs import Signs
 from hooks.system import System
-
-POLL = 0.25
 
 
 async def forward(lease: RowHolder, find: Callable[[str], list[Path]], read: ReadTranscript) -> None:
     """`find` gives a conversation's files, of which the one that was written last counts."""
     system, transcript = System(), FollowedFile(size=SEARCHED_TAIL)
-    told, followed = None, ""
+    told, followed, looks = None, "", lease.looks()
     paths: list[str] = []
     while True:
-        await anyio.sleep(POLL)
+        await looks.wait(Signs.in_files(*paths) if paths or not followed else None)
         if lease.conversation != followed or not paths:
             followed = lease.conversation
             # A conversation can change its id and keep its file.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import anyio
 import msgspec
 
 from hooks.claude.adapter import home
@@ -11,11 +10,11 @@ from hooks.claude.process.start import Start
 from hooks.claude.process.status import BeforeHooks, Location, status_in
 from hooks.launch.interface import RowHolder
 from hooks.sessions.feed import Observed
+from hooks.signs import Signs
 from hooks.system import System
 from scenes.messages import Report, Unheard
 from scenes.model import State
 
-POLL = 0.25
 _AT_THE_START = Report(State.WAITING_FOR_REPLY, "Needs an answer before it starts")
 
 
@@ -28,6 +27,7 @@ async def forward_status(
     """
     files, location, told, told_silence = Home(System(), home()), None, None, None
     start, is_heard, off = Start(files, started_pid), False, why_off()
+    looks = lease.looks()
     while True:
         found = files.locate(started_pid, location)
         observed = _read(files, found) if found else Observed({})
@@ -40,13 +40,21 @@ async def forward_status(
                 lease.say(told_silence := unheard)
         elif observed.status and observed != told and (reason := why_off()) != off:
             lease.say(Unheard(off := reason))
-        if observed.status and observed != told:
+        if has_changed := observed.status and observed != told:
             lease.say(told := observed)
         if found and found != location:
             is_parked = found.terminal.parked_job_id is not None
             lease.show_row(not found.worker.unwatched if found.worker else not is_parked)
             location = found
-        await anyio.sleep(POLL)
+        # A status goes on changing by itself for a while, as `Home.status` says.
+        await looks.wait(_signs_of(files, found) if found and status_in(observed) and not has_changed else None)
+
+
+def _signs_of(files: Home, location: Location) -> Signs | None:
+    if location.terminal.parked_job_id and not location.worker:  # Any file may turn out to be the worker's.
+        return None
+    pids = frozenset(role.pid for role in (location.terminal, location.worker) if role)
+    return Signs(frozenset(map(files.status_file, pids)), pids)
 
 
 def _read(files: Home, location: Location) -> Observed:
