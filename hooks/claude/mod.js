@@ -9,8 +9,7 @@ const MOST_DIALOGS = 32
 const WATCH_MS = 2000 // The child gives up on a frozen daemon sooner than this.
 const LONGEST_LINE = 1 << 20 // In characters. Claude Code sends a child at most 4 MiB at once.
 
-let child // Our running mod_helper.py: its token, who waits for each line's reply, and the last line's sending.
-let lineCount = 0
+let child // Our running mod_helper.py: its token, and by number the lines that it has yet to answer.
 let unanswered // The reply to an event, while we wait for the child to give it.
 let isWatching = false
 let lastReply = Promise.resolve()
@@ -42,54 +41,63 @@ async function watchChild($) {
     while (unanswered) {
       const before = unanswered
       await $.clock.sleep(WATCH_MS)
-      if (unanswered === before) await $.process.signal({ token: await child.token, signal: "SIGKILL" })
+      if (unanswered === before) await $.process.signal({ token: child.token, signal: "SIGKILL" })
     }
   } finally {
     isWatching = false
   }
 }
 
-// Gives each line of the child's to whoever waits for it. The next line that we send starts another child.
-async function readReplies($, from) {
-  try {
-    let printed = ""
-    while (from.waiting.size) {
-      const piece = await $.process.read({ token: await from.token }) // After the child's exit, this throws.
-      const lines = (printed + (piece.stream === "stdout" ? piece.text : "")).split("\n")
-      printed = lines.pop()
-      for (const line of lines) {
-        const [number] = line.split(" ", 1)
-        from.waiting.get(number)?.resolve(line.slice(number.length).trim())
-        from.waiting.delete(number)
-      }
+async function writeLines($, to) {
+  while (child === to) {
+    const line = [...to.lines.values()].find((each) => !each.isSent)
+    if (line) {
+      await $.process.send({ token: to.token, text: line.text })
+      line.isSent = true
+    } else {
+      await new Promise((resolve) => {
+        to.wake = resolve
+      })
     }
-  } catch (error) {
-    dropChild($, from, error)
   }
 }
 
-function dropChild($, failed, error) {
-  if (child === failed) child = undefined
-  failed.token.then((token) => $.process.close({ token })).catch(ignore)
-  for (const { reject } of failed.waiting.values()) reject(error)
-  failed.waiting.clear()
+async function readReplies($, from) {
+  for (let printed = ""; ; ) {
+    const piece = await $.process.read({ token: from.token }) // After the child's exit, the next read throws.
+    const replies = (printed + (piece.stream === "stdout" ? piece.text : "")).split("\n")
+    printed = replies.pop()
+    for (const reply of replies) {
+      const [number] = reply.split(" ", 1)
+      from.lines.get(number)?.resolve(reply.slice(number.length).trim())
+      from.lines.delete(number)
+    }
+  }
 }
 
-async function openChild($) {
-  return (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
+// Only this talks to the child, because Esc aborts whatever the hook of an interrupted call has asked for.
+async function runChild($, own) {
+  try {
+    own.token = (await $.process.open({ argv: helper, env: await $.process.hookEnv() })).token
+    await Promise.all([writeLines($, own), readReplies($, own)])
+  } finally {
+    child = undefined
+    own.wake()
+    for (const line of own.lines.values()) line.reject({ wasSent: line.isSent })
+    if (own.token) $.process.close({ token: own.token }).catch(ignore)
+  }
 }
 
-// Resolves to what the relay would have printed. `time` is as mod_helper.py says.
+// Resolves to what the relay would have printed. If the child fails, the next line starts another.
 function useChild($, time, input) {
-  child ??= { token: openChild($), waiting: new Map(), sent: Promise.resolve() }
-  lineCount += 1
-  const [to, number] = [child, String(lineCount)]
-  const reply = new Promise((resolve, reject) => to.waiting.set(number, { resolve, reject }))
-  to.sent = to.sent
-    .then(async () => $.process.send({ token: await to.token, text: `${number} ${time} ${input}\n` }))
-    .catch((error) => dropChild($, to, error))
-  if (to.waiting.size === 1) readReplies($, to)
-  return reply
+  child ??= { lines: new Map(), count: 0, wake: ignore }
+  const to = child
+  return new Promise((resolve, reject) => {
+    to.count += 1
+    to.lines.set(String(to.count), { text: `${to.count} ${time} ${input}\n`, resolve, reject })
+    if (to.count === 1) runChild($, to).catch(ignore)
+    to.wake()
+  })
 }
 
 async function useWatchedChild($, time, input) {
@@ -117,9 +125,10 @@ function tell($, event) {
 }
 
 // Resolves to what the daemon replies, which may take hours. No other event waits for that.
+// If the child fails on the way, there is no reply. Only where none can be had does it take a process.
 function listen($, event) {
   const input = JSON.stringify(event)
-  return useChild($, "-", input).catch(() => runRelay($, input))
+  return useChild($, "-", input).catch(({ wasSent }) => (wasSent ? "" : runRelay($, input)))
 }
 
 async function hookEvent($, name, fields) {

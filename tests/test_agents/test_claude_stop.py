@@ -172,5 +172,6 @@ def test_the_mod_listens_through_its_one_child_and_goes_on_if_that_is_killed(des
     [child] = desk.running("mod_helper.py")
     until(lambda: child.num_threads() == 3)  # Beside its own, it has one for cues and one for Stop.
     child.kill()
+    until(lambda: [each.num_threads() for each in desk.running("mod_helper.py") if each != child] == [3])
     stop(desk, pad)
     assert "Done." not in terminal.screen()

@@ -27,11 +27,11 @@ async def comes_to_rest(job, signs):
 
 @pytest.mark.parametrize("change", ["write", "replace", "remove", "stir"])
 def test_looks_come_to_rest_and_each_change_brings_another(tmp_path, change):
-    path, job = tmp_path / "status", looks.Looks()
+    path = tmp_path / "status"
     path.write_text("idle")
     signs = Signs.in_files(path)
 
-    async def make_change():
+    async def make_change(job):
         await anyio.wait_all_tasks_blocked()
         match change:
             case "write":
@@ -45,20 +45,20 @@ def test_looks_come_to_rest_and_each_change_brings_another(tmp_path, change):
                 job.stir()
 
     async def follow():
+        job = looks.Looks()
         for _ in range(2):
             assert await comes_to_rest(job, signs)
             with anyio.fail_after(PATIENCE):
                 async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(make_change)
+                    tasks.start_soon(make_change, job)
                     await job.wait(signs)
 
     anyio.run(follow)
 
 
 def test_with_no_signs_looks_never_rest():
-    job = looks.Looks()
-
     async def follow():
+        job = looks.Looks()
         with anyio.fail_after(PATIENCE):
             for _ in range(5 * ROUND):
                 await job.wait(None)

@@ -47,7 +47,9 @@ async def forward_status(
             lease.show_row(not found.worker.unwatched if found.worker else not is_parked)
             location = found
         # A status goes on changing by itself for a while, as `Home.status` says.
-        await looks.wait(_signs_of(files, found) if found and status_in(observed) and not has_changed else None)
+        await looks.wait(
+            _signs_of(files, found) if found and status_in(observed) and not has_changed else None
+        )
 
 
 def _signs_of(files: Home, location: Location) -> Signs | None:
