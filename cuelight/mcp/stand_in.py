@@ -1,4 +1,4 @@
-"""What is left of `cuelight mcp` once it has a server: stand_in.py DAEMON LINK TO_DAEMON COMMAND...
+"""What is left of `cuelight mcp` once it has a server. Its arguments are DAEMON LINK TO_DAEMON COMMAND...
 
 It passes its client's bytes over LINK, as `channel.py` says, and reads none of them. Over TO_DAEMON the
 server sends a socket whenever it wants one joined to the daemon. COMMAND gives new links to another server.
@@ -142,7 +142,7 @@ class StandIn:
         return ours
 
 
-if __name__ == "__main__":
+def main() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     daemon, *words = sys.argv[1:]
     links = [int(word) for word in words[:2]]

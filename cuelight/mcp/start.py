@@ -22,6 +22,8 @@ from hooks.launch.command_line import digest_of
 
 ANSWERS_WITHIN = 5.0  # seconds, for a server that another client has started, and that may still be loading
 LOADS_WITHIN = 60.0
+# A script would be compiled at each start, and Python keeps the memory that this has taken.
+_STAND_IN = "import sys; sys.path.append(sys.argv.pop(1)); from cuelight.mcp.stand_in import main; main()"
 
 
 class Client(NamedTuple):
@@ -50,7 +52,7 @@ def start(daemon: Path, label: str | None, timeout: int | None, is_launched: boo
         os.set_inheritable(descriptor, True)
     again = [*links.ways().command, *sys.argv[1:]]
     arguments = [str(daemon), *map(str, ours), *again]
-    os.execv(sys.executable, [sys.executable, "-I", "-S", stand_in.__file__, *arguments])
+    os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", _STAND_IN, str(ROOT), *arguments])
 
 
 def _hand_over(daemon: Path, client: Client, descriptors: list[int]) -> None:
