@@ -89,6 +89,7 @@ class Lease:
         self._link: _Link | None = None
         self._closed, self._is_over = anyio.Event(), False
         self._looks: list[Looks] = []
+        self._noted = ""  # the conversation, as they know it
         self._files: dict[Path, Callable[[], object]] = {}
         # A launcher's guest leaves that to the launcher, which has the user's environment.
         self._revival = Revival(socket) if connector.revives and not within else None
@@ -175,10 +176,12 @@ class Lease:
         self._sessions.pop(session, None)
         self._sessions[session] = self.id
         self._send(self._covering(session))
+        self._note_conversation()
 
     def uncover(self, session: str) -> None:
         if self._sessions.pop(session, None):
             self._send(wire.Session(session))
+            self._note_conversation()
 
     @property
     def is_connected(self) -> bool:
@@ -226,6 +229,12 @@ class Lease:
     def _has_heartbeat(self) -> bool:
         """A remote lease always has one, because a tunnel can die without closing."""
         return self._wants_heartbeat or bool(self._connector.origin().get("host"))
+
+    def _note_conversation(self) -> None:
+        """Call after anything that `conversation` follows from."""
+        before, self._noted = self._noted, self.conversation
+        for looks in self._looks if self._noted != before else ():
+            looks.stir()
 
     def _covering(self, session: str) -> wire.Session:
         return wire.Session(session, covers=True, attached=self.is_attached)
@@ -286,9 +295,8 @@ class Lease:
             case wire.RowUpdate():
                 if self._revival:
                     self._revival.look()
-                before, self._row = self.conversation, message
-                for looks in self._looks if self.conversation != before else ():
-                    looks.stir()
+                self._row = message
+                self._note_conversation()
                 if self.conversation:
                     self.note_first_word()
                 self.show_row(self._row_is_on_screen)
