@@ -11,7 +11,7 @@ from tests.rig.desk import ROOT
 SOURCE = [path for top in ("cuelight", "hooks", "scenes", "surface") for path in (ROOT / top).rglob("*.py")]
 MOST_MODULES = 15
 # The relay must know a few, since it can import nothing.
-SHARED = [path for path in SOURCE if not set(path.relative_to(ROOT).parts) & {*KINDS, PROXY, "relay.py"}]
+SHARED = [path for path in SOURCE if not set(path.relative_to(ROOT).parts) & {*KINDS, PROXY, "relaying.py"}]
 EVERYDAY_WORDS = {"Stop", "Notification", "Interrupt"}
 
 

@@ -14,7 +14,7 @@ import time
 
 sys.path.insert(0, __file__.rpartition("/hooks/")[0])
 
-from hooks.relay import Relay, steady_now
+from hooks.relaying import Relay, steady_now
 
 FIRST_SIGN, HEARTBEAT = 1.0, 3.0  # The relay waits as many seconds for these.
 SHORTEST_TIMEOUT = 0.02  # This is enough to leave an event with a frozen daemon, for when it wakes.

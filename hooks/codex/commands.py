@@ -29,7 +29,7 @@ def _notify(words: list[str], socket: str) -> None:
     import subprocess
 
     from hooks.codex.notify import payload_for
-    from hooks.relay import relay
+    from hooks.relaying import relay
 
     chained = None
     if len(words) > 1:

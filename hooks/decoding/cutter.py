@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hooks.decoding.json_data import decode_or_none, with_valid_text
-from hooks.relay import CUT, KEPT, KEPT_END
+from hooks.relaying import CUT, KEPT, KEPT_END
 from scenes.model import LONGEST_DETAIL
 
 PIECE = 64 << 10  # This many bytes take under a millisecond, and a message of one piece is left alone.

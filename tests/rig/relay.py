@@ -4,7 +4,7 @@ import json
 import os
 import socket
 
-from hooks.relay import steady_now
+from hooks.relaying import steady_now
 from tests.rig.waiting import PATIENCE
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hooks.claude.payload import ClaudePayload
 from hooks.decoding.cutter import KEPT_START, MOST_BYTES, PIECE, Cutter
-from hooks.relay import CUT, KEPT, KEPT_END
+from hooks.relaying import CUT, KEPT, KEPT_END
 from scenes.model import LONGEST_DETAIL
 from scenes.turns.result import CUT_MARK, whole
 from tests.test_hooks.test_grants import HOLD, KEYBOARD, Conversation

@@ -19,7 +19,7 @@ from hooks.decoding.clock import Clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hooks.relay import Relay
+    from hooks.relaying import Relay
 
 DIALOG_LAG = 1.0  # how far apart a hook's start and the status of its dialog can be
 POLL = 0.25

@@ -22,7 +22,7 @@ from hooks.codex.server.websocket import WebSocket
 from hooks.decoding.abridge import abridged
 from hooks.decoding.cutter import PIECE, short_values
 from hooks.decoding.json_data import BadJson, decode
-from hooks.relay import CUT
+from hooks.relaying import CUT
 
 TIMEOUT = 10.0
 
