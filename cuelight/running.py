@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 
 from cuelight.commands.everyday import COMMANDS
 from cuelight.commands.parser import Command, CommandLine
@@ -20,6 +21,21 @@ def run(command: Command, line: CommandLine) -> None:
         from cuelight.launch.launcher import launch
 
         launch(command, line)
+    options = {option.key: value for option, value in line.given.items()}
+    try:
+        _function_of(command)(*line.arguments, **options)
+    except (Exception, KeyboardInterrupt) as error:
+        from cuelight.errors import UsageError, remark
+
+        if isinstance(error, UsageError):
+            raise command.misuse(error) from None
+        if command.code_for_anything_else:  # Not even a failure to load may read as an answer.
+            remark(f"no answer: {str(error) or 'interrupted'}")
+            sys.exit(command.code_for_anything_else)
+        raise
+
+
+def _function_of(command: Command) -> Callable[..., None]:
     module, name = command.runs.split(":")
     # Loading makes many objects and no garbage, so the collector need not look at them, then or at exit.
     gc.disable()
@@ -28,15 +44,8 @@ def run(command: Command, line: CommandLine) -> None:
     __import__(module)
     gc.freeze()
     gc.enable()
-    options = {option.key: value for option, value in line.given.items()}
-    try:
-        getattr(sys.modules[module], name)(*line.arguments, **options)
-    except Exception as error:
-        from cuelight.errors import UsageError
-
-        if isinstance(error, UsageError):
-            raise command.misuse(error) from None
-        raise
+    function: Callable[..., None] = getattr(sys.modules[module], name)
+    return function
 
 
 def _load_msgspec_alone() -> None:

@@ -3,8 +3,6 @@
 from cuelight.commands.parser import Argument, Command
 from hooks.options import INPUT, JSON, LABEL, OUTPUT, PROFILE, SOCKET, Option
 
-NO_ANSWER = 3  # from `ask`
-
 _COMMANDS = [
     Command(
         "status",
@@ -75,7 +73,7 @@ _COMMANDS = [
             SOCKET,
         ],
         Argument("question", "TEXT", "The question. Put -- before text that may start with a dash."),
-        code_for_anything_else=NO_ANSWER,
+        code_for_anything_else=3,
     ),
     Command(
         "report",

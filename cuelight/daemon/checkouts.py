@@ -73,14 +73,12 @@ class Checkouts:
         self._watches.collect()
         reads_all, self._reads_all = self._reads_all, False
         for folders, (watch, _) in self._read.items():
-            if folders not in wanted:
+            if reads_all or folders not in wanted:
                 self._watches.fire(watch)
         read = {folders: last for folders, last in self._read.items() if not last[0].has_fired}
         for folders in wanted:
             if folders not in read:
                 read[folders] = self._watch_over(folders), read_checkout(*folders)
-            elif reads_all:
-                read[folders] = read[folders][0], read_checkout(*folders)
         self._read = read
 
     def _watch_over(self, folders: Folders) -> Watch:

@@ -48,7 +48,7 @@ from cuelight.devices.profiles import specs
 from cuelight.errors import UserError, remark
 from cuelight.files import remake_missing
 from cuelight.location import own_terminal
-from cuelight.protocol import client, replies, transport, wire
+from cuelight.protocol import replies, starting, transport, wire
 from cuelight.protocol.claim import PASSED_ON, Claim, Record, lasting_flags, listening
 from cuelight.protocol.restart import make_way
 from cuelight.settings import Settings
@@ -328,7 +328,7 @@ def run_as_process(options: Options, in_place: bool) -> None:
     finally:
         if (displaced or in_place) and why is Exit.USER_LEFT:
             with suppress(UserError):
-                if client.ensure_daemon(options.socket):
+                if starting.ensure_daemon(options.socket):
                     remark("the daemon runs in the background again; `cuelight quit` ends it")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuelight import paths
-from cuelight.protocol import client
+from cuelight.protocol import starting
 from cuelight.protocol.replies import Snapshot
 from cuelight.settings import Settings
 from hooks.install.checks import Check
@@ -14,7 +14,7 @@ from surface.web.access import Access
 
 
 def check_daemon(snapshot: Snapshot, settings: Settings) -> Iterator[Check]:
-    if mismatch := client.other_version(snapshot):
+    if mismatch := starting.other_version(snapshot):
         yield Check("daemon", "broken", mismatch.detail, mismatch.fix)
     else:
         yield Check("daemon", "ok", f"agents: {len(snapshot.sessions)}, surfaces: {len(snapshot.surfaces)}")

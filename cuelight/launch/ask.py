@@ -12,7 +12,6 @@ from socket import socket as Socket
 from msgspec.structs import replace
 
 from cuelight import paths
-from cuelight.commands.everyday import NO_ANSWER
 from cuelight.errors import NoDaemon, UsageError, UserError, remark
 from cuelight.launch.preferences import Preferences, load_preferences
 from cuelight.protocol import greeting, transport, wire
@@ -37,14 +36,10 @@ def ask(
     if len(choices) > MAX_FORM_OPTIONS or (multiple and not choices):
         raise UsageError(f"give --option from 1 to {MAX_FORM_OPTIONS} times")
     question = FormQuestion(text, choices, multiple, typed) if choices or typed else None
-    try:
-        answer = _answer_to(paths.socket_path(socket), text, question, label, timeout)
-        if question:
-            print(*(answer.replies or ())[0].in_words(question), sep="\n", flush=True)
-    except (Exception, KeyboardInterrupt) as error:  # None of them may read as an answer.
-        remark(f"no answer: {str(error) or 'interrupted'}")
-        sys.exit(NO_ANSWER)
-    if not question and not answer.approves:
+    answer = _answer_to(paths.socket_path(socket), text, question, label, timeout)
+    if question:
+        print(*(answer.replies or ())[0].in_words(question), sep="\n", flush=True)
+    elif not answer.approves:
         if answer.reason:
             print(answer.reason)
         sys.exit(REJECTED)
@@ -124,9 +119,9 @@ def _preferences(socket: Path) -> Preferences:
     preferences = load_preferences(complaints.append)
     if not complaints:
         return preferences
-    from cuelight.protocol import client
+    from cuelight.protocol import client, starting
 
-    if not (client.is_listening(socket) and (daemon := client.status(socket).daemon)):
+    if not (starting.is_listening(socket) and (daemon := client.status(socket).daemon)):
         raise UserError(complaints[0])
     remark(complaints[0])
     return preferences._replace(approval_timeout=daemon.approval_timeout)

@@ -90,15 +90,12 @@ class Reservation:
 
     def _hand_over(self, follow: Callable[..., Awaitable[int]], *arguments: Any) -> int:
         from cuelight.launch.following import LaunchersLease, keep_row
-        from cuelight.protocol import client
+        from cuelight.protocol import starting
         from scenes.messages import Describe
         from scenes.model import Terminal
 
-        with suppress(UserError):
-            if self._may_be_another_version and (
-                other := client.other_version(client.status(self._socket, TIMEOUT))
-            ):
-                self._remarks.say(other.line)
+        if self._may_be_another_version and (other := starting.other_version_at(self._socket, TIMEOUT)):
+            self._remarks.say(other.line)
         lease = LaunchersLease(
             self._socket, self._kind, Describe(**self._description), Terminal(**self._terminal)
         )
@@ -116,9 +113,9 @@ class Reservation:
         try:
             self._link = transport.connect(self._socket, 0)
         except NoDaemon:
-            from cuelight.protocol import client
+            from cuelight.protocol import starting
 
-            is_ours = client.ensure_daemon(self._socket)
+            is_ours = starting.ensure_daemon(self._socket)
             self._link = transport.connect(self._socket, 0)
         self._link.settimeout(TIMEOUT)
         hello: Fields = {"type": "lease", "kind": self._kind, "id": self._id, "terminal": self._terminal}

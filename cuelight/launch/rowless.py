@@ -13,7 +13,7 @@ from cuelight.errors import UserError
 from cuelight.launch import child
 from cuelight.launch.following import LaunchersLease
 from cuelight.launch.remarks import Remarks
-from cuelight.protocol import client
+from cuelight.protocol import starting
 from cuelight.protocol.greeting import Fields
 from hooks.launch.interface import RowHolder, Rowless
 from hooks.launch.kept_rows import KeptRows
@@ -71,6 +71,6 @@ class RowlessLauncher:
 
     async def _start_daemon(self) -> None:
         try:
-            await anyio.to_thread.run_sync(client.ensure_daemon, self._socket, abandon_on_cancel=True)
+            await anyio.to_thread.run_sync(starting.ensure_daemon, self._socket, abandon_on_cancel=True)
         except (UserError, OSError) as error:
             self._remarks.say_there_is_no_pad(str(error))

@@ -29,7 +29,7 @@ from cuelight import paths
 from cuelight.errors import UserError, in_one_line, remark
 from cuelight.files import write_atomically
 from cuelight.launch import child
-from cuelight.protocol import client, sharing
+from cuelight.protocol import sharing, starting
 from scenes.model import HOST_MARK
 
 SSH_FAILED = 255
@@ -82,7 +82,7 @@ async def launch_ssh(socket: Path, destination: str, arguments: list[str]) -> in
     ssh = child.find("ssh")
     if call := _read_call(ssh, destination, arguments):
         try:
-            client.ensure_daemon(socket)
+            starting.ensure_daemon(socket)
         except (UserError, OSError) as error:
             remark(in_one_line(error))
         with ExitStack() as cleanup:

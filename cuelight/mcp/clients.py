@@ -3,19 +3,22 @@
 import json
 import socket
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from socket import socket as Socket
 
 import anyio
+import anyio.to_thread
 from anyio.abc import UNIXSocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from cuelight.errors import in_one_line
+from cuelight.errors import UserError, in_one_line
+from cuelight.mcp import stand_in
 from cuelight.mcp.channel import LONGEST_LINE, Channel
 from cuelight.mcp.row import ServerRow
 from cuelight.mcp.server import server_for
 from cuelight.mcp.start import ANSWERS_WITHIN, Client
-from cuelight.protocol import transport
+from cuelight.protocol import starting, transport
 
 
 async def serve_all(daemon: Path, first: Socket, listeners: list[Socket]) -> None:
@@ -66,9 +69,8 @@ async def _serve(daemon: Path, caller: Socket) -> None:
             try:
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(channel.show_signs_of_life)
-                    await server_for(ServerRow(daemon, client, way.connect, tasks), client.timeout).run_on(
-                        channel
-                    )
+                    row = ServerRow(daemon, client, way.connect, partial(way.ensure_daemon, daemon), tasks)
+                    await server_for(row, client.timeout).run_on(channel)
                     tasks.cancel_scope.cancel()
             except Exception as error:
                 await channel.complain(in_one_line(error))
@@ -77,10 +79,19 @@ async def _serve(daemon: Path, caller: Socket) -> None:
 class _WayToDaemon:
     """The daemon finds a row from the process that connects. So the stand-in does that, below its agent."""
 
-    def __init__(self, stand_in: Socket) -> None:
-        self._stand_in, self._passed = stand_in, ExitStack()
+    def __init__(self, link: Socket) -> None:
+        self._stand_in, self._passed, self._starting = link, ExitStack(), anyio.Lock()
         self.close = self._passed.close
-        stand_in.setblocking(False)
+        link.setblocking(False)
+
+    async def ensure_daemon(self, daemon: Path) -> None:
+        """The stand-in starts one too, since our own variables are those of some other client."""
+        with suppress(UserError, OSError):
+            async with self._starting:
+                if not await anyio.to_thread.run_sync(starting.is_listening, daemon):
+                    self._stand_in.send(stand_in.START)
+                    await anyio.wait_readable(self._stand_in)
+                    self._stand_in.recv(stand_in.CHUNK)
 
     def connect(self, daemon: Path, timeout: float) -> Socket:
         transport.connect(daemon, timeout).close()  # This raises if there is none, or it is another user's.

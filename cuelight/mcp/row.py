@@ -1,21 +1,18 @@
 """The MCP server's row, which may be its launcher's. It connects when a tool is first called."""
 
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from socket import socket as Socket
 
 import anyio
-import anyio.to_thread
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from cuelight.errors import NoAnswer, UserError
+from cuelight.errors import NoAnswer
 from cuelight.launch.lease import Connector, Lease
 from cuelight.mcp.asker import Asker
 from cuelight.mcp.start import Client
-from cuelight.protocol import client
 from hooks.requests import forms
 from scenes.messages import Describe, Progress, Report
 from scenes.model import MAX_OPTIONS, Ending, FormQuestion, State, Terminal, options_for_a_grid
@@ -32,9 +29,16 @@ _WHY_NOT = {
 
 
 class ServerRow:
-    def __init__(self, socket: Path, served: Client, connect: Connect, tasks: TaskGroup) -> None:
-        self._socket, self._served, self._tasks = socket, served, tasks
-        self._connector = Connector(connect, lambda: served.origin, revives=True)
+    def __init__(
+        self,
+        socket: Path,
+        served: Client,
+        connect: Connect,
+        ensure_daemon: Callable[[], Awaitable[None]],
+        tasks: TaskGroup,
+    ) -> None:
+        self._socket, self._served, self._ensure_daemon, self._tasks = socket, served, ensure_daemon, tasks
+        self._connector = Connector(connect, lambda: served.origin)
         self._asker: Asker | None = None
 
     async def report(self, progress: Progress, caller: str) -> None:
@@ -47,8 +51,10 @@ class ServerRow:
     async def ask(self, question: FormQuestion, seconds: int, caller: str) -> str:
         """Raises NoAnswer. If it is cancelled, the question is withdrawn."""
         asker, answer = await self._connect(caller), None
-        with anyio.move_on_after(seconds + DAEMON_MARGIN):
+        with anyio.move_on_after(seconds + DAEMON_MARGIN) as waiting:
             answer = await asker.ask(replace(forms.request(uuid.uuid4().hex, [question]), timeout=seconds))
+        if waiting.cancelled_caught:  # The daemon is frozen, or else our client was.
+            raise NoAnswer("none arrived in time")
         if answer is None:
             raise NoAnswer(asker.refusal or "Cuelight's daemon is not there")
         if answer.ending is Ending.EXPIRED and not options_for_a_grid((question,)):
@@ -60,8 +66,7 @@ class ServerRow:
     async def _connect(self, caller: str) -> Asker:
         served = self._served
         if not served.is_launched:  # A launcher starts the daemon itself, with the user's environment.
-            with suppress(UserError, OSError):
-                await anyio.to_thread.run_sync(client.ensure_daemon_with_devices, self._socket)
+            await self._ensure_daemon()
         if self._asker is None:
             place = replace(Describe(**served.description), command=caller), Terminal(**served.terminal)
             lease = Lease(self._socket, "mcp", *place, within=served.within, connector=self._connector)

@@ -1,7 +1,8 @@
 """What is left of `cuelight mcp` once it has a server. Its arguments are DAEMON LINK TO_DAEMON COMMAND...
 
 It passes its client's bytes over LINK, as `channel.py` says, and reads none of them. Over TO_DAEMON the
-server sends a socket whenever it wants one joined to the daemon. COMMAND gives new links to another server.
+server sends a socket whenever it wants one joined to the daemon, or `START` if it finds no daemon.
+COMMAND starts that, or gives new links to another server.
 
 It lives as long as its agent, so it uses built-in modules only.
 """
@@ -14,6 +15,8 @@ import sys
 import time
 
 PASSED_ON = "CUELIGHT_MCP_LINKS"  # For COMMAND, it has the descriptors of the server's ends.
+WANTS_DAEMON = "CUELIGHT_MCP_START"  # This has COMMAND start the daemon instead.
+START = b"!"
 SILENCE_LIMIT = 5.0  # seconds; after that, a server which owes us a line counts as frozen
 MOST_LOSSES = 3  # in a row, since it may be the client's call that ends each server
 CHUNK, DESCRIPTOR = 1 << 16, 4  # bytes
@@ -58,15 +61,14 @@ class StandIn:
     def _pass_on(self, link: _socket.socket, to_daemon: _socket.socket) -> None:
         """It ends only by raising."""
         link.settimeout(SILENCE_LIMIT)
-        link.sendall(self._memo + b"\n" + self._untaken)
-        heard, silent_since = b"", time.monotonic()
+        unsent, heard, silent_since = self._memo + b"\n" + self._untaken, b"", time.monotonic()
         while True:
             is_owed = self._needs_server() or self._client_has_left
             sources: list[_socket.socket | int] = [link, to_daemon, *self._joined]
             sources += [] if self._client_has_left else [0]
             patience = max(silent_since + SILENCE_LIMIT - time.monotonic(), 0) if is_owed else None
-            if not (ready := select.select(sources, [], [], patience)[0]):
-                raise TimeoutError
+            # We never wait to send, since the server may be waiting for us to read.
+            ready, has_room, _ = select.select(sources, [link] if unsent else [], [], patience)
             if joined := [each for each in self._joined if each in ready]:
                 self._carry(joined[-1])  # A receipt must not wait for the result, which may end us.
             elif link in ready:
@@ -76,11 +78,13 @@ class StandIn:
                 for line in lines:
                     self._hear(line)
             elif to_daemon in ready:
-                self._join(to_daemon)
-            else:
-                link.sendall(self._read_client())
-                if self._client_has_left:
+                self._reach_daemon(to_daemon)
+            elif has_room or ready:
+                unsent = unsent[link.send(unsent) :] if has_room else unsent + self._read_client()
+                if self._client_has_left and not unsent:
                     link.shutdown(_socket.SHUT_WR)
+            else:
+                raise TimeoutError
             if link in ready or not is_owed:
                 silent_since = time.monotonic()
 
@@ -102,11 +106,18 @@ class StandIn:
             while rest:
                 rest = rest[posix.write(descriptor, rest) :]
 
-    def _join(self, to_daemon: _socket.socket) -> None:
-        if not (passed := to_daemon.recvmsg(1, _socket.CMSG_LEN(DESCRIPTOR))[1]):
+    def _reach_daemon(self, to_daemon: _socket.socket) -> None:
+        word, passed, _, _ = to_daemon.recvmsg(1, _socket.CMSG_LEN(DESCRIPTOR))
+        if passed:
+            self._join(_socket.socket(fileno=int.from_bytes(passed[0][2], sys.byteorder)))
+        elif word == START:
+            self._run_command(WANTS_DAEMON, b"1")
+            to_daemon.send(START)
+        else:
             raise ConnectionError
+
+    def _join(self, near: _socket.socket) -> None:
         self._part()
-        near = _socket.socket(fileno=int.from_bytes(passed[0][2], sys.byteorder))
         far = _socket.socket(_socket.AF_UNIX)
         self._joined = {near: far, far: near}  # If both have spoken, the daemon's last words go first.
         for each in self._joined:
@@ -135,15 +146,19 @@ class StandIn:
         ours, theirs = new_links()
         for descriptor in theirs:
             posix.set_inheritable(descriptor, True)
-        variables = posix.environ | {PASSED_ON.encode(): b"%d %d" % tuple(theirs)}
-        posix.waitpid(posix.posix_spawn(self._command[0], self._command, variables), 0)
+        self._run_command(PASSED_ON, b"%d %d" % tuple(theirs))
         for descriptor in theirs:
             posix.close(descriptor)
         return ours
 
+    def _run_command(self, variable: str, value: bytes) -> None:
+        variables = posix.environ | {variable.encode(): value}
+        posix.waitpid(posix.posix_spawn(self._command[0], self._command, variables), 0)
+
 
 def main() -> None:
-    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    if _signal.getsignal(_signal.SIGINT) != _signal.SIG_IGN:  # A client may shield its servers from Ctrl-C.
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     daemon, *words = sys.argv[1:]
     links = [int(word) for word in words[:2]]
     for each in links:

@@ -38,6 +38,11 @@ class Client(NamedTuple):
 
 
 def start(daemon: Path, label: str | None, timeout: int | None, is_launched: bool) -> None:
+    if os.environ.pop(stand_in.WANTS_DAEMON, ""):  # A stand-in has run us again for that.
+        from cuelight.protocol.client import ensure_daemon_with_devices
+
+        ensure_daemon_with_devices(daemon)
+        return
     keep_inheritance()
     passed = [int(word) for word in os.environ.pop(stand_in.PASSED_ON, "").split()]
     origin = greeting.origin() | {"pid": os.getppid() if passed else os.getpid()}

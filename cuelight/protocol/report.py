@@ -19,7 +19,7 @@ def report(
     row_id: str | None = None,
     label: str = "",
     message: str = "",
-    message_file: str = "",
+    message_file: str | None = None,
     progress: str | None = None,
     step: str | None = None,
     socket: str | None = None,
@@ -34,7 +34,7 @@ def report(
     if row_id is None and steps and state in (None, State.RUNNING) and not (label or message or message_file):
         _as_guest(paths.socket_path(socket), steps)
     elif row_id and len(row_id) <= 256:
-        message = _read_message(message_file) if message_file else message
+        message = message if message_file is None else _read_message(message_file)
         _for_row(paths.socket_path(socket), row_id, state, label, message, steps)
     else:
         raise UsageError("name the row with --id, in 1 to 256 characters")
@@ -88,7 +88,7 @@ def _for_row(
         try:
             _send(socket, hello | row)
         except NoDaemon:
-            from cuelight.protocol.client import ensure_daemon
+            from cuelight.protocol.starting import ensure_daemon
 
             ensure_daemon(socket)
             _send(socket, hello | row)

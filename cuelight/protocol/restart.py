@@ -10,7 +10,7 @@ from cuelight import paths
 from cuelight.build import ROOT, build
 from cuelight.devices.profiles import usable_profiles
 from cuelight.errors import NoAnswer, NoDaemon, UserError
-from cuelight.protocol import claim, client, greeting, replies, transport, wire
+from cuelight.protocol import claim, client, greeting, replies, starting, transport, wire
 from cuelight.settings import load_settings
 
 _REPLACED = "The daemon was from another Cuelight, and has been replaced by one in the background."
@@ -20,7 +20,7 @@ def restart(socket: Path) -> str:
     """Returns what it has done."""
     if greeting.remote_name():
         raise UserError("the daemon is on another machine; run `cuelight restart` there")
-    if client.ensure_daemon(socket):
+    if starting.ensure_daemon(socket):
         return "No daemon was running, so one has been started."
     if not (snapshot := _status_unless_frozen(socket)):
         _replace(socket, politely=False)
@@ -45,7 +45,7 @@ def restart(socket: Path) -> str:
             raise
         _replace(socket, politely=True)  # It may have refused a setting that only this version knows.
         return _REPLACED
-    deadline = time.monotonic() + 2 * client.START_TIMEOUT
+    deadline = time.monotonic() + 2 * starting.START_TIMEOUT
     while time.monotonic() < deadline:
         with suppress(NoAnswer):
             if (after := client.status(socket).daemon) and after.started != before.started:
@@ -97,5 +97,5 @@ def _replace(socket: Path, politely: bool) -> None:
             client.wait_for_end(socket, ours)
     except psutil.Error:
         raise NoDaemon("the daemon's process cannot be seen from here; restart it where it runs") from None
-    client.ensure_daemon(socket, flags, folder)
-    client.status(socket, client.START_TIMEOUT)
+    starting.ensure_daemon(socket, flags, folder)
+    client.status(socket, starting.START_TIMEOUT)

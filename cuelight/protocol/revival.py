@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from cuelight import paths
 from cuelight.errors import UserError
-from cuelight.protocol import client, greeting, transport
+from cuelight.protocol import greeting, starting, transport
 from cuelight.protocol.claim import LockFile, Record
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 30.0
@@ -52,5 +52,5 @@ class Revival:
         for each in [record, replace(record, flags=[])] if record.flags else [record]:
             with suppress(UserError, OSError):
                 paths.remake(self._socket.parent)
-                return client.revive_daemon(self._socket, each)
+                return starting.revive_daemon(self._socket, each)
         return True

@@ -12,7 +12,7 @@ from anyio.abc import SocketListener, SocketStream, UNIXSocketStream
 
 from cuelight.devices.interrupts import until_interrupted
 from cuelight.errors import NoDaemon, UserError, remark
-from cuelight.protocol import client, transport, wire
+from cuelight.protocol import starting, transport, wire
 from cuelight.protocol.claim import listening
 from cuelight.protocol.revival import Revival
 
@@ -22,7 +22,7 @@ _LOST = (OSError, UserError, anyio.BrokenResourceError, anyio.ClosedResourceErro
 async def share(daemon: Path, host: str, path: Path) -> int:
     if daemon.resolve().is_relative_to(path.parent.resolve()):
         raise UserError(f"{path.parent} also holds the daemon's own socket; choose a folder of its own")
-    client.ensure_daemon(daemon)
+    starting.ensure_daemon(daemon)
     with until_interrupted(), listening(path) as claim:
         remark(f"what connects to {path} is {host}, and sees only its own rows; Ctrl-C ends that")
         await serve(claim.listener, daemon, host)

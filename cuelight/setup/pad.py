@@ -9,14 +9,14 @@ from cuelight import paths
 from cuelight.devices.wsl import is_wsl, open_in_windows
 from cuelight.errors import UserError, remark
 from cuelight.person import why_not_a_person
-from cuelight.protocol import client
+from cuelight.protocol import client, starting
 from surface.web.access import Access, is_on_this_machine
 from surface.web.invitation import show_invitation
 
 
 def invite_a_browser(socket: Path, opens_it: bool) -> None:
     needs_a_hold = _needs_a_hold(socket)
-    client.ensure_daemon(socket)
+    starting.ensure_daemon(socket)
     access = Access(paths.pad_folder())
     link = access.invite(client.open_pad(socket, lan=False).url, needs_a_hold)
     show_invitation(link, as_qr_code=False)

@@ -12,7 +12,7 @@ import typer
 
 from cuelight import paths
 from cuelight.errors import UserError
-from cuelight.protocol import client, wire
+from cuelight.protocol import client, starting, wire
 from cuelight.settings import load_settings
 from cuelight.setup import edit
 from surface.errors import FileError
@@ -33,7 +33,7 @@ def lan_pad(socket: Path, address: str | None, agreed: bool) -> wire.Ok:
     if address or not (web.address or obvious_address()):
         changes["address"] = address or _choose_address()
     with _web_settings(changes):
-        client.ensure_daemon(socket)
+        starting.ensure_daemon(socket)
         pad = client.open_pad(socket, lan=True)
         if address and urlsplit(pad.url).hostname != address.lower():
             raise UserError(f"the daemon's own --address keeps it at {pad.url}; run `cuelight quit` first")

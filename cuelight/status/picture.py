@@ -6,7 +6,7 @@ import time
 from rich.console import Console, Group
 from rich.text import Text
 
-from cuelight.protocol import client
+from cuelight.protocol import starting
 from cuelight.protocol.replies import Snapshot
 from cuelight.protocol.wire import Screen
 from scenes.words.text import one_line
@@ -31,7 +31,7 @@ def drawn(snapshot: Snapshot) -> Group:
     surfaces = ", ".join(names) or f"none; {way} `cuelight pad`"
     surfaces += "; a push calls the phone" if snapshot.daemon and snapshot.daemon.phone_on_call else ""
     surfaces += f"; showing page {snapshot.page}" if snapshot.page > 1 else ""
-    mismatch = client.other_version(snapshot)
+    mismatch = starting.other_version(snapshot)
     problems = [*([mismatch.line] if mismatch else []), *snapshot.problems]
     notes = [Text(one_line(problem, 800), "yellow") for problem in problems]
     return Group(

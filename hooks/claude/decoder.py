@@ -68,7 +68,7 @@ class ClaudeDecoder(HookDecoder[ClaudePayload]):
         self._details = Details(session, self._missed)
         self._turns = Turns(session, self._calls, self._turn_ended)
         self._dialogs = Dialogs(session, self._calls, self._hook_gone)
-        self._stopper = Stopper(session, self._turns, self._calls, self._dialogs)
+        self._stopper = Stopper(session, self._turns, self._calls, self._dialogs, self.publish)
         self.requests = self._dialogs.requests
         self._agent: ClaudeProcess | None = None
         self._may_have_ended = bool(row and row.may_have_ended)  # An earlier daemon has left it in mid-turn.

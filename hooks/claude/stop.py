@@ -8,6 +8,8 @@ The first of these that is at hand does it:
 4. The next hook of a tool call is told not to continue.
 """
 
+from collections.abc import Callable
+
 from hooks.claude.dialogs.dialog import Dialog
 from hooks.claude.dialogs.queue import Dialogs
 from hooks.claude.payload import ClaudePayload, permission
@@ -38,7 +40,15 @@ REPLIES = {
 
 
 class Stopper:
-    def __init__(self, session: Session, turns: Turns, calls: OpenCalls, dialogs: Dialogs) -> None:
+    def __init__(
+        self,
+        session: Session,
+        turns: Turns,
+        calls: OpenCalls,
+        dialogs: Dialogs,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._on_change = on_change
         self._session, self._turns, self._calls, self._dialogs = session, turns, calls, dialogs
         self._is_stopping = self.has_ended_commands = False
         self._listener: Call | None = None  # The mod ends the turn when this call gets a reply.
@@ -120,7 +130,11 @@ class Stopper:
             return
         self.dismiss_listener()
         self._listener, self._mods_turn = call, mods_turn
-        call.on_gone = lambda: setattr(self, "_listener", None)
+        call.on_gone = self._listener_gone
+
+    def _listener_gone(self) -> None:
+        self._listener = None
+        self._on_change()
 
     def _land(self, call: Call, output: Output) -> None:
         deliver(self._session, call, output, self._session.take_stop())

@@ -8,7 +8,7 @@ from contextlib import chdir, closing
 
 import pytest
 
-from cuelight.daemon.changes.lookout import LONGEST_REST, ROUND, Lookout
+from cuelight.daemon.changes.lookout import LONGEST_REST, ROUND, SHORT_ROUND, Lookout
 from cuelight.daemon.changes.watches import Watches
 from hooks.signs import Signs
 from tests.rig.waiting import until
@@ -113,7 +113,7 @@ def test_looks_rest_after_a_quiet_round_and_begin_again_on_the_beat_after_a_chan
     for change in lambda: append("a/b/file"), lookout.stir:
         change()
         assert looks(watches, lookout, ROUND + 5) == one_round
-    assert sum(looks(watches, lookout, LONGEST_REST)) == 1
+    assert sum(looks(watches, lookout, LONGEST_REST)) == SHORT_ROUND
 
 
 def test_a_change_at_the_end_of_a_round_is_followed_by_a_whole_one(watches, tree):

@@ -18,7 +18,7 @@ from cuelight.daemon.storage.spares import TOGETHER
 from cuelight.errors import NoDaemon
 from cuelight.launch.lease import RECONNECT
 from cuelight.outlet import MOST_WAITING, Outlet
-from cuelight.protocol import claim, client, revival, transport
+from cuelight.protocol import claim, client, revival, starting, transport
 from cuelight.protocol.claim import LockFile, Record, lasting_flags, open_lock
 from hooks.processes import is_alive
 from surface.web.access import Access
@@ -138,7 +138,7 @@ def attempts(desk, mocker):
                 for clock.monotonic.return_value in range(seconds):
                     await reviver.attempt()
 
-        mocker.patch.object(client, "_start", fail)
+        mocker.patch.object(starting, "_start", fail)
         anyio.run(keep_trying)
         return made
 
@@ -200,10 +200,10 @@ def test_a_launcher_is_woken_only_when_a_file_that_it_needs_has_gone(desk, daemo
         assert pings() == 1
 
 
-@pytest.mark.parametrize("command", [client.ensure_daemon, client.quit_daemon])
+@pytest.mark.parametrize("command", [starting.ensure_daemon, client.quit_daemon])
 def test_a_command_waits_for_the_daemon_whose_folder_has_just_gone(desk, daemon, mocker, command):
     """The daemon's time passes only while the command sleeps."""
-    start, ask = mocker.patch.object(client, "_start"), mocker.patch.object(client, "send")
+    start, ask = mocker.patch.object(starting, "_start"), mocker.patch.object(client, "send")
     mocker.patch.object(client, "wait_for_end")
     mocker.patch.object(claim, "time", monotonic=desk.loop.time, sleep=desk.wait)
     shutil.rmtree(desk.socket.parent)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from contextlib import asynccontextmanager, contextmanager
 
 import anyio
@@ -10,7 +11,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from cuelight.mcp import start
+from cuelight.mcp import stand_in, start
 from cuelight.mcp.row import ServerRow
 from cuelight.mcp.server import server_for
 from cuelight.protocol import greeting, transport
@@ -62,7 +63,7 @@ def serving_here(desk, timeout=600):
     async def connected():
         async with anyio.create_task_group() as tasks:
             async with Client(
-                server_for(ServerRow(desk.socket, served, transport.connect, tasks), timeout)
+                server_for(ServerRow(desk.socket, served, transport.connect, None, tasks), timeout)
             ) as client:
                 yield client
             tasks.cancel_scope.cancel()
@@ -202,6 +203,31 @@ def test_a_new_server_repeats_no_reply_and_no_call_that_was_cancelled(desk, pad)
     assert exchange(server, {"id": 4, "method": "tools/call", "params": progress})["id"] == 4
     desk.row(state="running", requests=[])
     assert server.communicate(timeout=PATIENCE) == ("", "") and server.returncode == 0
+
+
+def test_the_daemon_has_the_variables_of_the_client_that_needed_it(desk):
+    with serving(desk, "--launched", env={"FIRST": "1"}), serving(desk, env={"SECOND": "1"}) as second:
+        assert len(shared_servers(desk)) == 1
+        assert second.call("report_progress", done=1, total=2) == "Noted."
+        desk.row(state="running")
+        [daemon] = desk.running("--on-demand")
+        assert daemon.environ().keys() & {"FIRST", "SECOND", stand_in.WANTS_DAEMON} == {"SECOND"}
+
+
+def test_a_burst_of_large_calls_is_answered(desk, daemon):
+    progress = {"name": "report_progress", "arguments": {"done": 1, "total": 2, "step": "x" * 100_000}}
+    calls = [{"id": number, "method": "tools/call", "params": progress} for number in range(1, 11)]
+    server = desk.spawn("cuelight", "mcp")
+    exchange(server, INITIALIZE, {"method": "notifications/initialized"})
+    replies = [exchange(server, *calls), *(exchange(server) for _ in calls[1:])]
+    assert sorted(reply["id"] for reply in replies) == list(range(1, 11))
+
+
+def test_ctrl_c_stays_ignored_if_its_client_has_asked_for_that(desk):
+    server = desk.spawn("sh", "-c", "trap '' INT; exec cuelight mcp")
+    exchange(server, INITIALIZE)
+    server.send_signal(signal.SIGINT)
+    assert exchange(server, {"id": 1, "method": "ping"})["id"] == 1
 
 
 def test_it_gives_up_if_no_other_server_can_be_had(desk, daemon):

@@ -10,7 +10,7 @@ import threading
 import psutil
 import pytest
 
-from cuelight.protocol import client, transport
+from cuelight.protocol import starting, transport
 from tests.rig.desk import ROOT, decision
 from tests.rig.system import needs_linux
 from tests.rig.tmux import Terminal
@@ -145,7 +145,7 @@ def test_no_launcher_takes_the_socket_and_no_pad_trouble_ends_the_daemon_during_
     desk.change_settings('[web]\nport = 0\ncertificate = "none.pem"')
     restarts = [desk.spawn("cuelight", "restart") for _ in range(2)]
     while any(each.poll() is None for each in restarts):
-        assert client.is_listening(desk.socket)
+        assert starting.is_listening(desk.socket)
     assert [each.communicate() for each in restarts] == [("The daemon has restarted.\n", "")] * 2
     assert "PEM files" in until(desk.status)["problems"][0] and daemon.poll() is None
 

@@ -8,8 +8,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cuelight.daemon.changes.lookout import ROUND
+from cuelight.daemon.changes.lookout import LONGEST_REST, ROUND
+from cuelight.daemon.changes.watches import Watches
+from cuelight.daemon.checkouts import Checkouts
 from hooks.copilot.transcript import path as copilot_transcript
+from scenes.frame import STOP
 from surface.clock import BEAT
 from tests.rig.git import git, repository
 from tests.rig.virtual_desk import virtual_desk
@@ -54,10 +57,10 @@ class Claude(Agent):
         self.show("busy")
         self.hook("UserPromptSubmit")
 
-    def show(self, status):
+    def show(self, status, **more):
         path = self.desk.home / f".claude/sessions/{self.process.pid}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        fields = {"pid": self.process.pid, "sessionId": "s1", "status": status}
+        fields = {"pid": self.process.pid, "sessionId": "s1", "status": status, **more}
         path.write_text(json.dumps(fields | {"statusUpdatedAt": int(self.desk.machine.wall_time() * 1000)}))
 
     def interrupt(self):
@@ -139,6 +142,39 @@ def test_settings_that_are_first_saved_during_a_rest_apply(desk, daemon, mocker)
     desk.settings("approval_timeout = 77")
     desk.wait(1)
     assert desk.status()["daemon"]["approval_timeout"] == 77
+
+
+def test_settings_apply_within_a_minute_where_the_kernel_says_nothing(desk, daemon, mocker):
+    rest(desk)
+    mocker.patch.object(Watches, "collect")
+    desk.settings("approval_timeout = 77")
+    desk.wait(LONGEST_REST * BEAT)
+    assert desk.status()["daemon"]["approval_timeout"] == 77
+
+
+@EACH_AGENT
+def test_a_suspension_is_noticed_after_a_restart(desk, agent, mocker):
+    mocker.patch.object(Checkouts, "_tell")  # Its news would draw attention to the row.
+    desk.restart()
+    rest(desk)
+    agent.process.freeze()
+    desk.wait(1)
+    assert "suspended" in desk.rows()[0]["unheard"]
+
+
+def test_stop_goes_dark_when_the_mod_stops_listening_at_a_dialog(desk, daemon):
+    agent, pad = Claude(desk), desk.pad()
+    agent.begin()
+    payload = json.dumps({"hook_event_name": "TurnListener", "session_id": "s1", "turn_id": "t"}).encode()
+    listener = desk.start_hook("claude", payload, env=agent.variables, agent=agent.process)
+    desk.wait(1)
+    agent.show("waiting", waitingFor="permission prompt")
+    rest(desk)
+    pad.select(1)
+    pad.lit(STOP)
+    listener.close()
+    desk.wait(2)
+    assert not pad.led(STOP)
 
 
 def test_the_daemons_own_files_come_back(desk, daemon):

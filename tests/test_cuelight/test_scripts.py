@@ -57,6 +57,16 @@ def test_a_misused_ask_is_no_answer(desk, arguments):
     assert run_here(desk, "ask", *arguments).returncode == 3
 
 
+def test_an_ask_that_cannot_load_is_no_answer(desk):
+    (desk.home / "msgspec.py").write_text("raise ImportError('half installed')")
+    done = desk.run("ask", "Deploy?", env={"PYTHONPATH": str(desk.home)})
+    assert (done.returncode, done.stderr) == (3, "cuelight: no answer: half installed\n")
+
+
+def test_a_message_file_with_no_name_is_an_error(desk):
+    assert run_here(desk, "report", "error", "--id", "job", "--message-file", "").returncode == 1
+
+
 def test_run_keeps_stdio_the_shells_descriptors_and_the_exit_code(desk, daemon):
     done = desk.run("run", "--label", "build", "--", "sh", "-c", "cat; echo no >&2; exit 7", input="in")
     assert (done.returncode, done.stdout, done.stderr) == (7, "in", "no\n")

@@ -7,6 +7,7 @@ from hooks.signs import Signs
 from surface.clock import BEAT
 
 ROUND = round(Signs.FOLLOWED_FOR / BEAT)
+SHORT_ROUND = 2  # Some changes count only once they have been seen twice.
 LONGEST_REST = 120  # beats; no kernel reports what another machine writes to a shared disk
 
 
@@ -30,7 +31,12 @@ class Lookout:
             self.stir()
         if self._watch.has_fired:
             self._watch, self._beats = self._watches.watch(self._signs()), 0
-        return self._beats % LONGEST_REST == 0
+            return True
+        if self._beats == LONGEST_REST:  # A watch can go deaf, as when a disk is mounted over its path.
+            self.stir()
+            self._watch, self._beats = self._watches.watch(self._signs()), ROUND - SHORT_ROUND
+            return True
+        return False
 
     async def wait(self, beat: Callable[[], Awaitable[None]]) -> None:
         """Returns on the next beat that is worth a look."""

@@ -188,4 +188,8 @@ class CodexDecoder(hook_decoder.HookDecoder[CodexPayload]):
         elif twins:
             # Either a call like it needed no approval, or its hook gave up on a stalled daemon, which has
             # yet to hear of that. In the second case its prompt has come and gone.
-            twins[0].call.on_gone = partial(self.requests.withdraw, twins[0])
+            twins[0].call.on_gone = partial(self._withdraw, twins[0])
+
+    def _withdraw(self, kept: hook_decoder.Kept) -> None:
+        self.requests.withdraw(kept)
+        self.publish()
