@@ -117,9 +117,8 @@ def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
 
 
 def test_the_manual_is_short():
-    """The measurements have the other 1,100 of its 16,000 words."""
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    assert sum(len(page.read_text().split()) for page in pages if page.stem != "measurements") <= 14_900
+    assert sum(len(page.read_text().split()) for page in pages) <= 16_000
 
 
 @every_page
