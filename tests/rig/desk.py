@@ -180,9 +180,9 @@ class Desk(ExitStack):
 
     def left_up(self, **wanted):
         """Waits for a row whose agent has gone, and which has something to see. It must offer nothing."""
-        row = self.row(leased=False, **wanted)
+        row = self.row(leased=False, cues=[], **wanted)  # Those go within a second of the agent.
         assert row["needs"] in ("failure", "result"), row
-        assert (row["requests"], row["cues"], row["asking"], row["unheard"]) == ([], [], "", None), row
+        assert (row["requests"], row["asking"], row["unheard"]) == ([], "", None), row
         return row
 
     def only_a_death(self, cause=""):

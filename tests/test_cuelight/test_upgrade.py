@@ -69,6 +69,11 @@ def approve_a_request(desk, pad, kind, command, hold=False):
     assert decision(hook) == "allow"
 
 
+def new_daemons_log(desk):
+    """The old one may have tried to start its MIDI process from the new files."""
+    return desk.daemon_log().rpartition("Listening at")[2]
+
+
 def logged(desk):
     return [json.loads(line) for line in desk.run("log", "--json").stdout.splitlines()]
 
@@ -113,7 +118,7 @@ def test_an_upgrade_keeps_hooks_launchers_settings_profiles_the_log_and_pairings
         assert launcher.wait(PATIENCE) == -signal.SIGTERM
         until(lambda: len(logged(desk)) >= 4)
         assert entry.items() <= logged(desk)[0].items()
-        assert desk.status()["problems"] == [] and "Traceback" not in desk.daemon_log()
+        assert desk.status()["problems"] == [] and "Traceback" not in new_daemons_log(desk)
 
 
 def use_a_phone(desk):
@@ -207,7 +212,7 @@ def test_all_that_a_release_has_stored_opens_whole(tmp_path, release):
         assert before.items() <= stored_files(desk).items()
         for kind in HOOK_FILES:
             approve_a_request(desk, pad, kind, "deploy", hold=True)
-        assert desk.status()["problems"] == [] and "Traceback" not in desk.daemon_log()
+        assert desk.status()["problems"] == [] and "Traceback" not in new_daemons_log(desk)
 
         for what in installed:
             assert desk.run("uninstall", what).returncode == 0
@@ -240,7 +245,7 @@ def test_the_board_that_a_release_has_saved_opens_whole(tmp_path):
         assert desk.run("restart").returncode == 0
         assert desk.status()["daemon"]["build"] == build()
         until(lambda: board() == before, explain=lambda: f"{before}\n{board()}")
-        assert "Traceback" not in desk.daemon_log()
+        assert "Traceback" not in new_daemons_log(desk)
 
 
 @pytest.mark.agent
@@ -272,7 +277,7 @@ def test_what_a_release_has_installed_in_a_real_agent_opens_whole(tmp_path, user
         desk.no_rows()
         user.open(user.kind, *user.flags)
         approve("after")
-        assert "Traceback" not in desk.daemon_log()
+        assert "Traceback" not in new_daemons_log(desk)
 
 
 def test_the_releases_own_commands_reach_this_daemon_and_its_relay_hands_back(desk, pad, released):
