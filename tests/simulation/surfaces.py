@@ -3,6 +3,7 @@
 from asyncio import sleep
 from functools import partial
 from itertools import count
+from math import inf
 from types import SimpleNamespace
 
 from scenes.events import Lent, Reopening
@@ -17,6 +18,7 @@ from surface.midi.driver.board_clock import BoardClock
 from surface.midi.driver.driver import Driver, Owner
 from surface.midi.match import Match, Port
 from tests.rig.other_program import OtherProgram
+from tests.simulation.checker import GUARD
 from tests.simulation.facts import (
     APPROVE,
     ASKING,
@@ -99,6 +101,7 @@ class Grid(Surface):
 
     def _start(self):
         self._crowded_until = {}  # by control
+        self._turned_at = -inf
         self.frame, self._page, self._selected = {}, 1, None
         self._painted, self._step_timer, self._driver = {}, None, None
         self._profile = self.world.chance.choice(PROFILES)
@@ -190,6 +193,8 @@ class Grid(Surface):
             [(at, frame.get(at, DARK)) for at in changed], self._clock.hear(sent_at, False) > LATE
         )
         self._step()
+        if page != self._page:
+            self._turned_at = self.world.machine.time
         self.frame, self.cards, self._page, self._selected = frame, cards, page, selected
         if self.watched:
             self._note_changes(lambda contact, target: frame.get(contact.control, DARK).target == target)
@@ -239,6 +244,8 @@ class Grid(Surface):
             can_stop = is_selected and (7, 0) in self.frame
             has_room = is_selected and self.world.machine.time > max(self._crowded_until.values(), default=0)
             could_offer, can_cue = has_room or shape != "o.o.", self.colour((4, y)) == "teal"
+            # A page turns by itself when its last row goes, and a finger may be on its way to the old one.
+            could_offer &= self.world.machine.time > self._turned_at + GUARD + LATE
             is_unseen = self.colour((0, y)) in ("green", "red") and not self.frame[0, y].dim
             yield Sight(
                 card.label, SHAPES.get(shape, shape), offered, can_stop, could_offer, can_cue, is_unseen

@@ -152,7 +152,7 @@ def through_mcp():
 def task():
     def stopped(*_):
         write_down("told", NAME, "stop")
-        sys.exit(1)
+        os._exit(1)  # An exception would print a traceback if the signal came while Python was ending.
 
     signal.signal(signal.SIGTERM, stopped)
     write_down("asked", NAME)
