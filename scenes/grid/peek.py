@@ -11,6 +11,8 @@ LONGEST_NAME, LONGEST_TEXT = 40, 100  # characters; a lost release keeps a grid 
 QUICKEST_STEP = 0.08
 MESSAGES_PER_STEP = 50  # a step of ordinary text changes about half as many pads
 
+LONGEST_GAP = 1.0  # If a step is later than this, as after a sleep, part of the text was never shown.
+
 WIDTH = SCENE_COLUMN
 
 
@@ -22,6 +24,7 @@ def step_for(messages_per_second: float) -> float:
 class Peek:
     def __init__(self, row: Row, step: float, now: float) -> None:
         self.row, self._step, self._began = row, step, now
+        self._drawn_at = now
         self._front: Pending | None = row.front
         self._result = row.turn, row.unseen_risks, row.is_unseen
         self._stripes = [
@@ -31,17 +34,19 @@ class Peek:
 
     def is_over(self, now: float) -> bool:
         """It also ends when the request does, or its reader would go on to approve another."""
-        return self._has_gone_by(now) or not self.row.names or self.row.front is not self._front
+        has_changed = not self.row.names or self.row.front is not self._front
+        return has_changed or self._has_gone_by(now) or self._has_skipped(now)
 
     def was_read(self, now: float) -> bool:
         """Whether it has shown the row's latest result, to the end."""
         row = self.row
         is_latest = self._result == (row.turn, row.unseen_risks, True)
-        return is_latest and bool(row.names) and not self._front and self._has_gone_by(now)
+        is_whole = self._has_gone_by(now) and not self._has_skipped(now)
+        return is_latest and is_whole and bool(row.names) and not self._front
 
     def frame(self, now: float) -> Frame:
         """The text comes in from the right. Nothing has a target."""
-        first = self._steps(now) + 1 - WIDTH
+        first, self._drawn_at = self._steps(now) + 1 - WIDTH, now
         lights = {Control(SCENE_COLUMN, self.row.scene): Light(self.row.accent)}
         for position in range(max(0, first), min(first + WIDTH, len(self._stripes))):
             lit, colour = self._stripes[position]
@@ -53,6 +58,9 @@ class Peek:
 
     def _has_gone_by(self, now: float) -> bool:
         return self._steps(now) >= len(self._stripes) + WIDTH - 1
+
+    def _has_skipped(self, now: float) -> bool:
+        return now > self._drawn_at + self._step + LONGEST_GAP
 
     def _steps(self, now: float) -> int:
         return int((now - self._began) / self._step + 1e-6)  # rounding must not repeat a step

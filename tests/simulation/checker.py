@@ -59,6 +59,7 @@ class _Agent:
     turn_began: float = -inf
     queue: list = field(default_factory=list)  # its open requests; the first is in front
     front_since: float = 0.0
+    stopped_at: float = -inf
     result_at: float = inf  # since when it has had a result or a failure that nobody has seen
     leaves_at: float = inf  # once it has gone, and has been seen
     visited_at: float = -inf  # by Next
@@ -100,6 +101,7 @@ class Checker:
         self.note(name, "is", state or "giving no signal")
         agent, now = self._agents.setdefault(name, _Agent()), self._clock()
         was_at_work = agent.state in (RUNNING, ASKING) and now > agent.turn_began + FOLLOWS_WITHIN
+        was_at_work &= agent.stopped_at < agent.turn_began  # A turn that its user has stopped cannot fail.
         if state != agent.state:
             agent.state, agent.since = state, now
         if state == GONE:
@@ -171,6 +173,8 @@ class Checker:
             if is_for_this_turn and contact.meaning == order and not contact.is_spent:
                 contact.is_spent = True
                 self.counts["orders", order] += 1
+                if order == STOP:
+                    self._agents[name].stopped_at = self._clock()
                 return
         raise Broken(1, f"{name} was told to {order} a turn in which nobody pressed that")
 

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from scenes.events import Attached, Joined, Leased, Recorded, Seen
+from scenes.events import Attached, Joined, Leased, Recorded, Seen, Slept
 from scenes.frame import Action, Colour
 from scenes.messages import Change, Changed, End, Prompted, Ran, Stalled, Work
 from scenes.model import LONGEST_DETAIL, LONGEST_SUMMARY, State
@@ -184,6 +184,16 @@ def test_selecting_and_a_short_peek_see_nothing_but_a_whole_peek_does(table, end
     table.tap((8, 1), seconds=10)
     assert not view(table).needs and table.light((0, 1)).dim
     assert [record.seen for record in ended(table).values()] == [True]
+
+
+def test_a_peek_that_the_machine_sleeps_through_sees_nothing(table):
+    turn(table)
+    table.down((8, 1))
+    table.wait(1)
+    table.now += 600
+    table.apply(Slept(600))
+    table.wait(10)
+    assert view(table).needs == "result"
 
 
 def test_a_result_that_comes_during_a_peek_is_not_seen_by_it(table):
