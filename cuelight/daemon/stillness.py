@@ -41,9 +41,8 @@ class Stillness:
     ) -> None:
         self._leases, self._hub, self._system, self._terminal_of = leases, leases.hub, system, terminal_of
         self._watches: dict[Row, _Watch] = {}
-        self._rows = dict.fromkeys(
-            self._hub.board.rows
-        )  # those that are running, or that still have our reason
+        # Each beat leaves only those that are running, or that still have our reason.
+        self._rows = dict.fromkeys(self._hub.board.rows)
         self._hub.on_row.append(lambda row: self._rows.setdefault(row))
 
     async def run(self) -> None:

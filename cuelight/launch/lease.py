@@ -64,9 +64,8 @@ class Lease:
         demo: bool = False,
         within: str | None = None,
         connector: Connector = UNIX_SOCKET,
-        heartbeat: bool = False,
     ) -> None:
-        """`within` is for a guest, as `wire.LeaseHello` says. With `heartbeat`, a frozen daemon is lost."""
+        """`within` is for a guest, as `wire.LeaseHello` says."""
         self.id = os.urandom(16).hex()
         self.on_row: Callable[[wire.RowUpdate | None], None] = lambda row: None
         self.on_refusal: Callable[[str], None] = lambda reason: None
@@ -74,7 +73,6 @@ class Lease:
         self._refusal = ""  # the daemon's reason for refusing the last connection
         self._socket, self.kind, self.describe, self._terminal = socket, kind, describe, terminal
         self._demo, self._within, self._connector = demo, within, connector
-        self._wants_heartbeat = heartbeat
         self.stands_in_for: str | None = None  # as `wire.LeaseHello` says
         self.stays = False  # as `wire.LeaseHello` says
         self.is_attached = False  # as `wire.Session` says
@@ -227,8 +225,8 @@ class Lease:
 
     @property
     def _has_heartbeat(self) -> bool:
-        """A remote lease always has one, because a tunnel can die without closing."""
-        return self._wants_heartbeat or bool(self._connector.origin().get("host"))
+        """A remote lease has one, because a tunnel can die without closing."""
+        return bool(self._connector.origin().get("host"))
 
     def _note_conversation(self) -> None:
         """Call after anything that `conversation` follows from."""

@@ -2,12 +2,12 @@
 
 import anyio
 
-from cuelight.daemon.changes.lookout import Lookout
+from cuelight.daemon.changes.lookout import LONGEST_REST, Lookout
 from cuelight.daemon.changes.watches import Watches
 from hooks.signs import Signs
+from surface.clock import BEAT
 
 POLL = 0.25
-LONGEST_REST = 60.0  # No kernel reports what another machine writes to a shared disk.
 
 
 class _AwaitedWatches(Watches):
@@ -35,7 +35,7 @@ class Looks:
             self._lookout.stir()
         await anyio.sleep(POLL)
         if not self._is_due():
-            with anyio.move_on_after(LONGEST_REST) as self._rest:
+            with anyio.move_on_after(LONGEST_REST * BEAT) as self._rest:
                 await self._watches.wait()
             self._is_due()  # The next change must be watched for before the look.
 
