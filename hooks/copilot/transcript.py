@@ -78,11 +78,8 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
     if record.position > prompt and "agentId" not in record.fields:
         data = record.fields.get("data")
         message = first_text(data, "message")[:LONGEST_SUMMARY] if isinstance(data, dict) else ""
-        found |= {
-            "ending": ending,
-            "message": message,
-            "at": clock.steady_time(record.wall_time("timestamp")),
-        }
+        written = record.wall_time("timestamp")
+        found |= {"ending": ending, "message": message, "at": clock.steady_time(written), "written": written}
     return found
 
 

@@ -44,7 +44,8 @@ def read(tail: bytes, clock: Clock) -> dict[str, Any]:
         record = last_record(turn, mark)
         if record.fields and "toolCalls" not in record.fields:
             message = "" if ending is State.CANCELLED else within_limit(str(record.fields.get("content")))
-            return found | {"ending": ending, "message": message, "at": _time(record, clock)}
+            times = {"at": _time(record, clock), "written": record.wall_time("timestamp")}
+            return found | {"ending": ending, "message": message} | times
     return found
 
 

@@ -2,12 +2,13 @@
 
 Such hooks miss much of what is done at the keyboard, so the transcript corrects them. A launcher reads
 that and sends what it finds; with no launcher we read it here. What it says of the latest turn is
-`ending` (a state, if the turn is over), `message`, and `at`, the time of that on the steady clock.
-`refusal` has the message and the time of a user's hook that may have ended the turn.
+`ending` (a state, if the turn is over), `message`, and the time of that: `at` on the steady clock, and
+`written` on the wall clock. `refusal` has the message and the time of a user's hook that may have ended the
+turn.
 """
 
 from collections.abc import Callable
-from math import inf
+from math import inf, nextafter
 from typing import Any
 
 from msgspec.structs import replace
@@ -48,6 +49,8 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         self._began: float | None = None  # when the latest turn did, on the steady clock
         # Until its next hook, a turn that an earlier daemon or a plugin has left is known only from the row.
         self._left_in = row.reported if row and row.reported in BUSY else None
+        left = row.open_turn.record if row and row.open_turn else None
+        self._left_since = left.began if left and left.prompt else None  # on the wall clock
 
     def hear(self, payload: AgentsPayload, call: Call) -> None:
         hook = payload.hook()
@@ -59,7 +62,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
             self._end_turn(State.IDLE)
             if has_ended_unheard:  # Its record must not take in the next turn.
                 self.publish()
-            self._began = call.context.started
+            self._began, self._left_since = call.context.started, None
             self._children.of(call.agent)
             self.session.hear(TurnStarted())
         elif hook.moment is Moment.START:
@@ -98,6 +101,9 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
         self.publish()
 
     def observe(self, observed: Observed) -> None:
+        match observed.status:  # A transcript can lag, and still end with the turn before.
+            case {"at": float(at), "written": float(written)} if 0 < written < (self._left_since or 0):
+                self._began = nextafter(at, inf)
         self._observe(observed.status)
         match observed.status:
             case {"ending": ending, "message": str(message), "at": float(at)} if ending in _ENDINGS:
@@ -130,7 +136,7 @@ class TranscriptDecoder(HookDecoder[AgentsPayload]):
 
     def _believes(self, ending: State, at: float) -> bool:
         if self._left_in:
-            return True
+            return at >= (self._began or -inf)
         if ending is State.SUCCESS:  # A hook reports success, and a transcript can look like it in mid-turn.
             return False
         return at >= self._began if self._began else bool(self.session.turn or self.session.requests)

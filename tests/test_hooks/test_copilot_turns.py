@@ -9,6 +9,7 @@ from hooks.copilot import transcript
 from hooks.sessions.feed import Observed
 from scenes.messages import Change, Changed, Mode, Prompted, Quota, Ran, Report, Stalled, Window, Work
 from scenes.model import State
+from tests.rig.calls import Decoding
 from tests.rig.listener import Listener
 from tests.test_hooks.test_copilot import SHELL, Copilot
 from tests.test_hooks.test_gemini import lines
@@ -158,6 +159,26 @@ class Hooks(Listener):
     @property
     def stamp(self):
         return datetime.fromtimestamp(self.now, UTC).isoformat()
+
+
+@pytest.mark.parametrize("ending", [("hook.end", {"hookType": "agentStop"}), ("abort", {})])
+@pytest.mark.parametrize("has_caught_up", [False, True])
+def test_a_turn_that_is_taken_over_does_not_get_the_ending_of_the_one_before(ending, has_caught_up):
+    copilot = Hooks()
+    copilot.hook("UserPromptSubmit", prompt="One")
+    copilot.write(("user.message", {}), ("assistant.message", {"content": "Earlier"}), ending)
+    if ending[0] != "abort":
+        copilot.hook("Stop")
+    copilot.hook("UserPromptSubmit", prompt="Two")
+    copilot.hooks = Decoding("copilot", copilot._say, copilot.row)
+    copilot.wait(1)
+    if has_caught_up:
+        copilot.write(("user.message", {}), ending)
+        assert (copilot.row.turn.record.prompt, copilot.row.turn.record.result) == ("Two", "")
+    else:
+        for _ in range(2):
+            copilot.write()
+            assert (copilot.look, copilot.row.turn.record.prompt) == ("running", "One")
 
 
 def test_hooks_alone_take_each_call_once_from_the_transcript_and_an_answer_that_comes_late():

@@ -10,6 +10,7 @@ from hooks.gemini import transcript
 from hooks.gemini.launch import names_extensions
 from hooks.gemini.process import has_first_prompt
 from hooks.sessions.feed import Observed
+from tests.rig.calls import Decoding
 from tests.rig.listener import Listener
 
 PROMPT = {"type": "user", "content": [{"text": "Go"}]}
@@ -104,6 +105,16 @@ def test_an_earlier_turns_cancelling_does_not_end_this_one():
     assert gemini.look == "cancelled"
     gemini.wait(100)
     gemini.hook("BeforeAgent")
+    gemini.read(PROMPT, CANCELLED)
+    assert gemini.look == "running"
+
+
+def test_nor_does_it_end_one_that_a_new_daemon_takes_over():
+    gemini = Gemini()
+    gemini.read(PROMPT, CANCELLED)
+    gemini.wait(100)
+    gemini.hook("BeforeAgent", prompt="Again")
+    gemini.hooks = Decoding("gemini", gemini._say, gemini.row)
     gemini.read(PROMPT, CANCELLED)
     assert gemini.look == "running"
 
