@@ -5,6 +5,7 @@ belongs to a launcher, its conversation is shown on the launcher's row. Otherwis
 which ends with the process. An agent's folder subclasses `Router` to name its payload and its decoder.
 """
 
+from collections import deque
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any, ClassVar
@@ -29,7 +30,7 @@ from hooks.signs import Signs
 from hooks.system import System
 from scenes.events import Joined, Watched
 from scenes.messages import Describe
-from scenes.model import AgentId, State
+from scenes.model import MAX_AGENTS, AgentId, State
 
 
 class Router:
@@ -44,6 +45,7 @@ class Router:
         self._kind, (self._rows, self._apply), self._system = kind, board, system
         self._known = self.conversations.known
         self._launchers: dict[AgentId, Launcher] = {}  # by lease
+        self._ended: deque[Caller] = deque(maxlen=MAX_AGENTS)
 
     # Hooks
 
@@ -74,6 +76,10 @@ class Router:
         caller = Caller(AgentId(call.host, self._kind, hook.session), self._named_pid(context), context.lease)
         name = conversations.name_of(caller)
         known = self._known[name] if name else None
+        if hook.moment is not Moment.OTHER:
+            self._note_whether_ended(caller, hook)
+        elif known is None and caller in self._ended:
+            return None  # It was overtaken, and must not take the row from the next conversation.
         if known and known.launched and not context.launched:
             return None
         if known is None and conversations.name_for(caller.session, caller.lease) in conversations.covered:
@@ -106,6 +112,12 @@ class Router:
             return None
         self._meet(name, caller, hook, call)
         return name
+
+    def _note_whether_ended(self, caller: Caller, hook: Hook) -> None:
+        if caller in self._ended:
+            self._ended.remove(caller)
+        if hook.moment in (Moment.END, Moment.SWITCH):
+            self._ended.append(caller)
 
     def _agent_behind(self, hook: Hook, call: Call, known: Conversation | None) -> AgentProcess | None:
         before = known.agent if known else None

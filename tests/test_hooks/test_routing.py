@@ -129,6 +129,20 @@ def test_the_next_conversation_of_a_process_inherits_its_row(machine):
     assert machine.rows == {}
 
 
+@pytest.mark.parametrize("lease", ["", "a"])
+def test_a_late_hook_of_a_cleared_conversation_takes_no_row_until_that_is_resumed(machine, lease):
+    if lease:
+        machine.launch(lease)
+    machine.hook("old", 11, lease=lease)
+    machine.hook("old", 11, "SessionEnd", lease=lease, reason="clear")
+    machine.hook("new", 11, "SessionStart", lease=lease)
+    assert machine.hook("old", 11, "PostToolUse", lease=lease) is None
+    assert machine.rows == {1: "new"}
+    machine.hook("new", 11, "SessionEnd", lease=lease, reason="resume")
+    machine.hook("old", 11, "SessionStart", lease=lease)
+    assert machine.hook("old", 11, "PostToolUse", lease=lease) == "old"
+
+
 def test_a_status_brings_a_row_up_to_date_until_a_hook_has_been_heard(machine):
     machine.launch("a")
     machine.apply(Joined(named("old"), named("a")))
