@@ -7,6 +7,7 @@ from tests.simulation.surfaces import Grid, Screen
 
 LATEST = 0.3  # seconds that a message can be on its way
 SAVED_EVERY = 0.2
+LONG_GAP = 59  # seconds between daemons, after which a turn that only hooks report may be taken for over
 
 
 class Faults:
@@ -91,11 +92,13 @@ class Faults:
             self._world.process.call_later(gap, start)
 
         def start():
-            has_slept = self._world.machine.loop.slept > slept  # which makes the gap a long one
+            # A new daemon has only the wall clock, so setting that makes the gap seem long, as a sleep does.
+            seeming_gap = self._world.machine.wall_time() - saved_on
+            is_long = self._world.machine.loop.slept > slept or abs(seeming_gap) >= LONG_GAP
             for agent in self._world.agents:
-                if has_slept and isinstance(agent, OnlyHooks):
+                if is_long and isinstance(agent, OnlyHooks):
                     agent.lose_track()
-            self._checker.had_no_daemon_for(self._world.machine.wall_time() - saved_on)
+            self._checker.had_no_daemon_for(seeming_gap)
             self._world.start_daemon()
 
         if not (daemon := self._running_daemon()):
