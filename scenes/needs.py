@@ -1,5 +1,6 @@
 """Which rows need the user, in what order, and how far Next has got through them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 from math import inf
@@ -44,6 +45,27 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
     """Only those that need the user."""
     needs = {need: row for row in rows if (need := need_of(row))}
     return [needs[need] for need in sorted(needs)]
+
+
+class Needs:
+    """The need of every row that has one. Each event asks for the most urgent, so that takes no search."""
+
+    def __init__(self) -> None:
+        self.by_row: dict[Row, Need] = {}
+        self._pages: dict[Urgency, Counter[int]] = {urgency: Counter() for urgency in Urgency}
+
+    def follow(self, row: Row) -> None:
+        if before := self.by_row.pop(row, None):
+            self._pages[before.urgency][row.page] -= 1
+        if row.names and (need := need_of(row)):
+            self.by_row[row] = need
+            self._pages[need.urgency][row.page] += 1
+
+    def most_urgent(self, but_for_page: int = -1) -> Urgency | None:
+        for urgency, pages in self._pages.items():
+            if pages.total() > pages[but_for_page]:
+                return urgency
+        return None
 
 
 class Round:

@@ -19,7 +19,7 @@ from scenes.grid.paint import more_light, next_light, paint
 from scenes.grid.peek import step_for
 from scenes.grid.presses import Panel
 from scenes.model import LONGEST_SUMMARY, MAX_AGENTS, NO_ROW, State
-from scenes.needs import Urgency, need_of
+from scenes.needs import Urgency
 from scenes.rows import Pending, Row
 from scenes.rules import Rules
 from scenes.touches import Down, Pressed, Quiet, Unsure, Up
@@ -290,19 +290,14 @@ class Board:
         if now >= self._repaint_at:
             self._paint_grids(arm_rail_of)
         quiet = self.rules.dim_after > 0 and now >= self._changed_at + self.rules.dim_after
-        self._dimmed = quiet and not any(
-            need.urgency <= Urgency.QUESTION for need in self._ledger.needs.values()
-        )
+        self._dimmed = quiet and self._ledger.needs.most_urgent() not in (Urgency.REQUEST, Urgency.QUESTION)
 
     def _follow_touched(self) -> None:
         touched, self._ledger.touched = self._ledger.touched, set()
         self._ledger.changed |= touched
         for row in touched:
             self._schedule(row)
-            if need := need_of(row) if row.names else None:
-                self._ledger.needs[row] = need
-            else:
-                self._ledger.needs.pop(row, None)
+            self._ledger.needs.follow(row)
             if row.page != self.page and row.since == self._ledger.now:
                 self._changed_at = self._ledger.now
             # A row that has gone may have taken its page with it.

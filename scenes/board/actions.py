@@ -78,10 +78,10 @@ class Actions:
     def go_to_next(self, surface: str | None) -> None:
         """From a grid, a request stays for the rail to answer. From a key, its prompt must be there."""
         tour, is_away = self.round, self.round.is_under_way(self._ledger.now)
-        if self._ledger.needs:
+        if self._ledger.needs.by_row:
             if not is_away:
                 tour.begin(self.page, self.selected)
-            row = tour.visit(self._ledger.needs, self._ledger.now)
+            row = tour.visit(self._ledger.needs.by_row, self._ledger.now)
             if not surface:
                 self._requests.show_prompts(row, None)
             self._go_there(row, begins_round=not is_away, by_key=not surface)

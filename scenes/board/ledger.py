@@ -3,7 +3,7 @@
 from scenes import events, messages, views
 from scenes.board.reports import Reports
 from scenes.names import names_for
-from scenes.needs import Need
+from scenes.needs import Needs
 from scenes.rows import Row, Rows
 from scenes.rules import Rules
 from scenes.turns.record import Turn
@@ -15,7 +15,7 @@ class Ledger:
         self.rules, self.now = rules, now
         self.rows = Rows()
         self.reports = Reports(self.new_serial, self._record)
-        self.needs: dict[Row, Need] = {}
+        self.needs = Needs()
         self.effects: list[events.Effect] = []
         self.touched: set[Row] = set()  # Their deadlines, needs and lights are to be worked out again.
         self.changed: set[Row] = set()  # They may read differently.

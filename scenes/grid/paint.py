@@ -21,7 +21,7 @@ from scenes.frame import (
     Target,
 )
 from scenes.model import BUSY, ROWS_PER_PAGE, RequestKind, State
-from scenes.needs import Need, Urgency
+from scenes.needs import Needs, Urgency
 from scenes.rows import Pending, Row, Rows
 
 LOOKS = {
@@ -59,7 +59,7 @@ URGENCY_COLOURS = {
 
 
 def paint(
-    rows: Rows, needs: dict[Row, Need], page: int, selected: Row | None, cues: int, is_away: bool
+    rows: Rows, needs: Needs, page: int, selected: Row | None, cues: int, is_away: bool
 ) -> dict[Control, Light]:
     lights: dict[Control, Light] = {}
     for row in rows.on_page(page):
@@ -73,16 +73,16 @@ def paint(
     return lights
 
 
-def more_light(rows: Rows, needs: dict[Row, Need], page: int) -> Light | None:
+def more_light(rows: Rows, needs: Needs, page: int) -> Light | None:
     if len(rows) <= ROWS_PER_PAGE and all(row.page == page for row in rows):
         return None
-    urgency = min((need.urgency for row, need in needs.items() if row.page != page), default=None)
+    urgency = needs.most_urgent(but_for_page=page)
     return _button(URGENCY_COLOURS[urgency] if urgency else Colour.WHITE, Action.MORE, page)
 
 
-def next_light(needs: dict[Row, Need], is_away: bool) -> Light | None:
-    if needs:
-        return _button(URGENCY_COLOURS[min(needs.values()).urgency], Action.NEXT, 0)
+def next_light(needs: Needs, is_away: bool) -> Light | None:
+    if urgency := needs.most_urgent():
+        return _button(URGENCY_COLOURS[urgency], Action.NEXT, 0)
     return WAY_BACK if is_away else None
 
 
