@@ -227,6 +227,7 @@ class Daemon:
         settings = self._settings
         warm_up(settings.hold)
         masking.warm_up()
+        wire.warm_up()
         self.hub.apply(Ruled(Rules(settings.hold, settings.expire_after, settings.dim_after, settings.cues)))
         for name, feed in self._feeds.items():
             feed.switch(getattr(settings, name, not self._options.demo))

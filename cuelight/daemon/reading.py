@@ -30,17 +30,19 @@ class Reading:
 
         self._send_when_ready(connection, reply)
 
-    def draw(self, connection: Connection, status: replies.Snapshot, screen: wire.Screen) -> None:
+    def draw(
+        self, connection: Connection, snapshot: Callable[[], replies.Snapshot], screen: wire.Screen
+    ) -> None:
         """It spares the client loading rich, wherever the client would have drawn just the same."""
 
-        def drawn() -> bytes:
+        def drawn(status: replies.Snapshot) -> bytes:
             from cuelight.status.picture import as_text
 
             return f"={as_text(status, screen)}".encode(errors="replace")
 
         is_alike = (screen.build, screen.utc_offset) == (build(), time.localtime().tm_gmtoff)
-        if is_alike and len(status.sessions) <= MOST_DRAWN:
-            self._send_when_ready(connection, lambda: anyio.to_thread.run_sync(drawn))
+        if is_alike and len(self._hub.board.rows) <= MOST_DRAWN:
+            self._send_when_ready(connection, lambda: anyio.to_thread.run_sync(drawn, snapshot()))
         else:
             connection.finish(wire.Ok())
 

@@ -248,6 +248,11 @@ def read_upward(data: bytes) -> Upward | Error | None:
     return message
 
 
+def warm_up() -> None:
+    """Builds the decoder, which a lease's first message would otherwise wait for."""
+    read_upward(line(Pong()))
+
+
 def _read(data: bytes, shape: Any) -> Any:
     if was_cut(data):
         raise TooLarge

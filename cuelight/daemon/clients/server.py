@@ -22,6 +22,7 @@ from cuelight.settings import Settings
 from cuelight.status import lines
 from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
+from hooks.routing.router import Router
 from scenes.events import Next, Said
 from scenes.messages import Describe, End, Progress, Report
 from scenes.model import BUSY, NO_ROW, AgentId, State
@@ -51,7 +52,7 @@ class Server:
         controls: Controls,
         system: DaemonSystem,
         read: Callable[[Connection, wire.ReadingHello, str], None],
-        draw: Callable[[Connection, replies.Snapshot, wire.Screen], None],
+        draw: Callable[[Connection, Callable[[], replies.Snapshot], wire.Screen], None],
     ) -> None:
         self._read, self._draw = read, draw
         self._hub, self._routers, self._controls = leases.hub, leases.routers, controls
@@ -128,7 +129,7 @@ class Server:
                 text = lines.FORMS[form](self._controls.status(host))
                 connection.finish(f"={text}\n".encode(errors="replace"))
             case wire.StatusHello(screen=wire.Screen() as screen):
-                self._draw(connection, self._controls.status(host), screen)
+                self._draw(connection, partial(self._controls.status, host), screen)
             case wire.StatusHello():
                 status = self._controls.status(host)
                 connection.finish(msgspec.json.encode(status) + b"\n")  # `line` is slower.
@@ -160,11 +161,11 @@ class Server:
             return
         if hello.payload > PIECE:  # Reading it may take longer than the relay waits for a first sign.
             call.wait()
-        connection.read_exactly(hello.payload, partial(self._payload, hello.kind, call))
+        router = self._routers.of(hello.kind)  # Loading it and reading the payload are too long for one turn.
+        connection.read_exactly(hello.payload, partial(self._payload, hello.kind, router, call))
 
-    def _payload(self, kind: str, call: RelayCall, data: bytes) -> None:
+    def _payload(self, kind: str, router: Router, call: RelayCall, data: bytes) -> None:
         call.await_receipt()
-        router = self._routers.of(kind)
         try:
             payload = router.payload_type.read(data)
         except ValueError as error:
