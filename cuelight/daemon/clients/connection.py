@@ -23,6 +23,7 @@ from scenes.model import HOST_MARK
 log = logging.getLogger("cuelight")
 
 ALWAYS_BUFFERED = 16 << 10  # A message this small passes whatever the others hold.
+LARGEST_IN_ONE_TURN = 64 << 10
 LARGEST_BACKLOG = 1 << 20
 LONGEST_HOST = 512
 MISSED_HEARTBEATS = 3
@@ -36,6 +37,7 @@ class Connection:
         self._buffer = Framer()
         self._counted = 0
         self._is_busy = False  # It is waiting for its turn.
+        self._second_step: Callable[[], None] | None = None
         self._has_left = self._is_dismissed = False
         self._heartbeat, self._can_wait = b"", False
         self._silent_for, self._allowed_silence = 0, TIMEOUT
@@ -61,6 +63,13 @@ class Connection:
 
     def ignore_input(self) -> None:
         self.read_lines(lambda line: None, wire.LARGEST_LINE)
+
+    def act_on(self, data: bytes, action: Callable[[], None]) -> None:
+        """Call after decoding a message. A large one has used up its turn, and is acted on in the next."""
+        if len(data) > LARGEST_IN_ONE_TURN:
+            self._second_step = action
+        else:
+            action()
 
     def keep_open(self, heartbeat: bytes = b"", can_wait: bool = False) -> None:
         """With a heartbeat, the client must show within three of them that it is still there.
@@ -174,8 +183,13 @@ class Connection:
             self._clients.soon(self._peer_pid, self._take_turn)
 
     def _take_turn(self) -> None:
+        step, self._second_step = self._second_step, None
         if self._is_dismissed:
             self._end_turn()
+            return
+        if step:
+            self._clients.soon(self._peer_pid, self._take_turn)
+            step()
             return
         size, data = self._buffer.take(self._count)
         if self._count is None and size > self._limit + 1:

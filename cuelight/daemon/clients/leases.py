@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from weakref import WeakSet
 
 import psutil
@@ -162,7 +163,7 @@ class LeaseClient:
         if isinstance(message, wire.Error):
             self.connection.write(wire.line(message))
         elif message:
-            self._hear(message)
+            self.connection.act_on(line, partial(self._hear, message))
 
 
 class _Lease(LeaseClient):

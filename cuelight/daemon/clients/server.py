@@ -22,7 +22,6 @@ from cuelight.settings import Settings
 from cuelight.status import lines
 from hooks.decoding.cutter import PIECE
 from hooks.decoding.relay_context import read_context
-from hooks.routing.router import Router
 from scenes.events import Next, Said
 from scenes.messages import Describe, End, Progress, Report
 from scenes.model import BUSY, NO_ROW, AgentId, State
@@ -161,11 +160,16 @@ class Server:
             return
         if hello.payload > PIECE:  # Reading it may take longer than the relay waits for a first sign.
             call.wait()
-        router = self._routers.of(hello.kind)  # Loading it and reading the payload are too long for one turn.
-        connection.read_exactly(hello.payload, partial(self._payload, hello.kind, router, call))
+        self._routers.of(hello.kind)  # Loading it and reading the payload are too long for one turn.
+        connection.read_exactly(hello.payload, partial(self._payload, connection, hello.kind, call))
 
-    def _payload(self, kind: str, router: Router, call: RelayCall, data: bytes) -> None:
+    def _payload(self, connection: Connection, kind: str, call: RelayCall, data: bytes) -> None:
+        def hear() -> None:
+            router.hear(payload, call)
+            call.wait()
+
         call.await_receipt()
+        router = self._routers.of(kind)
         try:
             payload = router.payload_type.read(data)
         except ValueError as error:
@@ -174,8 +178,7 @@ class Server:
             self._routers.note_unreadable(kind, str(error))
             return
         self._routers.troubles.pop(kind, None)
-        router.hear(payload, call)
-        call.wait()
+        connection.act_on(data, hear)
 
     def _next(self, caller: psutil.Process | None) -> replies.Reply:
         if sign := sign_of_an_agent(caller) if caller else "it has gone":
