@@ -93,14 +93,27 @@ class Terminal:
         self.tmux("set-buffer", "-b", self.name, "--", text)
         self.tmux("paste-buffer", "-p", "-b", self.name, "-t", self.name)
 
+    def paste_until(self, text, is_shown):
+        """Agents can lose a paste that comes just after a dialog has closed. A slow one must not keep two."""
+
+        def taken():
+            self.paste(text)
+            with suppress(AssertionError):
+                return until(is_shown, patience=12, poll=POLL)
+            self.keys("C-u")
+            return False
+
+        until(taken, explain=self.screen)
+
     def fill_in(self, text):
         def times_shown(screen):
             shown = "".join(screen.replace("┃", "").split())  # that is the edge of a box
             return shown.count("".join(text.split())) + shown.count("[Paste")  # which stands for a long text
 
         before = times_shown(self.screen())
-        self.paste(text)
-        self._await(lambda screen: times_shown(screen) > before)
+        self.paste_until(
+            text, lambda: all(times_shown(look()) > before for look in (self._look, self.screen))
+        )
 
     def submit(self, text):
         self.fill_in(text)

@@ -2,11 +2,10 @@
 
 import json
 import sys
-from contextlib import suppress
 
 from tests.rig import agents
 from tests.rig.desk import ROOT
-from tests.rig.tmux import POLL, Terminal
+from tests.rig.tmux import Terminal
 from tests.rig.waiting import until
 
 
@@ -224,16 +223,7 @@ class CopilotUser(ScriptedUser):
         """A new conversation costs it nearly as much as a launch, so its tests go on in the old one."""
 
     def fill_in(self, text):
-        """A paste that comes just after an interrupt can be lost."""
-
-        def is_pasted():
-            self.terminal.paste(text)
-            with suppress(AssertionError):
-                return until(lambda: self._has_typed(text), patience=8, poll=POLL)
-            self.terminal.keys("C-u")
-            return False
-
-        until(is_pasted, explain=self.terminal.screen)
+        self.terminal.paste_until(text, lambda: self._has_typed(text))
 
     def submit(self, text):
         """An Enter may only take a suggestion, and it drops one that comes just after an interrupt."""
